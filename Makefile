@@ -1,0 +1,39 @@
+PYTHON ?= python3
+UV := $(or $(shell command -v uv),.uv/bin/uv)
+BIN := .venv/bin
+
+.PHONY: run test lint install lock
+
+run: .venv/run.stamp
+	@$(BIN)/todoboard serve $(ARGS)
+
+test: .venv/dev.stamp
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	scratch=$$(mktemp -d) && trap 'rm -r "$$scratch"' EXIT && export TODOBOARD_DATA="$$scratch" && \
+		$(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
+
+install: | $(UV)
+	$(UV) tool install --reinstall --constraints requirements/run.txt .
+
+lock: | $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --generate-hashes \
+		pyproject.toml --group dev --output-file requirements/dev.txt
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --generate-hashes \
+		pyproject.toml --constraints requirements/dev.txt --output-file requirements/run.txt
+
+.venv/%.stamp: requirements/%.txt pyproject.toml | $(UV)
+	test -x $(BIN)/python || $(UV) venv --quiet --python '>=3.11' .venv
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --requirements $<
+	$(UV) pip install --quiet --python $(BIN)/python --no-deps --editable .
+	@touch $@
+
+# Debian's bare Python has neither pip nor venv, hence the last resort.
+.uv/bin/uv:
+	$(PYTHON) -m pip install --quiet --target .uv uv || \
+		{ $(PYTHON) -m venv .uv && .uv/bin/pip install --quiet uv; } || \
+		curl -LsSf https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL=.uv/bin sh

@@ -1,0 +1,29 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.server import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One real server for the whole run. A test that stops its server uses `own_server`."""
+    server = Server(tmp_path_factory.mktemp("server")).start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def project(server, request):
+    """A project on the shared server, one per test file."""
+    return server.project(request.module.__name__.replace(".", "-")[-60:])
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """A server that is not yet started."""
+    server = Server(tmp_path)
+    yield server
+    server.stop()

@@ -1,0 +1,113 @@
+"""A real server in a scratch home, driven through its public interface only."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+TODOBOARD = str(Path(sys.executable).with_name("todoboard"))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def scratch_environment(home, **settings):
+    return {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), **settings}
+
+
+def eventually(probe, seconds=15):
+    """Poll until `probe` returns something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < deadline, f"still {found!r} after {seconds} s"
+        time.sleep(0.05)
+    return found
+
+
+class Server:
+    def __init__(self, home, executable=TODOBOARD, **settings):
+        self.home = Path(home)
+        self.executable = executable
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.data = self.home / "data"
+        self.log = self.home / "server.log"
+        self.env = scratch_environment(home, TODOBOARD_DATA=str(self.data), **settings)
+        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
+        self.process = None
+
+    def start(self, *options):
+        with self.log.open("ab") as log:
+            command = [self.executable, "serve", "--port", str(self.port), *options]
+            self.process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
+        eventually(self._answers, seconds=90)
+        return self
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.terminate()
+            self.process.wait(30)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def run(self, *arguments, stdin=None):
+        command = [self.executable, *map(str, arguments)]
+        return subprocess.run(command, env=self.env, cwd=self.home, input=stdin, capture_output=True, text=True)
+
+    def output_of(self, *arguments, stdin=None):
+        done = self.run(*arguments, stdin=stdin)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def project(self, name="default"):
+        return Project(self, name)
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        try:
+            return self.http.get("/healthz").status_code == 200
+        except httpx.TransportError:
+            return False
+
+
+class Project:
+    """One project on a running server, with a key of each scope."""
+
+    def __init__(self, server, name):
+        self.server = server
+        self.name = name
+        self.write_key, self.read_key = (
+            server.output_of("key", "create", "--project", name, "--scope", scope) for scope in ("write", "read")
+        )
+
+    def client_environment(self, home):
+        return scratch_environment(home, TODOBOARD_URL=self.server.url, TODOBOARD_KEY=self.write_key)
+
+    def post(self, path, body=None, headers=None, **options):
+        headers = {"Authorization": f"Bearer {self.write_key}", **(headers or {})}
+        return self.server.http.post(path, json=body, headers=headers, **options)
+
+    def send(self, *events):
+        answer = self.post("/api/v1/events", {"events": events})
+        assert answer.status_code == 200, answer.text
+        assert answer.json()["rejected"] == []
+        return answer.json()
+
+    def get(self, path, **query):
+        answer = self.server.http.get(path, params=query, headers={"Authorization": f"Bearer {self.read_key}"})
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def session(self, name):
+        """The document of the session that its agent calls `name`, or None."""
+        found = self.get("/api/v1/sessions", session=name)["items"]
+        return self.get(f"/api/v1/sessions/{found[0]['id']}") if found else None

@@ -1,0 +1,1 @@
+"""A live board for AI agent sessions."""

@@ -1,0 +1,3 @@
+from todoboard.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Holds each step against the calls that were made for it."""

@@ -1,0 +1,78 @@
+"""The session document: what the read API answers and `todoboard check --json` prints."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from todoboard.events.types import WaitKind
+from todoboard.plans.plan import Status, Step
+
+SessionState = Literal["working", "waiting", "idle", "ended", "silent"]
+
+
+class TodoDocument(BaseModel):
+    id: str
+    content: str
+    status: Status
+    active_form: str | None
+    priority: str | None
+    parent: str | None
+    depends_on: list[str]
+
+    @classmethod
+    def of(cls, step: Step) -> Self:
+        return cls.model_validate(step, from_attributes=True)
+
+
+class StepDocument(BaseModel):
+    id: str
+    content: str
+    status: Status
+    dropped: bool
+    reason: str | None
+    verdict: str | None = None
+    calls: list[str] = []
+
+
+class FindingDocument(BaseModel):
+    id: str
+    kind: str
+    todo_id: str | None
+    todo: str | None
+    message: str
+    evidence: list[str]
+
+
+class WaitDocument(BaseModel):
+    kind: WaitKind | None
+    reason: str | None
+    since: datetime
+
+
+class SessionSummary(BaseModel):
+    id: str
+    session: str
+    agent: str | None
+    url: str | None
+    source: str | None
+    title: str | None
+    project: str | None
+    repository: str | None
+    branch: str | None
+    model: str | None
+    person: str | None
+    started_at: datetime
+    updated_at: datetime
+    state: SessionState
+    waiting: WaitDocument | None
+    revision: int
+    tool_calls: int = Field(description="This agent's distinct calls, refused ones too.")
+
+
+class SessionDocument(SessionSummary):
+    todos: list[TodoDocument] = Field(description="The list as the agent holds it now.")
+    steps: list[StepDocument] = Field(description="Every step that the list ever held.")
+    findings: list[FindingDocument] = []
+    notices: list[FindingDocument] = []
+    subagents: list["SessionDocument"] = []

@@ -1,0 +1,4 @@
+"""Everything that runs on an agent's machine.
+
+The hook imports this package on every tool call, so this file imports nothing.
+"""

@@ -1,0 +1,38 @@
+"""What a server leaves for clients on its own machine, so that they need no set-up."""
+
+import json
+import os
+from contextlib import suppress
+
+from todoboard.client.folders import client_folder, write_private
+
+_VERSION = 1
+
+
+def save(data_folder: str, url: str, key: str | None = None) -> None:
+    """Record the address at every start, since the port may change. The key is given once, at the first."""
+    path = _credentials(data_folder)
+    write_private(path, json.dumps({"version": _VERSION, "url": url, "key": key or _read(path).get("key")}))
+    with suppress(OSError):  # A service account may have no home.
+        write_private(_pointer(), json.dumps({"version": _VERSION, "data": data_folder}))
+
+
+def load() -> tuple[str, str] | None:
+    """The URL and key of the server in `TODOBOARD_DATA`, or else of the one that this user started last."""
+    data_folder = os.environ.get("TODOBOARD_DATA") or _read(_pointer()).get("data")
+    saved = _read(_credentials(os.path.expanduser(data_folder))) if data_folder else {}
+    return (saved["url"], saved["key"]) if saved.get("url") and saved.get("key") else None
+
+
+def _credentials(data_folder: str) -> str:
+    return os.path.join(data_folder, "client.json")
+
+
+def _pointer() -> str:
+    return os.path.join(client_folder(), "local-server.json")
+
+
+def _read(path: str) -> dict[str, str]:
+    with suppress(OSError, ValueError, TypeError), open(path, encoding="utf-8") as file:
+        return dict(json.load(file))
+    return {}

@@ -1,0 +1,63 @@
+"""One tool call, merged from everything that any feed said about it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from todoboard.events.timing import time_of
+from todoboard.events.types import CallEvent, ToolCallEvent
+
+# A transcript has the input as the model sent it and the output as the model saw it.
+_MOST_FAITHFUL_FEED = "transcript"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call:
+    call_id: str
+    tool: str
+    """Empty while only the result has arrived."""
+    started_at: datetime
+    input: Any = None
+    finished_at: datetime | None = None
+    output: str = ""
+    is_error: bool = False
+    exit_code: int | None = None
+    data: Any = None
+    withheld: bool = False
+    parent_list: bool = False
+
+    @property
+    def finished(self) -> bool:
+        return self.finished_at is not None
+
+    @property
+    def failed(self) -> bool:
+        return self.is_error or bool(self.exit_code)
+
+
+def merge_call(events: Iterable[CallEvent]) -> Call:
+    """Merge the events of one call id. Their order and any repetition make no difference."""
+    ranked = sorted(events, key=lambda e: (e.withheld, e.feed != _MOST_FAITHFUL_FEED, e.feed, time_of(e), e.id or ""))
+    starts = [event for event in ranked if isinstance(event, ToolCallEvent)]
+    results = [event for event in ranked if event.has_result]
+    output = _first(result.output for result in results if result.output != "")
+    return Call(
+        call_id=ranked[0].call_id,
+        tool=starts[0].tool if starts else "",
+        input=_first(start.input for start in starts),
+        started_at=min(map(time_of, starts or ranked)),
+        finished_at=min(map(time_of, results), default=None),
+        output=output if isinstance(output, str) else "" if output is None else orjson.dumps(output).decode(),
+        is_error=any(result.is_error for result in results),
+        exit_code=_first(result.exit_code for result in results),
+        data=_first(result.data for result in results),
+        withheld=any(group[0].withheld for group in (starts, results) if group),
+        parent_list=any(start.parent_list for start in starts),
+    )
+
+
+def _first(values: Iterable[Any]) -> Any:
+    return next((value for value in values if value is not None), None)

@@ -1,0 +1,92 @@
+"""Replace common secrets with a marker that names their kind.
+
+Standard library only, and a pattern is compiled only when a text holds one of its hints, because the
+hook runs this on every tool call. Redacting twice changes nothing.
+"""
+
+import re
+
+# A secret may follow an escaped newline or tab, where JSON is quoted inside other text.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_NOT_PLACEHOLDER = r"(?!\[redacted|[$<{%*])"
+_SECRET_NAME = (
+    r"(?:password|passwd|secret|secret[_-]?(?:access[_-]?)?key|(?:api|private|account)[_-]?key"
+    r"|(?:access|auth|api|refresh|session|bot)[_-]?token)"
+)
+_NAME_HINTS = ("passw", "secret", "key", "token")
+# Real secrets mix letters and digits, which keeps `password = form.password` readable.
+_MIXED = r"(?=[\w+/=~!@#^&*-]{0,200}\d)(?=[\w+/=~!@#^&*-]{0,200}[A-Za-z])"
+_PEM_LINE_END = r"(?:\s|\\+[nr])"
+
+# Kind, lower-case hints, pattern. Where a pattern has a group `keep`, that text stays.
+_RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
+    (
+        "private key",
+        ("private key",),
+        r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:(?!-----BEGIN )[\s\S]){16,16000}?-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        rf"|(?:{_PEM_LINE_END}+[A-Za-z0-9+/=]{{16,}})+)",
+    ),
+    ("AWS key", ("akia", "asia"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("Google key", ("aiza", "ya29.", "gocspx-"), _START + r"(?:AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,})"),
+    (
+        "GitHub token",
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+        _START + r"(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
+    ),
+    ("GitLab token", ("glpat-",), _START + r"glpat-[\w-]{20,}"),
+    ("Slack token", ("xox", "xapp-"), _START + r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}"),
+    ("Slack webhook", ("hooks.slack.com",), r"(?P<keep>hooks\.slack\.com/services/)[A-Za-z0-9/]{20,}"),
+    ("Stripe key", ("k_live_", "k_test_", "whsec_"), _START + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+    ("API key", ("sk-",), _START + r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})"),
+    (
+        "API key",
+        ("hf_", "npm_", "gsk_", "xai-", "dop_v1_", "pypi-age", "sg."),
+        _START + r"(?:(?:hf_|npm_|gsk_|xai-|dop_v1_)[A-Za-z0-9]{30,}|pypi-AgE[\w-]{50,}|SG\.[\w-]{22}\.[\w-]{43})",
+    ),
+    ("todoboard key", ("tbw_", "tbr_"), _START + r"tb[wr]_[A-Za-z0-9]{32,}"),
+    ("JWT", ("eyj",), r"(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
+    ("password", ("://",), rf"(?P<keep>://[^\s:/@\"'\\]{{0,200}}:){_NOT_PLACEHOLDER}[^\s/\"'\\]{{1,200}}(?=@[\w\[])"),
+    (
+        "credential",
+        ("authorization",),
+        r"(?i)(?P<keep>authorization[\\\"']{0,3} ?[:=] ?[\\\"']{0,3}(?:bearer|basic|token) +)[\w.~+/=-]{8,}",
+    ),
+    (
+        "secret",
+        ("password=", "passwd=", "secret=", "key=", "token="),
+        r"(?P<keep>(?:PASSWORD|PASSWD|SECRET|_TOKEN|(?:API|SECRET|ACCESS|PRIVATE)_?KEY)=(?:\\?[\"'])?)"
+        rf"{_NOT_PLACEHOLDER}[^\s\"'\\;,()\[`]{{8,}}+(?![(\[])",
+    ),
+    (
+        "secret",
+        _NAME_HINTS,
+        rf"(?i)(?P<keep>{_SECRET_NAME}[\\\"']{{0,3}} ?[:=] ?[\\\"']{{0,3}})"
+        rf"{_NOT_PLACEHOLDER}{_MIXED}[\w+/=~!@#^&*-]{{12,}}+(?![(\[]|\.\w)",
+    ),
+)
+_SHORTEST_SECRET = 8
+
+
+def redact(text: str) -> str:
+    if len(text) < _SHORTEST_SECRET:
+        return text
+    lowered = text.lower()
+    for kind, hints, pattern in _RULES:
+        for hint in hints:
+            if hint in lowered:
+                kept = r"\g<keep>" if "?P<keep>" in pattern else ""
+                text = re.sub(pattern, f"{kept}[redacted {kind}]", text)
+                break
+    return text
+
+
+def redact_field(name: str, text: str) -> str:
+    """Redact the value of a JSON field, whose name alone may mark it as a secret."""
+    lowered = name.lower()
+    if len(text) >= _SHORTEST_SECRET and text[0] not in "[$<{":
+        if lowered == "authorization":
+            return "[redacted credential]"
+        if any(hint in lowered for hint in _NAME_HINTS) and re.search(_SECRET_NAME + "$", lowered) and " " not in text:
+            return "[redacted secret]"
+    return redact(text)

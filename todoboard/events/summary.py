@@ -1,0 +1,125 @@
+"""What one agent's events add up to, apart from its calls and plan.
+
+Events may be added in any order: each field remembers the time of the event that set it.
+"""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from todoboard.events.timing import time_of
+from todoboard.events.types import (
+    BaseEvent,
+    CallEvent,
+    ConversationEvent,
+    Event,
+    MessageEvent,
+    SessionEvent,
+    State,
+    StateEvent,
+    ToolCallEvent,
+    WaitKind,
+)
+
+_LABELS = frozenset(SessionEvent.model_fields) - frozenset(BaseEvent.model_fields) - {"type"}
+_LABEL_CHARS = 500
+_TITLE_CHARS = 100
+_REASON_CHARS = 4000
+
+
+class Declaration(BaseModel):
+    """The agent's latest word on its own state."""
+
+    state: State
+    at: datetime
+    kind: WaitKind | None = None
+    reason: str | None = None
+
+
+class Summary(BaseModel):
+    labels: dict[str, tuple[datetime, Any]] = {}
+    first_prompt: tuple[datetime, str] | None = None
+    declared: Declaration | None = None
+    started_at: datetime | None = None
+    updated_at: datetime | None = None
+    active_at: datetime | None = None
+    """The latest message, call or result."""
+    work_began_at: datetime | None = None
+    """The latest prompt or call. Replies and results may trail the end of a turn, and these cannot."""
+    channels: set[str] = set()
+    """Which feeds have sent calls and which messages, as `call:FEED` and `message:FEED`."""
+    awaited_channels: set[str] = set()
+    """The channels that some event yields to."""
+
+    def add(self, event: Event) -> None:
+        at = time_of(event)
+        self.started_at = min(at, self.started_at or at)
+        self.updated_at = max(at, self.updated_at or at)
+        if isinstance(event, SessionEvent):
+            self._add_labels(event, at)
+        elif isinstance(event, StateEvent):
+            if self.declared is None or at >= self.declared.at:
+                reason = event.reason and event.reason[:_REASON_CHARS]
+                self.declared = Declaration(state=event.state, at=at, kind=event.kind, reason=reason)
+        elif isinstance(event, ConversationEvent):
+            self._add_activity(event, at)
+
+    def counts(self, event: Event) -> bool:
+        """False for an event that has given way to another feed."""
+        if not isinstance(event, ConversationEvent) or event.yields_to is None:
+            return True
+        return _channel(event, event.yields_to) not in self.channels
+
+    @property
+    def overruled_channels(self) -> set[str]:
+        """When this grows, events that counted before may no longer count."""
+        return self.awaited_channels & self.channels
+
+    @property
+    def state(self) -> State:
+        if self.declared is None:
+            return "working"
+        resumed_at = self.active_at if self.declared.state == "waiting" else self.work_began_at
+        return "working" if resumed_at and resumed_at > self.declared.at else self.declared.state
+
+    @property
+    def title(self) -> str:
+        return self.label("title") or (self.first_prompt[1] if self.first_prompt else "")
+
+    @property
+    def repository(self) -> str:
+        return self.label("repository") or re.split(r"[/\\]", self.label("cwd").rstrip("/\\"))[-1]
+
+    def label(self, name: str) -> str:
+        return str(self.labels[name][1]) if name in self.labels else ""
+
+    def _add_labels(self, event: SessionEvent, at: datetime) -> None:
+        for name in _LABELS:
+            value = getattr(event, name)
+            if value and (name not in self.labels or at >= self.labels[name][0]):
+                self.labels[name] = (at, value[:_LABEL_CHARS])
+
+    def _add_activity(self, event: MessageEvent | CallEvent, at: datetime) -> None:
+        if event.yields_to:
+            self.awaited_channels.add(_channel(event, event.yields_to))
+        else:
+            self.channels.add(_channel(event, event.feed))
+        if isinstance(event, MessageEvent) and event.role == "system":
+            return
+        self.active_at = max(at, self.active_at or at)
+        prompt = event.text if isinstance(event, MessageEvent) and event.role == "user" else None
+        if prompt is not None or isinstance(event, ToolCallEvent):
+            self.work_began_at = max(at, self.work_began_at or at)
+        if prompt and (self.first_prompt is None or at < self.first_prompt[0]) and (title := _headline(prompt)):
+            self.first_prompt = (at, title)
+
+
+def _channel(event: ConversationEvent, feed: str) -> str:
+    return f"{'message' if isinstance(event, MessageEvent) else 'call'}:{feed}"
+
+
+def _headline(prompt: str) -> str:
+    words = " ".join(prompt[: _TITLE_CHARS * 10].split())
+    return words if len(words) <= _TITLE_CHARS else words[: _TITLE_CHARS - 1].rstrip() + "…"

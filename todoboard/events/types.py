@@ -1,0 +1,155 @@
+"""The event types of `POST /api/v1/events`."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from todoboard.events.cleaning import TooDeepError, clean_event
+from todoboard.events.limits import MAX_NAME_CHARS
+
+RawEvent = dict[str, Any]
+"""An event as it travels: plain JSON, not yet validated."""
+
+State = Literal["working", "waiting", "idle", "ended"]
+WaitKind = Literal["question", "permission", "plan"]
+Role = Literal["user", "assistant", "system"]
+
+_PLAUSIBLE_YEARS = range(1970, 9000)
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if moment.year not in _PLAUSIBLE_YEARS:
+        raise ValueError("the year is out of range")
+    return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
+
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
+FeedName = Annotated[str, Field(min_length=1, max_length=64)]
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Tokens = Annotated[int, Field(ge=0, lt=2**40)]
+
+
+class BaseEvent(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    session: Name = Field(description="The agent's own name for the session.")
+    agent: Name | None = Field(None, description="Names a subagent of the session.")
+    at: Moment | None = Field(None, description="When it happened; UTC if no zone is given. By default, on arrival.")
+    feed: FeedName = Field("api", description="Which channel saw it.")
+    id: Name | None = Field(None, description="Unique per session, agent and feed. Resending it changes nothing.")
+
+
+class SessionEvent(BaseEvent):
+    type: Literal["session"] = "session"
+    title: str | None = None
+    source: str | None = None
+    cwd: str | None = None
+    repository: str | None = Field(None, description="By default, the last part of `cwd`.")
+    branch: str | None = None
+    model: str | None = None
+    user: str | None = Field(None, description="Only a label: the key says whose session it is.")
+    host: str | None = None
+    tags: list[str] | None = None
+    parent_call_id: Name | None = Field(None, description="The call that started this subagent.")
+    forked_from: Name | None = None
+
+
+class Usage(BaseModel):
+    """One model response's tokens. `input` leaves out what the cache fields count."""
+
+    model: str | None = None
+    input: Tokens = 0
+    output: Tokens = 0
+    cache_read: Tokens = 0
+    cache_write: Tokens = 0
+
+
+class ConversationEvent(BaseEvent):
+    withheld: bool = Field(False, description="The sender left out the content, so its absence proves nothing.")
+    yields_to: FeedName | None = Field(
+        None,
+        description="A feed that reports the same things under other ids. Once that feed has sent this agent a call "
+        "(for a message: a message), this event stays in the log but no longer counts.",
+    )
+
+
+class MessageEvent(ConversationEvent):
+    type: Literal["message"] = "message"
+    role: Role
+    text: str
+    usage: Usage | None = None
+
+
+class CallEvent(ConversationEvent):
+    call_id: Name
+    output: Any = Field(None, description="What the model was told. Anything but a string is shown as JSON.")
+    is_error: bool | None = None
+    exit_code: Annotated[int, Field(ge=-(2**32), le=2**32)] | None = None
+    data: Any = Field(None, description="The structured result.")
+
+    @property
+    def has_result(self) -> bool:
+        return True
+
+
+class ToolCallEvent(CallEvent):
+    """A call. With any of the result's fields, a finished one."""
+
+    type: Literal["tool_call"] = "tool_call"
+    tool: Name
+    input: Any = Field(None, description="Any JSON, as the model sent it.")
+    parent_list: bool = Field(False, description="A subagent's todo call that edits its parent's list, not its own.")
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.is_error) or any(field is not None for field in (self.output, self.exit_code, self.data))
+
+
+class ToolResultEvent(CallEvent):
+    type: Literal["tool_result"] = "tool_result"
+
+
+class StateEvent(BaseEvent):
+    type: Literal["state"] = "state"
+    state: State
+    reason: str | None = Field(None, description="For a wait, the exact question or command.")
+    kind: WaitKind | None = None
+
+
+class MarkerEvent(BaseEvent):
+    type: Literal["marker"] = "marker"
+    kind: Literal["compaction", "resume", "handoff"]
+    text: str | None = None
+
+
+Event = SessionEvent | MessageEvent | ToolCallEvent | ToolResultEvent | StateEvent | MarkerEvent
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+class InvalidEventError(ValueError):
+    """Says which field is wrong and why, without repeating its value."""
+
+
+def parse_event(raw: object) -> Event:
+    """Clean, redact and validate one event from outside."""
+    if not isinstance(raw, dict):
+        raise InvalidEventError("an event must be a JSON object with `session` and `type`")
+    try:
+        # A null stands for a field that was left out.
+        return EVENT.validate_python({name: value for name, value in clean_event(raw).items() if value is not None})
+    except TooDeepError as error:
+        raise InvalidEventError(str(error)) from None
+    except ValidationError as error:
+        raise InvalidEventError(describe(error, skip=1)) from None
+
+
+def describe(error: ValidationError, skip: int = 0) -> str:
+    """The first few faults as `field: reason`. `skip` drops leading parts of each path, such as a union's tag."""
+    faults = []
+    for fault in error.errors(include_url=False, include_input=False)[:3]:
+        if fault["type"].startswith("union_tag"):
+            faults.append("type: must be session, message, tool_call, tool_result, state or marker")
+        else:
+            faults.append(f"{'.'.join(map(str, fault['loc'][skip:])) or 'body'}: {fault['msg']}")
+    return "; ".join(faults)

@@ -1,0 +1,1 @@
+"""Todo calls fold into a plan whose steps keep their identity."""

@@ -1,0 +1,1 @@
+"""One reader per agent format. Each turns its format into plain events."""
