@@ -1,0 +1,184 @@
+"""Posts events to a server, in order and within its limits."""
+
+import ipaddress
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import httpx
+import orjson
+
+from todoboard.client.connection import Connection
+from todoboard.client.errors import DeliveryError, KeyRefusedError, ServerAwayError
+from todoboard.events.cleaning import TooDeepError, clean_event
+from todoboard.events.limits import MAX_BODY_BYTES, MIB
+from todoboard.events.types import RawEvent
+
+# Well under the server's limits, so that a large import does not hold up live agents.
+_BATCH_EVENTS = 500
+_BATCH_BYTES = 4 * MIB
+_ENVELOPE = b'{"events":[%b]}'
+_BUSY = frozenset({429, 503})
+_ABOUT_THE_BODY = frozenset({400, 413, 422})
+
+_Batch = list[tuple[int, bytes]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    index: int
+    """The event's position among those given to `send`."""
+    error: str
+
+
+@dataclass(slots=True)
+class Receipt:
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: list[Rejection] = field(default_factory=list)
+
+
+class Delivery:
+    """One kept-alive connection. `patience` is how many seconds to go on retrying a server that says it is busy."""
+
+    def __init__(self, connection: Connection, *, patience: float = 60, timeout: float = 60) -> None:
+        self.connection = connection
+        self._patience = patience
+        try:
+            self._url = httpx.URL(f"{connection.url}/api/v1/events")
+            self._http = httpx.Client(
+                headers={"Authorization": f"Bearer {connection.key}", "Content-Type": "application/json"},
+                timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
+                # Given a transport, httpx ignores the environment's proxies.
+                transport=httpx.HTTPTransport() if is_loopback(self._url.host) else None,
+            )
+        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+            raise DeliveryError(f"Cannot use {connection.url}: {error}. Check it, and any proxy settings.") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def check(self) -> None:
+        """Raise unless the server is there and takes the key. Stores nothing."""
+        answer = self._post([])
+        if answer.status_code != httpx.codes.OK:
+            raise self._unexpected(answer)
+        self._count(answer, [], Receipt())
+
+    def send(self, events: Iterable[RawEvent]) -> Receipt:
+        """Redact and post events, and return once all are stored or rejected. Raises `DeliveryError`."""
+        receipt = Receipt()
+        for batch in _batches(_encode(events, receipt)):
+            self._send_batch(batch, receipt)
+        receipt.rejected.sort(key=lambda rejection: rejection.index)
+        return receipt
+
+    def _send_batch(self, batch: _Batch, receipt: Receipt) -> None:
+        answer = self._post(batch)
+        if answer.status_code == httpx.codes.OK:
+            self._count(answer, batch, receipt)
+        elif answer.status_code not in _ABOUT_THE_BODY:
+            raise self._unexpected(answer)
+        elif len(batch) > 1:  # A proxy may have a lower limit than the server.
+            self._send_batch(batch[: len(batch) // 2], receipt)
+            self._send_batch(batch[len(batch) // 2 :], receipt)
+        else:
+            self.check()  # The event is to blame only if a request without it passes.
+            receipt.rejected.append(Rejection(batch[0][0], _detail(answer)))
+
+    def _post(self, batch: _Batch) -> httpx.Response:
+        body = _ENVELOPE % b",".join(encoded for _, encoded in batch)
+        deadline = time.monotonic() + self._patience
+        while (answer := self._request(body)).status_code in _BUSY:
+            pause = _retry_after(answer)
+            if time.monotonic() + pause > deadline:
+                raise ServerAwayError(f"{self.connection.url} is busy ({_detail(answer)}). Try again later.", pause)
+            time.sleep(pause)
+        return answer
+
+    def _request(self, body: bytes) -> httpx.Response:
+        try:
+            try:
+                return self._http.post(self._url, content=body)
+            except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+                return self._http.post(self._url, content=body)  # The server may just have closed an idle connection.
+        except httpx.RequestError as error:
+            raise ServerAwayError(
+                f"Cannot reach {self.connection.url} ({error or type(error).__name__}). "
+                "Check the address, and that `todoboard serve` is running there."
+            ) from None
+
+    def _count(self, answer: httpx.Response, batch: _Batch, receipt: Receipt) -> None:
+        try:
+            counts = answer.json()
+            receipt.accepted += counts["accepted"]
+            receipt.duplicates += counts["duplicates"]
+            receipt.rejected += [Rejection(batch[item["index"]][0], item["error"]) for item in counts["rejected"]]
+        except (ValueError, LookupError, TypeError):
+            raise DeliveryError(f"{self.connection.url} is not a todoboard server. Check the address.") from None
+
+    def _unexpected(self, answer: httpx.Response) -> DeliveryError:
+        url, detail = self.connection.url, _detail(answer)
+        if answer.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+            return KeyRefusedError(
+                f"{url} refused the key ({detail}). `todoboard key create --scope write` on the server prints a new one."
+            )
+        if answer.is_server_error:
+            return ServerAwayError(f"{url} failed ({detail}). See the server's log.")
+        if answer.has_redirect_location:
+            return DeliveryError(f"{url} redirects to {answer.headers['Location']!r}. Use the server's final address.")
+        return DeliveryError(f"{url} did not take the events ({detail}). Check the address.")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def _encode(events: Iterable[RawEvent], receipt: Receipt) -> Iterator[tuple[int, bytes]]:
+    for index, event in enumerate(events):
+        try:
+            encoded = orjson.dumps(clean_event(event))
+        except (TooDeepError, orjson.JSONEncodeError) as error:
+            receipt.rejected.append(Rejection(index, str(error)))
+            continue
+        if len(encoded) + len(_ENVELOPE) > MAX_BODY_BYTES:
+            receipt.rejected.append(Rejection(index, f"the event is larger than {MAX_BODY_BYTES // MIB} MiB"))
+        else:
+            yield index, encoded
+
+
+def _batches(events: Iterable[tuple[int, bytes]]) -> Iterator[_Batch]:
+    batch: _Batch = []
+    size = 0
+    for index, encoded in events:
+        if batch and (len(batch) == _BATCH_EVENTS or size + len(encoded) > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append((index, encoded))
+        size += len(encoded)
+    if batch:
+        yield batch
+
+
+def _retry_after(answer: httpx.Response) -> float:
+    seconds = answer.headers.get("Retry-After", "")
+    return min(max(int(seconds), 0.1), 300) if seconds.isdecimal() else 1
+
+
+def _detail(answer: httpx.Response) -> str:
+    """The server's own explanation, made safe for a terminal."""
+    try:
+        detail = str(answer.json()["detail"])
+    except (ValueError, LookupError, TypeError):
+        detail = answer.reason_phrase
+    return f"{answer.status_code}: {''.join(filter(str.isprintable, detail[:500])).rstrip('.')}"
