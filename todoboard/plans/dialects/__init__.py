@@ -1,0 +1,31 @@
+"""One reader per family of todo tools. The first that claims a call reads it."""
+
+from todoboard.plans.dialects import (
+    actions,
+    claude_tasks,
+    gemini_tracker,
+    item_tools,
+    markdown,
+    merge,
+    rusty,
+    tree,
+    whole_list,
+)
+from todoboard.plans.dialects.todo_call import Dialect, TodoCall
+
+DIALECTS: tuple[Dialect, ...] = (
+    Dialect(claude_tasks.claims, claude_tasks.read),
+    Dialect(gemini_tracker.claims, gemini_tracker.read),
+    Dialect(tree.claims, tree.read),
+    Dialect(item_tools.claims, item_tools.read),
+    Dialect(rusty.claims, rusty.read),
+    Dialect(actions.claims, actions.read),
+    Dialect(merge.claims, merge.read),
+    Dialect(markdown.claims, markdown.read),
+    Dialect(whole_list.claims, whole_list.read),
+    Dialect(markdown.claims_progress, markdown.read_progress, rides_along=True),
+)
+
+
+def find_dialect(call: TodoCall) -> Dialect | None:
+    return next((dialect for dialect in DIALECTS if dialect.claims(call)), None)

@@ -1,0 +1,27 @@
+"""Markdown checklists. Notes between the boxes are skipped, and indentation makes sub-steps."""
+
+import re
+
+from todoboard.plans.items import Item
+from todoboard.plans.plan import Status
+
+_LINE = re.compile(r"(?P<indent>[ \t]*+)(?:[-*+]|\d+[.)])?[ \t]*+\[(?P<mark>[ xX✓✔~>*/!-]?)\][ \t]++(?P<text>\S.*)")
+_MARKS: dict[str, Status] = {
+    **dict.fromkeys("xX✓✔", "completed"),
+    **dict.fromkeys("~>*/", "in_progress"),
+    "!": "blocked",
+}
+
+
+def parse(text: str, dash: Status = "in_progress") -> list[Item]:
+    """`dash` is what `[-]` means, which differs between tools."""
+    items: list[Item] = []
+    ancestors: list[tuple[int, int]] = []
+    for line in filter(None, map(_LINE.match, text.splitlines())):
+        indent = len(line["indent"].expandtabs(4))
+        while ancestors and ancestors[-1][0] >= indent:
+            ancestors.pop()
+        status = dash if line["mark"] == "-" else _MARKS.get(line["mark"], "pending")
+        items.append(Item(line["text"].strip(), status, parent=ancestors[-1][1] if ancestors else None))
+        ancestors.append((indent, len(items) - 1))
+    return items

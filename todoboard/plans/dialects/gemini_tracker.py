@@ -1,0 +1,33 @@
+"""Gemini CLI's tracker tools."""
+
+import re
+from dataclasses import replace
+
+from todoboard.plans.dialects.fields import details_in, id_in, ids_in, item_of, text_in
+from todoboard.plans.dialects.held_list import HeldList
+from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.items import Reading
+from todoboard.plans.plan import Plan
+
+_WRITERS = frozenset({"trackercreatetask", "trackerupdatetask", "trackeradddependency"})
+_READERS = frozenset({"trackergettask", "trackerlisttasks", "trackervisualize"})
+_CREATED = re.compile(r"Created task (\w+):")
+
+
+def claims(call: TodoCall) -> bool:
+    return call.is_named(_WRITERS) or call.is_named(_READERS)
+
+
+def read(call: TodoCall, plan: Plan) -> Reading | None:
+    if call.is_named(_READERS):
+        return None
+    call.check_accepted()
+    held, fields = HeldList(plan), call.arguments
+    if "trackercreatetask" in call.names:
+        created = _CREATED.search(call.answer)
+        return held.create(replace(item_of(fields, "input"), native_id=created[1] if created else None))
+    if "trackerupdatetask" in call.names:
+        held.update(id_in(fields, "id"), text_in(fields, "title"), **details_in(fields))
+    else:
+        held.add_dependencies(id_in(fields, "taskId"), ids_in(fields, "dependencyId") or ())
+    return held.reading()

@@ -1,0 +1,50 @@
+"""The one-item tools of pydantic-ai-todo and pydantic-ai-harness: `add_todo`, `update_task_status` and the rest."""
+
+import re
+from dataclasses import replace
+
+from todoboard.plans.dialects.fields import details_in, entries_of, id_in, ids_in, item_of
+from todoboard.plans.dialects.held_list import HeldList
+from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.items import Reading
+from todoboard.plans.plan import Plan
+
+_ADD = frozenset({"addtodo", "addtask", "addsubtask"})
+_UPDATE = frozenset({"updatetodostatus", "updatetaskstatus"})
+_UPDATE_MANY = frozenset({"updatetodostatuses", "updatetaskstatuses"})
+_REMOVE = frozenset({"removetodo", "removetask"})
+_READ = frozenset({"readtodos", "readplan", "todoread"})
+_BY_ID = _UPDATE | _REMOVE | {"setdependency"}
+_ID_FIELDS = ("todo_id", "task_id")
+_NEW_ID = re.compile(r"\bid:? ?['\"]?([0-9a-f]{8})\b", re.IGNORECASE)
+_LISTED = re.compile(r"^[ \t]*+[\d.]+ \[.\] \[(?P<id>[^\]\s]+)\] (?P<text>\S.*)", re.MULTILINE)
+
+
+def claims(call: TodoCall) -> bool:
+    if call.is_named(_ADD):
+        return "content" in call.arguments
+    if call.is_named(_BY_ID):
+        return id_in(call.arguments, *_ID_FIELDS) is not None
+    return call.is_named(_READ) or (call.is_named(_UPDATE_MANY) and "updates" in call.arguments)
+
+
+def read(call: TodoCall, plan: Plan) -> Reading | None:
+    call.check_accepted()
+    held, fields = HeldList(plan), call.arguments
+    if call.is_named(_ADD):
+        # People's task managers have an `add_task` too, so the answer must confirm the family.
+        new_ids = _NEW_ID.findall(call.answer)
+        return held.create(replace(item_of(fields, "input"), native_id=new_ids[-1])) if new_ids else None
+    if call.is_named(_READ):
+        # A list that was written without ids gets them here.
+        for line in _LISTED.finditer(call.answer):
+            if any(item.content == line["text"] and not item.native_id for item in held.items):
+                held.update(line["id"], line["text"])
+    elif call.is_named(_REMOVE):
+        held.remove(id_in(fields, *_ID_FIELDS))
+    elif "setdependency" in call.names:
+        held.add_dependencies(id_in(fields, *_ID_FIELDS), ids_in(fields, "depends_on_id") or ())
+    else:
+        for update in entries_of(fields.get("updates", fields), "updates"):
+            held.update(id_in(update, *_ID_FIELDS), **details_in(update))
+    return held.reading()

@@ -1,0 +1,36 @@
+"""Rusty's `todowrite` with an `operation`. Every answer holds the whole list."""
+
+import re
+
+from todoboard.plans.dialects.fields import id_in, status_of, text_in
+from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.items import Item, Reading
+from todoboard.plans.plan import Plan
+
+_LISTED = re.compile(r"^[^\w\n]*+(?P<id>T\d+(?:\.\d+)*) \((?P<status>\w+)\) — (?P<text>\S.*)", re.MULTILINE)
+
+
+def claims(call: TodoCall) -> bool:
+    return "todowrite" in call.names and isinstance(call.arguments.get("operation"), dict)
+
+
+def read(call: TodoCall, plan: Plan) -> Reading | None:
+    call.check_accepted()
+    return listed(call)
+
+
+def listed(call: TodoCall) -> Reading | None:
+    operation = call.arguments.get("operation")
+    operation = operation if isinstance(operation, dict) else {}
+    reason = text_in(operation, "reason")
+    items = [
+        Item(
+            line["text"].strip(),
+            status_of(line["status"]) or "pending",
+            native_id=line["id"],
+            parent=line["id"].rpartition(".")[0] or None,
+            reason=reason if line["id"] == id_in(operation, "id") else None,
+        )
+        for line in _LISTED.finditer(call.answer)
+    ]
+    return Reading(items, reason or "") if items else None

@@ -1,0 +1,50 @@
+"""What a dialect makes of a todo call: the list as the agent now holds it, before steps are matched to it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from todoboard.plans.plan import Status, Step
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    content: str
+    status: Status = "pending"
+    active_form: str | None = None
+    priority: str | None = None
+    reason: str | None = None
+    native_id: str | None = None
+    parent: str | int | None = None
+    """The agent's id, a step's id, or a position in this list."""
+    depends_on: tuple[str, ...] | None = None
+    """The agent's ids or steps' ids. None keeps what the step had."""
+    step_id: str | None = None
+    """Set when the call edits a known step, so that there is nothing to match."""
+
+    @classmethod
+    def of(cls, step: Step) -> Self:
+        return cls(
+            content=step.content,
+            status=step.status,
+            active_form=step.active_form,
+            priority=step.priority,
+            native_id=step.native_id,
+            parent=step.parent,
+            step_id=step.id,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    items: list[Item]
+    reason: str = ""
+    deliberate: bool = True
+    """False when missing steps were lost by the agent's tool, or are hidden from us: then they are not drops."""
+
+
+class UnreadableError(ValueError):
+    """Names the field and the cure."""
+
+
+class RefusedError(ValueError):
+    """The agent's own tool turned the call down."""

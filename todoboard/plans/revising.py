@@ -1,0 +1,190 @@
+"""Makes the next revision of a plan from the list that a call left."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from todoboard.plans.identity import is_carried_on, match, new_step_id
+from todoboard.plans.items import Item, Reading
+from todoboard.plans.plan import FINISHED, Change, ChangeKind, Departure, Outcome, Plan, Status, Step
+
+MAX_DEPARTED = 60
+_DEPARTED_AFTER_FORGETTING = 30
+_REPLACEMENT_REVISIONS = 6
+"""Tools that edit one item a call delete a step first and add its successors over the next few."""
+
+_ARRIVALS: dict[Status, ChangeKind] = {
+    "pending": "paused",
+    "in_progress": "started",
+    "blocked": "blocked",
+    "completed": "completed",
+    "cancelled": "cancelled",
+}
+
+
+def revise(plan: Plan, reading: Reading, at: datetime) -> Outcome:
+    return _Revision(plan, reading, at).outcome()
+
+
+class _Revision:
+    def __init__(self, plan: Plan, reading: Reading, at: datetime) -> None:
+        self.plan = plan
+        self.reading = reading
+        self.at = at
+        self.number = plan.revision + 1
+        self.steps_planned = plan.steps_planned
+        self.changes: list[Change] = []
+        self.known = match(plan.steps, reading.items)
+        self.ids = self._assign_ids()
+        self.references = self._index_references()
+
+    def outcome(self) -> Outcome:
+        todos = [self._step(position, item) for position, item in enumerate(self.reading.items)]
+        self._note_reordering(todos)
+        steps = self._with_departed(todos)
+        if not self.changes:
+            return Outcome("unchanged", self.plan)
+        forgotten = self._to_forget(steps)
+        plan = Plan(
+            revision=self.number,
+            steps=tuple(step for step in steps if step.id not in forgotten),
+            steps_planned=self.steps_planned,
+            steps_forgotten=self.plan.steps_forgotten + len(forgotten),
+        )
+        return Outcome("applied", plan, tuple(self.changes), self.reading.reason)
+
+    def _assign_ids(self) -> list[str]:
+        taken = {step.id for step in self.plan.steps}
+        ids = []
+        for position, item in enumerate(self.reading.items):
+            step = self.known.get(position)
+            ids.append(step.id if step else new_step_id(item.content, self.plan.steps_forgotten, taken))
+            taken.add(ids[-1])
+        return ids
+
+    def _index_references(self) -> dict[str | int, str]:
+        """Every way that an item may name another step. Later entries win."""
+        references: dict[str | int, str] = {step.id: step.id for step in self.plan.steps}
+        references.update((step.native_id, step.id) for step in self.plan.steps if step.native_id)
+        for position, (item, step_id) in enumerate(zip(self.reading.items, self.ids, strict=True)):
+            references[position] = references[item.native_id or position] = step_id
+        return references
+
+    def _step(self, position: int, item: Item) -> Step:
+        step = self.known.get(position) or self._add(self.ids[position], item)
+        details = self._details(step, item)
+        updates = {name: value for name, value in details.items() if getattr(step, name) != value}
+        kinds: list[ChangeKind] = []
+        if step.departure:
+            kinds.append("restored")
+            updates |= {"departure": None, "departed_in": None, "departed_at": None, "reason": item.reason}
+        if item.content != step.content:
+            kinds.append("reworded")
+            updates["content"] = item.content
+        if item.status != step.status:
+            reopened = step.status in FINISHED and item.status not in FINISHED
+            kinds.append("reopened" if reopened else _ARRIVALS[item.status])
+            updates |= self._progress(step, item)
+        if updates and not kinds and position in self.known:
+            kinds.append("edited")
+        for kind in kinds:
+            before = step.content if kind == "reworded" else None
+            self.changes.append(Change(kind=kind, step_id=step.id, content=item.content, before=before))
+        return step.model_copy(update=updates) if updates else step
+
+    def _add(self, step_id: str, item: Item) -> Step:
+        self.steps_planned += 1
+        self.changes.append(Change(kind="added", step_id=step_id, content=item.content))
+        return Step(
+            id=step_id, content=item.content, number=self.steps_planned, planned_in=self.number, planned_at=self.at
+        )
+
+    def _details(self, step: Step, item: Item) -> dict[str, Any]:
+        """Optional fields come and go between calls, so one that is left out keeps its value."""
+        parent = None if item.parent is None else self.references.get(item.parent)
+        depends_on = step.depends_on
+        if item.depends_on is not None:
+            named = dict.fromkeys(map(self.references.get, item.depends_on))
+            depends_on = tuple(other for other in named if other and other != step.id)
+        return {
+            "active_form": item.active_form or (step.active_form if item.content == step.content else None),
+            "priority": item.priority or step.priority,
+            "reason": item.reason or step.reason,
+            "native_id": item.native_id,
+            "parent": None if parent == step.id else parent,
+            "depends_on": depends_on,
+        }
+
+    def _progress(self, step: Step, item: Item) -> dict[str, Any]:
+        needs_reason = item.status in {"cancelled", "blocked"}
+        return {
+            "status": item.status,
+            "started_at": step.started_at or (self.at if item.status == "in_progress" else None),
+            "finished_at": self.at if item.status in FINISHED else None,
+            "reason": item.reason or (self.reading.reason if needs_reason else None) or None,
+        }
+
+    def _note_reordering(self, todos: list[Step]) -> None:
+        places = {step.id: place for place, step in enumerate(self.plan.todos)}
+        stayers = [step for step in todos if step.id in places]
+        for step, former in zip(stayers, sorted(stayers, key=lambda step: places[step.id]), strict=True):
+            if step is not former:
+                self.changes.append(Change(kind="reordered", step_id=step.id, content=step.content))
+                return
+
+    def _with_departed(self, todos: list[Step]) -> list[Step]:
+        """Each departed step follows the step that it used to follow."""
+        followers: dict[str | None, list[Step]] = defaultdict(list)
+        for leader, step in self._departed(todos):
+            followers[leader].append(step)
+        return followers[None] + [step for todo in todos for step in (todo, *followers.get(todo.id, ()))]
+
+    def _departed(self, todos: list[Step]) -> Iterator[tuple[str | None, Step]]:
+        staying = set(self.ids)
+        new_wordings = [change.content for change in self.changes if change.kind in {"added", "reworded"}]
+        leader = None
+        for step in self.plan.steps:
+            if step.id in staying:
+                leader = step.id
+            elif step.departure is None:
+                yield leader, self._depart(step, self._manner(step, new_wordings, todos))
+            elif new_wordings and self._was_replaced(step, todos):
+                yield leader, self._depart(step, "absorbed")
+            else:
+                yield leader, step
+
+    def _manner(self, step: Step, new_wordings: list[str], todos: list[Step]) -> Departure:
+        if step.status in FINISHED or not self.reading.deliberate:
+            return "cleared"
+        has_parts = any(todo.parent == step.id for todo in todos)
+        carried_on = has_parts or is_carried_on(step, new_wordings, [todo.content for todo in todos])
+        return "absorbed" if carried_on else "dropped"
+
+    def _was_replaced(self, step: Step, todos: list[Step]) -> bool:
+        departed_in = step.departed_in or 0
+        if not step.dropped or self.number - departed_in > _REPLACEMENT_REVISIONS:
+            return False
+        return is_carried_on(step, [todo.content for todo in todos if todo.planned_in >= departed_in], [])
+
+    def _depart(self, step: Step, manner: Departure) -> Step:
+        self.changes.append(Change(kind=manner, step_id=step.id, content=step.content))
+        reason = step.reason if manner == "cleared" else self.reading.reason or step.reason
+        return step.model_copy(
+            update={
+                "departure": manner,
+                "departed_in": step.departed_in or self.number,
+                "departed_at": step.departed_at or self.at,
+                "reason": reason,
+            }
+        )
+
+    def _to_forget(self, steps: list[Step]) -> set[str]:
+        """Forgetting in blocks keeps `steps_forgotten`, and so the ids of later steps, steady under late events."""
+        departed = [step for step in steps if step.departure]
+        if len(departed) <= MAX_DEPARTED:
+            return set()
+        changed = {change.step_id for change in self.changes}
+        settled = [step for step in departed if step.id not in changed]
+        settled.sort(key=lambda step: (step.dropped, step.departed_in, step.number))
+        return {step.id for step in settled[: len(departed) - _DEPARTED_AFTER_FORGETTING]}

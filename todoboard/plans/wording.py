@@ -1,0 +1,56 @@
+"""Compares what two wordings of a step say."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rapidfuzz import fuzz
+
+_COMPARED_CHARS = 300
+_STEM_CHARS = 6
+_NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
+_FILLER = frozenset(
+    "a all an and any are as at be by for from if in into is it its new of on or so that the then this to up use via "
+    "when with".split()
+)
+_COMMON_VERBS = frozenset("add build chang creat fix implem mak run updat writ".split())
+
+
+def normalised(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".")
+
+
+def keywords(text: str) -> frozenset[str]:
+    """The stems of the words that carry a step's meaning."""
+    return _keywords(text[:_COMPARED_CHARS])
+
+
+def similarity(first: str, second: str) -> float:
+    """From 0 to 1. Adding detail to a wording keeps it close; sharing only a verb does not."""
+    ours, theirs = keywords(first), keywords(second)
+    if not (shared := len(ours & theirs)):
+        return 0.0
+    overlap = (shared / min(len(ours), len(theirs)) + shared / max(len(ours), len(theirs))) / 2
+    spelling = fuzz.ratio(first[:_COMPARED_CHARS], second[:_COMPARED_CHARS], processor=str.casefold) / 100
+    return max(overlap, (overlap + spelling) / 2)
+
+
+def coverage(text: str, others: Iterable[str]) -> float:
+    """The share of a step's keywords that other steps mention."""
+    ours = keywords(text)
+    return len(ours - ours.difference(*map(keywords, others))) / len(ours) if ours else 0.0
+
+
+@lru_cache(maxsize=4096)
+def _keywords(text: str) -> frozenset[str]:
+    words = (word.casefold() for word in _WORD.findall(_NUMBERING.sub("", text)))
+    stems = frozenset(_stem(word) for word in words if word not in _FILLER)
+    return stems - _COMMON_VERBS or stems
+
+
+def _stem(word: str) -> str:
+    stem = _ENDING.sub("", word)
+    doubled = word.endswith(("ing", "ed")) and stem[-2:] in {"nn", "pp", "tt", "gg"}
+    return (stem[:-1] if doubled else stem)[:_STEM_CHARS]
