@@ -39,7 +39,11 @@ def apply_call(plan: Plan, call: Call) -> Outcome:
     except RefusedError as error:
         return Outcome("refused", plan, note=str(error))
     except UnreadableError as error:
-        return Outcome("unchanged", plan, note=_WITHHELD) if call.withheld else Outcome("unreadable", plan, note=str(error))
+        return (
+            Outcome("unchanged", plan, note=_WITHHELD)
+            if call.withheld
+            else Outcome("unreadable", plan, note=str(error))
+        )
     if call.withheld:
         if not reading.items:
             return Outcome("unchanged", plan, note=_WITHHELD)

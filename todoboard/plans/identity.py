@@ -68,7 +68,7 @@ class _Matching:
         trusted = self._ids_are_stable()
         for position, item in self._unmatched():
             step = holders.pop(item.native_id or "", None)
-            if step is None or _would_reopen(step, item):
+            if step is None or item.is_new or _would_reopen(step, item):
                 continue
             is_position = (item.native_id or "").isdecimal()
             if trusted or not is_position or similarity(step.content, item.content) >= _REWORDED:

@@ -20,6 +20,8 @@ class Item:
     """The agent's ids or steps' ids. None keeps what the step had."""
     step_id: str | None = None
     """Set when the call edits a known step, so that there is nothing to match."""
+    is_new: bool = False
+    """The call created it, so its id says nothing about earlier steps."""
 
     @classmethod
     def of(cls, step: Step) -> Self:

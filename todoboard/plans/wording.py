@@ -11,11 +11,11 @@ _STEM_CHARS = 6
 _NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
-_FILLER = frozenset(
-    "a all an and any are as at be by for from if in into is it its new of on or so that the then this to up use via "
-    "when with".split()
+_FILLER = re.compile(
+    "a|all|an|and|any|are|as|at|be|by|for|from|if|in|into|is|it|its|new|of|on|or|so|that|the|then|this|to|up|use|via|"
+    "when|with"
 )
-_COMMON_VERBS = frozenset("add build chang creat fix implem mak run updat writ".split())
+_COMMON_VERBS = frozenset({"add", "chang", "creat", "fix", "implem", "mak", "run", "updat", "writ"})
 
 
 def normalised(text: str) -> str:
@@ -46,7 +46,7 @@ def coverage(text: str, others: Iterable[str]) -> float:
 @lru_cache(maxsize=4096)
 def _keywords(text: str) -> frozenset[str]:
     words = (word.casefold() for word in _WORD.findall(_NUMBERING.sub("", text)))
-    stems = frozenset(_stem(word) for word in words if word not in _FILLER)
+    stems = frozenset(_stem(word) for word in words if not _FILLER.fullmatch(word))
     return stems - _COMMON_VERBS or stems
 
 

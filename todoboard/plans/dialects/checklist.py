@@ -1,11 +1,13 @@
 """Markdown checklists. Notes between the boxes are skipped, and indentation makes sub-steps."""
 
 import re
+from dataclasses import replace
 
 from todoboard.plans.items import Item
 from todoboard.plans.plan import Status
 
 _LINE = re.compile(r"(?P<indent>[ \t]*+)(?:[-*+]|\d+[.)])?[ \t]*+\[(?P<mark>[ xX✓✔~>*/!-]?)\][ \t]++(?P<text>\S.*)")
+_NUMBERED = re.compile(r"^[ \t]*+[\d.]+ \[.\] \[(?P<id>[^\]\s]+)\] (?P<text>\S.*)", re.MULTILINE)
 _MARKS: dict[str, Status] = {
     **dict.fromkeys("xX✓✔", "completed"),
     **dict.fromkeys("~>*/", "in_progress"),
@@ -25,3 +27,9 @@ def parse(text: str, dash: Status = "in_progress") -> list[Item]:
         items.append(Item(line["text"].strip(), status, parent=ancestors[-1][1] if ancestors else None))
         ancestors.append((indent, len(items) - 1))
     return items
+
+
+def with_listed_ids(items: list[Item], answer: str) -> list[Item]:
+    """Items that were written without ids take those that the tool lists for them, as `1. [ ] [ID] TEXT`."""
+    ids = {line["text"]: line["id"] for line in _NUMBERED.finditer(answer)}
+    return [replace(item, native_id=item.native_id or ids.get(item.content)) for item in items] if ids else items

@@ -95,7 +95,9 @@ def entries_of(value: Any, path: str) -> list[dict[str, Any]]:
     if isinstance(entries, dict):
         entries = [entries]
     if not isinstance(entries, list):
-        raise UnreadableError(f'{path}: send an array such as [{{"content": "Run the tests"}}], or [] to clear the list')
+        raise UnreadableError(
+            f'{path}: send an array such as [{{"content": "Run the tests"}}], or [] to clear the list'
+        )
     check_length(entries, path)
     return [_entry(entry, f"{path}[{position}]") for position, entry in enumerate(entries)]
 

@@ -19,8 +19,8 @@ class HeldList:
 
     def create(self, item: Item) -> Reading:
         """An id that is given out twice means that the agent's store began again, and the old list went with it."""
-        restarted = self.get(item.native_id) is not None
-        return Reading([item] if restarted else [*self.items, item], deliberate=False)
+        kept = [] if self.get(item.native_id) else self.items
+        return Reading([*kept, replace(item, is_new=True)], deliberate=False)
 
     def update(self, native_id: str | None, content: str | None = None, **details: Any) -> None:
         """An unknown id makes a row only if its text is known, as when a session is joined midway."""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from todoboard.plans.dialects import checklist
 from todoboard.plans.dialects.fields import details_in, entries_of, id_in, ids_in, item_of
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
@@ -17,7 +18,6 @@ _READ = frozenset({"readtodos", "readplan", "todoread"})
 _BY_ID = _UPDATE | _REMOVE | {"setdependency"}
 _ID_FIELDS = ("todo_id", "task_id")
 _NEW_ID = re.compile(r"\bid:? ?['\"]?([0-9a-f]{8})\b", re.IGNORECASE)
-_LISTED = re.compile(r"^[ \t]*+[\d.]+ \[.\] \[(?P<id>[^\]\s]+)\] (?P<text>\S.*)", re.MULTILINE)
 
 
 def claims(call: TodoCall) -> bool:
@@ -36,11 +36,8 @@ def read(call: TodoCall, plan: Plan) -> Reading | None:
         new_ids = _NEW_ID.findall(call.answer)
         return held.create(replace(item_of(fields, "input"), native_id=new_ids[-1])) if new_ids else None
     if call.is_named(_READ):
-        # A list that was written without ids gets them here.
-        for line in _LISTED.finditer(call.answer):
-            if any(item.content == line["text"] and not item.native_id for item in held.items):
-                held.update(line["id"], line["text"])
-    elif call.is_named(_REMOVE):
+        return Reading(checklist.with_listed_ids(held.items, call.answer))
+    if call.is_named(_REMOVE):
         held.remove(id_in(fields, *_ID_FIELDS))
     elif "setdependency" in call.names:
         held.add_dependencies(id_in(fields, *_ID_FIELDS), ids_in(fields, "depends_on_id") or ())

@@ -20,7 +20,7 @@ _REFUSAL = re.compile(
     | (?:plan|todos?|todo\ list)\ not\ updated | no\ (?:todo|task|step)\ with\ id | already\ working\ on
     | (?:parent\ |dependency\ )?(?:task|todo|step)\ (?:with\ id\ )?(?:\S+\ )?not\ found | no\ changes\ applied
     | max\ \d+\ todos | only\ one\ task | (?:the\ )?user\ (?:declined|denied|rejected|doesn't\ want)
-    | update_plan\ .{0,60}not\ allowed | aborted\b)""",
+    | update_plan\ .{0,60}not\ allowed | aborted\b | a\ (?:todo|step)\ cannot\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -83,5 +83,5 @@ class Dialect:
 def _names(tool: str) -> frozenset[str]:
     words = re.split(r"[_\- ]", _SERVER_PREFIX.sub("", tool).lower())
     # In `mcp_SERVER_TOOL` and `SERVER_TOOL`, nothing marks where the server's name ends.
-    last_start = len(words) if words[0] in {"mcp", "todoboard"} else len(words) - 1
-    return frozenset("".join(words[start:]) for start in range(max(last_start, 1)))
+    starts = range(len(words) if words[0] in {"mcp", "todoboard"} else 1)
+    return frozenset("".join(words[start:]) for start in starts)

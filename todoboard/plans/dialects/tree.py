@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from todoboard.plans.dialects import whole_list
 from todoboard.plans.dialects.fields import TEXT_FIELDS, check_length, details_in, id_in, item_of, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
@@ -12,7 +13,7 @@ _NAMES = frozenset({"todoadd", "todoupdate", "todolist", "todoclear"})
 
 
 def claims(call: TodoCall) -> bool:
-    return call.is_named(_NAMES) and "items" not in call.arguments
+    return call.is_named(_NAMES) and not call.is_named(whole_list.NAMES) and "items" not in call.arguments
 
 
 def read(call: TodoCall, plan: Plan) -> Reading:

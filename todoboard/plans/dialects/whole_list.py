@@ -10,9 +10,8 @@ from todoboard.plans.dialects.todo_call import TodoCall
 from todoboard.plans.items import Item, Reading, UnreadableError
 from todoboard.plans.plan import Plan
 
-NAMES = frozenset(
-    "todo todos todowrite writetodos updatetodos settodos updatetodolist managetodolist updateplan writeplan".split()
-)
+_WRITERS = "todowrite writetodos updatetodos settodos updatetodolist managetodolist updateplan writeplan"
+NAMES = frozenset({"todo", "todos", *_WRITERS.split()})
 _LIST_FIELDS = ("todos", "plan", "items", "todoList", "entries", "tasks", "steps")
 _PROTOCOL_UPDATES = ("plan", "plan_update", "plan_removed")
 _TELLING_ANSWER = re.compile(r"Updated todo list|Todo list cleared|Todo List \(\d|No t(?:odo|ask)s\.|\[.\] ")
@@ -37,7 +36,7 @@ def read(call: TodoCall, plan: Plan) -> Reading | None:
     except UnreadableError:
         if not (items := _accepted_list(call)):  # The agent's client may have repaired the input.
             raise
-    return Reading(_after_demotion(items, call), call.reason)
+    return Reading(checklist.with_listed_ids(_after_demotion(items, call), call.answer), call.reason)
 
 
 def _is_certain(call: TodoCall) -> bool:

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.plans.folding import Agent
+
+
+@pytest.fixture
+def agent():
+    return Agent()
