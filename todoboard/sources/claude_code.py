@@ -1,0 +1,277 @@
+"""Claude Code transcripts: `~/.claude/projects/FOLDER/SESSION.jsonl`, and its subagents' files."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from todoboard.events.types import RawEvent
+from todoboard.sources.reader import Reader, questions_in
+from todoboard.sources.thread import Thread, Wait
+from todoboard.sources.values import (
+    Record,
+    decoded,
+    digest,
+    integer,
+    mapping,
+    mappings,
+    output_of,
+    string,
+    text_of,
+    texts,
+    usage,
+    without,
+)
+
+_SPEAKERS = ("user", "assistant")
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
+_SHARED_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
+_SPAWNING_TOOLS = ("Task", "Agent")
+# Copies of the input or the output, and whole files.
+_BULK = frozenset(
+    {"content", "edits", "file", "filenames", "newString", "oldString", "originalFile", "originalFileContents"}
+    | {"output", "prompt", "result", "results", "stderr", "stdout", "usage"}
+)
+_CONTEXT = re.compile(r"\s*<(?:system-reminder|ide_\w+|local-command-\w+|user-prompt-submit-hook)>")
+_NOTICE = re.compile(r"\s*<(?:task-notification|teammate-message|bash-(?:input|stdout|stderr))[ >]")
+_COMMAND = re.compile(r"\s*<command-(?:name|message)>")
+_COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
+_INTERRUPTION = "[Request interrupted by user"
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LINKS_REMEMBERED = 500
+
+
+class _Response(BaseModel):
+    """A model response is a line per block, and only its last line is sure to have the final token counts."""
+
+    id: str
+    usage: Record | None = None
+    """None once it has been sent."""
+
+
+class ClaudeCodeReader(Reader):
+    name = "claude-code"
+    title = "Claude Code transcripts"
+
+    opening_session: str = ""
+    """Until the first reply, a line may still carry the id of the session that handed over its plan."""
+    subagent_labels: dict[str, str] = {}
+    responses: dict[str, _Response] = {}
+    sidechains: dict[str, str] = {}
+    """Early versions mix subagents into the main file, linked only by each line's parent."""
+    spawning_calls: dict[str, str] = {}
+    inherited_from: str = ""
+    """Set while reading the lines that a fork copied from its parent."""
+    prompted: bool = False
+    last_command: str = ""
+    named_by_person: bool = False
+
+    @classmethod
+    def recognizes(cls, record: Record) -> bool:
+        if record.get("type") in _BOOKKEEPING:
+            return bool(record.keys() & {"sessionId", "leafUuid", "messageId"})
+        return "sessionId" in record and bool(record.keys() & {"uuid", "parentUuid"})
+
+    @classmethod
+    def folders(cls) -> list[Path]:
+        return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"]
+
+    @classmethod
+    def companions(cls, path: Path) -> list[Path]:
+        folder = path.parent / path.stem / "subagents"
+        return sorted(folder.rglob("agent-*.jsonl")) if os.path.isdir(folder) else []
+
+    def begin(self, path: Path, opening: Sequence[Record]) -> None:
+        replies = (string(record.get("sessionId")) for record in opening if record.get("type") == "assistant")
+        self.opening_session = next(replies, path.stem if _UUID.fullmatch(path.stem) else "")
+        with suppress(OSError):
+            meta = mapping(decoded(path.with_suffix(".meta.json").read_text("utf-8-sig", "replace")))
+            title = string(meta.get("description") or meta.get("agentType"))
+            self.subagent_labels = {"title": title, "parent_call_id": string(meta.get("toolUseId"))}
+
+    def read(self, record: Record) -> Iterator[RawEvent]:
+        match record.get("type"):
+            case "assistant":
+                yield from self._reply(record)
+            case "user":
+                yield from self._user_line(record)
+            case "system" if "sessionId" in record:
+                yield from self._system_line(record)
+            case "attachment" | "progress" if "sessionId" in record:
+                yield from self._aside(record)
+            case "custom-title" | "ai-title":
+                yield from self._title(record)
+
+    def flush(self) -> Iterator[RawEvent]:
+        for thread in self.threads.values():
+            yield from self._count_response(thread)
+
+    def _thread_of(self, record: Record) -> Thread:
+        session = self.opening_session or record["sessionId"]
+        if not record.get("isSidechain"):
+            return self.thread(session)
+        if agent := string(record.get("agentId")):
+            return self.thread(session, agent)
+        agent = self.sidechains.get(string(record.get("parentUuid"))) or string(record["uuid"])[:8]
+        _remember(self.sidechains, string(record["uuid"]), agent)
+        return self.thread(session, agent)
+
+    def _describe(self, thread: Thread, record: Record, **labels: object) -> Iterator[RawEvent]:
+        if not thread.labels:  # Later lines follow the shell into subfolders.
+            labels |= {"source": self.name, "cwd": record.get("cwd"), **(self.subagent_labels if thread.agent else {})}
+        branch = record.get("gitBranch")
+        yield from thread.describe(record.get("timestamp"), branch=None if branch == "HEAD" else branch, **labels)
+
+    def _reply(self, record: Record) -> Iterator[RawEvent]:
+        thread, message, at = self._thread_of(record), record["message"], record.get("timestamp")
+        self.opening_session = ""
+        content, name = message["content"], _name_of(record)
+        if message.get("model") == "<synthetic>":  # The client's own words, such as an API error.
+            yield thread.message(name, at, "system", text_of(content))
+            yield from thread.end_turn()
+            return
+        yield from self._describe(thread, record, model=message.get("model"))
+        yield from self._follow_fork(thread, record)
+        if not self.prompted and self.last_command:
+            self.prompted = True
+            yield from thread.describe(at, title=self.last_command[:100])
+        if self.inherited_from:
+            if text := text_of(content):
+                yield thread.message(name, at, "assistant", text)
+            return
+        yield from self._words_and_tokens(thread, record)
+        for block in mappings(content):
+            if block.get("type") == "tool_use":
+                yield self._call(thread, block, at)
+        if message.get("stop_reason") == "end_turn" and text_of(content):
+            yield from thread.end_turn()
+
+    def _follow_fork(self, thread: Thread, record: Record) -> Iterator[RawEvent]:
+        """A fork starts with an empty task list, and its parent's calls and tokens count in the parent."""
+        origin = string(record.get("requestSessionId") or mapping(record.get("forkedFrom")).get("sessionId"))
+        origin = "" if origin == thread.session or thread.agent else origin
+        if origin:
+            yield from thread.describe(record.get("timestamp"), forked_from=origin)
+        elif self.inherited_from:
+            note = f"Forked from session {self.inherited_from}, which holds the calls made before this point."
+            yield thread.marker(_name_of(record), None, "resume", note)
+        self.inherited_from = origin
+
+    def _words_and_tokens(self, thread: Thread, record: Record) -> Iterator[RawEvent]:
+        message, name, at = record["message"], _name_of(record), record.get("timestamp")
+        response_id = string(message.get("id")) or name
+        response = self.responses.get(_key(thread))
+        if response is None or response.id != response_id:
+            yield from self._count_response(thread)
+            response = self.responses[_key(thread)] = _Response(id=response_id, usage={})
+        if response.usage is not None:
+            response.usage = _usage(message) or response.usage
+        text = text_of(message["content"])
+        blocks = [block.get("type") for block in mappings(message["content"])]
+        if response.usage and message.get("stop_reason") and (text or "tool_use" in blocks):
+            yield thread.message(response_id, at, "assistant", text, usage=response.usage)
+            response.usage = None
+        elif text:
+            yield thread.message(name, at, "assistant", text)
+
+    def _count_response(self, thread: Thread) -> Iterator[RawEvent]:
+        if (response := self.responses.get(_key(thread))) and response.usage:
+            yield thread.message(response.id, None, "assistant", "", usage=response.usage)
+            response.usage = None
+
+    def _call(self, thread: Thread, block: Record, at: object) -> RawEvent:
+        call_id, tool, arguments = block["id"], block["name"], block.get("input")
+        if tool in _SPAWNING_TOOLS:
+            _remember(self.spawning_calls, digest(mapping(arguments).get("prompt")), string(call_id))
+        elif tool == "AskUserQuestion":
+            thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(arguments))
+        elif tool == "ExitPlanMode":
+            thread.wait = Wait(call_id=call_id, kind="plan", reason=string(mapping(arguments).get("plan")))
+        return thread.call(call_id, at, tool, arguments, parent_list=bool(thread.agent) and tool in _SHARED_LIST_TOOLS)
+
+    def _user_line(self, record: Record) -> Iterator[RawEvent]:
+        thread, content = self._thread_of(record), record["message"]["content"]
+        results = [block for block in mappings(content) if block.get("type") == "tool_result"]
+        for block in results if not self.inherited_from else ():
+            yield _result(thread, block, record, structured=len(results) == 1)
+        words = [text for text in texts(content) if not _CONTEXT.match(text)]
+        if words and not record.get("isMeta"):
+            yield from self._said(thread, record, "\n".join(words), by_client=bool(results))
+
+    def _said(self, thread: Thread, record: Record, text: str, by_client: bool = False) -> Iterator[RawEvent]:
+        name, at = _name_of(record), record.get("timestamp")
+        if not by_client:
+            yield from self._count_response(thread)
+        first_of_subagent = thread.agent and not thread.labels
+        spawned_by = self.spawning_calls.get(digest(text)) if first_of_subagent else None
+        yield from self._describe(thread, record, parent_call_id=spawned_by)
+        if _COMMAND.match(text):
+            self.last_command = " ".join(_COMMAND_PART.findall(text)).strip()
+            yield thread.message(name, at, "system", self.last_command)
+        elif text.startswith(_INTERRUPTION):
+            yield thread.message(name, at, "system", text)
+            yield from thread.end_turn()
+        elif by_client or record.get("isCompactSummary") or _NOTICE.match(text):
+            yield thread.message(name, at, "system", text)
+        else:
+            self.prompted = True
+            yield thread.message(name, at, "user", text)
+
+    def _system_line(self, record: Record) -> Iterator[RawEvent]:
+        thread = self._thread_of(record)
+        if record.get("subtype") == "compact_boundary":
+            yield thread.marker(_name_of(record), record.get("timestamp"), "compaction")
+        elif record.get("subtype") in ("turn_duration", "stop_hook_summary"):
+            yield from self._count_response(thread)
+            yield from thread.end_turn()
+
+    def _aside(self, record: Record) -> Iterator[RawEvent]:
+        thread, aside = self._thread_of(record), mapping(record.get("attachment") or record.get("data"))
+        if aside.get("type") == "queued_command" and (text := text_of(aside.get("prompt"))):
+            yield from self._said(thread, record, text)  # Typed while the agent was at work.
+        elif aside.get("hookName") == "SessionStart:resume":
+            # Named after the last activity, since each hook that ran leaves such a line.
+            yield thread.marker(thread.last_id, record.get("timestamp"), "resume")
+
+    def _title(self, record: Record) -> Iterator[RawEvent]:
+        thread = self.thread(record["sessionId"])
+        self.named_by_person = self.named_by_person or "customTitle" in record
+        title = record.get("customTitle" if self.named_by_person else "aiTitle")
+        if thread.clock:
+            yield from thread.describe(None, title=title)
+
+
+def _result(thread: Thread, block: Record, record: Record, structured: bool) -> RawEvent:
+    output, failed = output_of(block.get("content")), block.get("is_error") is True
+    data = without(record.get("toolUseResult"), _BULK) if structured else None
+    # A command that ran in the background reports through the call that polls it.
+    code = integer(mapping(mapping(data).get("task") or data).get("exitCode"))
+    if failed and (stated := _EXIT_CODE.match(string(output))):
+        code = int(stated[1])
+    at = record.get("timestamp")
+    return thread.result(block["tool_use_id"], at, output, is_error=failed, exit_code=code, data=data)
+
+
+def _usage(message: Record) -> Record | None:
+    if not (tokens := mapping(message.get("usage"))):
+        return None
+    cached = tokens.get("cache_read_input_tokens"), tokens.get("cache_creation_input_tokens")
+    return usage(message.get("model"), tokens.get("input_tokens"), tokens.get("output_tokens"), *cached)
+
+
+def _name_of(record: Record) -> str:
+    return string(record.get("uuid")) or digest(record)
+
+
+def _key(thread: Thread) -> str:
+    return f"{thread.session}/{thread.agent or ''}"
+
+
+def _remember(links: dict[str, str], key: str, value: str) -> None:
+    links[key] = value
+    if len(links) > _LINKS_REMEMBERED:
+        del links[next(iter(links))]

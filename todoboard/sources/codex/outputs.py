@@ -1,0 +1,47 @@
+"""Codex has reported a command's outcome in several wrappings over time."""
+
+import re
+from typing import NamedTuple
+
+from todoboard.sources.values import decoded, integer, mapping, string
+
+_HEADER_CHARS = 400
+_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
+_PROCESS = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_REFUSAL = re.compile(
+    r"failed to parse function arguments|unsupported (?:custom tool )?call|apply_patch verification failed"
+    r"|(?:exec_command|write_stdin) failed|(?:exec command|patch) rejected|execution error|aborted\b"
+    r"|update_plan is .{0,60}not allowed"
+)
+
+
+class Outcome(NamedTuple):
+    output: str
+    exit_code: int | None = None
+    process: str | None = None
+    """Names a command that is still running, for the calls that poll it."""
+
+
+def outcome_of(text: str) -> Outcome:
+    if structured := structured_outcome(text):
+        return structured
+    # Only the header counts: the command's own output may hold the same words.
+    header, found, _ = text[:_HEADER_CHARS].partition("\nOutput:")
+    if not found:
+        return Outcome(text)
+    code, process = _EXIT_CODE.search(header), _PROCESS.search(header)
+    return Outcome(text, int(code[1]) if code else None, process[1] if process else None)
+
+
+def structured_outcome(text: str) -> Outcome | None:
+    result = mapping(decoded(text)) if text.startswith("{") else {}
+    facts = mapping(result.get("metadata")) or result
+    if not isinstance(result.get("output"), str) or not facts.keys() & {"exit_code", "session_id"}:
+        return None
+    code, process = integer(facts.get("exit_code")), facts.get("session_id")
+    return Outcome(string(result["output"]), code, str(process) if process and code is None else None)
+
+
+def is_refusal(text: str) -> bool:
+    """Rollouts have no error flag."""
+    return bool(_REFUSAL.match(text))

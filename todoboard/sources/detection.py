@@ -1,0 +1,36 @@
+"""Tell a file's format from its first records."""
+
+from itertools import islice
+from pathlib import Path
+
+from todoboard.sources.containers import Container, records_in
+from todoboard.sources.lines import read_lines
+from todoboard.sources.problems import UnknownFormatError
+from todoboard.sources.reader import Reader
+from todoboard.sources.registry import READERS
+from todoboard.sources.values import Record
+
+_RECORDS_TO_SEARCH = 2000
+_LOOKAHEAD = 20
+
+
+def detect(path: Path, container: Container) -> Reader | None:
+    """A reader that is ready for the file's first record. None for an empty file."""
+    records = records_in(path, container)
+    opening: list[Record] = []
+    for record in islice(records, _RECORDS_TO_SEARCH):
+        opening = [*opening[-_LOOKAHEAD:], record]
+        for kind in READERS.values():
+            if kind.recognizes(record):
+                reader = kind()
+                reader.begin(path, [*opening, *islice(records, _LOOKAHEAD)])
+                return reader
+    if container == "lines" and not opening and _is_unwritten(path):
+        return None
+    known = "; ".join(kind.title for kind in READERS.values())
+    raise UnknownFormatError(path, f"not a known format. todoboard reads: {known}")
+
+
+def _is_unwritten(path: Path) -> bool:
+    with path.open("rb") as file:
+        return all(line.text is not None and not line.text.strip() for line in read_lines(file, 0))

@@ -1,0 +1,109 @@
+"""lovia's stored sessions: its SQLite database, or a list of transcript entries."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from todoboard.events.types import RawEvent
+from todoboard.sources.reader import CallIds, Reader, conversation_name
+from todoboard.sources.thread import Thread
+from todoboard.sources.values import Record, decoded, digest, integer, mapping, mappings, string, text_of, without
+
+_LIVE_FEED = "plugin"
+_BULK = frozenset({"content", "stderr", "stdout"})
+
+
+def stored_runs(database: sqlite3.Connection) -> Iterator[Record]:
+    """Nothing, if this is some other program's database."""
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    if "session_runs" not in tables:
+        return
+    chats = database.execute("SELECT * FROM chat_sessions") if "chat_sessions" in tables else ()
+    titles = {chat.get("id"): chat.get("title") for chat in map(dict, chats)}
+    for run in map(dict, database.execute("SELECT * FROM session_runs ORDER BY id")):
+        yield run | {"title": titles.get(run.get("session_id"))}
+
+
+class LoviaReader(Reader):
+    name = "lovia"
+    title = "lovia databases and entries"
+
+    session: str = ""
+    run: str = "entries"
+    entries_read: int = 0
+    call_ids: CallIds = CallIds()
+    answering: bool = False
+
+    @classmethod
+    def recognizes(cls, record: Record) -> bool:
+        if record.get("type") == "input":
+            return "role" in record and "content" in record
+        if record.get("type") == "tool_call":
+            return "call_id" in record and "arguments" in record
+        return record.get("type") == "assistant_text" or "entries_json" in record
+
+    def begin(self, path: Path, opening: Sequence[Record]) -> None:
+        self.session = conversation_name(path, opening, lambda entry: entry.get("type") != "input")
+
+    def split(self, record: Record) -> Iterable[Record]:
+        if "entries_json" not in record:
+            return (record,)
+        return [record, *mappings(decoded(record["entries_json"])), {"type": "end_of_run"}]
+
+    def read(self, record: Record) -> Iterator[RawEvent]:
+        if "entries_json" in record:
+            yield from self._start_run(record)
+            return
+        thread = self.thread(self.session)
+        yield from thread.describe(None, source=self.name)
+        self.entries_read += 1
+        match record.get("type"):
+            case "input" | "assistant_text":
+                yield from self._message(thread, record)
+            case "tool_call":
+                yield self._call(thread, record)
+            case "tool_result":
+                yield self._result(thread, record)
+            case "end_of_run":
+                yield from thread.end_turn()
+
+    def _start_run(self, run: Record) -> Iterator[RawEvent]:
+        self.session, self.run = str(run["session_id"]), str(run["run_id"])
+        self.entries_read, self.call_ids = 0, CallIds()
+        thread = self.thread(self.session)
+        yield from thread.describe(run.get("created_at"), source=self.name, title=run.get("title"))
+        # Entries have no times, so a run's all follow the moment that it was stored.
+        thread.advance(run.get("created_at"))
+        if not isinstance(decoded(run["entries_json"]), list):
+            raise TypeError("entries_json")
+
+    def _message(self, thread: Thread, entry: Record) -> Iterator[RawEvent]:
+        role = entry.get("role", "assistant")
+        if text := text_of(entry["content"]):
+            name = f"{self.run}:{self.entries_read}:{digest(text)}"
+            yield thread.message(
+                name, None, role if role in ("user", "assistant") else "system", text, yields_to=_LIVE_FEED
+            )
+
+    def _call(self, thread: Thread, entry: Record) -> RawEvent:
+        if self.answering:
+            self.answering = False
+            self.call_ids.new_reply()
+        call_id = f"{self.run}:{entry['call_id']}:{self.call_ids.call(entry['call_id'])}"
+        arguments = decoded(entry.get("arguments"))
+        if mapping(arguments).keys() == {"_raw"}:  # How lovia stores broken JSON.
+            arguments = string(arguments["_raw"])
+        return thread.call(call_id, None, entry["name"], arguments)
+
+    def _result(self, thread: Thread, entry: Record) -> RawEvent:
+        self.answering = True
+        call_id = f"{self.run}:{entry['call_id']}:{self.call_ids.result(entry['call_id'])}"
+        raw = entry.get("raw")
+        return thread.result(
+            call_id,
+            None,
+            entry.get("output") or "",
+            is_error=bool(entry.get("is_error")),
+            exit_code=integer(mapping(raw).get("exit_code")),
+            data=raw if isinstance(raw, list) else without(raw, _BULK),
+        )

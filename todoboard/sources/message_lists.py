@@ -1,0 +1,148 @@
+"""Plain lists of messages, in the shapes of OpenAI (chat and responses), Anthropic and the AI SDK."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from todoboard.events.types import RawEvent, Role
+from todoboard.sources.reader import CallIds, Reader, conversation_name, numbered
+from todoboard.sources.thread import Thread
+from todoboard.sources.values import (
+    Record,
+    decoded,
+    digest,
+    mapping,
+    mappings,
+    output_of,
+    string,
+    texts,
+    usage,
+    usage_from_total,
+)
+
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
+_RESULT_ROLES = ("tool", "function")
+_CALL_PARTS = ("tool_use", "tool-call", "function_call", "custom_tool_call")
+_RESULT_PARTS = ("tool_result", "tool-result", "function_call_output", "custom_tool_call_output")
+_FAILED_OUTPUTS = ("error-text", "error-json", "execution-denied")
+_ENVELOPE = frozenset({"type", "value", "reason", "providerOptions"})
+_REMINDER = re.compile(r"\s*<(?:system-)?reminder>")
+
+
+class MessageListReader(Reader):
+    name = "messages"
+    title = "message lists (OpenAI, Anthropic, AI SDK)"
+
+    session: str = ""
+    messages_read: int = 0
+    call_ids: CallIds = CallIds()
+
+    @classmethod
+    def recognizes(cls, record: Record) -> bool:
+        return any(map(_is_message, mappings(record.get("messages")) or [record]))
+
+    def begin(self, path: Path, opening: Sequence[Record]) -> None:
+        self.session = _name(path, opening)
+
+    def split(self, record: Record) -> Iterable[Record]:
+        return [record, *mappings(record.get("messages"))]
+
+    def read(self, record: Record) -> Iterator[RawEvent]:
+        at = _first(record, "timestamp", "createdAt", "created_at")
+        if "messages" in record:
+            yield from self._start_conversation(record, at)
+            return
+        thread = self.thread(self.session)
+        yield from thread.describe(at, source=self.name, model=record.get("model"))
+        self.messages_read += 1
+        if record.get("role") == "assistant":
+            self.call_ids.new_reply()
+        if record.get("role") in _ROLES:
+            yield from self._words(thread, record, at)
+        for part in _tool_parts(record):
+            if part["type"] in _CALL_PARTS:
+                yield self._call(thread, part, at)
+            else:
+                yield self._result(thread, part, at)
+
+    def _start_conversation(self, wrapper: Record, at: object) -> Iterator[RawEvent]:
+        if own_name := string(_first(wrapper, "session_id", "sessionId", "id")):
+            self.session = own_name
+        elif self.threads:  # A file with one conversation on each line.
+            self.session = f"{self.session.rpartition('-')[0]}-{digest(self.session, wrapper)[:10]}"
+        self.messages_read, self.call_ids = 0, CallIds()
+        labels = {label: wrapper.get(label) for label in ("model", "title", "cwd")}
+        yield from self.thread(self.session).describe(at, source=self.name, **labels)
+
+    def _words(self, thread: Thread, message: Record, at: object) -> Iterator[RawEvent]:
+        words = texts(_first(message, "content", "parts", "refusal"))
+        text, tokens = "\n".join(word for word in words if not _REMINDER.match(word)), _usage(message)
+        if text or tokens:
+            name = f"{self.messages_read}:{digest(text)}"
+            yield thread.message(name, at, _ROLES[message["role"]], text, usage=tokens)
+
+    def _call(self, thread: Thread, part: Record, at: object) -> RawEvent:
+        tool = part.get("toolName") or part["name"]
+        own_id = str(_first(part, "toolCallId", "call_id", "id") or tool)
+        arguments = decoded(part["arguments"]) if "arguments" in part else _first(part, "input", "args")
+        return thread.call(numbered(own_id, self.call_ids.call(own_id)), at, tool, arguments)
+
+    def _result(self, thread: Thread, part: Record, at: object) -> RawEvent:
+        own_id = str(_first(part, "toolCallId", "tool_use_id", "tool_call_id", "call_id") or part["name"])
+        output, failed = _first(part, "output", "result", "content"), bool(_first(part, "is_error", "isError"))
+        if part["type"] == "tool-result" and "type" in mapping(output) and output.keys() <= _ENVELOPE:
+            output, failed = _first(output, "value", "reason"), output["type"] in _FAILED_OUTPUTS
+        return thread.result(numbered(own_id, self.call_ids.result(own_id)), at, output_of(output), is_error=failed)
+
+
+def _is_message(record: Record) -> bool:
+    role = string(record.get("role"))
+    return (role in _ROLES or role in _RESULT_ROLES) and bool(record.keys() & {"content", "parts", "tool_calls"})
+
+
+def _name(path: Path, opening: Sequence[Record]) -> str:
+    messages = mappings(opening[0].get("messages")) or opening
+    return conversation_name(path, messages, lambda message: message.get("role") not in ("system", "developer", "user"))
+
+
+def _tool_parts(message: Record) -> Iterator[Record]:
+    """A message's calls and results, each as a typed part, wherever its shape keeps them."""
+    if message.get("role") in _RESULT_ROLES and message.keys() & {"tool_call_id", "name"}:
+        yield message | {"type": "tool_result"}
+        return
+    for call in mappings(message.get("tool_calls")):
+        yield call | mapping(call.get("function") or call.get("custom")) | {"type": "function_call"}
+    if call := mapping(message.get("function_call")):
+        yield call | {"type": "function_call"}
+    for part in (message, *mappings(_first(message, "content", "parts"))):
+        if part.get("type") in _CALL_PARTS + _RESULT_PARTS:
+            yield part
+        elif "state" in part or "toolInvocation" in part:
+            yield from _interface_parts(mapping(part.get("toolInvocation")) or part)
+
+
+def _interface_parts(part: Record) -> Iterator[Record]:
+    """The AI SDK's `UIMessage` keeps a call and its result in one part."""
+    if "toolCallId" not in part or part.get("state") in ("input-streaming", "partial-call"):
+        return
+    yield part | {"type": "tool-call", "toolName": part.get("toolName") or part["type"].removeprefix("tool-")}
+    if part.get("state") in ("output-available", "result"):
+        yield part | {"type": "tool_result"}
+    elif part.get("state") in ("output-error", "output-denied"):
+        yield part | {"type": "tool_result", "output": part.get("errorText"), "is_error": True}
+
+
+def _usage(message: Record) -> Record | None:
+    tokens, model = mapping(message.get("usage")), message.get("model")
+    if "prompt_tokens" in tokens:
+        cached = mapping(tokens.get("prompt_tokens_details")).get("cached_tokens")
+        return usage_from_total(model, tokens["prompt_tokens"], tokens.get("completion_tokens"), cached, 0)
+    if "input_tokens" in tokens:
+        cache = tokens.get("cache_read_input_tokens"), tokens.get("cache_creation_input_tokens")
+        return usage(model, tokens["input_tokens"], tokens.get("output_tokens"), *cache)
+    return None
+
+
+def _first(record: Record, *names: str) -> Any:
+    return next((record[name] for name in names if record.get(name) is not None), None)

@@ -1,0 +1,21 @@
+"""The formats that we read. The first to recognize a file gets it."""
+
+from todoboard.sources.claude_code import ClaudeCodeReader
+from todoboard.sources.codex.rollout import CodexReader
+from todoboard.sources.gemini_cli import GeminiReader
+from todoboard.sources.lovia import LoviaReader
+from todoboard.sources.message_lists import MessageListReader
+from todoboard.sources.opencode import OpencodeReader
+from todoboard.sources.reader import Reader
+
+READERS: dict[str, type[Reader]] = {
+    reader.name: reader
+    for reader in (
+        ClaudeCodeReader,
+        CodexReader,
+        OpencodeReader,
+        GeminiReader,
+        LoviaReader,
+        MessageListReader,
+    )
+}
