@@ -32,6 +32,8 @@ lock: | $(UV)
 	$(UV) pip install --quiet --python $(BIN)/python --no-deps --editable .
 	@touch $@
 
+include tests/agents/agents.mk
+
 # Debian's bare Python has neither pip nor venv, hence the last resort.
 .uv/bin/uv:
 	$(PYTHON) -m pip install --quiet --target .uv uv || \

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.server import Server
+from tests.support.team import Team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -27,3 +28,14 @@ def own_server(tmp_path):
     server = Server(tmp_path)
     yield server
     server.stop()
+
+
+@pytest.fixture
+def team(db):
+    return Team("web")
+
+
+@pytest.fixture
+def outsiders(db):
+    """Another project's people and keys."""
+    return Team("other")

@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 
 TODOBOARD = str(Path(sys.executable).with_name("todoboard"))
+PASSWORD = "correct horse battery"
 
 
 def free_port():
@@ -71,6 +72,15 @@ class Server:
     def project(self, name="default"):
         return Project(self, name)
 
+    def signed_in(self, username=None):
+        """An HTTP client with a person's cookie; by default the first owner's."""
+        client = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
+        assert client.get(self.sign_in_link(username)).status_code == 302
+        return client
+
+    def sign_in_link(self, username=None):
+        return self.output_of("login", *filter(None, [username]))
+
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()
         try:
@@ -88,6 +98,13 @@ class Project:
         self.write_key, self.read_key = (
             server.output_of("key", "create", "--project", name, "--scope", scope) for scope in ("write", "read")
         )
+
+    def add_person(self, role="viewer"):
+        """Someone who is in this project alone. Returns their name."""
+        name = f"{self.name}-{role}"
+        options = ["--role", role, "--project", self.name, "--password-stdin"]
+        self.server.output_of("user", "create", name, *options, stdin=PASSWORD)
+        return name
 
     def client_environment(self, home):
         return scratch_environment(home, TODOBOARD_URL=self.server.url, TODOBOARD_KEY=self.write_key)

@@ -24,6 +24,10 @@ def load() -> tuple[str, str] | None:
     return (saved["url"], saved["key"]) if saved.get("url") and saved.get("key") else None
 
 
+def saved_url(data_folder: str) -> str | None:
+    return _read(_credentials(data_folder)).get("url")
+
+
 def _credentials(data_folder: str) -> str:
     return os.path.join(data_folder, "client.json")
 

@@ -55,8 +55,7 @@ class Summary(BaseModel):
 
     def add(self, event: Event) -> None:
         at = time_of(event)
-        self.started_at = min(at, self.started_at or at)
-        self.updated_at = max(at, self.updated_at or at)
+        self.widen(at)
         if isinstance(event, SessionEvent):
             self._add_labels(event, at)
         elif isinstance(event, StateEvent):
@@ -66,16 +65,16 @@ class Summary(BaseModel):
         elif isinstance(event, ConversationEvent):
             self._add_activity(event, at)
 
+    def widen(self, at: datetime) -> None:
+        """Make the session's span include this moment, as it must a subagent's events."""
+        self.started_at = min(at, self.started_at or at)
+        self.updated_at = max(at, self.updated_at or at)
+
     def counts(self, event: Event) -> bool:
         """False for an event that has given way to another feed."""
         if not isinstance(event, ConversationEvent) or event.yields_to is None:
             return True
         return _channel(event, event.yields_to) not in self.channels
-
-    @property
-    def overruled_channels(self) -> set[str]:
-        """When this grows, events that counted before may no longer count."""
-        return self.awaited_channels & self.channels
 
     @property
     def state(self) -> State:

@@ -124,7 +124,8 @@ class MarkerEvent(BaseEvent):
 
 
 Event = SessionEvent | MessageEvent | ToolCallEvent | ToolResultEvent | StateEvent | MarkerEvent
-EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+TaggedEvent = Annotated[Event, Field(discriminator="type")]
+EVENT: TypeAdapter[Event] = TypeAdapter(TaggedEvent)
 
 
 class InvalidEventError(ValueError):

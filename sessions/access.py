@@ -1,0 +1,59 @@
+"""Who may see what. Every page, API route and socket starts from one of these."""
+
+from typing import cast
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from sessions.models import AgentSession, ApiKey, Membership, Project, User
+from sessions.models.credentials import digest_of
+from sessions.models.session import AgentSessionQuerySet
+from sessions.problems import unknown_key, wrong_scope
+
+Reader = User | AnonymousUser | ApiKey
+
+
+def signed_in(request: HttpRequest) -> User:
+    """The person behind a page request. `LoginRequiredMiddleware` has turned everyone else away."""
+    return cast("User", request.user)
+
+
+def projects_of(reader: Reader, role: Membership.Role = Membership.Role.VIEWER) -> QuerySet[Project]:
+    """The projects in which a person has at least this role. A key only ever views its own."""
+    if isinstance(reader, ApiKey):
+        views = reader.scope == ApiKey.Scope.READ and role == Membership.Role.VIEWER
+        return Project.objects.filter(pk=reader.project_id) if views else Project.objects.none()
+    if isinstance(reader, AnonymousUser) or not reader.is_active:
+        return Project.objects.none()
+    if reader.is_superuser:
+        return Project.objects.all()
+    roles = Membership.Role.values
+    return Project.objects.filter(memberships__user=reader, memberships__role__in=roles[roles.index(role) :])
+
+
+def owned_projects(reader: Reader) -> QuerySet[Project]:
+    return projects_of(reader, Membership.Role.OWNER)
+
+
+def project_ids_of(reader: Reader) -> frozenset[int]:
+    return frozenset(projects_of(reader).values_list("pk", flat=True))
+
+
+def sessions_of(reader: Reader) -> AgentSessionQuerySet:
+    return AgentSession.objects.filter(project__in=projects_of(reader))
+
+
+def bearer_digest(authorization: str) -> str:
+    """The digest of the key in an Authorization header, or "" if it holds none."""
+    scheme, _, secret = authorization.strip().partition(" ")
+    return digest_of(secret.strip()) if scheme.lower() == "bearer" else ""
+
+
+def require_key(digest: str, scope: ApiKey.Scope) -> ApiKey:
+    key = ApiKey.objects.active().select_related("user").filter(digest=digest).first()
+    if key is None:
+        raise unknown_key(scope)
+    if key.scope != scope:
+        raise wrong_scope(scope)
+    return key

@@ -1,0 +1,11 @@
+from django.db import transaction
+
+from sessions.live.changes import announce
+from sessions.models import AgentSession, Dismissal, User
+
+
+@transaction.atomic
+def dismiss(session: AgentSession, user: User) -> None:
+    """Take a card off this person's board until its session's next event."""
+    Dismissal.objects.update_or_create(session=session, user=user, defaults={"log_length": session.log_length})
+    announce([session])

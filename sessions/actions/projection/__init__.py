@@ -1,0 +1,19 @@
+"""Everything that is computed from the log. Each stage takes a whole batch, in a few queries."""
+
+from sessions.actions.projection import calls, plans, summaries
+from sessions.actions.projection.batch import Batch
+from sessions.models import AgentSession
+
+VERSION = 1
+"""Raise it when the same log would now project differently. Older sessions are rebuilt at the next start."""
+
+
+def project(batch: Batch) -> set[AgentSession]:
+    """Bring the projections up to date with the batch. Returns the sessions for which that takes a rebuild."""
+    overruled = summaries.add_entries(batch)
+    calls.merge(batch)
+    plans.fold(batch)
+    calls.save(batch)
+    plans.save(batch)
+    summaries.save(batch)
+    return overruled

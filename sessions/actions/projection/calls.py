@@ -1,0 +1,68 @@
+"""Project call events onto one row per call."""
+
+from collections import defaultdict
+
+from sessions.actions.projection.batch import Batch, MergedCall
+from sessions.bulk import candidates, save_rows
+from sessions.models import AgentSession, ToolCall
+from sessions.queries.calls import logged_events
+from todoboard.events.calls import Call, merge_call
+from todoboard.events.headline import headline
+from todoboard.events.types import CallEvent
+from todoboard.plans.fold import concerns_plan
+
+
+def merge(batch: Batch) -> None:
+    news: dict[tuple[int, str], list[CallEvent]] = defaultdict(list)
+    rows: dict[tuple[int, str], ToolCall] = {}
+    call_ids = defaultdict(set)
+    for entry in batch.entries:
+        agent, event = batch.agent_of(entry), entry.event
+        if isinstance(event, CallEvent) and agent.summary.counts(event):
+            key = (agent.pk, event.call_id)
+            if key not in rows:
+                rows[key] = ToolCall(
+                    session=agent, project_id=agent.project_id, call_id=event.call_id, seq=entry.record.seq
+                )
+            news[key].append(event)
+            call_ids[agent.pk].add(event.call_id)
+
+    known = []
+    for row in candidates(ToolCall.objects.all(), "session", "call_id", call_ids):
+        if (key := (row.session_id, row.call_id)) in rows:
+            row.session = rows[key].session
+            rows[key] = row
+            known.append(row)
+    everything = news | logged_events(known)
+    for key, row in rows.items():
+        if row.pk is None:
+            row.session.call_count += 1
+        batch.calls[key] = _describe(row, merge_call(everything[key]))
+
+
+def save(batch: Batch) -> None:
+    save_rows(ToolCall, [merged.row for merged in batch.calls.values()])
+
+
+def outcome_of(call: Call) -> ToolCall.Outcome:
+    if not call.finished:
+        return ToolCall.Outcome.RUNNING
+    return ToolCall.Outcome.FAILED if call.failed else ToolCall.Outcome.OK
+
+
+def _describe(row: ToolCall, call: Call) -> MergedCall:
+    changed_from = min(call.started_at, row.started_at) if row.pk else call.started_at
+    row.tool = call.tool
+    row.headline = headline(call.input)
+    row.started_at = call.started_at
+    row.finished_at = call.finished_at
+    row.exit_code = call.exit_code
+    row.outcome = outcome_of(call)
+    # Once a todo call, always one: a fold that used it must see it again.
+    if row.plan_of_id is None and concerns_plan(call):
+        row.plan_of = _list_holder(row.session, call)
+    return MergedCall(row, call, changed_from)
+
+
+def _list_holder(agent: AgentSession, call: Call) -> AgentSession:
+    return agent.root if call.parent_list else agent

@@ -1,0 +1,62 @@
+"""Project each agent's labels, state and times onto its session's row."""
+
+import uuid
+from collections import defaultdict
+
+from sessions.actions.projection.batch import Batch
+from sessions.bulk import candidates, save_rows
+from sessions.models import AgentSession
+from todoboard.events.summary import Summary
+
+
+def add_entries(batch: Batch) -> set[AgentSession]:
+    """Returns the top-level sessions in which a feed has just overruled events that counted until now."""
+    _load_agents(batch)
+    unanswered = {agent: agent.summary.awaited_channels - agent.summary.channels for agent in batch.sessions.values()}
+    for entry in batch.entries:
+        agent = batch.agent_of(entry)
+        agent.summary.add(entry.event)
+        if agent.parent:
+            agent.parent.summary.widen(entry.record.at)
+    return {agent.root for agent, awaited in unanswered.items() if awaited & agent.summary.channels}
+
+
+def save(batch: Batch) -> None:
+    for session in batch.sessions.values():
+        _copy_to_columns(session, session.summary)
+    save_rows(AgentSession, batch.sessions.values())
+
+
+def _load_agents(batch: Batch) -> None:
+    names = defaultdict(set)
+    for entry in batch.entries:
+        batch.sessions[entry.record.session_id, ""] = entry.record.session
+        if entry.record.agent:
+            names[entry.record.session_id].add(entry.record.agent)
+    stored = {
+        (row.parent_id, row.agent): row for row in candidates(AgentSession.objects.all(), "parent", "agent", names)
+    }
+    new = []
+    for parent_id, agents in names.items():
+        parent = batch.sessions[parent_id, ""]
+        for name in sorted(agents):
+            if (child := stored.get((parent_id, name))) is None:
+                child = AgentSession(
+                    uid=uuid.uuid5(parent.uid, name), project_id=parent.project_id, name=parent.name, agent=name
+                )
+                new.append(child)
+            child.parent, child.owner = parent, parent.owner
+            batch.sessions[parent_id, name] = child
+    AgentSession.objects.bulk_create(new)
+
+
+def _copy_to_columns(session: AgentSession, summary: Summary) -> None:
+    session.summary_data = summary.model_dump(mode="json", exclude_defaults=True)
+    session.title = summary.title
+    session.source = summary.label("source")
+    session.repository = summary.repository
+    session.branch = summary.label("branch")
+    session.person = session.owner.username if session.owner else summary.label("user")
+    session.state = summary.state
+    session.started_at = summary.started_at or session.started_at
+    session.updated_at = summary.updated_at or session.updated_at

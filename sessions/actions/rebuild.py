@@ -1,0 +1,60 @@
+"""Recompute a session's projections from its log."""
+
+import logging
+
+from django.db import transaction
+
+from sessions.actions import projection
+from sessions.actions.projection.batch import Batch, Entry
+from sessions.live.changes import announce
+from sessions.models import AgentSession, PlanStep, ToolCall
+from todoboard.events.summary import Summary
+
+logger = logging.getLogger(__name__)
+
+_EVENTS_PER_BATCH = 1000
+
+
+def rebuild_all(*, outdated_only: bool = False) -> int:
+    """Returns how many sessions were rebuilt. One that fails stays as it was, and does not stop the rest."""
+    sessions = AgentSession.objects.top_level()
+    if outdated_only:
+        sessions = sessions.filter(projection_version__lt=projection.VERSION)
+    rebuilt = 0
+    for session in list(sessions.only("uid")):
+        try:
+            rebuild(session)
+            rebuilt += 1
+        except Exception:
+            logger.exception("Could not rebuild session %s", session.uid)
+    return rebuilt
+
+
+@transaction.atomic
+def rebuild(session: AgentSession) -> None:
+    # A pass that learns of an overruling feed has counted too much. The next knows it from the start.
+    while _replay(session.pk):
+        pass
+    announce([session])
+
+
+def _replay(session_id: int) -> bool:
+    _forget_projections(AgentSession.objects.select_for_update().get(pk=session_id))
+    session = AgentSession.objects.get(pk=session_id)
+    overruled = False
+    for start in range(0, session.log_length, _EVENTS_PER_BATCH):
+        records = session.log.filter(seq__gt=start, seq__lte=start + _EVENTS_PER_BATCH).exclude(payload="")
+        entries = [Entry(record, record.as_event(session.name)) for record in records.order_by("seq")]
+        overruled |= bool(projection.project(Batch(entries)))
+    return overruled
+
+
+def _forget_projections(session: AgentSession) -> None:
+    agents = [session, *session.subagents.all()]
+    ToolCall.objects.filter(session__in=agents).delete()
+    PlanStep.objects.filter(session__in=agents).delete()
+    for agent in agents:
+        agent.summary_data = Summary(channels=agent.summary.channels).model_dump(mode="json", exclude_defaults=True)
+        agent.call_count, agent.plan_data, agent.plan_folded_until = 0, {}, None
+        agent.projection_version = projection.VERSION
+        agent.save()

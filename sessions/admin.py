@@ -1,0 +1,79 @@
+"""The same history in Django's admin: read-only for everyone, and only of the projects that a person owns."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from sessions import access
+from sessions.models import AgentSession, LogEvent, TodoSnapshot, ToolCall
+from sessions.queries.calls import whole_call
+from sessions.templatetags.board import as_text
+
+admin.site.unregister(Group)  # Roles come from memberships, so groups would grant nothing.
+
+
+class HistoryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    project_field = "project"
+    show_full_result_count = False
+    view_on_site = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows: QuerySet[Any] = super().get_queryset(request)
+        return rows.filter(**{f"{self.project_field}__in": access.owned_projects(request.user)})
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return True  # The site has already checked.
+
+    def has_view_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return True
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+
+@admin.register(AgentSession)
+class AgentSessionAdmin(HistoryAdmin):
+    list_display = ["__str__", "project", "repository", "source", "person", "state", "call_count", "updated_at"]
+    list_filter = [("project", admin.RelatedOnlyFieldListFilter), "state", "source"]
+    list_select_related = ["project"]
+    search_fields = ["title", "name"]
+    exclude = ["summary_data", "plan_folded_until", "projection_version"]
+
+
+@admin.register(ToolCall)
+class ToolCallAdmin(HistoryAdmin):
+    list_display = ["tool", "gist", "session", "outcome", "started_at"]
+    list_filter = [("project", admin.RelatedOnlyFieldListFilter), "outcome", "tool", "started_at"]
+    list_select_related = ["session"]
+    search_fields = ["headline", "call_id"]
+    readonly_fields = ["input", "result"]
+
+    def input(self, row: ToolCall) -> str:
+        return as_text(whole_call(row).input)
+
+    def result(self, row: ToolCall) -> str:
+        return whole_call(row).output
+
+
+@admin.register(TodoSnapshot)
+class TodoSnapshotAdmin(HistoryAdmin):
+    project_field = "session__project"
+    list_display = ["__str__", "session", "at", "reason"]
+    list_select_related = ["session"]
+
+
+@admin.register(LogEvent)
+class LogEventAdmin(HistoryAdmin):
+    project_field = "session__project"
+    list_display = ["__str__", "session", "agent", "feed", "at", "writer"]
+    list_select_related = ["session"]
+    exclude = ["salt"]

@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.decorators import method_decorator
+
+from sessions import access
+
+
+class OwnersAdminSite(admin.AdminSite):
+    """Admits the owners of projects, whether or not they are staff."""
+
+    site_header = site_title = "todoboard history"
+    index_title = "Read-only"
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return access.owned_projects(request.user).exists()
+
+    @method_decorator(login_not_required)
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        """There is one sign-in page, and it is not this."""
+        if request.user.is_authenticated and not self.has_permission(request):
+            raise PermissionDenied
+        return redirect_to_login(request.GET.get("next", reverse("admin:index")))

@@ -1,0 +1,1 @@
+"""The read API, and the OpenAPI description of the whole HTTP interface."""

@@ -1,0 +1,26 @@
+from typing import cast
+
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from sessions import access
+from sessions.actions.keys import confirm_keys
+from sessions.models import ApiKey
+
+
+class KeyOrSignIn(HttpBearer):
+    """A read key, or else the browser's sign-in. Nothing here writes, so the cookie needs no CSRF token."""
+
+    def __call__(self, request: HttpRequest) -> access.Reader:
+        if request.user.is_authenticated and "Authorization" not in request.headers:
+            return request.user
+        return self.authenticate(request, request.headers.get("Authorization", ""))
+
+    def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
+        key = access.require_key(access.bearer_digest(token), ApiKey.Scope.READ)
+        confirm_keys([key])
+        return key
+
+
+def reader_of(request: HttpRequest) -> access.Reader:
+    return cast("access.Reader", request.auth)  # type: ignore[attr-defined]  # Set by django-ninja.

@@ -1,0 +1,76 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import BadRequest
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+from ninja import NinjaAPI, Swagger
+from ninja.errors import ValidationError
+from ninja.openapi.schema import OpenAPISchema
+
+from sessions import problems
+from sessions.api import sessions, write_docs
+from sessions.api.auth import KeyOrSignIn
+from sessions.problems import Problem
+
+
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        schema = super().get_openapi_schema(**options)
+        write_docs.add_write_routes(schema)
+        write_docs.add_problem_responses(schema)
+        return schema
+
+    @property
+    def urls(self) -> tuple[list[Any], str, str]:
+        patterns, *names = super().urls
+        for pattern in patterns:
+            if isinstance(pattern, URLPattern):
+                pattern.callback = login_not_required(_with_problem_for_method(pattern.callback))
+        return patterns, names[0], names[1]
+
+
+def _with_problem_for_method(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        response = view(request, **arguments)
+        if response.status_code != 405:
+            return response
+        return Problem(405, f"This route only takes {response['Allow']}.", {"Allow": response["Allow"]}).response()
+
+    return wrapped
+
+
+api = Api(
+    title="todoboard",
+    version="1",
+    description="Send `Authorization: Bearer KEY`: a write key to report, a read key (or a sign-in) to read.",
+    urls_namespace="api",
+    auth=KeyOrSignIn(),
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+api.add_router("", sessions.router)
+
+
+@api.exception_handler(Problem)
+def _problem(request: HttpRequest, problem: Problem) -> HttpResponse:
+    return problem.response()
+
+
+@api.exception_handler(BadRequest)
+def _bad_request(request: HttpRequest, error: BadRequest) -> HttpResponse:
+    return Problem(400, str(error)).response()
+
+
+@api.exception_handler(ValidationError)
+def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return Problem(422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors)).response()
+
+
+@api.exception_handler(OperationalError)
+@api.exception_handler(InterfaceError)
+def _database_away(request: HttpRequest, error: Exception) -> HttpResponse:
+    return problems.unavailable("The database is not answering.").response()

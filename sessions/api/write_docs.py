@@ -1,0 +1,71 @@
+"""The OpenAPI description of the write routes, which django-ninja does not serve and so cannot see."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+from pydantic.json_schema import models_json_schema
+
+from sessions.ingest.events import EventsAnswer
+from sessions.ingest.todo_write import TodoWrite, TodoWriteAnswer
+from sessions.problems import CONTENT_TYPE
+from todoboard.events.limits import MAX_EVENTS
+from todoboard.events.types import TaggedEvent
+
+_REFERENCE = "#/components/schemas/{model}"
+
+
+class Events(BaseModel):
+    events: list[TaggedEvent] = Field(max_length=MAX_EVENTS)
+
+
+class ProblemDocument(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str = Field(description="The cause and the cure.")
+
+
+_OPERATIONS: dict[str, tuple[str, str, type[BaseModel], type[BaseModel]]] = {
+    "/api/v1/todo_write": (
+        "Replace a session's todo list",
+        "Shorthand for one finished `todo_write` call. An unreadable list gets 422, is logged, and changes nothing.",
+        TodoWrite,
+        TodoWriteAnswer,
+    ),
+    "/api/v1/events": (
+        "Report events",
+        "A 200 means that the accepted events are committed. One bad event costs only itself.",
+        Events,
+        EventsAnswer,
+    ),
+}
+
+
+def add_write_routes(schema: dict[str, Any]) -> None:
+    models = [ProblemDocument, *(model for operation in _OPERATIONS.values() for model in operation[2:])]
+    _, definitions = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
+    schema["components"]["schemas"] |= definitions["$defs"]
+    for path, (summary, description, request, answer) in _OPERATIONS.items():
+        schema["paths"][path] = {
+            "post": {
+                "operationId": path.rpartition("/")[2],
+                "summary": summary,
+                "description": f"{description} Needs a write key.",
+                "tags": ["Write"],
+                "security": [{name: []} for name in schema["components"]["securitySchemes"]],
+                "requestBody": {"required": True, "content": _content("application/json", request)},
+                "responses": {200: {"description": "Committed", "content": _content("application/json", answer)}},
+            }
+        }
+
+
+def add_problem_responses(schema: dict[str, Any]) -> None:
+    for operations in schema["paths"].values():
+        for operation in operations.values():
+            operation["responses"].setdefault(
+                "default", {"description": "An error (RFC 9457)", "content": _content(CONTENT_TYPE, ProblemDocument)}
+            )
+
+
+def _content(media_type: str, model: type[BaseModel]) -> dict[str, Any]:
+    return {media_type: {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}}

@@ -1,0 +1,86 @@
+"""A small language for writing down what a scripted agent does, and when."""
+
+from typing import Any, Self
+
+from django.utils.text import slugify
+
+from sessions.actions.demo import SESSION_PREFIX
+from todoboard.events.types import RawEvent
+
+
+class Script:
+    def __init__(self, title: str, where: str, source: str, *, starts: float, pace: float) -> None:
+        """`where` is `repository/branch`. `starts` is in seconds from now, and `pace` the seconds between actions."""
+        self.cues: list[tuple[float, RawEvent]] = []
+        self._address = {"session": SESSION_PREFIX + slugify(title)}
+        self._clock, self._pace = starts, pace
+        self._todos: dict[str, str] = {}
+        repository, branch = where.split("/")
+        self._emit("session", title=title, source=source, cwd=f"/srv/{repository}", branch=branch)
+
+    def prompt(self, text: str) -> Self:
+        return self._emit("message", role="user", text=text)
+
+    def say(self, text: str) -> Self:
+        return self._pause(2)._emit("message", role="assistant", text=text)
+
+    def plan(self, *steps: str) -> Self:
+        self._todos = dict.fromkeys(steps, "pending")
+        return self.advance()
+
+    def advance(self, *, dropping: str = "") -> Self:
+        """Tick the active step and start the next."""
+        self._todos = {
+            step: "completed" if status == "in_progress" else status
+            for step, status in self._todos.items()
+            if step != dropping
+        }
+        if upcoming := next((step for step, status in self._todos.items() if status == "pending"), None):
+            self._todos[upcoming] = "in_progress"
+        todos = [{"content": step, "status": status} for step, status in self._todos.items()]
+        return self._call("todo_write", {"todos": todos}, "Updated.", seconds=0.1)
+
+    def read(self, *paths: str) -> Self:
+        for path in paths:
+            self._call("Read", {"file_path": path}, f"(the text of {path})", seconds=0.1)
+        return self
+
+    def edit(self, path: str, old: str, new: str) -> Self:
+        return self._call("Edit", {"file_path": path, "old_string": old, "new_string": new}, "Edited.", seconds=0.1)
+
+    def run(self, command: str, output: str, exit_code: int = 0, seconds: float = 4) -> Self:
+        return self._call("Bash", {"command": command}, output, seconds, exit_code=exit_code)
+
+    def delegate(self, task: str, *paths: str) -> Self:
+        """Start a subagent that reads some files."""
+        call_id = self._start("Agent", {"description": task})
+        self._address["agent"] = slugify(task)
+        self._emit("session", title=task, parent_call_id=call_id).read(*paths).say("That is all of them.").end()
+        del self._address["agent"]
+        return self._emit("tool_result", call_id=call_id, output=", ".join(paths))
+
+    def wait(self, kind: str, reason: str) -> Self:
+        return self._pause(1)._emit("state", state="waiting", kind=kind, reason=reason)
+
+    def finish_turn(self) -> Self:
+        return self._pause(1)._emit("state", state="idle")
+
+    def end(self) -> Self:
+        return self._pause(1)._emit("state", state="ended")
+
+    def _call(self, tool: str, arguments: dict[str, Any], output: str, seconds: float, **result: Any) -> Self:
+        call_id = self._start(tool, arguments)
+        return self._pause(seconds)._emit("tool_result", call_id=call_id, output=output, **result)
+
+    def _start(self, tool: str, arguments: dict[str, Any]) -> str:
+        call_id = f"call-{len(self.cues)}"
+        self._pause(self._pace)._emit("tool_call", call_id=call_id, tool=tool, input=arguments)
+        return call_id
+
+    def _pause(self, seconds: float) -> Self:
+        self._clock += seconds
+        return self
+
+    def _emit(self, event_type: str, **fields: Any) -> Self:
+        self.cues.append((self._clock, {**self._address, "type": event_type, "id": str(len(self.cues)), **fields}))
+        return self

@@ -1,0 +1,1 @@
+"""The write routes. They sit ahead of Django's handler, which would cost ten times their own work."""

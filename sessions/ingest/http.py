@@ -1,0 +1,89 @@
+"""Requests and replies of the write routes."""
+
+import asyncio
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+import orjson
+
+from sessions import problems
+from sessions.models import ApiKey
+from sessions.problems import Problem
+from todoboard.events.limits import MAX_BODY_BYTES, MAX_DEPTH
+
+T = TypeVar("T")
+
+_QUICK_BYTES = 16 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    headers: dict[str, str]
+    """With lower-case names."""
+    raw_body: bytes
+    key: ApiKey
+    origin: str
+    """The scheme and host that links in the reply should use."""
+    arguments: dict[str, str]
+    """The named parts of the route's path."""
+
+    async def parse(self, parser: Callable[[bytes], T]) -> T:
+        """Run a parser on the decompressed body: in a thread, unless the body is too small to hold up the loop."""
+        encoding = self.headers.get("content-encoding", "identity").strip().lower()
+        if encoding not in ("identity", "gzip", "x-gzip"):
+            raise Problem(415, "That Content-Encoding is not supported. Send the body plain, or with gzip.")
+        if encoding != "identity" or self.raw_body.startswith(b"\x1f\x8b"):
+            return await asyncio.to_thread(lambda: parser(_gunzip(self.raw_body)))
+        if len(self.raw_body) > _QUICK_BYTES:
+            return await asyncio.to_thread(parser, self.raw_body)
+        return parser(self.raw_body)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    body: bytes
+    status: int = 200
+    content_type: str = "application/json"
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of_problem(cls, problem: Problem) -> Self:
+        return cls(problem.body, problem.status, problems.CONTENT_TYPE, problem.headers)
+
+
+def json_object(body: bytes) -> dict[str, Any]:
+    """Parse a body, whatever its Content-Type claims."""
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        document = _parse_leniently(body)
+    if not isinstance(document, dict):
+        raise Problem(422, "The body must be a JSON object. See /api/v1/docs for its fields.")
+    return document
+
+
+def _parse_leniently(body: bytes) -> Any:
+    """The standard parser also takes a BOM, UTF-16, lone surrogates, NaN and raw control characters."""
+    try:
+        return json.loads(body, strict=False)
+    except RecursionError:
+        raise Problem(422, f"The JSON is nested more than {MAX_DEPTH} deep. Flatten it.") from None
+    except UnicodeDecodeError as error:
+        raise Problem(400, f"Byte {error.start} of the body is not valid text. Encode it as UTF-8.") from None
+    except ValueError as error:
+        raise Problem(400, f"The body is not valid JSON ({error}). Send one JSON object.") from None
+
+
+def _gunzip(body: bytes) -> bytes:
+    try:
+        plain = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise Problem(400, "The body is not whole, valid gzip. Compress it again, or send it plain.") from None
+    if len(plain) > MAX_BODY_BYTES:
+        raise problems.body_too_large()
+    return plain

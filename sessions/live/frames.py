@@ -1,0 +1,35 @@
+"""The messages that pages receive. Each holds the latest state, so a skipped one loses nothing."""
+
+import time
+
+import orjson
+from django.template.loader import render_to_string
+
+from sessions.queries.board import EARLIER_CARDS, Board
+from sessions.queries.cards import Card
+
+
+def whole_board(board: Board) -> str:
+    context = {"sections": board.sections(), "earlier_limit": EARLIER_CARDS}
+    return _frame("board", html=render_to_string("board/sections.html", context))
+
+
+def card(card: Card) -> str:
+    return _frame("card", id=str(card.session.uid), html=render_to_string("board/card.html", {"card": card}))
+
+
+def removal(card: Card) -> str:
+    return _frame("remove", id=str(card.session.uid))
+
+
+def changed() -> str:
+    return _frame("changed")
+
+
+def heartbeat() -> str:
+    """Lets a page notice a dead connection, and correct its clock."""
+    return _frame("heartbeat", now=round(time.time() * 1000))
+
+
+def _frame(kind: str, **fields: str | int) -> str:
+    return orjson.dumps({"type": kind, **fields}, default=str).decode()

@@ -1,0 +1,94 @@
+"""What each kind of open page is told."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from sessions.live import frames
+from sessions.models import AgentSession
+from sessions.queries.board import Board
+from sessions.queries.cards import Card, load_cards
+
+
+class Socket(Protocol):
+    async def send(self, text_data: str) -> None: ...
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Who opened a socket, and what they could see at that moment."""
+
+    user_id: int
+    sign_in: str
+    """The key of their Django session."""
+    project_ids: frozenset[int]
+
+
+class News:
+    """One round of changes. Whatever watchers ask of it is loaded and rendered once, for all of them."""
+
+    def __init__(self, session_ids: Collection[int]) -> None:
+        self.session_ids = session_ids
+        self._cards: dict[int, str] = {}
+        self._boards: dict[Board, str] = {}
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        return load_cards(AgentSession.objects.filter(pk__in=self.session_ids))
+
+    def card_frame(self, card: Card) -> str:
+        if card.session.pk not in self._cards:
+            self._cards[card.session.pk] = frames.card(card)
+        return self._cards[card.session.pk]
+
+    def board_frame(self, board: Board) -> str:
+        if board not in self._boards:
+            self._boards[board] = frames.whole_board(board)
+        return self._boards[board]
+
+
+@dataclass(eq=False)
+class Watcher(ABC):
+    """Its methods run in the hub's thread, and may query."""
+
+    socket: Socket
+    viewer: Viewer
+    is_new: bool = field(default=True, kw_only=True)
+
+    @abstractmethod
+    def catch_up(self, news: News) -> list[str]:
+        """The frames that bring a page up to date, whatever it has missed."""
+
+    @abstractmethod
+    def follow(self, news: News) -> list[str]: ...
+
+
+@dataclass(eq=False)
+class BoardWatcher(Watcher):
+    board: Board
+
+    def catch_up(self, news: News) -> list[str]:
+        return [news.board_frame(self.board)]
+
+    def follow(self, news: News) -> list[str]:
+        return [
+            news.card_frame(card) if self.board.shows(card) else frames.removal(card)
+            for card in news.cards
+            if card.session.project_id in self.viewer.project_ids
+        ]
+
+
+@dataclass(eq=False)
+class SessionWatcher(Watcher):
+    """Each reader is at their own place in a session, so the page is only told to fetch that place again."""
+
+    session_id: int
+
+    def catch_up(self, news: News) -> list[str]:
+        return [frames.changed()]
+
+    def follow(self, news: News) -> list[str]:
+        return [frames.changed()] if self.session_id in news.session_ids else []

@@ -1,0 +1,65 @@
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from sessions.models.people import Project
+from sessions.models.session import AgentSession
+
+
+class ToolCall(models.Model):
+    """What lists need to know of a call. Its input and result stay in the log."""
+
+    class Outcome(models.TextChoices):
+        RUNNING = "running", "No result"
+        OK = "ok", "OK"
+        FAILED = "failed"
+        REFUSED = "refused"
+        UNREADABLE = "unreadable"
+
+    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="calls", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    call_id = models.CharField(max_length=256)
+    seq = models.PositiveBigIntegerField(help_text="Its first event's position in the log, which breaks ties in time.")
+    tool = models.CharField(max_length=256, blank=True)
+    headline = models.TextField(blank=True)
+    started_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True, blank=True)
+    outcome = models.CharField(max_length=16, choices=Outcome)
+    exit_code = models.BigIntegerField(null=True, blank=True)
+    plan_of = models.ForeignKey(
+        AgentSession,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="todo_calls",
+        db_index=False,
+        help_text="For a todo call, the agent whose list it addresses.",
+    )
+    plan_note = models.TextField(blank=True, help_text="What a todo call changed, or why it changed nothing.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "call_id"], name="one_call_per_id")]
+        indexes = [
+            models.Index(fields=["session", "started_at", "seq"], name="calls_of_session"),
+            models.Index(fields=["started_at"], name="calls_by_time"),
+            models.Index(fields=["project", "tool", "started_at"], name="calls_by_tool"),
+            models.Index(fields=["plan_of", "started_at"], condition=Q(plan_of__isnull=False), name="todo_calls"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.tool} {self.gist}".strip() or self.call_id
+
+    def get_absolute_url(self) -> str:
+        # By the agent's id, which survives a rebuild, and in the query, since it may be any text.
+        return f"{reverse('call', args=[self.session.uid])}?{urlencode({'id': self.call_id})}"
+
+    @property
+    def gist(self) -> str:
+        return self.plan_note or self.headline
+
+    @property
+    def duration(self) -> timedelta | None:
+        return max(self.finished_at - self.started_at, timedelta()) if self.finished_at else None

@@ -1,0 +1,54 @@
+from functools import cached_property
+
+from django.db import models
+
+from sessions.models.calls import ToolCall
+from sessions.models.session import AgentSession
+from todoboard.plans.plan import Change, Plan, Step
+
+
+class TodoSnapshot(models.Model):
+    """The plan after one call changed it."""
+
+    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="snapshots", db_index=False)
+    revision = models.PositiveIntegerField()
+    call = models.OneToOneField(ToolCall, models.CASCADE, related_name="snapshot")
+    at = models.DateTimeField()
+    plan_data = models.JSONField("plan")
+    change_data = models.JSONField("changes")
+    reason = models.TextField(blank=True, help_text="The agent's stated reason for the change.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "revision"], name="one_snapshot_per_revision")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.revision}"
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.plan_data)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return [Change.model_validate(change) for change in self.change_data]
+
+
+class PlanStep(models.Model):
+    """A step as it last stood. A plan forgets steps that left long ago; this table does not."""
+
+    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="steps", db_index=False)
+    step_id = models.CharField(max_length=64)
+    number = models.PositiveIntegerField()
+    planned_in = models.PositiveIntegerField("first revision")
+    step_data = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "step_id"], name="one_step_per_id")]
+        ordering = ["number"]
+
+    def __str__(self) -> str:
+        return self.step.content
+
+    @cached_property
+    def step(self) -> Step:
+        return Step.model_validate(self.step_data)

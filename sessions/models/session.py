@@ -1,0 +1,138 @@
+import uuid
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Self, cast
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from sessions.models.people import Project, User
+from todoboard.audit.documents import SessionState
+from todoboard.events.summary import Declaration, Summary
+from todoboard.plans.plan import Plan
+
+SILENT_AFTER = timedelta(minutes=10)
+
+SOURCE_NAMES = {"claude-code": "Claude Code", "codex": "Codex", "gemini-cli": "Gemini CLI"}
+
+
+class AgentSessionQuerySet(models.QuerySet["AgentSession"]):
+    def top_level(self) -> Self:
+        return self.filter(parent=None)
+
+    def in_state(self, state: SessionState) -> Self:
+        heard_lately = Q(updated_at__gt=timezone.now() - SILENT_AFTER)
+        if state == "working":
+            return self.filter(heard_lately, state="working")
+        if state == "silent":
+            return self.filter(~heard_lately, state="working")
+        return self.filter(state=state)
+
+
+class AgentSession(models.Model):
+    """One agent's session. A subagent is a child, and its events are in its parent's log."""
+
+    uid = models.UUIDField("id", unique=True, default=uuid.uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="subagents")
+    name = models.CharField(max_length=256, help_text="The agent's own name for the session.")
+    agent = models.CharField(max_length=256, blank=True, help_text="The subagent's name.")
+    owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    # The end of the log, kept on the top-level session.
+    log_length = models.PositiveBigIntegerField(default=0)
+    head = models.CharField("head hash", max_length=64, blank=True)
+    received_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    # The rest is projected from the log.
+    projection_version = models.PositiveIntegerField(default=0)
+    summary_data = models.JSONField(default=dict)
+    title = models.TextField(blank=True)
+    source = models.TextField(blank=True)
+    repository = models.TextField(blank=True)
+    branch = models.TextField(blank=True)
+    person = models.TextField(blank=True, help_text="The owner's name, or else the label that the agent gave.")
+    state = models.CharField(max_length=8, default="working")
+    started_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now, help_text="Its latest event, or its subagents'.")
+    call_count = models.PositiveIntegerField(default=0)
+    plan_data = models.JSONField(default=dict)
+    plan_folded_until = models.DateTimeField(null=True, blank=True)
+
+    objects = AgentSessionQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "session"
+        constraints = [models.UniqueConstraint(fields=["project", "name", "agent"], name="one_session_per_name")]
+        indexes = [
+            models.Index(fields=["project", "updated_at"], condition=Q(parent=None), name="recent_sessions"),
+            models.Index(fields=["project"], condition=Q(state="waiting"), name="waiting_sessions"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.agent or self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("session", args=[self.uid])
+
+    @cached_property
+    def summary(self) -> Summary:
+        return Summary.model_validate(self.summary_data)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.plan_data)
+
+    @property
+    def root(self) -> "AgentSession":
+        return self.parent or self
+
+    @property
+    def root_id(self) -> int:
+        return self.parent_id or self.pk
+
+    @property
+    def source_name(self) -> str:
+        return SOURCE_NAMES.get(self.source, self.source)
+
+    @property
+    def labels(self) -> list[str]:
+        """Where it runs, what runs it, and for whom."""
+        return [label for label in (self.repository, self.branch, self.source_name, self.person) if label]
+
+    @property
+    def duration(self) -> timedelta:
+        return self.updated_at - self.started_at
+
+    @property
+    def is_running(self) -> bool:
+        return self.current_state() != "ended"
+
+    @property
+    def wait(self) -> Declaration | None:
+        return self.summary.declared if self.current_state() == "waiting" else None
+
+    def current_state(self, now: datetime | None = None) -> SessionState:
+        """End events get lost, so silence follows from the time, and a subagent ends with its parent."""
+        parent = self.parent
+        if parent and parent.state == "ended":
+            return "ended"
+        if self.state == "working" and self.updated_at <= (now or timezone.now()) - SILENT_AFTER:
+            return "silent"
+        return cast("SessionState", self.state)
+
+
+class Dismissal(models.Model):
+    """One person has put a card away until its session's next event."""
+
+    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="dismissals")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    log_length = models.PositiveBigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "user"], name="one_dismissal_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.user} dismissed {self.session}"

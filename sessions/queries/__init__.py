@@ -1,0 +1,1 @@
+"""Reads that more than one caller needs. None checks access: callers pass what `sessions.access` allows."""

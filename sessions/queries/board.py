@@ -1,0 +1,70 @@
+"""Which cards one person's board holds."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Self
+
+from django.db.models import Q
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from sessions.models import AgentSession
+from sessions.models.session import AgentSessionQuerySet
+from sessions.queries.cards import ON_BOARD_FOR, Card, Section, load_cards
+from todoboard.events.cleaning import valid_text
+
+MAX_CARDS = 300
+EARLIER_CARDS = 8
+
+FILTERS = {"project": "project__name", "repository": "repository", "agent": "source", "person": "person"}
+"""Query parameter to session field."""
+
+
+@dataclass(frozen=True)
+class Board:
+    user_id: int
+    project_ids: frozenset[int]
+    wanted: tuple[tuple[str, str], ...] = ()
+    """Session fields, each with the value that it must have."""
+
+    @classmethod
+    def of(cls, user_id: int, project_ids: Collection[int], query: Mapping[str, object]) -> Self:
+        wanted = tuple((field, valid_text(str(query[name]))) for name, field in FILTERS.items() if query.get(name))
+        return cls(user_id, frozenset(project_ids), wanted)
+
+    def shows(self, card: Card) -> bool:
+        return (
+            card.session.project_id in self.project_ids
+            and self.user_id not in card.dismissed_by
+            and all(attrgetter(field.replace("__", "."))(card.session) == value for field, value in self.wanted)
+        )
+
+    def sections(self) -> dict[Section, list[Card]]:
+        ids = self._session_ids(self._sessions().filter(**dict(self.wanted)))
+        sections: dict[Section, list[Card]] = {section: [] for section in Section}
+        for card in sorted(
+            filter(self.shows, load_cards(self._sessions().filter(pk__in=ids))), key=attrgetter("order")
+        ):
+            sections[card.section].append(card)
+        return sections
+
+    def choices(self) -> dict[str, set[str]]:
+        """For each filter, the values among the cards of the unfiltered board."""
+        rows = self._sessions().filter(pk__in=self._session_ids(self._sessions())).values(*FILTERS.values())
+        return {name: {row[field] for row in rows} - {""} for name, field in FILTERS.items()}
+
+    def _sessions(self) -> AgentSessionQuerySet:
+        return AgentSession.objects.top_level().filter(project__in=self.project_ids)
+
+    def _session_ids(self, sessions: AgentSessionQuerySet) -> set[int]:
+        """Whoever waits, for however long; the last day's sessions; and a few older ones for an empty board."""
+        waiting = AgentSession.objects.filter(project__in=self.project_ids, state="waiting")
+        latest = sessions.order_by("-updated_at").values_list("pk", flat=True)
+        recent = Q(updated_at__gt=timezone.now() - ON_BOARD_FOR)
+        waiting_ids = waiting.exclude(parent__state="ended").values_list(Coalesce("parent_id", "id"), flat=True)
+        return {
+            *sessions.filter(pk__in=list(waiting_ids)).values_list("pk", flat=True)[:MAX_CARDS],
+            *latest.filter(recent)[:MAX_CARDS],
+            *latest.exclude(recent)[:EARLIER_CARDS],
+        }

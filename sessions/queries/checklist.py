@@ -1,0 +1,74 @@
+"""A plan as people see it: dropped steps stay in their places, and in the total."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from todoboard.plans.plan import Plan, Step
+
+_MAX_DEPTH = 3
+_ROWS_ON_A_CARD = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    step: Step
+    depth: int
+    waits_for: list[str]
+    """The unfinished steps that it depends on."""
+
+    @property
+    def look(self) -> str:
+        return "dropped" if self.step.dropped else self.step.status
+
+    @property
+    def text(self) -> str:
+        return (self.look == "in_progress" and self.step.active_form) or self.step.content
+
+
+@dataclass(frozen=True, slots=True)
+class Checklist:
+    rows: list[Row]
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        # Agents empty a finished list. That is tidying, and must not look like having had no plan.
+        shown = (None, "dropped") if plan.todos else ("cleared", "dropped")
+        steps = {step.id: step for step in plan.steps if step.departure in shown}
+        return cls([Row(step, _depth(step, steps), _waits_for(step, steps)) for step in steps.values()])
+
+    @property
+    def done(self) -> int:
+        return sum(row.look == "completed" for row in self.rows)
+
+    @property
+    def dropped(self) -> int:
+        return sum(row.look == "dropped" for row in self.rows)
+
+    @property
+    def current(self) -> Row | None:
+        return next((row for look in ("in_progress", "pending") for row in self.rows if row.look == look), None)
+
+    @property
+    def excerpt(self) -> list[Row]:
+        """What fits on a card: the active and dropped steps first, then those nearest to the current one."""
+        centre = self.rows.index(current) if (current := self.current) else len(self.rows)
+
+        def rank(position: int) -> tuple[int, int]:
+            return {"in_progress": 0, "dropped": 1}.get(self.rows[position].look, 2), abs(position - centre)
+
+        return [self.rows[position] for position in sorted(sorted(range(len(self.rows)), key=rank)[:_ROWS_ON_A_CARD])]
+
+    @property
+    def beyond_excerpt(self) -> int:
+        return max(len(self.rows) - _ROWS_ON_A_CARD, 0)
+
+
+def _depth(step: Step, steps: dict[str, Step]) -> int:
+    depth = 0
+    while step.parent in steps and depth < _MAX_DEPTH:  # The bound also ends a cycle.
+        step, depth = steps[step.parent], depth + 1
+    return depth
+
+
+def _waits_for(step: Step, steps: dict[str, Step]) -> list[str]:
+    return [steps[other].content for other in step.depends_on if other in steps and not steps[other].finished_at]

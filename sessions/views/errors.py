@@ -1,0 +1,32 @@
+"""Error pages for people, and problem documents for programs."""
+
+from django.core.exceptions import BadRequest, DisallowedHost
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from sessions import problems
+from sessions.problems import Problem
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        return problems.unknown_host().response()
+    detail = str(exception) if isinstance(exception, BadRequest) else "The request is malformed or too large."
+    return _answer(request, "That did not work", Problem(400, detail))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _is_api(request):
+        return Problem(404, "No such route. /api/v1/docs lists them.").response()
+    return _answer(request, "Not found", Problem(404, "There is no such page, or it is not in one of your projects."))
+
+
+def _answer(request: HttpRequest, title: str, problem: Problem) -> HttpResponse:
+    if _is_api(request):
+        return problem.response()
+    page = render_to_string("error.html", {"title": title, "detail": problem.detail}, request)
+    return HttpResponse(page, status=problem.status)
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")

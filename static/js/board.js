@@ -1,0 +1,81 @@
+// Puts the cards that the server renders in their places. It decides nothing about a session itself.
+
+import { morph, parse } from "./morph.js";
+import { announceNewWaits } from "./notifications.js";
+import { listen } from "./socket.js";
+
+const sections = document.getElementById("sections");
+const baseTitle = document.title;
+
+const cardsIn = (section) => [...sections.querySelectorAll(`.card[data-section="${section}"]`)];
+
+function place(fresh) {
+  let card = document.getElementById(fresh.id);
+  const moved = card?.dataset.section !== fresh.dataset.section || card.dataset.order !== fresh.dataset.order;
+  if (card) morph(card, fresh);
+  else card = fresh;
+  if (!moved) return;
+
+  const section = document.getElementById(`section-${card.dataset.section}`);
+  const list = section.querySelector(".cards");
+  const next = [...list.children].find((other) => Number(other.dataset.order) > Number(card.dataset.order));
+  const focused = card.contains(document.activeElement) && document.activeElement;
+  if (card.parentElement !== list || card.nextElementSibling !== (next ?? null)) list.insertBefore(card, next ?? null);
+  if (focused) focused.focus({ preventScroll: true });
+  while (list.children.length > section.dataset.limit) list.lastElementChild.remove();
+}
+
+function offerAsFilters(card) {
+  for (const select of document.querySelectorAll("#filters select")) {
+    const value = card.dataset[select.name];
+    if (value && ![...select.options].some((option) => option.value === value)) {
+      select.add(new Option(card.dataset[`${select.name}Label`] ?? value, value));
+    }
+  }
+}
+
+function recount() {
+  for (const pill of document.querySelectorAll("[data-count-of]")) {
+    pill.dataset.count = pill.querySelector("b").textContent = cardsIn(pill.dataset.countOf).length;
+  }
+  const waiting = cardsIn("waiting");
+  document.title = waiting.length ? `(${waiting.length}) ${baseTitle}` : baseTitle;
+  announceNewWaits(waiting);
+}
+
+const handlers = {
+  board({ html }) {
+    morph(sections, [...parse(html).children], "innerHTML");
+    sections.querySelectorAll(".card").forEach(offerAsFilters);
+  },
+  card({ html }) {
+    const card = parse(html).firstElementChild;
+    offerAsFilters(card);
+    place(card);
+  },
+  remove({ id }) {
+    document.getElementById(`card-${id}`)?.remove();
+  },
+};
+
+function dismiss(url) {
+  const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
+  return fetch(url, { method: "POST", headers: { "X-CSRFToken": token } });
+}
+
+// The whole card opens its session, unless the click was meant for something in it or ended a selection.
+sections.addEventListener("click", (event) => {
+  const control = event.target.closest("a, button, details");
+  const link = event.target.closest(".card")?.querySelector("h3 a");
+  if (control?.dataset.dismiss) dismiss(control.dataset.dismiss);
+  else if (link && !control && getSelection().isCollapsed) {
+    if (event.ctrlKey || event.metaKey) window.open(link.href);
+    else link.click();
+  }
+});
+
+recount();
+listen(`/ws/board${location.search}`, (frame) => {
+  handlers[frame.type]?.(frame);
+  recount();
+});

@@ -1,0 +1,30 @@
+// What every page does: the time zone, copy buttons, menus and self-submitting filters.
+
+document.cookie = `todoboard_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
+async function copy(button) {
+  const code = button.parentElement.querySelector("code");
+  getSelection().selectAllChildren(code);
+  // The clipboard API exists only on HTTPS and localhost.
+  const copied = await navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
+  const label = (button.dataset.copy ||= button.textContent);
+  button.textContent = copied || document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+  setTimeout(() => (button.textContent = label), 2000);
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(except);
+}
+
+document.addEventListener("click", ({ target }) => {
+  closeMenus(target);
+  const button = target.closest("[data-copy]");
+  if (button) copy(button);
+});
+
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
+
+document.addEventListener("change", ({ target: { form } }) => {
+  if (!form?.matches("[data-submit-on-change]")) return;
+  location.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+});

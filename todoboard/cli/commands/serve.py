@@ -1,0 +1,80 @@
+import errno
+import os
+import socket
+import sys
+import threading
+import webbrowser
+from typing import TYPE_CHECKING
+
+import click
+
+from todoboard.cli.installation import installation
+from todoboard.client import local_server
+
+if TYPE_CHECKING:
+    from todoboard.config import Config
+
+
+@click.command("serve")
+@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(1, 65535), help="[default: 8765]")
+@click.option("--demo", is_flag=True, help="Play a dozen scripted agents, in a project of their own.")
+def command(host: str | None, port: int | None, demo: bool) -> None:
+    """Serve the board, setting up or upgrading the data folder first."""
+    for variable, value in (("TODOBOARD_HOST", host), ("TODOBOARD_PORT", port)):
+        if value:
+            os.environ[variable] = str(value)
+    with installation() as config:
+        listener = _listen(config.host, config.port)
+
+        from sessions.actions.rebuild import rebuild_all
+        from todoboard.asgi import application
+        from todoboard.server import Server
+
+        rebuild_all(outdated_only=True)
+        local_server.save(str(config.data), config.local_url)
+        if demo:
+            from sessions.demo import start_demo
+
+            start_demo(config.local_url)
+        _greet(config)
+    Server(application, listener=listener).run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bound before anything is announced, so that a browser or an agent that comes at once simply waits."""
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise click.ClickException(
+                f"Port {port} is in use. Stop what uses it, or choose another with --port."
+            ) from None
+        reason = error.strerror.partition(" (")[0] if error.strerror else error
+        raise click.ClickException(f"Cannot listen on {host}:{port}: {reason}. Check --host and --port.") from None
+
+
+def _greet(config: "Config") -> None:
+    from sessions.actions.accounts import create_sign_in_link, first_owner
+    from sessions.first_steps import local_command
+
+    origin = config.public_url or config.local_url
+    click.echo(f"todoboard is at {origin} and keeps its data in {config.data}")
+    owner = first_owner()
+    if owner is None or owner.last_login:
+        click.echo(f"For a sign-in link, run: {local_command()} login")
+        return
+    link = origin + create_sign_in_link(owner)
+    click.echo(f"Sign in as {owner} with this link, which works once:\n\n    {link}\n")
+    if _has_screen():
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+
+def _has_screen() -> bool:
+    """Without one, `webbrowser` would start a text browser in this terminal."""
+    if os.environ.get("BROWSER"):
+        return True
+    desktop = sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(desktop) and sys.stdout.isatty()

@@ -1,0 +1,72 @@
+"""For the commands that work on the data folder: start Django, and bring the database up to date."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from sessions.models import User
+    from todoboard.config import Config
+
+
+@contextmanager
+def installation() -> Iterator["Config"]:
+    """Models may be imported inside this block. What goes wrong with input or the database becomes one line."""
+    import django
+    from django.conf import settings
+    from django.core.exceptions import ValidationError
+    from django.db import DatabaseError
+
+    from todoboard.config import ConfigError
+
+    # Not `setdefault`: a shell that is set up for another Django project must not lead us to its database.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "todoboard.settings"
+    try:
+        django.setup()
+        with settings.CONFIG.lock():
+            _migrate()
+            _set_up_if_new(settings.CONFIG)
+        yield settings.CONFIG
+    except ConfigError as error:
+        raise click.ClickException(str(error)) from None
+    except ValidationError as error:
+        raise click.ClickException(" ".join(error.messages)) from None
+    except DatabaseError as error:
+        raise click.ClickException(f"Cannot use the database in {settings.CONFIG.data}: {error}.") from None
+    except PermissionError as error:
+        raise click.ClickException(
+            f"Cannot write to {error.filename}. Set TODOBOARD_DATA to a folder that you can write to."
+        ) from None
+
+
+def person_named(name: str) -> "User":
+    from sessions.models import User
+
+    if user := User.objects.filter(username=name, is_active=True).first():
+        return user
+    raise click.ClickException(f"Nobody is called {name!r}. `todoboard user create` adds a person.")
+
+
+def _migrate() -> None:
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    from todoboard.config import ConfigError
+
+    executor = MigrationExecutor(connection)
+    if any(app == "board" for app, _ in executor.loader.applied_migrations.keys() - executor.loader.disk_migrations):
+        raise ConfigError("A newer todoboard has written to this database. Upgrade this one before using it.")
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _set_up_if_new(config: "Config") -> None:
+    from sessions.actions.first_start import set_up_if_new
+    from todoboard.client import local_server
+
+    if key := set_up_if_new():
+        local_server.save(str(config.data), config.local_url, key)

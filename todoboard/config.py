@@ -1,0 +1,114 @@
+"""The server's settings as the operator gives them: `TODOBOARD_*` environment variables."""
+
+import ipaddress
+import secrets
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+
+from filelock import FileLock
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from todoboard.client.folders import write_private
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8765
+
+
+class ConfigError(Exception):
+    """One line that names the cause and the cure."""
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TODOBOARD_", env_ignore_empty=True)
+
+    data: Path = Field(default_factory=lambda: user_data_path("todoboard", appauthor=False))
+    host: str = DEFAULT_HOST
+    port: int = Field(DEFAULT_PORT, ge=1, le=65535)
+    public_url: str | None = None
+    debug: bool = False
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            fault = error.errors()[0]
+            variable = "".join(f"TODOBOARD_{str(name).upper()}: " for name in fault["loc"])
+            raise ConfigError(variable + fault["msg"].removeprefix("Value error, ")) from None
+
+    @field_validator("data")
+    @classmethod
+    def _absolute(cls, data: Path) -> Path:
+        return data.expanduser().absolute()
+
+    @field_validator("public_url")
+    @classmethod
+    def _origin_only(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url.lower())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/") or parts.username:
+            raise ValueError("give a scheme and a host with no path, such as https://board.example.com")
+        # Browsers leave the default port out of the Origin header.
+        default_port = ":443" if parts.scheme == "https" else ":80"
+        return f"{parts.scheme}://{parts.netloc.removesuffix(default_port)}"
+
+    @model_validator(mode="after")
+    def _public_when_exposed(self) -> Self:
+        if not self.public_url and not _is_loopback(self.host):
+            raise ValueError(
+                f"{self.host} is not a loopback address. Set TODOBOARD_PUBLIC_URL to the address that people "
+                "will open, such as https://board.example.com"
+            )
+        return self
+
+    @property
+    def local_url(self) -> str:
+        """Where a client on this machine finds the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{_bracketed(host)}:{self.port}"
+
+    @property
+    def allowed_hosts(self) -> list[str]:
+        named = (urlsplit(url).hostname for url in (self.local_url, self.public_url) if url)
+        return sorted({"localhost", "127.0.0.1", "[::1]", *(_bracketed(host) for host in named if host)})
+
+    @property
+    def sqlite_file(self) -> Path:
+        return self.data / "todoboard.sqlite3"
+
+    def lock(self) -> FileLock:
+        """Held while the data folder is set up, since several commands may start at once."""
+        return FileLock(self.data / "setup.lock")
+
+    def secret_key(self) -> str:
+        """Creates the data folder and the secret on first use."""
+        path = self.data / "secret_key"
+        try:
+            self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not path.exists():
+                with self.lock():
+                    if not path.exists():
+                        write_private(path, secrets.token_urlsafe(50))
+            # Made here so that it is private from the start, and so that a read-only folder shows early.
+            self.sqlite_file.touch(mode=0o600)
+            return path.read_text(encoding="utf-8").strip()
+        except OSError as error:
+            raise ConfigError(
+                f"Cannot write to the data folder {self.data} ({error.strerror}). "
+                "Set TODOBOARD_DATA to a folder that you can write to."
+            ) from None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

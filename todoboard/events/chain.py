@@ -1,0 +1,75 @@
+"""The hash chain over a session's log.
+
+Each link covers the event's envelope and a salted digest of its payload, never the payload itself.
+So a payload and its salt can be erased, leaving nothing to guess against, and the chain still verifies.
+"""
+
+import secrets
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Protocol
+
+import orjson
+
+VERSION = 1
+
+
+class Envelope(Protocol):
+    @property
+    def seq(self) -> int: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def agent(self) -> str: ...
+    @property
+    def feed(self) -> str: ...
+    @property
+    def source_id(self) -> str: ...
+    @property
+    def call_id(self) -> str: ...
+    @property
+    def at(self) -> datetime: ...
+    @property
+    def received_at(self) -> datetime: ...
+    @property
+    def writer(self) -> str: ...
+    @property
+    def digest(self) -> str: ...
+
+
+def new_salt() -> str:
+    return secrets.token_hex(16)
+
+
+def payload_digest(salt: str, payload: str) -> str:
+    return sha256((salt + payload).encode()).hexdigest()
+
+
+def genesis(session_id: str, session_name: str) -> str:
+    """The hash before the first event, which ties a chain to its session."""
+    return _hash(VERSION, session_id, session_name)
+
+
+def link(previous: str, event: Envelope) -> str:
+    return _hash(
+        VERSION,
+        previous,
+        event.seq,
+        event.type,
+        event.agent,
+        event.feed,
+        event.source_id,
+        event.call_id,
+        _timestamp(event.at),
+        _timestamp(event.received_at),
+        event.writer,
+        event.digest,
+    )
+
+
+def _hash(*fields: str | int) -> str:
+    return sha256(orjson.dumps(fields)).hexdigest()
+
+
+def _timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")

@@ -1,0 +1,44 @@
+"""One line that says what a call was about."""
+
+import shlex
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from todoboard.events.cleaning import valid_text
+
+MAX_CHARS = 200
+
+# The arguments that say most, best first, as the common agents name them.
+_TELLING = (
+    *("command", "cmd", "pattern", "query", "url"),
+    *("file_path", "filePath", "absolute_path", "notebook_path", "path", "dir_path"),
+    *("subject", "title", "description", "question", "skill", "name", "prompt", "message"),
+)
+_PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")
+
+
+def headline(arguments: Any) -> str:
+    words = " ".join(_subject(arguments)[: MAX_CHARS * 5].split())
+    return valid_text(words if len(words) <= MAX_CHARS else words[: MAX_CHARS - 1] + "…")
+
+
+def _subject(arguments: Any) -> str:
+    if isinstance(arguments, str) and arguments.startswith("{"):
+        with suppress(orjson.JSONDecodeError):
+            arguments = orjson.loads(arguments)
+    if isinstance(arguments, dict):
+        candidates = (*(arguments.get(name) for name in _TELLING), *arguments.values())
+        return next(filter(None, map(_text, candidates)), "")
+    return _text(arguments)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
+        return _text(value[2]) if len(value) == 3 and value[1] in ("-c", "-lc") else shlex.join(value)
+    if not isinstance(value, str):
+        return ""
+    if value.startswith("*** Begin Patch"):
+        return ", ".join(line.partition(": ")[2] for line in value.split("\n") if line.startswith(_PATCH_HEADERS))
+    return value

@@ -1,0 +1,42 @@
+"""An event in the log is an envelope of columns around a payload of JSON text."""
+
+from hashlib import blake2b
+
+import orjson
+
+from todoboard.events.chain import Envelope
+from todoboard.events.types import EVENT, CallEvent, Event
+
+_ENVELOPE_FIELDS = {"session", "agent", "at", "feed", "id", "type", "call_id"}
+
+
+def payload_of(event: Event) -> str:
+    return event.model_dump_json(exclude=_ENVELOPE_FIELDS, exclude_defaults=True)
+
+
+def source_id_of(event: Event, payload: str) -> str:
+    """The name under which a resend is recognised, or "" where a repeat may be a new event.
+
+    Without an id, the same content is the same event only if a call id or a time pins it down.
+    """
+    if event.id:
+        return event.id
+    call_id = event.call_id if isinstance(event, CallEvent) else None
+    if call_id is None and event.at is None:
+        return ""
+    return "~" + blake2b(orjson.dumps([event.type, call_id, event.at, payload]), digest_size=8).hexdigest()
+
+
+def event_from(session: str, envelope: Envelope, payload: str) -> Event:
+    return EVENT.validate_python(
+        {
+            **orjson.loads(payload),
+            "session": session,
+            "agent": envelope.agent or None,
+            "at": envelope.at,
+            "feed": envelope.feed,
+            "id": envelope.source_id or None,
+            "type": envelope.type,
+            "call_id": envelope.call_id,
+        }
+    )

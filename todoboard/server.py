@@ -1,0 +1,123 @@
+"""Daphne, with bounded request bodies, bounded socket buffers and a shutdown that drains.
+
+Daphne has no settings for these, so this overrides its internals. Its version is pinned, and each
+override has a test in `tests/test_server.py`.
+"""
+
+# Installs Twisted's asyncio reactor, which must happen before anything else imports Twisted.
+import daphne.server  # isort: skip
+
+import asyncio
+import gc
+import socket
+from typing import Any
+
+from daphne.http_protocol import HTTPFactory, WebRequest
+from daphne.ws_protocol import WebSocketProtocol
+from twisted.internet.defer import Deferred
+
+from sessions.problems import body_too_large
+from todoboard.events.limits import MAX_BODY_BYTES, MIB
+
+reactor = daphne.server.reactor
+
+MAX_UNSENT_BYTES = 4 * MIB
+_DRAIN_SECONDS = 10
+_LINGER_SECONDS = 5
+
+
+class BoundedRequest(WebRequest):  # type: ignore[misc]
+    """Refuses an oversized body as it arrives. Daphne would store all of it before the application runs."""
+
+    received = 0
+    refused = False
+
+    def gotLength(self, length: int | None) -> None:  # noqa: N802
+        # curl labels JSON as a form, and Django parses real forms itself.
+        self._parsePOSTFormSubmission = False
+        self.channel.transport.setTcpNoDelay(True)  # Or a small frame may wait 40 ms for an acknowledgement.
+        super().gotLength(length)
+        if length is not None and length > MAX_BODY_BYTES:
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:  # noqa: N802
+        self.received += len(data)
+        if self.received > MAX_BODY_BYTES and not self.refused:
+            self._refuse()
+        if not self.refused:
+            super().handleContentChunk(data)
+
+    def process(self) -> Any:
+        if self.refused:
+            return self.channel.loseConnection()
+        return super().process()
+
+    def _refuse(self) -> None:
+        self.refused = True
+        self.requestHeaders.removeHeader(b"Expect")  # Or Twisted would invite the body.
+        body = body_too_large().body
+        transport = self.channel.transport
+        transport.write(
+            b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/problem+json\r\n"
+            b"Connection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+        )
+        # Closing now would reset a client that is still sending, before it reads the answer.
+        asyncio.get_running_loop().call_later(_LINGER_SECONDS, transport.loseConnection)
+
+
+class BoundedFactory(HTTPFactory):  # type: ignore[misc]
+    def buildProtocol(self, addr: Any) -> Any:  # noqa: N802
+        protocol = super().buildProtocol(addr)
+        protocol.requestFactory = BoundedRequest
+        return protocol
+
+
+class Server(daphne.server.Server):  # type: ignore[misc]
+    def __init__(self, application: Any, listener: socket.socket | None = None, **options: Any) -> None:
+        """Serves on a socket that already listens, or else on Daphne's `endpoints`."""
+        super().__init__(application, **{"endpoints": ["listener"], "request_buffer_size": MIB, **options})
+        self.ports: list[Any] = []
+        if listener:
+            # Daphne insists on an endpoint, but its own way to name a socket cannot do IPv6.
+            self.endpoints.clear()
+            reactor.callWhenRunning(self._adopt, listener)
+
+    def _adopt(self, listener: socket.socket) -> None:
+        with listener:
+            listener.setblocking(False)
+            self.listen_success(reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory))
+
+    def listen_success(self, port: Any) -> None:
+        super().listen_success(port)
+        port.factory = BoundedFactory(self)
+        self.ports.append(port)
+        gc.freeze()  # Start-up's objects live for good, and scanning them again makes pauses.
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if isinstance(protocol, WebSocketProtocol) and _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:
+            protocol.dropConnection(abort=True)  # The page resynchronises when it reconnects.
+        else:
+            await super().handle_reply(protocol, message)
+
+    def kill_all_applications(self) -> Deferred[None]:
+        return Deferred.fromFuture(asyncio.ensure_future(self._drain()))
+
+    async def _drain(self) -> None:
+        """Stop listening, answer the requests in flight, then end whatever is left."""
+        for port in self.ports:
+            port.stopListening()
+        running = {
+            task: protocol
+            for protocol, details in self.connections.items()
+            if (task := details.get("application_instance")) and not task.done()
+        }
+        if requests := [task for task, protocol in running.items() if isinstance(protocol, WebRequest)]:
+            await asyncio.wait(requests, timeout=_DRAIN_SECONDS)
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await asyncio.sleep(0.05)  # Twisted writes the last answers on its next turns.
+
+
+def _unsent_bytes(transport: Any) -> int:
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
