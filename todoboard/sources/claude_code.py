@@ -32,7 +32,17 @@ _SHARED_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
 _SPAWNING_TOOLS = ("Task", "Agent")
 # Copies of the input or the output, and whole files.
 _BULK = frozenset(
-    {"content", "edits", "file", "filenames", "newString", "oldString", "originalFile", "originalFileContents"}
+    {
+        "content",
+        "edits",
+        "file",
+        "filenames",
+        "newString",
+        "oldString",
+        "oldTodos",
+        "originalFile",
+        "originalFileContents",
+    }
     | {"output", "prompt", "result", "results", "stderr", "stdout", "usage"}
 )
 _CONTEXT = re.compile(r"\s*<(?:system-reminder|ide_\w+|local-command-\w+|user-prompt-submit-hook)>")

@@ -7,7 +7,7 @@ from todoboard.sources.containers import Container, records_in
 from todoboard.sources.lines import read_lines
 from todoboard.sources.problems import UnknownFormatError
 from todoboard.sources.reader import Reader
-from todoboard.sources.registry import READERS
+from todoboard.sources.registry import KNOWN_FORMATS, READERS
 from todoboard.sources.values import Record
 
 _RECORDS_TO_SEARCH = 2000
@@ -27,8 +27,7 @@ def detect(path: Path, container: Container) -> Reader | None:
                 return reader
     if container == "lines" and not opening and _is_unwritten(path):
         return None
-    known = "; ".join(kind.title for kind in READERS.values())
-    raise UnknownFormatError(path, f"not a known format. todoboard reads: {known}")
+    raise UnknownFormatError(path, f"not a known format. todoboard reads: {KNOWN_FORMATS}")
 
 
 def _is_unwritten(path: Path) -> bool:

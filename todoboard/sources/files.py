@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.types import RawEvent
-from todoboard.sources.problems import OnProblem, UnreadableFileError
+from todoboard.sources.problems import OnProblem, Problem, UnreadableFileError
 from todoboard.sources.registry import READERS
 from todoboard.sources.transcript import read_chunks
 
@@ -49,14 +50,21 @@ def companions(path: Path) -> list[Path]:
 
 def read_file(path: str | Path, on_problem: OnProblem) -> Iterator[RawEvent]:
     """The cleaned events of a transcript and of its subagents' files. Raises `UnreadableFileError`."""
-    for chunk in read_chunks(Path(path), None, on_problem):
-        yield from chunk.events
+    yield from _cleaned_events(Path(path), on_problem)
     for companion in companions(Path(path)):
         try:
-            for chunk in read_chunks(companion, None, on_problem):
-                yield from chunk.events
+            yield from _cleaned_events(companion, on_problem)
         except UnreadableFileError as error:
             on_problem(error.problem)
+
+
+def _cleaned_events(path: Path, on_problem: OnProblem) -> Iterator[RawEvent]:
+    for chunk in read_chunks(path, None, on_problem):
+        for event in chunk.events:
+            try:
+                yield clean_event(event)
+            except TooDeepError as error:
+                on_problem(Problem(path, None, f"{event['id']}: {error}"))
 
 
 def _walk(folder: Path) -> Iterator[Path]:

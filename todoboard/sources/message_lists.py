@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from todoboard.events.types import RawEvent, Role
 from todoboard.sources.reader import CallIds, Reader, conversation_name, numbered
@@ -12,6 +11,7 @@ from todoboard.sources.values import (
     Record,
     decoded,
     digest,
+    first,
     mapping,
     mappings,
     output_of,
@@ -49,7 +49,7 @@ class MessageListReader(Reader):
         return [record, *mappings(record.get("messages"))]
 
     def read(self, record: Record) -> Iterator[RawEvent]:
-        at = _first(record, "timestamp", "createdAt", "created_at")
+        at = first(record, "timestamp", "createdAt", "created_at")
         if "messages" in record:
             yield from self._start_conversation(record, at)
             return
@@ -67,7 +67,7 @@ class MessageListReader(Reader):
                 yield self._result(thread, part, at)
 
     def _start_conversation(self, wrapper: Record, at: object) -> Iterator[RawEvent]:
-        if own_name := string(_first(wrapper, "session_id", "sessionId", "id")):
+        if own_name := string(first(wrapper, "session_id", "sessionId", "id")):
             self.session = own_name
         elif self.threads:  # A file with one conversation on each line.
             self.session = f"{self.session.rpartition('-')[0]}-{digest(self.session, wrapper)[:10]}"
@@ -76,7 +76,7 @@ class MessageListReader(Reader):
         yield from self.thread(self.session).describe(at, source=self.name, **labels)
 
     def _words(self, thread: Thread, message: Record, at: object) -> Iterator[RawEvent]:
-        words = texts(_first(message, "content", "parts", "refusal"))
+        words = texts(first(message, "content", "parts", "refusal"))
         text, tokens = "\n".join(word for word in words if not _REMINDER.match(word)), _usage(message)
         if text or tokens:
             name = f"{self.messages_read}:{digest(text)}"
@@ -84,20 +84,22 @@ class MessageListReader(Reader):
 
     def _call(self, thread: Thread, part: Record, at: object) -> RawEvent:
         tool = part.get("toolName") or part["name"]
-        own_id = str(_first(part, "toolCallId", "call_id", "id") or tool)
-        arguments = decoded(part["arguments"]) if "arguments" in part else _first(part, "input", "args")
+        own_id = str(first(part, "toolCallId", "call_id", "id") or tool)
+        arguments = decoded(part["arguments"]) if "arguments" in part else first(part, "input", "args")
         return thread.call(numbered(own_id, self.call_ids.call(own_id)), at, tool, arguments)
 
     def _result(self, thread: Thread, part: Record, at: object) -> RawEvent:
-        own_id = str(_first(part, "toolCallId", "tool_use_id", "tool_call_id", "call_id") or part["name"])
-        output, failed = _first(part, "output", "result", "content"), bool(_first(part, "is_error", "isError"))
+        own_id = str(first(part, "toolCallId", "tool_use_id", "tool_call_id", "call_id") or part["name"])
+        output, failed = first(part, "output", "result", "content"), bool(first(part, "is_error", "isError"))
         if part["type"] == "tool-result" and "type" in mapping(output) and output.keys() <= _ENVELOPE:
-            output, failed = _first(output, "value", "reason"), output["type"] in _FAILED_OUTPUTS
+            output, failed = first(output, "value", "reason"), output["type"] in _FAILED_OUTPUTS
         return thread.result(numbered(own_id, self.call_ids.result(own_id)), at, output_of(output), is_error=failed)
 
 
 def _is_message(record: Record) -> bool:
     role = string(record.get("role"))
+    if record.keys() >= {"type", "timestamp"}:  # Some agent's event stream, whose other lines we would misread.
+        return False
     return (role in _ROLES or role in _RESULT_ROLES) and bool(record.keys() & {"content", "parts", "tool_calls"})
 
 
@@ -115,7 +117,7 @@ def _tool_parts(message: Record) -> Iterator[Record]:
         yield call | mapping(call.get("function") or call.get("custom")) | {"type": "function_call"}
     if call := mapping(message.get("function_call")):
         yield call | {"type": "function_call"}
-    for part in (message, *mappings(_first(message, "content", "parts"))):
+    for part in (message, *mappings(first(message, "content", "parts"))):
         if part.get("type") in _CALL_PARTS + _RESULT_PARTS:
             yield part
         elif "state" in part or "toolInvocation" in part:
@@ -142,7 +144,3 @@ def _usage(message: Record) -> Record | None:
         cache = tokens.get("cache_read_input_tokens"), tokens.get("cache_creation_input_tokens")
         return usage(model, tokens["input_tokens"], tokens.get("output_tokens"), *cache)
     return None
-
-
-def _first(record: Record, *names: str) -> Any:
-    return next((record[name] for name in names if record.get(name) is not None), None)

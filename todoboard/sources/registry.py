@@ -19,3 +19,4 @@ READERS: dict[str, type[Reader]] = {
         MessageListReader,
     )
 }
+KNOWN_FORMATS = "; ".join(reader.title for reader in READERS.values())

@@ -6,10 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from todoboard.events.limits import MAX_NAME_CHARS
 from todoboard.events.timing import after
 from todoboard.events.types import RawEvent, Role, WaitKind
-from todoboard.sources.values import digest, moment, string
+from todoboard.sources.values import digest, fitted, moment, string
 
 FEED = "transcript"
 
@@ -56,18 +55,18 @@ class Thread(BaseModel):
 
     def call(self, call_id: str, at: object, tool: str, arguments: Any, **fields: Any) -> RawEvent:
         self.busy = True
-        fields = {"call_id": _fitted(call_id), "tool": tool, "input": arguments, **fields}
+        fields = {"call_id": fitted(call_id), "tool": tool, "input": arguments, **fields}
         return self._activity("tool_call", f"call:{call_id}", at, fields)
 
     def result(self, call_id: str, at: object, output: Any, **fields: Any) -> RawEvent:
         if self.wait and self.wait.call_id == call_id:
             self.wait = None
-        fields = {"call_id": _fitted(call_id), "output": output, **fields}
+        fields = {"call_id": fitted(call_id), "output": output, **fields}
         return self._activity("tool_result", f"result:{call_id}", at, fields)
 
     def exit(self, call_id: str, at: object, code: int, **fields: Any) -> RawEvent:
         """An exit code that is told apart from the command's result."""
-        fields = {"call_id": _fitted(call_id), "exit_code": code, **fields}
+        fields = {"call_id": fitted(call_id), "exit_code": code, **fields}
         return self._activity("tool_result", f"exit:{call_id}", at, fields)
 
     def marker(self, name: str, at: object, kind: str, text: str | None = None) -> RawEvent:
@@ -90,18 +89,14 @@ class Thread(BaseModel):
             yield self._event("state", f"ended:{self.last_id}", None, {"state": "ended"})
 
     def _activity(self, kind: str, name: str, at: object, fields: dict[str, Any]) -> RawEvent:
-        self.last_id, self.ended = _fitted(name), False
+        self.last_id, self.ended = fitted(name), False
         return self._event(kind, name, at, fields)
 
     def _event(self, kind: str, name: str, at: object, fields: dict[str, Any]) -> RawEvent:
-        event = {"session": self.session, "feed": FEED, "type": kind, "id": _fitted(name)}
+        event = {"session": self.session, "feed": FEED, "type": kind, "id": fitted(name)}
         if self.agent:
             event["agent"] = self.agent
         self.advance(at)
         if self.clock:
             event["at"] = self.clock.isoformat()
         return event | {field: value for field, value in fields.items() if value is not None and value is not False}
-
-
-def _fitted(name: str) -> str:
-    return name if len(name) <= MAX_NAME_CHARS else digest(name)

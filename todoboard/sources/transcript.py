@@ -1,14 +1,14 @@
 """Read one file into events, from the start or from a saved position."""
 
 import hashlib
-import json
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from todoboard.events.cleaning import TooDeepError, clean_event
+from pydantic import ValidationError
+
 from todoboard.events.limits import MAX_LINE_BYTES, MIB
 from todoboard.events.types import RawEvent
 from todoboard.sources.containers import container_of, records_in
@@ -31,11 +31,13 @@ _BAD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """Cleaned events, and where to go on from once they are safe."""
+    """Events, not yet cleaned or redacted, and where to go on from once they are safe."""
 
     path: Path
     events: list[RawEvent]
     position: Position
+    folders: dict[str, str]
+    """The working folder of each session that has told its own."""
 
 
 def read_chunks(path: Path, saved: Position | None, on_problem: OnProblem, end_quiet: bool = True) -> Iterator[Chunk]:
@@ -43,15 +45,14 @@ def read_chunks(path: Path, saved: Position | None, on_problem: OnProblem, end_q
     try:
         if saved and _nothing_new(path, saved, end_quiet):
             return
-        if saved and _only_grew(path, saved):
-            reader = READERS[saved.format].model_validate(saved.memory)
+        if saved and _only_grew(path, saved) and (reader := _revive(saved)):
             start = saved.model_copy(update={"stamp": Stamp.of(path)})
         else:
             container = container_of(path)
             stamp = Stamp.of(path, container)
-            if (detected := detect(path, container)) is None:
+            if (reader := detect(path, container)) is None:
                 return
-            reader, start = detected, Position(format=detected.name, container=container, stamp=stamp)
+            start = Position(format=reader.name, container=container, stamp=stamp)
         reading = _Reading(path, reader, start, on_problem, end_quiet)
         yield from reading.lines() if start.container == "lines" else reading.whole(saved)
     except OSError as error:
@@ -65,6 +66,14 @@ def is_quiet(active_at: float) -> bool:
 def _nothing_new(path: Path, saved: Position, end_quiet: bool) -> bool:
     due_to_end = end_quiet and not saved.ended and is_quiet(saved.active_at)
     return saved.caught_up and not due_to_end and saved.stamp == Stamp.of(path, saved.container)
+
+
+def _revive(saved: Position) -> Reader | None:
+    """None if another release saved what this one cannot use. Reading again from the start is always safe."""
+    try:
+        return READERS[saved.format].model_validate(saved.memory)
+    except (KeyError, ValidationError):
+        return None
 
 
 def _only_grew(path: Path, saved: Position) -> bool:
@@ -112,7 +121,7 @@ class _Reading:
             proof.update(_identity(event))
             self.position.offset += 1
             if self.position.offset > known:
-                self._keep([event], None)
+                self.events.append(event)
             if len(self.events) >= _CHUNK_EVENTS:
                 yield self._chunk(proof.hexdigest())
         self._settle()
@@ -149,7 +158,7 @@ class _Reading:
         if records and line.text and not self._is_repeat(line.text, records[0]):
             for part in (part for record in records for part in self.reader.split(record)):
                 try:
-                    self._keep(self.reader.read(part), number)
+                    self.events.extend(self.reader.read(part))
                 except _BAD_SHAPE as error:
                     self._report(number, _misshapen(self.reader, error))
         return True
@@ -163,20 +172,6 @@ class _Reading:
         self.seen_lines.add(key)
         self.previous_line = key
         return repeat
-
-    def _keep(self, events: Iterable[RawEvent], line: int | None) -> None:
-        for event in events:
-            try:
-                self.events.append(clean_event(event))
-            except TooDeepError:
-                self._keep_flat(event, line)
-
-    def _keep_flat(self, event: RawEvent, line: int | None) -> None:
-        try:
-            flat = {name: json.dumps(event[name]) for name in ("input", "output", "data") if _is_nested(event, name)}
-            self.events.append(clean_event(event | flat))
-        except (TooDeepError, RecursionError):
-            self._report(line, str(TooDeepError()))
 
     def _active_at(self) -> float:
         """A fresh copy of an old transcript is history too, so the times inside count as well as the file's."""
@@ -194,32 +189,28 @@ class _Reading:
         position, threads = self.position, self.reader.threads.values()
         position.caught_up, position.active_at = True, self._active_at()
         if not self._is_history():
-            self._keep((event for thread in threads for event in thread.announce_wait()), None)
+            self.events.extend(event for thread in threads for event in thread.announce_wait())
         elif self.end_quiet:
             position.ended = True
-            self._keep(self.reader.flush(), None)
-            self._keep((event for thread in threads for event in thread.end()), None)
+            self.events.extend(self.reader.flush())
+            self.events.extend(event for thread in threads for event in thread.end())
         position.waiting = any(thread.wait for thread in threads)
 
     def _chunk(self, proof: str) -> Chunk:
-        memory = _storable(self.reader) if self.position.container == "lines" else {}
+        memory = (
+            self.reader.model_dump(exclude_defaults=True, warnings=False) if self.position.container == "lines" else {}
+        )
         events, self.events = self.events, []
-        return Chunk(self.path, events, self.position.model_copy(update={"proof": proof, "memory": memory}))
+        threads = reversed(self.reader.threads.values())
+        folders = {thread.session: thread.labels["cwd"] for thread in threads if "cwd" in thread.labels}
+        return Chunk(self.path, events, self.position.model_copy(update={"proof": proof, "memory": memory}), folders)
 
     def _report(self, line: int | None, reason: str) -> None:
         self.on_problem(Problem(self.path, line, reason))
 
 
-def _storable(reader: Reader) -> Record:
-    return reader.model_dump(exclude_defaults=True, warnings=False)
-
-
 def _identity(event: RawEvent) -> bytes:
     return f"{event['session']}\n{event['id']}\n".encode(errors="replace")
-
-
-def _is_nested(event: RawEvent, field: str) -> bool:
-    return isinstance(event.get(field), dict | list)
 
 
 def _misshapen(reader: Reader, error: Exception) -> str:

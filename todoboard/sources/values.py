@@ -8,6 +8,8 @@ from typing import Any
 
 import orjson
 
+from todoboard.events.limits import MAX_NAME_CHARS
+
 Record = dict[str, Any]
 
 _LAST_PLAUSIBLE_SECOND = 10**11  # A larger number counts milliseconds.
@@ -37,6 +39,11 @@ def mapping(value: object) -> Record:
 
 def mappings(value: object) -> list[Record]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def first(record: Record, *names: str) -> Any:
+    """For a field that has gone by several names."""
+    return next((record[name] for name in names if record.get(name) is not None), None)
 
 
 def string(value: object) -> str:
@@ -103,6 +110,10 @@ def usage_from_total(model: object, total: object, output: object, cache_read: o
 def digest(*values: object) -> str:
     """A short, stable name for something that has no id of its own."""
     return hashlib.blake2b(json.dumps(values, sort_keys=True, default=str).encode(), digest_size=10).hexdigest()
+
+
+def fitted(name: str) -> str:
+    return name if len(name) <= MAX_NAME_CHARS else digest(name)
 
 
 def _part_text(part: object) -> str | None:

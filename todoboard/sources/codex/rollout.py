@@ -131,14 +131,14 @@ class CodexReader(Reader):
     def _completed_item(self, thread: Thread, item: Record, started: object, at: object) -> Iterator[RawEvent]:
         kind, item_id = item.get("type"), string(item.get("id"))
         self.scripts.itemized = self.scripts.itemized or kind in ("UserMessage", "CommandExecution")
+        in_script = item_id.startswith(_SCRIPT_CALL_PREFIX)
         if kind == "SubAgentActivity" and item.get("kind") == "started":
             child = self.thread(thread.session, item["agent_thread_id"])
             yield from child.describe(at, source=self.name, parent_call_id=item_id)
-        elif kind == "CommandExecution" and not item_id.startswith(_SCRIPT_CALL_PREFIX):
+        elif kind == "CommandExecution" and not in_script:
             yield from self._note_exit(thread, item_id, at, integer(item.get("exit_code")))
-        elif kind in ("CommandExecution", "FileChange") and item_id.startswith(_SCRIPT_CALL_PREFIX):
-            if self.scripts.itemized:
-                yield from self._scripted_item(thread, item, started, at)
+        elif kind in ("CommandExecution", "FileChange") and in_script and self.scripts.itemized:
+            yield from self._scripted_item(thread, item, started, at)
 
     def _scripted_item(self, thread: Thread, item: Record, started: object, at: object) -> Iterator[RawEvent]:
         code = integer(item.get("exit_code"))
@@ -191,7 +191,7 @@ class CodexReader(Reader):
         arguments = decoded(item["arguments"]) if "arguments" in item else item.get("input", item.get("action"))
         self.unanswered[call_id] = str(mapping(arguments).get("session_id")) if tool == "write_stdin" else ""
         if tool == "wait" and "cell_id" in mapping(arguments):
-            self.scripts.waits[call_id] = str(arguments["cell_id"])
+            self.scripts.waits[call_id] = str(mapping(arguments)["cell_id"])
         elif tool == "request_user_input":
             thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(arguments))
         if (namespace := string(item.get("namespace"))).startswith("mcp__"):

@@ -31,6 +31,7 @@ _KEPT_OUTPUT_CHARS = 100_000
 class Script(BaseModel):
     call_id: str
     source: str
+    uses_tools: bool
     calls: list[ScriptCall]
     """Those that have not been reported yet."""
     printed: list[str] = []
@@ -57,7 +58,8 @@ class Scripts(BaseModel):
     """Newer rollouts record each command and patch, under the id that hooks know."""
 
     def start(self, thread: Thread, call_id: str, at: object, source: str) -> Iterator[RawEvent]:
-        script = Script(call_id=call_id, source=source, calls=calls_in(source))
+        calls = calls_in(source)
+        script = Script(call_id=call_id, source=source, uses_tools=bool(calls), calls=calls)
         if any(call.tool != _POLL for call in script.calls):
             yield from self._close_commands(thread)
         self.open.append(script)
@@ -99,6 +101,7 @@ class Scripts(BaseModel):
         for script in self.open:
             if any(call.index != script.started for call in script.calls):
                 yield thread.call(script.call_id, None, "exec", script.source, yields_to=LIVE_FEED)
+        self.open = [script for script in self.open if script.cell]
 
     def _has_item(self, call: ScriptCall) -> bool:
         return self.itemized and call.tool in _ITEMIZED_TOOLS
@@ -116,7 +119,7 @@ class Scripts(BaseModel):
                 else:
                     yield thread.result(script.id_of(call), at, "", withheld=True, yields_to=LIVE_FEED)
         untold = len(outcomes) < len(work) or (failure is not None and not script.calls)
-        if untold or not calls_in(script.source):
+        if untold or not script.uses_tools:
             yield thread.call(script.call_id, None, "exec", script.source, yields_to=LIVE_FEED)
             output = "\n".join(script.printed)
             yield thread.result(script.call_id, at, output, is_error=failure is not None, yields_to=LIVE_FEED)
@@ -152,7 +155,8 @@ class Scripts(BaseModel):
 def _start(thread: Thread, script: Script, call: ScriptCall) -> Iterator[RawEvent]:
     if call.index != script.started:
         arguments = call.arguments if call.known else {"script": script.source}
-        yield thread.call(script.id_of(call), None, call.tool, arguments, withheld=not call.known, yields_to=LIVE_FEED)
+        withheld = not call.known and call.tool != _PLAN  # A plan should show as unreadable, which is louder.
+        yield thread.call(script.id_of(call), None, call.tool, arguments, withheld=withheld, yields_to=LIVE_FEED)
 
 
 def _plan(thread: Thread, script: Script, call: ScriptCall, at: object, failure: str | None) -> Iterator[RawEvent]:

@@ -1,0 +1,1 @@
+"""Sending transcripts: once, or for as long as they grow."""

@@ -1,0 +1,1 @@
+"""OpenTelemetry traces: `decoding` gives spans, a module per convention reads them, and `mapping` makes events."""

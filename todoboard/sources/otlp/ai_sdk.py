@@ -1,0 +1,71 @@
+"""The AI SDK's own spans."""
+
+from todoboard.sources.otlp.decoding import Span
+from todoboard.sources.otlp.facts import Message, ModelRequest, Observation, Run, ToolUse
+from todoboard.sources.values import (
+    Record,
+    decoded,
+    first,
+    mapping,
+    mappings,
+    output_of,
+    string,
+    text_of,
+    usage_from_total,
+)
+
+_SOURCE = "ai-sdk"
+_RUNS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject")
+
+
+def observe(span: Span) -> Observation | None:
+    attributes = span.attributes
+    operation = string(attributes.get("ai.operationId")) or span.name
+    if operation == "ai.toolCall":
+        return Observation(_SOURCE, _tool_use(attributes))
+    if operation in _RUNS:
+        return Observation(_SOURCE, Run())
+    if operation.rpartition(".")[0] in _RUNS:
+        return Observation(_SOURCE, _model_request(attributes))
+    return None
+
+
+def _tool_use(attributes: Record) -> ToolUse:
+    return ToolUse(
+        string(attributes.get("ai.toolCall.id")),
+        string(attributes.get("ai.toolCall.name")),
+        input=decoded(first(attributes, "ai.toolCall.args", "ai.toolCall.input")),
+        output=decoded(first(attributes, "ai.toolCall.result", "ai.toolCall.output")),
+    )
+
+
+def _model_request(attributes: Record) -> ModelRequest:
+    model = string(first(attributes, "ai.response.model", "ai.model.id"))
+    total = first(attributes, "gen_ai.usage.input_tokens", "ai.usage.inputTokens", "ai.usage.promptTokens")
+    usage = usage_from_total(
+        model,
+        total,
+        first(attributes, "gen_ai.usage.output_tokens", "ai.usage.outputTokens", "ai.usage.completionTokens"),
+        first(attributes, "ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"),
+        attributes.get("ai.usage.inputTokenDetails.cacheWriteTokens"),
+    )
+    calls = [
+        ToolUse(string(call.get("toolCallId")), string(call.get("toolName")), decoded(first(call, "input", "args")))
+        for call in mappings(decoded(attributes.get("ai.response.toolCalls")))
+    ]
+    text = string(first(attributes, "ai.response.text", "ai.response.object"))
+    history = [_message(item) for item in mappings(decoded(attributes.get("ai.prompt.messages")))]
+    reply = Message("assistant", text, calls) if text or calls else None
+    return ModelRequest(model, history, reply, None if total is None else usage)
+
+
+def _message(message: Record) -> Message:
+    results = [_result(part) for part in mappings(message.get("content")) if part.get("type") == "tool-result"]
+    return Message(string(message.get("role")), text_of(message.get("content")), results=results)
+
+
+def _result(part: Record) -> ToolUse:
+    output = mapping(part.get("output"))
+    failed = string(output.get("type")).startswith(("error", "execution-denied")) or part.get("isError") is True
+    value = first(output, "value", "reason") if output else part.get("result")
+    return ToolUse(string(part.get("toolCallId")), output=output_of(value), is_error=failed)
