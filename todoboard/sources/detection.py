@@ -14,8 +14,8 @@ _RECORDS_TO_SEARCH = 2000
 _LOOKAHEAD = 20
 
 
-def detect(path: Path, container: Container) -> Reader | None:
-    """A reader that is ready for the file's first record. None for an empty file."""
+def detect(path: Path, container: Container) -> Reader:
+    """A reader that is ready for the file's first record."""
     records = records_in(path, container)
     opening: list[Record] = []
     for record in islice(records, _RECORDS_TO_SEARCH):
@@ -25,11 +25,11 @@ def detect(path: Path, container: Container) -> Reader | None:
                 reader = kind()
                 reader.begin(path, [*opening, *islice(records, _LOOKAHEAD)])
                 return reader
-    if container == "lines" and not opening and _is_unwritten(path):
-        return None
+    if container == "lines" and _is_empty(path):
+        raise UnknownFormatError(path, "the file is empty")
     raise UnknownFormatError(path, f"not a known format. todoboard reads: {KNOWN_FORMATS}")
 
 
-def _is_unwritten(path: Path) -> bool:
+def _is_empty(path: Path) -> bool:
     with path.open("rb") as file:
         return all(line.text is not None and not line.text.strip() for line in read_lines(file, 0))

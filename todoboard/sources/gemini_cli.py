@@ -77,7 +77,7 @@ class GeminiReader(Reader):
             yield thread.message(digest(record, thread.last_id), None, "system", note)
         elif "$patch" in record and self._is_new(f"resume:{thread.last_id}"):
             yield thread.marker(thread.last_id, None, "resume")
-        elif record.get("type") == "gemini":
+        elif record.get("type") == "gemini" or record.keys() & {"toolCalls", "tokens"}:
             yield from self._reply(thread, record)
         elif record.get("type") in ("user", "error", "warning"):
             yield from self._said(thread, record)
@@ -88,6 +88,8 @@ class GeminiReader(Reader):
             return  # The reply that made the calls has their results too.
         text = text_of(content)
         if text and not text.startswith("<session_context>") and self._is_new(f"text:{name}"):
+            if record["type"] == "user":  # Nothing marks a turn's end: a reply's calls may be written long after it.
+                yield from thread.end_turn()
             yield thread.message(name, record.get("timestamp"), "user" if record["type"] == "user" else "system", text)
 
     def _reply(self, thread: Thread, record: Record) -> Iterator[RawEvent]:
@@ -96,8 +98,6 @@ class GeminiReader(Reader):
         if text and self._is_new(f"text:{name}"):
             counted = tokens if tokens and self._is_new(f"tokens:{name}") else None
             yield thread.message(name, at, "assistant", text, usage=counted)
-            if not calls:  # If calls follow in a later copy, the first of them sets the session to work again.
-                yield from thread.end_turn()
         if tokens and self._is_new(f"tokens:{name}"):
             yield thread.message(f"{name}:tokens", at, "assistant", "", usage=tokens)
         for call in calls:

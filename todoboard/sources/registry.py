@@ -1,6 +1,6 @@
 """The formats that we read. The first to recognize a file gets it."""
 
-from todoboard.sources.claude_code import ClaudeCodeReader
+from todoboard.sources.claude_code.transcript import ClaudeCodeReader
 from todoboard.sources.codex.rollout import CodexReader
 from todoboard.sources.gemini_cli import GeminiReader
 from todoboard.sources.lovia import LoviaReader

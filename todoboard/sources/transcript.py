@@ -50,8 +50,7 @@ def read_chunks(path: Path, saved: Position | None, on_problem: OnProblem, end_q
         else:
             container = container_of(path)
             stamp = Stamp.of(path, container)
-            if (reader := detect(path, container)) is None:
-                return
+            reader = detect(path, container)
             start = Position(format=reader.name, container=container, stamp=stamp)
         reading = _Reading(path, reader, start, on_problem, end_quiet)
         yield from reading.lines() if start.container == "lines" else reading.whole(saved)

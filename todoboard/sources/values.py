@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
@@ -14,12 +15,15 @@ Record = dict[str, Any]
 
 _LAST_PLAUSIBLE_SECOND = 10**11  # A larger number counts milliseconds.
 _PLAUSIBLE_YEARS = range(1971, 9000)
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,18})(?:\.0*)?")
 _MEDIA = ("image", "audio", "file", "document", "media", "inlineData", "fileData")
 
 
 def moment(value: object) -> datetime | None:
     """An ISO 8601 time, or seconds or milliseconds since the epoch. None for anything else."""
     try:
+        if isinstance(value, str) and len(value) > len("YYYYMMDD") and value.replace(".", "", 1).isdecimal():
+            value = float(value)
         if isinstance(value, str):
             parsed = datetime.fromisoformat(value)
         elif isinstance(value, int | float):
@@ -51,7 +55,11 @@ def string(value: object) -> str:
 
 
 def integer(value: object) -> int | None:
-    return value if type(value) is int else None
+    """Tools that rewrite JSON may spell 12 as 12.0 or "12"."""
+    if type(value) is int:
+        return value
+    whole = _WHOLE_NUMBER.fullmatch(str(value)) if isinstance(value, str | float) else None
+    return int(whole[1]) if whole else None
 
 
 def count(value: object) -> int:
@@ -83,8 +91,9 @@ def text_of(content: object) -> str:
 
 def output_of(content: Any) -> Any:
     """A tool's result: text where it is made of parts, and otherwise the JSON that it is."""
-    if isinstance(content, list) and content and all(isinstance(part, dict) for part in content):
-        return text_of(content) if all(_part_text(part) is not None for part in content) else content
+    parts = mappings(content)
+    if parts and parts == content and all("type" in part and _part_text(part) is not None for part in parts):
+        return text_of(content)
     return "" if content is None else content
 
 
@@ -122,8 +131,8 @@ def _part_text(part: object) -> str | None:
     if not isinstance(part, dict):
         return None
     kind = string(part.get("type"))
-    if isinstance(part.get("text"), str) and (kind.lower().endswith("text") or part.keys() == {"text"}):
-        return string(part["text"])
+    if isinstance(part.get("text"), str) and (not kind or kind.lower().endswith("text")):
+        return "" if part.get("thought") else string(part["text"])
     if kind == "tool_reference":
         return string(part.get("tool_name"))
     medium = kind.removeprefix("input_").replace("-", "_").partition("_")[0] or next(iter(part), "")

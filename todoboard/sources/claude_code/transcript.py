@@ -9,13 +9,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from todoboard.events.types import RawEvent
+from todoboard.sources.claude_code.results import exit_code, without_bulk
 from todoboard.sources.reader import Reader, questions_in
 from todoboard.sources.thread import Thread, Wait
 from todoboard.sources.values import (
     Record,
     decoded,
     digest,
-    integer,
     mapping,
     mappings,
     output_of,
@@ -23,34 +23,18 @@ from todoboard.sources.values import (
     text_of,
     texts,
     usage,
-    without,
 )
 
 _SPEAKERS = ("user", "assistant")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
 _SHARED_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
+_SHELLS = ("Bash", "PowerShell")
 _SPAWNING_TOOLS = ("Task", "Agent")
-# Copies of the input or the output, and whole files.
-_BULK = frozenset(
-    {
-        "content",
-        "edits",
-        "file",
-        "filenames",
-        "newString",
-        "oldString",
-        "oldTodos",
-        "originalFile",
-        "originalFileContents",
-    }
-    | {"output", "prompt", "result", "results", "stderr", "stdout", "usage"}
-)
 _CONTEXT = re.compile(r"\s*<(?:system-reminder|ide_\w+|local-command-\w+|user-prompt-submit-hook)>")
 _NOTICE = re.compile(r"\s*<(?:task-notification|teammate-message|bash-(?:input|stdout|stderr))[ >]")
 _COMMAND = re.compile(r"\s*<command-(?:name|message)>")
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
 _INTERRUPTION = "[Request interrupted by user"
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LINKS_REMEMBERED = 500
 
@@ -74,6 +58,7 @@ class ClaudeCodeReader(Reader):
     sidechains: dict[str, str] = {}
     """Early versions mix subagents into the main file, linked only by each line's parent."""
     spawning_calls: dict[str, str] = {}
+    open_commands: dict[str, str] = {}
     inherited_from: str = ""
     """Set while reading the lines that a fork copied from its parent."""
     prompted: bool = False
@@ -195,7 +180,9 @@ class ClaudeCodeReader(Reader):
 
     def _call(self, thread: Thread, block: Record, at: object) -> RawEvent:
         call_id, tool, arguments = block["id"], block["name"], block.get("input")
-        if tool in _SPAWNING_TOOLS:
+        if tool in _SHELLS and not mapping(arguments).get("run_in_background"):
+            _remember(self.open_commands, string(call_id), tool)
+        elif tool in _SPAWNING_TOOLS:
             _remember(self.spawning_calls, digest(mapping(arguments).get("prompt")), string(call_id))
         elif tool == "AskUserQuestion":
             thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(arguments))
@@ -207,10 +194,19 @@ class ClaudeCodeReader(Reader):
         thread, content = self._thread_of(record), record["message"]["content"]
         results = [block for block in mappings(content) if block.get("type") == "tool_result"]
         for block in results if not self.inherited_from else ():
-            yield _result(thread, block, record, structured=len(results) == 1)
+            yield self._result(thread, block, record, record.get("toolUseResult") if len(results) == 1 else None)
         words = [text for text in texts(content) if not _CONTEXT.match(text)]
         if words and not record.get("isMeta"):
             yield from self._said(thread, record, "\n".join(words), by_client=bool(results))
+
+    def _result(self, thread: Thread, block: Record, record: Record, structured: object) -> RawEvent:
+        call_id, at, output = block["tool_use_id"], record.get("timestamp"), output_of(block.get("content"))
+        if not self.responses:
+            text = f"This transcript begins with the result of a call that it does not hold:\n{output}"
+            return thread.message(call_id, at, "system", text)
+        failed, data = block.get("is_error") is True, without_bulk(structured)
+        code = exit_code(self.open_commands.pop(call_id, None) is not None, string(output), failed, data or {})
+        return thread.result(call_id, at, output, is_error=failed, exit_code=code, data=data)
 
     def _said(self, thread: Thread, record: Record, text: str, by_client: bool = False) -> Iterator[RawEvent]:
         name, at = _name_of(record), record.get("timestamp")
@@ -253,17 +249,6 @@ class ClaudeCodeReader(Reader):
         title = record.get("customTitle" if self.named_by_person else "aiTitle")
         if thread.clock:
             yield from thread.describe(None, title=title)
-
-
-def _result(thread: Thread, block: Record, record: Record, structured: bool) -> RawEvent:
-    output, failed = output_of(block.get("content")), block.get("is_error") is True
-    data = without(record.get("toolUseResult"), _BULK) if structured else None
-    # A command that ran in the background reports through the call that polls it.
-    code = integer(mapping(mapping(data).get("task") or data).get("exitCode"))
-    if failed and (stated := _EXIT_CODE.match(string(output))):
-        code = int(stated[1])
-    at = record.get("timestamp")
-    return thread.result(block["tool_use_id"], at, output, is_error=failed, exit_code=code, data=data)
 
 
 def _usage(message: Record) -> Record | None:
