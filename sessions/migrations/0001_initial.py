@@ -17,6 +17,42 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AgentSession",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True, verbose_name="id")),
+                ("name", models.CharField(help_text="The agent's own name for the session.", max_length=256)),
+                ("agent", models.CharField(blank=True, help_text="The subagent's name.", max_length=256)),
+                ("log_length", models.PositiveBigIntegerField(default=0)),
+                ("head", models.CharField(blank=True, max_length=64, verbose_name="head hash")),
+                ("received_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("projection_version", models.PositiveIntegerField(default=0)),
+                ("summary_data", models.JSONField(default=dict)),
+                ("title", models.TextField(blank=True)),
+                ("source", models.TextField(blank=True)),
+                ("repository", models.TextField(blank=True)),
+                ("branch", models.TextField(blank=True)),
+                (
+                    "person",
+                    models.TextField(blank=True, help_text="The owner's name, or else the label that the agent gave."),
+                ),
+                ("state", models.CharField(default="working", max_length=8)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "updated_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="Its latest event, or its subagents'."
+                    ),
+                ),
+                ("call_count", models.PositiveIntegerField(default=0)),
+                ("plan_data", models.JSONField(default=dict)),
+                ("plan_folded_until", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "verbose_name": "session",
+            },
+        ),
+        migrations.CreateModel(
             name="Project",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -106,69 +142,145 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="AgentSession",
+            name="AuditState",
+            fields=[
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="audit_state",
+                        serialize=False,
+                        to="board.agentsession",
+                    ),
+                ),
+                ("reports_calls", models.BooleanField(default=False, help_text="It has sent more than its todo list.")),
+                (
+                    "keeps_failing",
+                    models.BooleanField(
+                        default=False, help_text="Enough of its latest calls failed for it to be stuck."
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="agentsession",
+            name="owner",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="agentsession",
+            name="parent",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="subagents",
+                to="board.agentsession",
+            ),
+        ),
+        migrations.CreateModel(
+            name="PlanStep",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("uid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True, verbose_name="id")),
-                ("name", models.CharField(help_text="The agent's own name for the session.", max_length=256)),
-                ("agent", models.CharField(blank=True, help_text="The subagent's name.", max_length=256)),
-                ("log_length", models.PositiveBigIntegerField(default=0)),
-                ("head", models.CharField(blank=True, max_length=64, verbose_name="head hash")),
-                ("received_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ("projection_version", models.PositiveIntegerField(default=0)),
-                ("summary_data", models.JSONField(default=dict)),
-                ("title", models.TextField(blank=True)),
-                ("source", models.TextField(blank=True)),
-                ("repository", models.TextField(blank=True)),
-                ("branch", models.TextField(blank=True)),
+                ("step_id", models.CharField(max_length=64)),
+                ("number", models.PositiveIntegerField()),
+                ("planned_in", models.PositiveIntegerField(verbose_name="first revision")),
+                ("step_data", models.JSONField()),
+                ("settled_at", models.DateTimeField(blank=True, help_text="When it was ticked or dropped.", null=True)),
+                ("verdict", models.CharField(blank=True, max_length=16)),
+                ("badge", models.CharField(blank=True, max_length=32)),
                 (
-                    "person",
-                    models.TextField(blank=True, help_text="The owner's name, or else the label that the agent gave."),
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="board.agentsession",
+                    ),
                 ),
-                ("state", models.CharField(default="working", max_length=8)),
-                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Finding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("finding_id", models.CharField(max_length=64)),
+                ("kind", models.CharField(help_text="One of `Kind`, or a notice's kind.", max_length=32)),
                 (
-                    "updated_at",
+                    "at",
                     models.DateTimeField(
-                        default=django.utils.timezone.now, help_text="Its latest event, or its subagents'."
+                        help_text="When the step was ticked or dropped, the session ended, or the failures began."
                     ),
                 ),
-                ("call_count", models.PositiveIntegerField(default=0)),
-                ("plan_data", models.JSONField(default=dict)),
-                ("plan_folded_until", models.DateTimeField(blank=True, null=True)),
+                ("title", models.TextField()),
+                ("message", models.TextField()),
+                ("todo_id", models.CharField(blank=True, max_length=64)),
+                ("todo", models.TextField(blank=True)),
+                ("evidence", models.JSONField(default=list, help_text="Ids of calls by this agent or its subagents.")),
                 (
-                    "owner",
+                    "root",
                     models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="all_findings",
+                        to="board.agentsession",
                     ),
                 ),
                 (
-                    "parent",
+                    "session",
                     models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="findings",
+                        to="board.agentsession",
+                    ),
+                ),
+                (
+                    "step",
+                    models.OneToOneField(
                         blank=True,
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="subagents",
-                        to="board.agentsession",
+                        related_name="finding",
+                        to="board.planstep",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer"), ("owner", "Owner")], max_length=16
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
                     "project",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="sessions",
-                        to="board.project",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="board.project"
                     ),
                 ),
             ],
-            options={
-                "verbose_name": "session",
-            },
         ),
         migrations.CreateModel(
             name="ApiKey",
@@ -206,6 +318,13 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "API key",
             },
+        ),
+        migrations.AddField(
+            model_name="agentsession",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="sessions", to="board.project"
+            ),
         ),
         migrations.CreateModel(
             name="SignInLink",
@@ -255,6 +374,12 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="What a todo call changed, or why it changed nothing."),
                 ),
                 (
+                    "facts_json",
+                    models.TextField(
+                        default="{}", help_text="What the audit's rules know of it.", verbose_name="facts"
+                    ),
+                ),
+                (
                     "plan_of",
                     models.ForeignKey(
                         blank=True,
@@ -273,6 +398,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="board.project",
+                    ),
+                ),
+                (
+                    "root",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="all_calls",
+                        to="board.agentsession",
                     ),
                 ),
                 (
@@ -375,57 +509,21 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position")],
             },
         ),
-        migrations.CreateModel(
-            name="PlanStep",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("step_id", models.CharField(max_length=64)),
-                ("number", models.PositiveIntegerField()),
-                ("planned_in", models.PositiveIntegerField(verbose_name="first revision")),
-                ("step_data", models.JSONField()),
-                (
-                    "session",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="steps",
-                        to="board.agentsession",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-                "constraints": [models.UniqueConstraint(fields=("session", "step_id"), name="one_step_per_id")],
-            },
+        migrations.AddIndex(
+            model_name="planstep",
+            index=models.Index(fields=["session", "settled_at"], name="steps_by_settling"),
         ),
-        migrations.CreateModel(
-            name="Membership",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer"), ("owner", "Owner")], max_length=16
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="board.project"
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("project", "user"), name="one_role_per_project")],
-            },
+        migrations.AddConstraint(
+            model_name="planstep",
+            constraint=models.UniqueConstraint(fields=("session", "step_id"), name="one_step_per_id"),
+        ),
+        migrations.AddConstraint(
+            model_name="finding",
+            constraint=models.UniqueConstraint(fields=("session", "finding_id"), name="one_finding_per_id"),
+        ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(fields=("project", "user"), name="one_role_per_project"),
         ),
         migrations.AddIndex(
             model_name="agentsession",
@@ -444,6 +542,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="toolcall",
             index=models.Index(fields=["session", "started_at", "seq"], name="calls_of_session"),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(fields=["root", "started_at", "seq"], name="calls_with_subagents"),
         ),
         migrations.AddIndex(
             model_name="toolcall",
