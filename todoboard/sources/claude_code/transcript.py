@@ -63,7 +63,7 @@ class ClaudeCodeReader(Reader):
     """Set while reading the lines that a fork copied from its parent."""
     prompted: bool = False
     last_command: str = ""
-    named_by_person: bool = False
+    titles: dict[str, str] = {}
 
     @classmethod
     def recognizes(cls, record: Record) -> bool:
@@ -118,6 +118,8 @@ class ClaudeCodeReader(Reader):
     def _describe(self, thread: Thread, record: Record, **labels: object) -> Iterator[RawEvent]:
         if not thread.labels:  # Later lines follow the shell into subfolders.
             labels |= {"source": self.name, "cwd": record.get("cwd"), **(self.subagent_labels if thread.agent else {})}
+        if self.titles and not thread.agent:
+            labels["title"] = self.titles.get("custom-title") or self.titles.get("ai-title")
         branch = record.get("gitBranch")
         yield from thread.describe(record.get("timestamp"), branch=None if branch == "HEAD" else branch, **labels)
 
@@ -131,7 +133,7 @@ class ClaudeCodeReader(Reader):
             return
         yield from self._describe(thread, record, model=message.get("model"))
         yield from self._follow_fork(thread, record)
-        if not self.prompted and self.last_command:
+        if self.last_command and not (self.prompted or self.titles):
             self.prompted = True
             yield from thread.describe(at, title=self.last_command[:100])
         if self.inherited_from:
@@ -244,11 +246,10 @@ class ClaudeCodeReader(Reader):
             yield thread.marker(thread.last_id, record.get("timestamp"), "resume")
 
     def _title(self, record: Record) -> Iterator[RawEvent]:
-        thread = self.thread(record["sessionId"])
-        self.named_by_person = self.named_by_person or "customTitle" in record
-        title = record.get("customTitle" if self.named_by_person else "aiTitle")
-        if thread.clock:
-            yield from thread.describe(None, title=title)
+        self.titles[record["type"]] = string(record.get("customTitle") or record.get("aiTitle"))
+        thread = self.thread(self.opening_session or record["sessionId"])
+        if thread.clock:  # These lines have no time. One at the top of the file waits for the first that has.
+            yield from self._describe(thread, record)
 
 
 def _usage(message: Record) -> Record | None:

@@ -48,6 +48,7 @@ class CodexReader(Reader):
     processes: dict[str, str] = {}
     """Direct commands that outlasted their call."""
     exit_codes: dict[str, int] = {}
+    last_total: str = ""
     counts_responses: bool = False
     """Newer rollouts have a usage record per response, beside the running total."""
 
@@ -72,7 +73,7 @@ class CodexReader(Reader):
             yield from self._header(payload, at)
             return
         thread = self.thread(self.session, self.agent)
-        if not thread.labels:
+        if not thread.labels and kind in (*_ENVELOPES, "message", "function_call"):  # The header is lost.
             yield from thread.describe(at, source=self.name)
         if kind == "turn_context":
             yield from thread.describe(at, model=payload.get("model"), cwd=payload.get("cwd"))
@@ -116,8 +117,10 @@ class CodexReader(Reader):
             case "item_completed":
                 yield from self._completed_item(thread, event["item"], event.get("started_at_ms"), at)
             case "token_count" if not self.counts_responses and (info := mapping(event.get("info"))):
-                # The same count is written again whenever the rate limits change, so its total names it.
-                yield _tokens(thread, digest(info.get("total_token_usage")), info["last_token_usage"], None)
+                # The same count is written again whenever the rate limits change.
+                if (total := digest(info.get("total_token_usage"))) != self.last_total:
+                    self.last_total = total
+                    yield _tokens(thread, total, info["last_token_usage"], None)
             case "exec_command_end" if not event["call_id"].startswith(_SCRIPT_CALL_PREFIX):
                 yield from self._note_exit(thread, event["call_id"], at, integer(event.get("exit_code")))
             case "thread_name_updated":

@@ -108,7 +108,9 @@ class Scripts(BaseModel):
 
     def _finish(self, thread: Thread, script: Script, at: object, failure: str | None) -> Iterator[RawEvent]:
         work = [call for call in script.calls if call.tool != _PLAN]
-        outcomes = _outcomes(script, work) if not any(map(self._has_item, work)) else {}
+        # A script may fail on its own account, before or after a sound command.
+        is_clear = failure is None or bool(_refusal(script, failure))
+        outcomes = _outcomes(script, work) if is_clear and not any(map(self._has_item, work)) else {}
         for call in script.calls:
             if call.tool == _PLAN:
                 yield from _plan(thread, script, call, at if call is script.calls[-1] else None, failure)
@@ -160,15 +162,20 @@ def _start(thread: Thread, script: Script, call: ScriptCall) -> Iterator[RawEven
 
 
 def _plan(thread: Thread, script: Script, call: ScriptCall, at: object, failure: str | None) -> Iterator[RawEvent]:
-    refusal = (failure or "").rpartition("Script error:")[2].strip()
-    refused = is_refusal(refusal) and len(script.calls) == 1
-    if failure is not None and not refused:
+    refusal = _refusal(script, failure or "")
+    if failure is not None and not refusal:
         call, doubt = call.model_copy(update={"known": False}), "its script failed, before or after setting it"
     else:
         doubt = "its script computes it, or sets it under a condition"
     yield from _start(thread, script, call)
-    output = refusal if refused else "Plan updated" if call.known else _UNKNOWN_PLAN.format(doubt)
-    yield thread.result(script.id_of(call), at, output, is_error=refused, yields_to=LIVE_FEED)
+    output = refusal or ("Plan updated" if call.known else _UNKNOWN_PLAN.format(doubt))
+    yield thread.result(script.id_of(call), at, output, is_error=bool(refusal), yields_to=LIVE_FEED)
+
+
+def _refusal(script: Script, failure: str) -> str:
+    """Why the script's only call was refused, if that is how the script failed."""
+    reason = failure.rpartition("Script error:")[2].strip()
+    return reason if len(script.calls) == 1 and is_refusal(reason) else ""
 
 
 def _last_word(thread: Thread, command: RunningCommand, code: int) -> RawEvent:

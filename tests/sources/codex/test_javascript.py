@@ -1,0 +1,44 @@
+import pytest
+
+from todoboard.sources.codex.javascript import calls_in
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments"),
+    [
+        ("text(await tools.t({a: 'it\\'s', \"b\": [1, -2.5, true, null,], /* note */ c: `x\ny`}))",
+         {"a": "it's", "b": [1, -2.5, True, None], "c": "x\ny"}),
+        (r"await tools.t('\ud83d\ude00 \u{1F600} \x41\n' + 'z')", "😀 😀 A\nz"),
+        ("const plan = [{step: 'a'}]; await tools.t({plan}); text(plan)", {"plan": [{"step": "a"}]}),
+        ("const dir = 'src'; text(dir); await tools['t']({cmd: `ls ${dir}`})", {"cmd": "ls src"}),
+        ("await Promise.all([tools.t({a: 1})])", {"a": 1}),
+        ("try { await tools.t({a: 1}) } catch (e) { text(e) }", {"a": 1}),
+        ("// tools.no()\nconst s = 'tools.no()', r = /['\"]/; await tools.t()", {}),
+    ],
+)  # fmt: skip
+def test_arguments_that_are_written_out_are_known(source, arguments):
+    [call] = calls_in(source)
+    assert (call.tool, call.known, call.arguments) == ("t", True, arguments)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "await tools.t({plan: steps.map(step => ({step}))})",
+        "await tools.t({...base, a: 1})",
+        "await tools.t({cmd: `ls ${load('dir')}`})",
+        "const plan = []; plan.push({step: 'a'}); await tools.t({plan})",
+        "let a = 'x'; a = 'y'; await tools.t(a)",
+        "const plan = []; fill(); await tools.t({plan}); function fill() { plan.push(1) }",
+        "if (ok) { await tools.t({a: 1}) }",
+        "ok && await tools.t({a: 1})",
+        "for (const x of xs) await tools.t({a: 1})",
+        "const later = () => tools.t({a: 1})",
+        "if (bad) exit(); await tools.t({a: 1})",
+        "await tools.t({a: 1}); {{{",
+        "await tools.t(" + "[" * 5000 + "]" * 5000 + ")",
+    ],
+    ids=lambda source: source[:50],
+)
+def test_whatever_would_need_running_is_not(source):
+    assert [call.known for call in calls_in(source)] == [False]

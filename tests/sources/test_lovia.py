@@ -1,0 +1,24 @@
+from tests.sources.reading import FIXTURES, calls, of_type, read, write
+
+
+def test_stored_messages_yield_to_the_plugin_and_commands_keep_their_code():
+    events = read(FIXTURES / "lovia/sessions.db")
+    assert {event["session"] for event in events} == {"slug-fix"}
+    assert {message["yields_to"] for message in of_type(events, "message")} == {"plugin"}
+    assert next(call for call in calls(events) if call.tool == "shell").exit_code == 1
+
+
+def test_repeated_call_ids_are_numbered_and_paired(tmp_path):
+    def call(arguments):
+        return {"type": "tool_call", "call_id": "c", "name": "shell", "arguments": arguments}
+
+    def result(output):
+        return {"type": "tool_result", "call_id": "c", "output": output}
+
+    entries = [call("1"), call("2"), result("one"), result("two"), call('{"_raw": "{oops"}'), result("three")]
+    found = calls(read(write(tmp_path / "entries.json", [entries])))
+    assert [(call.call_id, call.input, call.output) for call in found] == [
+        ("entries:c:1", 1, "one"),
+        ("entries:c:2", 2, "two"),
+        ("entries:c:3", "{oops", "three"),
+    ]

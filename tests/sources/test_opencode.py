@@ -1,0 +1,34 @@
+from tests.sources.reading import OPENCODE, calls, labels, read, said, tokens, write
+
+
+def export(tmp_path, parts, info=None, **reply):
+    message = {"info": {"id": "m", "role": "assistant", **reply}, "parts": parts}
+    return read(write(tmp_path / "export.json", [{"info": {"id": "ses_1", **(info or {})}, "messages": [message]}]))
+
+
+def tool(name, **state):
+    return {"type": "tool", "tool": name, "callID": "c", "state": {"status": "completed", "input": {}, **state}}
+
+
+def test_tokens_add_up_to_the_sessions_own_total():
+    events = read(OPENCODE)
+    assert (tokens(events, "input"), tokens(events, "output")) == (18150, 660)
+    assert (labels(events)["title"], labels(events)["model"]) == ("Add a health endpoint", "mock-model")
+
+
+def test_failures_that_opencode_calls_completed_are_failures(tmp_path):
+    events = export(tmp_path, [tool("bash", metadata={"exit": 2}), tool("invalid"), tool("read")])
+    assert [call.failed for call in calls(events)] == [True, True, False]
+
+
+def test_a_child_session_is_a_subagent_of_the_call_that_started_it(tmp_path):
+    parent = export(tmp_path, [tool("task", metadata={"sessionId": "ses_2"})])
+    child = export(tmp_path, [tool("read")], info={"id": "ses_2", "parentID": "ses_1"})
+    assert labels(parent, "ses_2")["parent_call_id"] == "c"
+    assert {(event["session"], event["agent"]) for event in child} == {("ses_1", "ses_2")}
+
+
+def test_what_is_still_being_written_waits_for_the_next_export(tmp_path):
+    parts = [{"type": "text", "id": "p", "text": "Half a sen"}, tool("bash", status="pending")]
+    events = export(tmp_path, parts, time={"created": 1735689600000})
+    assert (said(events), calls(events)) == ([], [])
