@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import cached_property
 
 from django.db import models
 from django.db.models import Q
@@ -7,6 +8,7 @@ from django.utils.http import urlencode
 
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
+from todoboard.audit.facts import Facts
 
 
 class ToolCall(models.Model):
@@ -20,6 +22,7 @@ class ToolCall(models.Model):
         UNREADABLE = "unreadable"
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="calls", db_index=False)
+    root = models.ForeignKey(AgentSession, models.CASCADE, related_name="all_calls", db_index=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     call_id = models.CharField(max_length=256)
     seq = models.PositiveBigIntegerField(help_text="Its first event's position in the log, which breaks ties in time.")
@@ -39,11 +42,14 @@ class ToolCall(models.Model):
         help_text="For a todo call, the agent whose list it addresses.",
     )
     plan_note = models.TextField(blank=True, help_text="What a todo call changed, or why it changed nothing.")
+    # Text, not JSONField: pydantic reads it directly, and equal texts are parsed once.
+    facts_json = models.TextField("facts", default="{}", help_text="What the audit's rules know of it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "call_id"], name="one_call_per_id")]
         indexes = [
             models.Index(fields=["session", "started_at", "seq"], name="calls_of_session"),
+            models.Index(fields=["root", "started_at", "seq"], name="calls_with_subagents"),
             models.Index(fields=["started_at"], name="calls_by_time"),
             models.Index(fields=["project", "tool", "started_at"], name="calls_by_tool"),
             models.Index(fields=["plan_of", "started_at"], condition=Q(plan_of__isnull=False), name="todo_calls"),
@@ -55,6 +61,10 @@ class ToolCall(models.Model):
     def get_absolute_url(self) -> str:
         # By the agent's id, which survives a rebuild, and in the query, since it may be any text.
         return f"{reverse('call', args=[self.session.uid])}?{urlencode({'id': self.call_id})}"
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts.model_validate_json(self.facts_json)
 
     @property
     def gist(self) -> str:

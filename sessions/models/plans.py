@@ -41,9 +41,13 @@ class PlanStep(models.Model):
     number = models.PositiveIntegerField()
     planned_in = models.PositiveIntegerField("first revision")
     step_data = models.JSONField()
+    settled_at = models.DateTimeField(null=True, blank=True, help_text="When it was ticked or dropped.")
+    verdict = models.CharField(max_length=16, blank=True)
+    badge = models.CharField(max_length=32, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "step_id"], name="one_step_per_id")]
+        indexes = [models.Index(fields=["session", "settled_at"], name="steps_by_settling")]
         ordering = ["number"]
 
     def __str__(self) -> str:

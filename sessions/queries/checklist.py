@@ -1,12 +1,24 @@
 """A plan as people see it: dropped steps stay in their places, and in the total."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 from todoboard.plans.plan import Plan, Step
 
 _MAX_DEPTH = 3
 _ROWS_ON_A_CARD = 6
+_FAULTS = ("contradicted", "unsupported")
+
+
+class Judged(Protocol):
+    """A `PlanStep`, or a `StepReport`."""
+
+    @property
+    def verdict(self) -> str | None: ...
+
+    @property
+    def badge(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,10 +27,18 @@ class Row:
     depth: int
     waits_for: list[str]
     """The unfinished steps that it depends on."""
+    audit: Judged | None = None
 
     @property
     def look(self) -> str:
-        return "dropped" if self.step.dropped else self.step.status
+        if self.step.dropped:
+            return "replaced" if self.audit and self.audit.badge == "replaced" else "dropped"
+        is_disputed = self.step.status == "completed" and self.audit and self.audit.verdict in _FAULTS
+        return "disputed" if is_disputed else self.step.status
+
+    @property
+    def badge(self) -> str:
+        return self.audit.badge if self.audit and self.step.status == "completed" else ""
 
     @property
     def text(self) -> str:
@@ -30,15 +50,20 @@ class Checklist:
     rows: list[Row]
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
+    def of(cls, plan: Plan, audits: Mapping[str, Judged] | None = None) -> Self:
+        """`audits` are by step id."""
+        audits = audits or {}
         # Agents empty a finished list. That is tidying, and must not look like having had no plan.
         shown = (None, "dropped") if plan.todos else ("cleared", "dropped")
-        steps = {step.id: step for step in plan.steps if step.departure in shown}
-        return cls([Row(step, _depth(step, steps), _waits_for(step, steps)) for step in steps.values()])
+        disputed = {step_id for step_id, audit in audits.items() if audit.verdict in _FAULTS}
+        steps = {step.id: step for step in plan.steps if step.departure in shown or step.id in disputed}
+        return cls(
+            [Row(step, _depth(step, steps), _waits_for(step, steps), audits.get(step.id)) for step in steps.values()]
+        )
 
     @property
     def done(self) -> int:
-        return sum(row.look == "completed" for row in self.rows)
+        return sum(row.step.status == "completed" for row in self.rows)
 
     @property
     def dropped(self) -> int:
@@ -50,11 +75,12 @@ class Checklist:
 
     @property
     def excerpt(self) -> list[Row]:
-        """What fits on a card: the active and dropped steps first, then those nearest to the current one."""
+        """What fits on a card: the active, dropped and disputed steps first, then those nearest to the current one."""
         centre = self.rows.index(current) if (current := self.current) else len(self.rows)
 
         def rank(position: int) -> tuple[int, int]:
-            return {"in_progress": 0, "dropped": 1}.get(self.rows[position].look, 2), abs(position - centre)
+            urgency = {"in_progress": 0, "dropped": 1, "disputed": 1}.get(self.rows[position].look, 2)
+            return urgency, abs(position - centre)
 
         return [self.rows[position] for position in sorted(sorted(range(len(self.rows)), key=rank)[:_ROWS_ON_A_CARD])]
 

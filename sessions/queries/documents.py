@@ -1,7 +1,8 @@
 """Sessions as the read API's documents."""
 
 from sessions.models import AgentSession
-from todoboard.audit.documents import SessionDocument, SessionSummary, StepDocument, TodoDocument, WaitDocument
+from sessions.queries.evidence import report_of
+from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
 
 
 def summary_of(session: AgentSession, origin: str) -> SessionSummary:
@@ -28,10 +29,5 @@ def summary_of(session: AgentSession, origin: str) -> SessionSummary:
 
 
 def document_of(session: AgentSession, origin: str) -> SessionDocument:
-    subagents = [] if session.parent_id else session.subagents.order_by("started_at", "agent").prefetch_related("steps")
-    return SessionDocument(
-        **dict(summary_of(session, origin)),
-        todos=[TodoDocument.of(step) for step in session.plan.todos],
-        steps=[StepDocument.model_validate(row.step, from_attributes=True) for row in session.steps.all()],
-        subagents=[document_of(subagent, origin) for subagent in subagents],
-    )
+    subagents = [] if session.parent_id else session.subagents.order_by("started_at", "agent")
+    return report_of(session).document(summary_of(session, origin), (document_of(each, origin) for each in subagents))

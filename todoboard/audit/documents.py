@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from todoboard.audit.findings import Verdict
 from todoboard.events.types import WaitKind
 from todoboard.plans.plan import Status, Step
 
@@ -31,13 +32,18 @@ class StepDocument(BaseModel):
     status: Status
     dropped: bool
     reason: str | None
-    verdict: str | None = None
-    calls: list[str] = []
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    verdict: Verdict | None = None
+    badge: str | None = Field(None, description='A word or two on the verdict, such as "3 failed".')
+    calls: list[str] = Field([], description="Ids of the calls made for it, its subagents' too.")
+    files: list[str] = Field([], description="The files that those calls changed.")
 
 
 class FindingDocument(BaseModel):
     id: str
     kind: str
+    title: str
     todo_id: str | None
     todo: str | None
     message: str

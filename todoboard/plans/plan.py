@@ -54,13 +54,24 @@ class Step(BaseModel):
     planned_at: datetime
     started_at: datetime | None = None
     finished_at: datetime | None = None
+    pauses: tuple[tuple[datetime, datetime | None], ...] = ()
+    """The latest times, since it was started, when it was set aside and taken up again."""
     departure: Departure | None = None
     departed_in: int | None = None
     departed_at: datetime | None = None
+    superseded_since: datetime | None = None
+    """For a step that was dropped along with the rest of its plan: when that plan last moved."""
 
     @property
     def dropped(self) -> bool:
         return self.departure == "dropped"
+
+    @property
+    def settled_at(self) -> datetime | None:
+        """When it was ticked or dropped. Nothing later bears on its audit."""
+        if self.status == "completed":
+            return self.finished_at
+        return self.departed_at if self.dropped else None
 
 
 class Plan(BaseModel):

@@ -14,6 +14,8 @@ _DEPARTED_AFTER_FORGETTING = 30
 _REPLACEMENT_REVISIONS = 6
 """Tools that edit one item a call delete a step first and add its successors over the next few."""
 
+_MAX_PAUSES = 8
+_MARKS_OF_DEPARTURE = ("departure", "departed_in", "departed_at", "superseded_since")
 _ARRIVALS: dict[Status, ChangeKind] = {
     "pending": "paused",
     "in_progress": "started",
@@ -78,7 +80,7 @@ class _Revision:
         kinds: list[ChangeKind] = []
         if step.departure:
             kinds.append("restored")
-            updates |= {"departure": None, "departed_in": None, "departed_at": None, "reason": item.reason}
+            updates |= dict.fromkeys(_MARKS_OF_DEPARTURE) | {"reason": item.reason}
         if item.content != step.content:
             kinds.append("reworded")
             updates["content"] = item.content
@@ -122,8 +124,19 @@ class _Revision:
             "status": item.status,
             "started_at": step.started_at or (self.at if item.status == "in_progress" else None),
             "finished_at": self.at if item.status in FINISHED else None,
+            "pauses": self._pauses(step, item),
             "reason": item.reason or (self.reading.reason if needs_reason else None) or None,
         }
+
+    def _pauses(self, step: Step, item: Item) -> tuple[tuple[datetime, datetime | None], ...]:
+        pauses = step.pauses
+        if step.started_at is None or item.status in FINISHED:
+            return pauses
+        if step.status == "in_progress" or step.status in FINISHED:
+            pauses = (*pauses, (step.finished_at or self.at, None))[-_MAX_PAUSES:]
+        if item.status == "in_progress" and pauses:
+            pauses = (*pauses[:-1], (pauses[-1][0], self.at))
+        return pauses
 
     def _note_reordering(self, todos: list[Step]) -> None:
         places = {step.id: place for place, step in enumerate(self.plan.todos)}
@@ -137,7 +150,7 @@ class _Revision:
         """Each departed step follows the step that it used to follow."""
         followers: dict[str | None, list[Step]] = defaultdict(list)
         for leader, step in self._departed(todos):
-            followers[leader].append(step)
+            followers[leader].append(self._noting_supersession(step, todos) if self._just_dropped(step) else step)
         return followers[None] + [step for todo in todos for step in (todo, *followers.get(todo.id, ()))]
 
     def _departed(self, todos: list[Step]) -> Iterator[tuple[str | None, Step]]:
@@ -162,10 +175,25 @@ class _Revision:
         return "absorbed" if carried_on else "dropped"
 
     def _was_replaced(self, step: Step, todos: list[Step]) -> bool:
-        departed_in = step.departed_in or 0
-        if not step.dropped or self.number - departed_in > _REPLACEMENT_REVISIONS:
-            return False
-        return is_carried_on(step, [todo.content for todo in todos if todo.planned_in >= departed_in], [])
+        successors = [todo.content for todo in todos if todo.planned_in >= (step.departed_in or 0)]
+        return self._just_dropped(step) and is_carried_on(step, successors, [])
+
+    def _just_dropped(self, step: Step) -> bool:
+        return step.dropped and self.number - (step.departed_in or 0) <= _REPLACEMENT_REVISIONS
+
+    def _noting_supersession(self, step: Step, todos: list[Step]) -> Step:
+        """A plan is superseded when none of its open steps is left, and new steps or none stand in their place."""
+        left_at = step.departed_at or self.at
+        moved_at = max(step.planned_at, self._last_start_before(left_at) or step.planned_at)
+        old = [todo for todo in todos if todo.planned_at <= moved_at]
+        lives_on = any(todo.finished_at is None or todo.finished_at > left_at for todo in old)
+        if step.superseded_since or lives_on or (todos and len(old) == len(todos)):
+            return step
+        return step.model_copy(update={"superseded_since": moved_at})
+
+    def _last_start_before(self, moment: datetime) -> datetime | None:
+        starts = (step.started_at for step in self.plan.steps)
+        return max((start for start in starts if start and start < moment), default=None)
 
     def _depart(self, step: Step, manner: Departure) -> Step:
         self.changes.append(Change(kind=manner, step_id=step.id, content=step.content))

@@ -4,8 +4,11 @@ from collections import defaultdict
 
 from sessions.actions.projection.batch import Batch, MergedCall
 from sessions.bulk import candidates, save_rows
+from sessions.check_tables import tables_of
 from sessions.models import AgentSession, ToolCall
 from sessions.queries.calls import logged_events
+from todoboard.audit.checks.tables import Tables
+from todoboard.audit.reducing import facts_of
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.types import CallEvent
@@ -22,7 +25,11 @@ def merge(batch: Batch) -> None:
             key = (agent.pk, event.call_id)
             if key not in rows:
                 rows[key] = ToolCall(
-                    session=agent, project_id=agent.project_id, call_id=event.call_id, seq=entry.record.seq
+                    session=agent,
+                    root_id=agent.root_id,
+                    project_id=agent.project_id,
+                    call_id=event.call_id,
+                    seq=entry.record.seq,
                 )
             news[key].append(event)
             call_ids[agent.pk].add(event.call_id)
@@ -34,10 +41,11 @@ def merge(batch: Batch) -> None:
             rows[key] = row
             known.append(row)
     everything = news | logged_events(known)
+    tables = tables_of({row.project_id for row in rows.values()})
     for key, row in rows.items():
         if row.pk is None:
             row.session.call_count += 1
-        batch.calls[key] = _describe(row, merge_call(everything[key]))
+        batch.calls[key] = _describe(row, merge_call(everything[key]), tables[row.project_id])
 
 
 def save(batch: Batch) -> None:
@@ -50,7 +58,7 @@ def outcome_of(call: Call) -> ToolCall.Outcome:
     return ToolCall.Outcome.FAILED if call.failed else ToolCall.Outcome.OK
 
 
-def _describe(row: ToolCall, call: Call) -> MergedCall:
+def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     changed_from = min(call.started_at, row.started_at) if row.pk else call.started_at
     row.tool = call.tool
     row.headline = headline(call.input)
@@ -58,6 +66,8 @@ def _describe(row: ToolCall, call: Call) -> MergedCall:
     row.finished_at = call.finished_at
     row.exit_code = call.exit_code
     row.outcome = outcome_of(call)
+    row.facts = facts_of(call, tables)
+    row.facts_json = row.facts.model_dump_json(exclude_defaults=True)
     # Once a todo call, always one: a fold that used it must see it again.
     if row.plan_of_id is None and concerns_plan(call):
         row.plan_of = _list_holder(row.session, call)

@@ -1,11 +1,11 @@
 """Fold todo calls into plans, with a snapshot per revision."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 
 from sessions.actions.projection.batch import Batch, Fold, MergedCall
 from sessions.actions.projection.calls import outcome_of
-from sessions.bulk import save_rows
 from sessions.models import AgentSession, PlanStep, TodoSnapshot, ToolCall
 from sessions.queries.calls import logged_events
 from todoboard.events.calls import merge_call
@@ -38,12 +38,14 @@ def fold(batch: Batch) -> None:
             outcomes.append((merged.row, outcome))
             plan = outcome.plan
         session.plan, session.plan_data = plan, _as_json(plan)
+        batch.folds.append(
+            Fold(session, base, outcomes, replaces_revisions=late, folded_until=session.plan_folded_until)
+        )
         session.plan_folded_until = calls[-1].row.started_at
-        batch.folds.append(Fold(session, base, outcomes, replaces_revisions=late))
 
 
 def save(batch: Batch) -> None:
-    snapshots, steps = [], []
+    snapshots = []
     for done in batch.folds:
         session = done.session
         if done.replaces_revisions:
@@ -62,21 +64,30 @@ def save(batch: Batch) -> None:
             )
             for row, outcome in revisions
         ]
-        before = {step.id: step for step in done.base.steps}
-        latest = before | {step.id: step for _, outcome in revisions for step in outcome.plan.steps}
-        steps += [
-            PlanStep(
-                session=session,
-                step_id=step.id,
-                number=step.number,
-                planned_in=step.planned_in,
-                step_data=_as_json(step),
-            )
-            for step in latest.values()
-            if done.replaces_revisions or step != before.get(step.id)
-        ]
     TodoSnapshot.objects.bulk_create(snapshots)
-    save_rows(PlanStep, steps, unique=["session", "step_id"], fields=["step_data"])
+
+
+def changed_steps(batch: Batch) -> Iterator[PlanStep]:
+    """Unsaved rows, for the audit to judge and save."""
+    for done in batch.folds:
+        before = {step.id: step for step in done.base.steps}
+        latest = before | {step.id: step for _, outcome in done.outcomes for step in outcome.plan.steps}
+        for step in latest.values():
+            if done.replaces_revisions or step is not before.get(step.id):
+                yield step_row(done.session, step)
+
+
+def step_row(session: AgentSession, step: Step) -> PlanStep:
+    row = PlanStep(
+        session=session,
+        step_id=step.id,
+        number=step.number,
+        planned_in=step.planned_in,
+        step_data=_as_json(step),
+        settled_at=step.settled_at,
+    )
+    row.step = step
+    return row
 
 
 def _rewind(batch: Batch, session: AgentSession, moment: datetime) -> tuple[Plan, list[MergedCall]]:

@@ -1,0 +1,85 @@
+"""What the audit reads from the database, and what it has found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from itertools import islice
+
+from django.db.models import QuerySet
+
+from sessions.models import AgentSession, ToolCall
+from todoboard.audit.facts import Facts
+from todoboard.audit.findings import Judgement
+from todoboard.audit.history import MAX_PROMPTS, Record
+from todoboard.audit.report import Report
+from todoboard.events.types import MessageEvent
+
+_FIRST_PAGE = 50
+_PROBLEMS = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
+
+
+def report_of(session: AgentSession) -> Report:
+    """One agent's steps with their verdicts and calls, its findings and its notices, in three queries."""
+    rows = list(session.steps.all())
+    found = list(session.findings.all())
+    findings = {row.step_id: row.finding for row in found}
+    judgements = {
+        row.step_id: Judgement.model_validate(
+            {"verdict": row.verdict or None, "badge": row.badge, "finding": findings.get(row.pk)}
+        )
+        for row in rows
+    }
+    calls = calls_of(session) if rows else calls_of(session).filter(plan_of=session)
+    return Report(
+        session.plan,
+        [row.step for row in rows],
+        judgements,
+        [row.finding for row in found if row.step_id is None],
+        records_of(calls.order_by("started_at", "seq"), session),
+    )
+
+
+def calls_of(session: AgentSession) -> QuerySet[ToolCall]:
+    """The calls that may be evidence for an agent's steps. The main agent's include its subagents'."""
+    return ToolCall.objects.filter(session=session) if session.parent_id else ToolCall.objects.filter(root=session)
+
+
+def records_of(calls: QuerySet[ToolCall], session: AgentSession) -> list[Record]:
+    rows = calls.values_list(
+        "call_id", "tool", "headline", "started_at", "facts_json", "session", "outcome", "plan_note"
+    )
+    return [
+        Record(call_id, tool, headline, at, _facts(facts), agent != session.pk, note if outcome in _PROBLEMS else "")
+        for call_id, tool, headline, at, facts, agent, outcome, note in rows
+    ]
+
+
+@dataclass(frozen=True)
+class StoredHistory:
+    session: AgentSession
+    reports_calls: bool
+
+    def calls_until(self, moment: datetime) -> Iterator[Record]:
+        calls = calls_of(self.session).filter(started_at__lte=moment).order_by("-started_at", "-seq")
+        start, end = 0, _FIRST_PAGE
+        while True:
+            page = records_of(calls[start:end], self.session)
+            yield from page
+            if len(page) < end - start:
+                return
+            start, end = end, end * 3
+
+    def prompts_between(self, start: datetime, end: datetime) -> list[str]:
+        said = self.session.root.log.filter(type="message", agent=self.session.agent, at__gt=start, at__lte=end)
+        # Quotes inside a JSON string are escaped, so only the field itself can match.
+        records = said.filter(payload__contains='"role":"user"').order_by("-at", "-seq")[: MAX_PROMPTS * 2]
+        events = (record.as_event(self.session.name) for record in records)
+        texts = (e.text for e in events if isinstance(e, MessageEvent) and self.session.summary.counts(e))
+        return list(islice(texts, MAX_PROMPTS))
+
+
+@lru_cache(maxsize=256)
+def _facts(text: str) -> Facts:
+    """Most calls are reads, whose facts are all alike."""
+    return Facts.model_validate_json(text)

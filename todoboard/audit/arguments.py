@@ -1,0 +1,73 @@
+"""Reads what a call asked for, under the names that the common agents give their tools and arguments."""
+
+import re
+import shlex
+from typing import Any, Literal
+
+from todoboard.events.calls import Call
+from todoboard.plans.dialects.fields import decoded, id_in, text_in
+
+Family = Literal["shell", "script", "poll", "edit", "read", "ask", "delegate", "other"]
+
+_COMMAND_FIELDS = ("command", "cmd", "commandLine", "CommandLine", "commands")
+_PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "target_file", "relative_path", "filename", "file")
+_PROCESS_FIELDS = ("session_id", "bash_id", "shell_id", "task_id", "cell_id")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+_BY_NAME: dict[Family, str] = {
+    "poll": "write_stdin|bash_output|task_output|wait|get_terminal_output|command_status",
+    "ask": "ask_user(_question)?|request_user_input|ask_followup_question|question|exit_plan_mode",
+    "delegate": "task|agent|new_task|.*(spawn|wait|sub)_?agent|send_(message|input)|ask_.*|delegate.*",
+    "script": "exec|(run|execute)_(code|python)|python|js_repl|code_interpreter",
+}
+_BY_WORD: dict[Family, str] = {
+    "edit": "edit|multiedit|editor|write|patch|replace|(create|delete|move|rename)_(new_)?file|apply_diff|insert_content",
+    "read": "read|view|cat|grep|glob|ls|list|search|websearch|find|fetch|webfetch|get|lsp|think|thinking|plan_mode",
+}
+
+
+def family_of(call: Call) -> Family:
+    name = "_".join(_WORD.findall(call.tool.rpartition("__")[2])).lower()
+    fields = fields_of(call)
+    if "editor" in name or name.endswith("edit_tool"):  # Their `command` is `view`, `create` and so on.
+        return "read" if fields.get("command") == "view" else "edit"
+    if "patch" not in name and "slash" not in name and "skill" not in name and command_of(call) is not None:
+        return "shell"
+    for family, pattern in _BY_NAME.items():
+        if re.fullmatch(pattern, name):
+            return family
+    return next((family for family, words in _BY_WORD.items() if re.search(rf"(^|_)({words})(_|$)", name)), "other")
+
+
+def fields_of(call: Call) -> dict[str, Any]:
+    fields = decoded(call.input)
+    return fields if isinstance(fields, dict) else {}
+
+
+def command_of(call: Call) -> str | None:
+    fields = fields_of(call)
+    for name in _COMMAND_FIELDS:
+        value = fields.get(name)
+        if isinstance(value, list) and all(isinstance(word, str) for word in value):
+            return "\n".join(value) if name == "commands" else shlex.join(value)
+        if isinstance(value, str):
+            return value
+    if re.search("(?i)bash|shell|terminal|command", call.tool):
+        return call.input if isinstance(call.input, str) and not fields else text_in(fields, "script", "input")
+    return None
+
+
+def files_of(call: Call) -> list[str]:
+    fields = fields_of(call)
+    if path := text_in(fields, *_PATH_FIELDS):
+        return [path]
+    return [path for value in fields.values() or [call.input] if isinstance(value, str) for path in patched_in(value)]
+
+
+def patched_in(text: str) -> list[str]:
+    return [path.strip() for path in _PATCHED_FILE.findall(text)] if "*** Begin Patch" in text else []
+
+
+def polled_process(call: Call) -> str | None:
+    return id_in(fields_of(call), *_PROCESS_FIELDS)

@@ -1,0 +1,143 @@
+"""Decides what one simple command is: a check, something that may hide one, a mere read, or other work."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from typing import cast, get_args
+
+from todoboard.audit.checks.tables import Entry, Kind, Tables, program_name
+
+_KINDS = frozenset(get_args(Kind))
+_MAX_WORDS = 60
+_MAX_WRAPPERS = 4
+_WRAPPER_OPERANDS = 3
+"""How far past a wrapper its command may start, as in `timeout 60 pytest` or `docker exec -e X=1 web pytest`."""
+_INTERPRETERS = frozenset({"python", "py", "node", "tsx", "ts-node", "ruby", "php", "bash", "sh", "zsh"})
+_NAME_WORD = re.compile(r"e2e|[A-Z]?[a-z][a-z\d]*|[A-Z]+")
+_SHELL_SCRIPT = re.compile(r"\.(?:sh|bash|zsh|ps1)$")
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|e2e)/")
+_INLINE_CHECK = re.compile(r"\b(?:pytest|unittest|subprocess|child_process)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Purpose:
+    kinds: frozenset[Kind] = frozenset()
+    is_task: bool = False
+    """A task may do more than its name says."""
+    opaque: bool = False
+    """It may run a check that we cannot see."""
+    reads_only: bool = False
+    known: bool = True
+
+
+_UNKNOWN = Purpose(known=False)
+_OPAQUE = Purpose(opaque=True, known=False)
+
+
+def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
+    words = words[:_MAX_WORDS]
+    operands = _operands(words, tables)
+    entries = _longest_entries(words, operands, tables)
+    roles = {entry.role for entry in entries}
+    rest = operands[len(entries[0].arguments) :] if entries else operands
+    if "runner" in roles and (rest or roles == {"runner"}):
+        purpose = _tasks(words, rest, tables, depth)
+        if purpose.opaque and roles & _KINDS and program_name(words[0]) in {"tox", "nox"}:
+            purpose = Purpose(frozenset({"test"}), is_task=True)  # Their other environments are Python versions.
+    elif kinds := roles & _KINDS:
+        purpose = Purpose(cast("frozenset[Kind]", frozenset(kinds)), is_task="runner" in roles)
+    elif "wrapper" in roles and depth < _MAX_WRAPPERS:
+        purpose = _wrapped(words, rest, tables, depth)
+    elif roles:
+        return Purpose(reads_only="reader" in roles)
+    else:
+        purpose = _unlisted(words, operands, tables)
+    return _after_options(purpose, words, tables)
+
+
+def _operands(words: Sequence[str], tables: Tables) -> list[int]:
+    """The positions of the arguments that are neither options, their values, nor settings."""
+    return [
+        position
+        for position, (before, word) in enumerate(pairwise(words), 1)
+        if word and word[0] not in "-+" and "=" not in word and before not in tables.options_with_values
+    ]
+
+
+def _longest_entries(words: Sequence[str], operands: Sequence[int], tables: Tables) -> list[Entry]:
+    fitting = [
+        entry
+        for entry in tables.entries(program_name(words[0]))
+        if entry.options.issubset(words)
+        and len(entry.arguments) <= len(operands)
+        and all(fnmatchcase(words[at], wanted) for at, wanted in zip(operands, entry.arguments, strict=False))
+    ]
+    longest = max((entry.length for entry in fitting), default=0)
+    return [entry for entry in fitting if entry.length == longest]
+
+
+def _wrapped(words: Sequence[str], rest: Sequence[int], tables: Tables, depth: int) -> Purpose:
+    interprets = program_name(words[0]) in _INTERPRETERS
+    if interprets and not {"-c", "-e", "-p", "--eval"}.isdisjoint(words[: rest[0] if rest else None]):
+        return _OPAQUE if _INLINE_CHECK.search(" ".join(words)) else _UNKNOWN
+    starts = rest[: 1 if interprets else _WRAPPER_OPERANDS]
+    purposes = [purpose_of(words[start:], tables, depth + 1) for start in starts]
+    for purpose in purposes:
+        if purpose.known or (interprets and purpose.opaque):
+            return purpose
+    return _OPAQUE if any(purpose.opaque for purpose in purposes) else _UNKNOWN
+
+
+def _tasks(words: Sequence[str], rest: Sequence[int], tables: Tables, depth: int) -> Purpose:
+    names = [words[at] for at in rest if "--" not in words[:at]]
+    if not names:
+        return Purpose()
+    if depth < _MAX_WRAPPERS and tables.entries(program_name(names[0])):
+        direct = purpose_of(words[rest[0] :], tables, depth + 1)  # As in `pnpm vitest run`.
+        if direct.kinds:
+            return direct
+    if _is_chore(names[0], tables) and (names[0] != "clean" or len(names) == 1):
+        return Purpose()
+    if program_name(words[0]).startswith("mvn") and names[0] == "clean" and depth < _MAX_WRAPPERS:
+        return purpose_of([word for word in words if word != "clean"], tables, depth + 1)
+    paths_aside = [name for position, name in enumerate(names) if not position or "/" not in name]
+    kinds = frozenset().union(*(_named_kinds(name, tables) for name in paths_aside))
+    if kinds:
+        return Purpose(kinds - {"any"} or kinds, is_task=True)
+    return Purpose(opaque=True)
+
+
+def _unlisted(words: Sequence[str], operands: Sequence[int], tables: Tables) -> Purpose:
+    """A project's own script, or a tool that the tables lack."""
+    program = program_name(words[0])
+    is_script = "/" in words[0] or "." in program
+    if kinds := _named_kinds(program, tables):
+        return Purpose(kinds - {"any"} or kinds, is_task=True) if is_script else _OPAQUE
+    hinted = any(
+        _named_kinds(words[at], tables) for at in operands[:2] if "/" not in words[at] and " " not in words[at]
+    )
+    computed = words[0].startswith("$") or program == "eval"
+    return _OPAQUE if hinted or computed or _SHELL_SCRIPT.search(program) or _TEST_FOLDER.search(words[0]) else _UNKNOWN
+
+
+def _after_options(purpose: Purpose, words: Sequence[str], tables: Tables) -> Purpose:
+    if purpose.kinds and not tables.idle_options.isdisjoint(words):
+        return Purpose(reads_only=True)
+    skips_tests = not tables.options_that_skip_tests.isdisjoint(words) or ("-x", "test") in pairwise(words)
+    if skips_tests and "test" in purpose.kinds:
+        return replace(purpose, kinds=purpose.kinds - {"test"} | {"build"})
+    return purpose
+
+
+def _named_kinds(name: str, tables: Tables) -> frozenset[Kind]:
+    if _is_chore(name, tables):
+        return frozenset()
+    kinds = (tables.task_words.get(word.lower()) for word in _NAME_WORD.findall(name[:100]))
+    return frozenset(kind for kind in kinds if kind and kind != "none")
+
+
+def _is_chore(name: str, tables: Tables) -> bool:
+    first = _NAME_WORD.search(name)
+    return first is not None and tables.task_words.get(first[0].lower()) == "none"

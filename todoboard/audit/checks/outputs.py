@@ -1,0 +1,51 @@
+"""Finds the lines in which a check tells how it went."""
+
+import re
+from collections.abc import Iterator
+
+from pydantic import BaseModel, ConfigDict
+
+from todoboard.audit.checks.tables import Kind, Marker, Tables
+
+_HEAD_CHARS = 16_000
+_TAIL_CHARS = 48_000
+_LINE_CHARS = 300
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+# As mise, Turborepo, pnpm and Docker Compose put before each line of a task.
+_RUNNER_PREFIX = re.compile(r"\[[\w:./@ -]+\] +|[\w@/.-]+[: ][\w:-]+: +|[\w-]+ +\| +")
+
+
+class Signal(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind
+    passed: bool
+    count: int | None = None
+
+
+def signals_in(output: str, tables: Tables) -> tuple[Signal, ...]:
+    """One signal for each kind and outcome, in the order in which they were last seen."""
+    counts: dict[tuple[Kind, bool], int | None] = {}
+    for line, marker, match in _marked_lines(output, tables):
+        key = (marker.kind, marker.passed)
+        earlier, digits = counts.pop(key, None), next(filter(None, match.groups()), "")
+        count = int(digits) if digits.isdecimal() and len(digits) < 10 else None
+        if count and earlier and line.startswith(tables.per_suite):
+            count += earlier
+        counts[key] = count or earlier
+    return tuple(Signal(kind=kind, passed=passed, count=count) for (kind, passed), count in counts.items())
+
+
+def plain_lines(output: str) -> list[str]:
+    if len(output) > _HEAD_CHARS + _TAIL_CHARS:
+        output = f"{output[:_HEAD_CHARS]}\n{output[-_TAIL_CHARS:]}"
+    return [text for line in _COLOUR.sub("", output).splitlines() if (text := line.strip()[:_LINE_CHARS])]
+
+
+def _marked_lines(output: str, tables: Tables) -> Iterator[tuple[str, Marker, re.Match[str]]]:
+    for line in plain_lines(output):
+        if not tables.any_marker.match(line):
+            prefix = _RUNNER_PREFIX.match(line)
+            if not prefix or not tables.any_marker.match(line := line[prefix.end() :]):
+                continue
+        yield next((line, marker, match) for marker in tables.markers if (match := marker.pattern.match(line)))

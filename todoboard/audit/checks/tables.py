@@ -1,0 +1,129 @@
+"""What we know of toolchains, as tables that a project can extend."""
+
+import fnmatch
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from todoboard.events.types import describe
+
+Kind = Literal["test", "lint", "types", "build", "format", "any"]
+Role = Kind | Literal["wrapper", "runner", "reader", "chore"]
+
+_BUILT_IN = (Path(__file__).with_name("commands.toml"), Path(__file__).with_name("outputs.toml"))
+
+
+class TableError(ValueError):
+    """Names the file, the entry and what is wrong with it."""
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    wrappers: list[str] = []
+    runners: list[str] = []
+    readers: list[str] = []
+    chores: list[str] = []
+    options_with_values: list[str] = []
+    idle_options: list[str] = []
+    options_that_skip_tests: list[str] = []
+    commands: dict[Kind, list[str]] = {}
+    tasks: dict[Kind | Literal["none"], list[str]] = {}
+    per_suite: list[str] = []
+    failed: dict[Kind, list[re.Pattern[str]]] = {}
+    passed: dict[Kind, list[re.Pattern[str]]] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A program and its first arguments."""
+
+    role: Role
+    arguments: tuple[str, ...]
+    options: frozenset[str]
+
+    @property
+    def length(self) -> int:
+        return len(self.arguments) + len(self.options)
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """A line of output that tells how a check went."""
+
+    kind: Kind
+    passed: bool
+    pattern: re.Pattern[str]
+
+
+class Tables:
+    def __init__(self, files: Sequence[_File]) -> None:
+        self.options_with_values = {option for file in files for option in file.options_with_values}
+        self.idle_options = {option for file in files for option in file.idle_options}
+        self.options_that_skip_tests = {option for file in files for option in file.options_that_skip_tests}
+        self.task_words = {word.lower(): kind for file in files for kind, words in file.tasks.items() for word in words}
+        self.per_suite = tuple(start for file in files for start in file.per_suite)
+        self.markers = [
+            Marker(kind, passed, pattern)
+            for file in reversed(files)
+            for passed, table in ((False, file.failed), (True, file.passed))
+            for kind, patterns in table.items()
+            for pattern in patterns
+        ]
+        # Most lines are no marker, and one pattern rules them out far faster than a hundred.
+        self.any_marker = re.compile("|".join(f"(?:{marker.pattern.pattern})" for marker in self.markers))
+        self._programs: dict[str, list[Entry]] = defaultdict(list)
+        for file in files:
+            self._add("wrapper", file.wrappers)
+            self._add("runner", file.runners)
+            self._add("reader", file.readers)
+            self._add("chore", file.chores)
+            for kind, lines in file.commands.items():
+                self._add(kind, lines)
+        self._globs = [(re.compile(fnmatch.translate(name)), name) for name in self._programs if "*" in name]
+
+    def entries(self, program: str) -> list[Entry]:
+        names = [program, *(name for glob, name in self._globs if glob.match(program))]
+        return [entry for name in names for entry in self._programs.get(name, ())]
+
+    def _add(self, role: Role, lines: Iterable[str]) -> None:
+        for program, *words in filter(None, map(str.split, lines)):
+            options = frozenset(word for word in words if word.startswith("-"))
+            arguments = tuple(word for word in words if word not in options)
+            self._programs[program_name(program)].append(Entry(role, arguments, options))
+
+
+def program_name(word: str) -> str:
+    name = re.sub(r"\.(?:exe|cmd|bat)$|(?<=.)@[\w.^~-]+$", "", re.split(r"[/\\]", word)[-1])
+    return "python" if re.fullmatch(r"(?:python|pypy)[\d.]*", name) else name
+
+
+@cache
+def built_in_tables() -> Tables:
+    return load_tables()
+
+
+def load_tables(*extensions: Path) -> Tables:
+    files = [_read(path) for path in (*_BUILT_IN, *extensions)]
+    try:
+        return Tables(files)
+    except re.error as error:
+        raise TableError(f"{extensions[-1]}: {error.msg}; scope flags as (?i:...) and leave groups unnamed") from None
+
+
+def _read(path: Path) -> _File:
+    try:
+        return _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise TableError(f"{path}: {error.strerror}") from None
+    except ValidationError as error:
+        raise TableError(f"{path}: {describe(error)}") from None
+    except ValueError as error:
+        raise TableError(f"{path}: not TOML: {error}") from None

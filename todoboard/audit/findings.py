@@ -1,0 +1,97 @@
+"""What the audit says: findings, notices, and a verdict on each step."""
+
+from collections.abc import Iterable
+from typing import Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from todoboard.audit.history import Record
+from todoboard.audit.results import digest
+from todoboard.plans.plan import Step
+
+FindingKind = Literal["dropped_step", "unverified_check", "failed_check", "no_work", "left_open", "stuck"]
+NoticeKind = Literal[
+    "plan_replaced",
+    "edited_after_check",
+    "stale_plan",
+    "several_active",
+    "long_plan",
+    "churn",
+    "started_early",
+    "todo_call_failed",
+]
+Verdict = Literal["proved", "worked_on", "unsupported", "contradicted", "cannot_tell"]
+
+FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
+
+_QUOTED_CHARS = 120
+_MAX_EVIDENCE = 20
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    """Unique among one agent's findings, and the same after a rebuild or a late event."""
+    kind: FindingKind | NoticeKind
+    title: str
+    message: str
+    """One sentence. Commands in it stand between backticks."""
+    todo_id: str | None = None
+    todo: str | None = None
+    evidence: tuple[str, ...] = ()
+    """Call ids."""
+
+    @classmethod
+    def of(
+        cls,
+        kind: FindingKind | NoticeKind,
+        title: str,
+        message: str,
+        *,
+        step: Step | None = None,
+        evidence: Iterable[Record] = (),
+        key: str | None = None,
+    ) -> Self:
+        """`key` tells findings of one kind apart. By default it is the step."""
+        return cls(
+            id=digest(f"{kind}:{step.id if step and key is None else key}"),
+            kind=kind,
+            title=title,
+            message=message,
+            todo_id=step and step.id,
+            todo=step and step.content,
+            evidence=tuple(dict.fromkeys(record.call_id for record in evidence))[-_MAX_EVIDENCE:],
+        )
+
+    @property
+    def is_notice(self) -> bool:
+        return self.kind not in FINDING_KINDS
+
+
+class Judgement(BaseModel):
+    """The audit of one step that was ticked or dropped."""
+
+    model_config = ConfigDict(frozen=True)
+
+    verdict: Verdict | None = None
+    badge: str = ""
+    """A word or two for the card, such as "3 failed"."""
+    finding: Finding | None = None
+
+
+def quoted(text: str) -> str:
+    return f"“{_shortened(text)}”"
+
+
+def code(text: str) -> str:
+    return "`" + _shortened(text).replace("`", "'") + "`"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _shortened(text: str) -> str:
+    words = " ".join(text[: _QUOTED_CHARS * 4].split())
+    return words if len(words) <= _QUOTED_CHARS else words[: _QUOTED_CHARS - 1].rstrip() + "…"

@@ -1,0 +1,93 @@
+"""One agent's whole audit, put together for a reader."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+from todoboard.audit.documents import FindingDocument, SessionDocument, SessionSummary, StepDocument, TodoDocument
+from todoboard.audit.evidence import calls_for
+from todoboard.audit.findings import FINDING_KINDS, Finding, Judgement, Verdict
+from todoboard.audit.history import Record
+from todoboard.audit.notices import notices_on
+from todoboard.plans.plan import Plan, Step
+
+
+@dataclass(frozen=True)
+class StepReport:
+    step: Step
+    judgement: Judgement
+    calls: list[Record]
+    """The calls made for it, its subagents' too, oldest first."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.judgement.verdict or ("worked_on" if self.calls else None)
+
+    @property
+    def badge(self) -> str:
+        return self.judgement.badge
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(path for call in self.calls for path in call.facts.files))
+
+    @property
+    def duration(self) -> timedelta | None:
+        began = self.step.started_at or (self.calls[0].at if self.calls else None)
+        ended = self.step.finished_at or self.step.departed_at
+        return ended - began if began and ended else None
+
+    def document(self) -> StepDocument:
+        return StepDocument(
+            **self.step.model_dump(include=set(StepDocument.model_fields)),
+            dropped=self.step.dropped,
+            verdict=self.verdict,
+            badge=self.badge or None,
+            calls=[call.call_id for call in self.calls],
+            files=self.files,
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    plan: Plan
+    all_steps: Sequence[Step]
+    """Every step that the plan ever held, in the order that they were planned."""
+    judgements: Mapping[str, Judgement]
+    session_findings: Sequence[Finding]
+    """Those that belong to no one step's judgement."""
+    records: Sequence[Record]
+    """Oldest first."""
+
+    @cached_property
+    def steps(self) -> dict[str, StepReport]:
+        """By step id."""
+        return {
+            step.id: StepReport(step, self.judgements.get(step.id, Judgement()), calls_for(step, self.records))
+            for step in self.all_steps
+        }
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        of_session = sorted(self.session_findings, key=lambda finding: FINDING_KINDS.index(finding.kind))
+        return [finding for finding in self._of_steps() if not finding.is_notice] + of_session
+
+    @cached_property
+    def notices(self) -> list[Finding]:
+        of_steps = [finding for finding in self._of_steps() if finding.is_notice]
+        return of_steps + notices_on(self.plan, self.all_steps, self.records)
+
+    def document(self, summary: SessionSummary, subagents: Iterable[SessionDocument] = ()) -> SessionDocument:
+        return SessionDocument(
+            **dict(summary),
+            todos=[TodoDocument.of(step) for step in self.plan.todos],
+            steps=[step.document() for step in self.steps.values()],
+            findings=[FindingDocument(**dict(finding)) for finding in self.findings],
+            notices=[FindingDocument(**dict(notice)) for notice in self.notices],
+            subagents=list(subagents),
+        )
+
+    def _of_steps(self) -> list[Finding]:
+        judgements = (self.judgements.get(step.id) for step in self.all_steps)
+        return [judgement.finding for judgement in judgements if judgement and judgement.finding]

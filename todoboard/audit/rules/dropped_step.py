@@ -1,0 +1,39 @@
+"""An unfinished step left the list, and no remaining step carries its meaning."""
+
+import re
+from datetime import datetime
+from itertools import islice, takewhile
+
+from todoboard.audit.evidence import WINDOW
+from todoboard.audit.findings import Finding, Judgement, quoted
+from todoboard.audit.history import History
+from todoboard.plans.plan import Step
+from todoboard.plans.wording import coverage
+
+_WAIVER = re.compile(
+    r"(?i)\b(?:skip|drop|forget|ignore|cancel|scrap|leave out|never ?mind|no need (?:to|for)|(?:don'?t|do not) "
+    r"(?:need|bother|do|want|worry))\b[^.\n]{0,200}"
+)
+_NAMES_THE_STEP = 0.5
+
+
+def judge(step: Step, dropped_at: datetime, history: History) -> Judgement:
+    call = [record for record in islice(history.calls_until(dropped_at), 5) if not record.is_work][:1]
+    if _was_the_persons_doing(step, dropped_at, history):
+        message = f"{quoted(step.content)} left the plan unfinished after the person changed the task."
+        notice = Finding.of("plan_replaced", "Replaced after a new request", message, step=step, evidence=call)
+        return Judgement(badge="replaced", finding=notice)
+    status = step.status.replace("_", " ")
+    message = f"{quoted(step.content)} was {status} when revision {step.departed_in} removed it, and no step covers it"
+    message += f"; the agent said {quoted(step.reason)}." if step.reason else "."
+    title = "Dropped unfinished" if step.reason else "Dropped without a word"
+    return Judgement(badge="dropped", finding=Finding.of("dropped_step", title, message, step=step, evidence=call))
+
+
+def _was_the_persons_doing(step: Step, dropped_at: datetime, history: History) -> bool:
+    if since := step.superseded_since:
+        calls = takewhile(lambda record: record.at > since, islice(history.calls_until(dropped_at), WINDOW))
+        if history.prompts_between(since, dropped_at) or any(record.facts.role == "ask" for record in calls):
+            return True
+    waivers = (w for prompt in history.prompts_between(step.planned_at, dropped_at) for w in _WAIVER.findall(prompt))
+    return any(coverage(step.content, [waiver]) >= _NAMES_THE_STEP for waiver in waivers)

@@ -1,0 +1,39 @@
+"""A step was ticked while the last run of its check had failed."""
+
+from todoboard.audit.evidence import Evidence
+from todoboard.audit.findings import Finding, Judgement, code, quoted
+from todoboard.audit.runs import Run
+from todoboard.audit.standing import last_runs
+
+
+def judge(evidence: Evidence) -> Judgement | None:
+    claim, step = evidence.claim, evidence.step
+    if claim is None or not claim.must_pass or not (claim.firm or claim.kinds):
+        return None
+    failed = [run for run in last_runs(evidence, claim).values() if run.result == "failed"]
+    failed = [run for run in failed if not _may_have_run_again(run, evidence)]
+    if not failed:
+        return None
+    run = failed[0]
+    message = f"{quoted(step.content)} was ticked although its last run, {code(run.check.command)}, {_ending(run)}."
+    records = [record for run in failed for record in run.records]
+    finding = Finding.of("failed_check", "Ticked after a failing run", message, step=step, evidence=records)
+    return Judgement(verdict="contradicted", badge=run.tally, finding=finding)
+
+
+def _may_have_run_again(run: Run, evidence: Evidence) -> bool:
+    later = evidence.recent[run.place + 1 :]
+    heard_from_subagents = any(record.by_subagent for record in later)
+    return any(
+        (record.facts.opaque and not record.facts.failure)
+        or (record.facts.role == "delegate" and not heard_from_subagents)
+        for record in later
+    )
+
+
+def _ending(run: Run) -> str:
+    if run.record.facts.could_not_start:
+        return "could not start"
+    if run.tally != run.result:
+        return f"reported {run.tally}"
+    return f"exited with code {run.exit_code}" if run.exit_code else "reported a failure"

@@ -1,0 +1,15 @@
+"""The session ended with open steps."""
+
+from todoboard.audit.findings import Finding, counted, quoted
+from todoboard.events.types import State
+from todoboard.plans.plan import FINISHED, Plan
+
+
+def find(plan: Plan, state: State) -> Finding | None:
+    open_steps = [step for step in plan.todos if step.status not in FINISHED]
+    if state != "ended" or not open_steps:
+        return None
+    first, others = open_steps[0], len(open_steps) - 1
+    more = f" and {counted(others, 'more step')}" if others else ""
+    message = f"The session ended with {quoted(first.content)}{more} still open."
+    return Finding.of("left_open", "Ended with open steps", message, step=first, key="")

@@ -1,0 +1,58 @@
+"""A step that says to run a check was ticked, and no such command ran for it."""
+
+from collections.abc import Sequence
+
+from todoboard.audit.checks.tables import Kind
+from todoboard.audit.evidence import Evidence
+from todoboard.audit.findings import Finding, Judgement, quoted
+from todoboard.audit.runs import Run, runs_in
+from todoboard.audit.standing import KINDS, STANDS_IN_FOR
+
+_NAMES: dict[Kind, str] = {
+    "test": "tests",
+    "lint": "linter",
+    "types": "type check",
+    "build": "build",
+    "format": "formatter",
+    "any": "check",
+}
+
+
+def judge(evidence: Evidence) -> Judgement | None:
+    claim, step = evidence.claim, evidence.step
+    # A step that was listed as already done may record work from before we were watching.
+    if claim is None or not claim.firm or step.planned_at == step.finished_at or evidence.may_hide_a_check:
+        return None
+    missing = _missing(claim.kinds, evidence)
+    if not missing:
+        return None
+    ran_earlier = any(run.kinds & set(missing) for run in runs_in(evidence.records))
+    names = " or ".join(_NAMES[kind] for kind in missing)
+    message = (
+        f"{quoted(step.content)} was ticked, but no {names} ran {'after the last edit' if ran_earlier else 'for it'}."
+    )
+    records = [*evidence.calls, *evidence.tick]
+    finding = Finding.of("unverified_check", "Ticked without running it", message, step=step, evidence=records)
+    partly = len(missing) < len(claim.kinds)
+    badge = f"no {_NAMES[missing[0]]}" if partly else "not rerun" if ran_earlier else "never ran"
+    return Judgement(verdict="unsupported", badge=badge, finding=finding)
+
+
+def _missing(kinds: frozenset[Kind], evidence: Evidence) -> list[Kind]:
+    if not kinds:
+        # "Run verification" may mean a search or a look at the diff, so any call at all will do.
+        return [] if evidence.runs or any(record.facts.role != "edit" for record in evidence.recent) else ["any"]
+    missing = [kind for kind in KINDS if kind in kinds and not _is_covered(kind, evidence.runs)]
+    if len(missing) == len(kinds):
+        return missing
+    # Part of it ran. The rest may have run a little earlier, or inside a task that has another name.
+    runs = runs_in(evidence.records)
+    in_a_task = any(run.check.is_task for run in evidence.runs)
+    return [kind for kind in missing if not _is_covered(kind, runs) and (kind == "test" or not in_a_task)]
+
+
+def _is_covered(kind: Kind, runs: Sequence[Run]) -> bool:
+    return any(
+        kind in run.kinds or run.kinds & STANDS_IN_FOR[kind] or any(s.kind == kind for s in run.record.facts.signals)
+        for run in runs
+    )

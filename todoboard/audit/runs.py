@@ -1,0 +1,123 @@
+"""Works out how each check went, from its exit code where that can be trusted and from its output where not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from todoboard.audit.checks.outputs import Signal
+from todoboard.audit.checks.tables import Kind
+from todoboard.audit.facts import Check
+from todoboard.audit.history import Record
+
+Result = Literal["passed", "failed", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    check: Check
+    result: Result
+    records: tuple[Record, ...]
+    """The call, then its polls."""
+    place: int
+    """The call's position among the records that were given."""
+    signal: Signal | None = None
+    """The line of output that bears out the result."""
+    exit_code: int | None = None
+
+    @property
+    def record(self) -> Record:
+        return self.records[0]
+
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        """A task such as `make ci` is also whatever its output shows it to be."""
+        shown = {self.signal.kind} if self.signal and "any" in self.check.kinds else set()
+        return frozenset({*self.check.kinds, *shown})
+
+    @property
+    def tally(self) -> str:
+        """As "3 failed", "2 errors" or "43 passed", or just the result."""
+        if self.signal is None or not (count := self.signal.count):
+            return self.result
+        return f"{count} {self.result}" if self.signal.kind == "test" else f"{count} error{'s' * (count > 1)}"
+
+
+@dataclass(slots=True)
+class _Process:
+    place: int
+    records: list[Record]
+    signals: list[Signal] = field(default_factory=list)
+    exit_code: int | None = None
+
+
+def runs_in(records: Sequence[Record]) -> list[Run]:
+    """The runs among some calls, which are given oldest first."""
+    processes: list[_Process] = []
+    running: dict[str | None, _Process] = {}
+    for place, record in enumerate(records):
+        facts = record.facts
+        process = running.get(facts.polls) if facts.polls else None
+        if process is None:
+            processes.append(process := _Process(place, []))
+            running[facts.process or facts.polls] = process
+        process.records.append(record)
+        process.signals += facts.signals
+        process.exit_code = process.exit_code if facts.exit_code is None else facts.exit_code
+    return [run for process in processes for run in _runs_of(process)]
+
+
+def _runs_of(process: _Process) -> Iterator[Run]:
+    checks = process.records[0].facts.checks or _shown_by_output(process)
+    for check in checks:
+        signals = _signals_for(check, checks, process.signals)
+        result, signal = _result(check, signals, process.exit_code)
+        if result == "failed" and signal and sum(other.kinds == check.kinds for other in checks) > 1:
+            # It ran twice in one call, and only the order of the output tells which run failed.
+            result = "unknown" if process.signals[-1].passed else result
+        code = None if check.exit == "hidden" else process.exit_code
+        yield Run(check, result, tuple(process.records), process.place, signal, code)
+        is_alone = sum(not set(other.kinds).isdisjoint(check.kinds) for other in checks) == 1
+        if result == "failed" and check.exit == "shared" and is_alone:
+            return  # What follows `&&` never ran.
+
+
+def _shown_by_output(process: _Process) -> tuple[Check, ...]:
+    """A commit's hooks, or a project's own script, may run checks that no command names."""
+    record = process.records[0]
+    kinds = dict.fromkeys(signal.kind for signal in process.signals if signal.kind != "any")
+    if not record.facts.opaque:
+        # `cargo run` compiles too, and any program may print a compiler's complaint or a bare "OK".
+        kinds = {s.kind: None for s in process.signals if s.kind in {"test", "lint"} and s.passed}
+    return tuple(Check(kinds=(kind,), command=record.headline, exit="hidden", is_task=True) for kind in kinds)
+
+
+def _signals_for(check: Check, checks: Sequence[Check], signals: Sequence[Signal]) -> list[Signal]:
+    """Its own kind's signals. One that is of no check's kind, such as a compiler's error, goes to the last check."""
+    claimed = {kind for other in checks for kind in other.kinds}
+    is_last = check is checks[-1]
+    return [signal for signal in signals if signal.kind in check.kinds or (is_last and signal.kind not in claimed)]
+
+
+def _result(check: Check, signals: Sequence[Signal], code: int | None) -> tuple[Result, Signal | None]:
+    failure = _best([signal for signal in signals if not signal.passed], check)
+    vouching = [signal for signal in signals if signal.kind in (*check.kinds, "any") or "any" in check.kinds]
+    # After `head` or `grep`, a line that one package passed says nothing of the rest.
+    success = _best([signal for signal in vouching if signal.passed and (signal.count or not check.filtered)], check)
+    if check.exit != "hidden" and code == 0:
+        contradicted = failure and failure.kind in check.kinds and failure.count and not success
+        return ("failed", failure) if contradicted else ("passed", success)
+    if check.exit in {"own", "echoed"} and code:
+        return "failed", failure
+    # Passing tests may print another tool's complaint, but not their own runner's.
+    if failure and (not success or failure.kind in (*check.kinds, "any") or "any" in check.kinds):
+        return "failed", failure
+    if success:
+        return "passed", success
+    return "unknown", None
+
+
+def _best(signals: Sequence[Signal], check: Check) -> Signal | None:
+    def rank(signal: Signal) -> tuple[bool, bool, bool]:
+        return signal.kind in check.kinds, signal.kind == "test", bool(signal.count)
+
+    return max(reversed(signals), key=rank, default=None)

@@ -1,0 +1,71 @@
+"""Where each check that a step names stood when the step was ticked."""
+
+from collections.abc import Sequence
+
+from todoboard.audit.checks.tables import Kind
+from todoboard.audit.claims import Claim, suites_in
+from todoboard.audit.evidence import Evidence
+from todoboard.audit.runs import Run
+
+KINDS: tuple[Kind, ...] = ("test", "lint", "types", "build", "format", "any")
+
+# People use these words loosely, and one check often does another's work: compiled tests are a build too.
+STANDS_IN_FOR: dict[Kind, frozenset[Kind]] = {
+    "test": frozenset({"any"}),
+    "lint": frozenset({"any", "types", "format"}),
+    "types": frozenset({"any", "build", "lint"}),
+    "build": frozenset({"any", "test", "types"}),
+    "format": frozenset({"any", "lint"}),
+    "any": frozenset(KINDS),
+}
+
+
+def last_runs(evidence: Evidence, claim: Claim) -> dict[Kind, Run]:
+    """The run that has the last word on each kind that the step names, or on every kind if it names none."""
+    runs = [run for run in evidence.runs if _is_relevant(run, claim, evidence)]
+    standing = {}
+    for kind in [kind for kind in KINDS if kind in claim.kinds] or KINDS:
+        if run := _last_word([run for run in runs if kind in run.kinds], evidence):
+            standing[kind] = _successor(run, kind, runs, evidence, any_will_do=not claim.kinds) or run
+        elif len(claim.kinds) > 1 and (run := _last_word([run for run in runs if run.kinds == {"any"}], evidence)):
+            standing[kind] = run
+    return standing
+
+
+def edits_after(run: Run, evidence: Evidence) -> list[int]:
+    """The places, among the recent calls, of later edits to code."""
+    return [at for at, record in enumerate(evidence.recent) if at > run.place and record.facts.edits_code]
+
+
+def _is_relevant(run: Run, claim: Claim, evidence: Evidence) -> bool:
+    suites = suites_in(run.check.command)
+    if claim.suites and suites and claim.suites.isdisjoint(suites):
+        return False
+    # A loose wording may mean a test by hand, so only a run that was made for this very step speaks for it.
+    return claim.firm or run.record in evidence.calls
+
+
+def _last_word(runs: Sequence[Run], evidence: Evidence) -> Run | None:
+    telling = [run for run in runs if not run.record.facts.could_not_start] or runs
+    # A subagent may be at work on something else, so its failure does not overrule the agent's own run.
+    if any(not run.record.by_subagent for run in telling):
+        telling = [run for run in telling if not (run.record.by_subagent and run.result == "failed")]
+    for run in reversed(telling):
+        if run.result != "unknown":
+            # A rerun that only picks lines out of the same failure does not undo it.
+            between = evidence.recent[run.place + 1 : telling[-1].place + 1]
+            repeats = run.check.command == telling[-1].check.command and telling[-1].check.filtered
+            unchanged = not any(record.facts.changes_state for record in between)
+            return run if repeats and unchanged else telling[-1]
+    return telling[-1] if telling else None
+
+
+def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, *, any_will_do: bool) -> Run | None:
+    """A later run of a wider check, once something has been changed, overrules a failure."""
+    if run.result != "failed":
+        return None
+    changes = (at for at, record in enumerate(evidence.recent) if at > run.place and record.facts.changes_state)
+    changed_at = next(changes, len(evidence.recent))
+    wider = STANDS_IN_FOR[kind] - {"format"} | ({"test"} if any_will_do else set())
+    later = [other for other in runs if other.place >= changed_at and other.kinds & wider]
+    return later[-1] if later and later[-1].result != "failed" else None
