@@ -327,6 +327,32 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ProjectEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("seq", models.PositiveBigIntegerField(verbose_name="position")),
+                ("type", models.CharField(max_length=32)),
+                ("at", models.DateTimeField()),
+                (
+                    "writer",
+                    models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
+                ),
+                ("payload", models.TextField(blank=True, help_text="Empty once erased.")),
+                ("salt", models.CharField(blank=True, max_length=32)),
+                ("digest", models.CharField(max_length=64)),
+                ("hash", models.CharField(max_length=64)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="log",
+                        to="board.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="SignInLink",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -474,8 +500,17 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("seq", models.PositiveBigIntegerField(verbose_name="position")),
                 ("type", models.CharField(max_length=32)),
+                ("at", models.DateTimeField()),
+                (
+                    "writer",
+                    models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
+                ),
+                ("payload", models.TextField(blank=True, help_text="Empty once erased.")),
+                ("salt", models.CharField(blank=True, max_length=32)),
+                ("digest", models.CharField(max_length=64)),
+                ("hash", models.CharField(max_length=64)),
                 ("agent", models.CharField(blank=True, max_length=256)),
-                ("feed", models.CharField(max_length=64)),
+                ("feed", models.CharField(blank=True, help_text="Empty for a person's act.", max_length=64)),
                 (
                     "source_id",
                     models.CharField(
@@ -483,13 +518,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("call_id", models.CharField(blank=True, max_length=256)),
-                ("at", models.DateTimeField()),
                 ("received_at", models.DateTimeField()),
-                ("writer", models.CharField(help_text="The prefix of the key that wrote it.", max_length=200)),
-                ("payload", models.TextField(blank=True, help_text="Empty once erased.")),
-                ("salt", models.CharField(blank=True, max_length=32)),
-                ("digest", models.CharField(max_length=64)),
-                ("hash", models.CharField(max_length=64)),
                 (
                     "session",
                     models.ForeignKey(
@@ -505,6 +534,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["session", "source_id"], name="events_by_source_id"),
                     models.Index(fields=["session", "call_id"], name="events_by_call"),
+                    models.Index(condition=models.Q(("feed", "")), fields=["session", "seq"], name="acts_by_session"),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position")],
             },
@@ -538,6 +568,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agentsession",
             constraint=models.UniqueConstraint(fields=("project", "name", "agent"), name="one_session_per_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="projectevent",
+            constraint=models.UniqueConstraint(fields=("project", "seq"), name="one_project_event_per_position"),
         ),
         migrations.AddIndex(
             model_name="toolcall",
