@@ -2,12 +2,15 @@
 
 import logging
 
+from django.apps import apps
 from django.db import transaction
 
 from sessions.actions import projection
 from sessions.actions.projection.batch import Batch, Entry
+from sessions.acts.base import SessionAct, act_of
 from sessions.live.changes import announce
 from sessions.models import AgentSession, PlanStep, ToolCall
+from sessions.models.log import ActProjection
 from todoboard.events.summary import Summary
 
 logger = logging.getLogger(__name__)
@@ -35,6 +38,7 @@ def rebuild(session: AgentSession) -> None:
     # A pass that learns of an overruling feed has counted too much. The next knows it from the start.
     while _replay(session.pk):
         pass
+    _replay_acts(session.pk)
     announce([session])
 
 
@@ -43,14 +47,24 @@ def _replay(session_id: int) -> bool:
     session = AgentSession.objects.get(pk=session_id)
     overruled = False
     for start in range(0, session.log_length, _EVENTS_PER_BATCH):
-        records = session.log.filter(seq__gt=start, seq__lte=start + _EVENTS_PER_BATCH).exclude(payload="")
+        records = session.log.by_agents().filter(seq__gt=start, seq__lte=start + _EVENTS_PER_BATCH).exclude(payload="")
         entries = [Entry(record, record.as_event(session.name)) for record in records.order_by("seq")]
         overruled |= bool(projection.project(Batch(entries)))
     return overruled
 
 
+def _replay_acts(session_id: int) -> None:
+    for model in apps.get_models():
+        if issubclass(model, ActProjection):
+            model._default_manager.filter(record__session=session_id).delete()
+    for record in AgentSession.objects.get(pk=session_id).log.acts().order_by("seq"):
+        if isinstance(act := act_of(record), SessionAct):
+            act.project(record)
+
+
 def _forget_projections(session: AgentSession) -> None:
     agents = [session, *session.subagents.all()]
+    projection.findings.forget(agents)
     ToolCall.objects.filter(session__in=agents).delete()
     PlanStep.objects.filter(session__in=agents).delete()
     for agent in agents:

@@ -1,23 +1,23 @@
+from typing import Self
+
 from django.db import models
 
+from sessions.models.people import Project
 from sessions.models.session import AgentSession
-from todoboard.events.payloads import event_from
+from todoboard.events.payloads import ACT_FEED, event_from
 from todoboard.events.types import Event
 
+PERSON = "person:"
+"""Starts the `writer` of a person's act. No key's prefix holds a colon."""
 
-class LogEvent(models.Model):
-    """One link of a session's append-only log, which is the truth that everything else is projected from."""
 
-    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="log", db_index=False)
+class Link(models.Model):
+    """One link of an append-only hash chain."""
+
     seq = models.PositiveBigIntegerField("position")
     type = models.CharField(max_length=32)
-    agent = models.CharField(max_length=256, blank=True)
-    feed = models.CharField(max_length=64)
-    source_id = models.CharField(max_length=256, blank=True, help_text="Recognises a resend. Empty if it had none.")
-    call_id = models.CharField(max_length=256, blank=True)
     at = models.DateTimeField()
-    received_at = models.DateTimeField()
-    writer = models.CharField(max_length=200, help_text="The prefix of the key that wrote it.")
+    writer = models.CharField(max_length=200, help_text="A key's prefix, a person, or a part of todoboard.")
     # Text, not JSONField: the digest is over these exact bytes.
     payload = models.TextField(blank=True, help_text="Empty once erased.")
     salt = models.CharField(max_length=32, blank=True)
@@ -25,15 +25,66 @@ class LogEvent(models.Model):
     hash = models.CharField(max_length=64)
 
     class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.seq}"
+
+    @property
+    def author(self) -> str:
+        return self.writer.removeprefix(PERSON)
+
+
+class LogEventQuerySet(models.QuerySet["LogEvent"]):
+    def by_agents(self) -> Self:
+        return self.exclude(feed=ACT_FEED)
+
+    def acts(self) -> Self:
+        return self.filter(feed=ACT_FEED)
+
+
+class LogEvent(Link):
+    """An agent's event or a person's act, in a session's log. Everything else about the session is projected."""
+
+    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="log", db_index=False)
+    agent = models.CharField(max_length=256, blank=True)
+    feed = models.CharField(max_length=64, blank=True, help_text="Empty for a person's act.")
+    source_id = models.CharField(max_length=256, blank=True, help_text="Recognises a resend. Empty if it had none.")
+    call_id = models.CharField(max_length=256, blank=True)
+    received_at = models.DateTimeField()
+
+    objects = LogEventQuerySet.as_manager()
+
+    class Meta:
         verbose_name = "event"
         constraints = [models.UniqueConstraint(fields=["session", "seq"], name="one_event_per_position")]
         indexes = [
             models.Index(fields=["session", "source_id"], name="events_by_source_id"),
             models.Index(fields=["session", "call_id"], name="events_by_call"),
+            models.Index(fields=["session", "seq"], condition=models.Q(feed=ACT_FEED), name="acts_by_session"),
         ]
 
-    def __str__(self) -> str:
-        return f"{self.type} {self.seq}"
+    @property
+    def is_act(self) -> bool:
+        return self.feed == ACT_FEED
 
     def as_event(self, session_name: str) -> Event:
         return event_from(session_name, self, self.payload)
+
+
+class ProjectEvent(Link):
+    """A change of a project's access or settings, or the erasure of one of its sessions."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="log", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "seq"], name="one_project_event_per_position")]
+
+
+class ActProjection(models.Model):
+    """A row made from one act. A rebuild deletes it, and makes it again under the same primary key."""
+
+    record = models.OneToOneField(LogEvent, models.CASCADE, primary_key=True, related_name="+")
+
+    class Meta:
+        abstract = True

@@ -14,11 +14,24 @@ import orjson
 VERSION = 1
 
 
-class Envelope(Protocol):
+class Sealed(Protocol):
+    """What a link covers in every chain."""
+
     @property
     def seq(self) -> int: ...
     @property
     def type(self) -> str: ...
+    @property
+    def at(self) -> datetime: ...
+    @property
+    def writer(self) -> str: ...
+    @property
+    def digest(self) -> str: ...
+
+
+class Envelope(Sealed, Protocol):
+    """What a link covers in a session's chain."""
+
     @property
     def agent(self) -> str: ...
     @property
@@ -28,13 +41,7 @@ class Envelope(Protocol):
     @property
     def call_id(self) -> str: ...
     @property
-    def at(self) -> datetime: ...
-    @property
     def received_at(self) -> datetime: ...
-    @property
-    def writer(self) -> str: ...
-    @property
-    def digest(self) -> str: ...
 
 
 def new_salt() -> str:
@@ -65,6 +72,15 @@ def link(previous: str, event: Envelope) -> str:
         event.writer,
         event.digest,
     )
+
+
+def project_genesis(created_at: datetime) -> str:
+    """The hash before a project's first record. A project may be renamed, so its name is no part of it."""
+    return _hash(VERSION, _timestamp(created_at))
+
+
+def project_link(previous: str, record: Sealed) -> str:
+    return _hash(VERSION, previous, record.seq, record.type, _timestamp(record.at), record.writer, record.digest)
 
 
 def _hash(*fields: str | int) -> str:

@@ -7,6 +7,9 @@ import orjson
 from todoboard.events.chain import Envelope
 from todoboard.events.types import EVENT, CallEvent, Event
 
+ACT_FEED = ""
+"""Marks a person's act. An event's feed cannot be empty, so no write key can pass for a person."""
+
 _ENVELOPE_FIELDS = {"session", "agent", "at", "feed", "id", "type", "call_id"}
 
 

@@ -1,0 +1,71 @@
+"""The only way in which people's acts enter a log."""
+
+from enum import StrEnum
+
+import orjson
+from django.db import transaction
+from django.utils import timezone
+
+from sessions.acts.base import Act, ProjectAct, SessionAct
+from sessions.live.changes import announce
+from sessions.models import AgentSession, ApiKey, LogEvent, Project, ProjectEvent, User
+from sessions.models.log import PERSON, Link
+from todoboard.events import chain
+from todoboard.events.cleaning import clean
+from todoboard.events.payloads import ACT_FEED
+from todoboard.events.timing import after
+
+
+class System(StrEnum):
+    """Who acted, when it was nobody who had signed in."""
+
+    COMMAND_LINE = "the command line"
+    RETENTION = "retention"
+    SERVER = "the server"
+
+
+Actor = User | ApiKey | System
+
+
+@transaction.atomic
+def record(session: AgentSession, act: SessionAct, by: Actor) -> LogEvent:
+    """Log and project an act about this agent. The caller has checked that `by` may do it."""
+    root = AgentSession.objects.select_for_update().get(pk=session.root_id)
+    now = after(root.received_at, timezone.now())
+    link = LogEvent(session=root, seq=root.log_length + 1, agent=session.agent, feed=ACT_FEED, at=now, received_at=now)
+    cleaned = type(act).model_validate(_fill(link, act, by))
+    link.hash = chain.link(root.head or chain.genesis(str(root.uid), root.name), link)
+    link.save()
+    root.head, root.log_length, root.received_at = link.hash, link.seq, now
+    root.save(update_fields=["head", "log_length", "received_at"])
+    cleaned.project(link)
+    announce([root])
+    return link
+
+
+@transaction.atomic
+def record_in_project(project: Project, act: ProjectAct, by: Actor) -> ProjectEvent:
+    """Call it in the transaction that makes the change, so that neither is kept without the other."""
+    # Without `no_key`, this would wait for every writer that is adding a row to the project.
+    created_at = Project.objects.select_for_update(no_key=True).get(pk=project.pk).created_at
+    last = project.log.order_by("seq").last()
+    link = ProjectEvent(project=project, seq=last.seq + 1 if last else 1, at=timezone.now())
+    _fill(link, act, by)
+    link.hash = chain.project_link(last.hash if last else chain.project_genesis(created_at), link)
+    link.save()
+    return link
+
+
+def _fill(link: Link, act: Act, by: Actor) -> object:
+    """Returns the act's fields as they are stored: cleaned and redacted, like an agent's."""
+    fields = clean(act.model_dump(mode="json"))
+    link.type, link.writer = act.type, _name_of(by)
+    link.payload, link.salt = orjson.dumps(fields).decode(), chain.new_salt()
+    link.digest = chain.payload_digest(link.salt, link.payload)
+    return fields
+
+
+def _name_of(actor: Actor) -> str:
+    if isinstance(actor, User):
+        return PERSON + actor.username
+    return actor.prefix if isinstance(actor, ApiKey) else actor.value

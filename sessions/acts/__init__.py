@@ -1,0 +1,1 @@
+"""What people do, as typed records in a log. Every module here is imported when a log is read; see `base`."""

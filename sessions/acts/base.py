@@ -1,0 +1,59 @@
+"""The two kinds of act. A subclass in any module of this package is a new type of record.
+
+A subclass's fields are stored for good, so a field may be added with a default, but never renamed or removed.
+"""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from sessions import acts
+from sessions.models.log import Link, LogEvent
+
+_types: dict[str, type["Act"]] = {}
+
+
+class Act(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    type: ClassVar[str]
+    """Names the record in the log, in at most 32 characters."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: object) -> None:
+        if "type" in vars(cls) and _types.setdefault(cls.type, cls) is not cls:
+            raise TypeError(f"two acts are named {cls.type!r}")
+
+    def describe(self) -> str:
+        """What was done, to follow the name of whoever did it: "made ana a reviewer"."""
+        return self.type.replace("_", " ")
+
+
+class SessionAct(Act):
+    """Goes into a session's chain, between the agent's events."""
+
+    def project(self, record: LogEvent) -> None:
+        """Write this act's `ActProjection` rows. A rebuild calls it again, in the log's order, after all events.
+
+        An earlier act that this one refers to may have been erased, and then has no row.
+        """
+
+
+class ProjectAct(Act):
+    """Goes into a project's chain: a change of access or settings, or the erasure of a session."""
+
+
+def act_of(link: Link) -> Act | None:
+    """None if it has been erased, or is of a type that this release does not know."""
+    kind = _all_types().get(link.type)
+    return kind.model_validate_json(link.payload) if kind and link.payload else None
+
+
+@cache
+def _all_types() -> dict[str, type[Act]]:
+    for module in pkgutil.iter_modules(acts.__path__):
+        import_module(f"{acts.__name__}.{module.name}")
+    return _types
