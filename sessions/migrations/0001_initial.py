@@ -539,6 +539,48 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position")],
             },
         ),
+        migrations.CreateModel(
+            name="Message",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "seq",
+                    models.PositiveBigIntegerField(help_text="Its event's position in the top-level session's log."),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("user", "Prompt"),
+                            ("assistant", "Agent"),
+                            ("system", "System"),
+                            ("compaction", "Context compacted"),
+                            ("resume", "Resumed"),
+                            ("handoff", "Handed off"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="board.agentsession",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["session", "at", "seq"], name="messages_of_session"),
+                    models.Index(
+                        condition=models.Q(("kind", "user")), fields=["session", "at", "seq"], name="prompts_of_session"
+                    ),
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="planstep",
             index=models.Index(fields=["session", "settled_at"], name="steps_by_settling"),
