@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import urlencode
 
 from sessions.models.people import Project, User
 from todoboard.audit.documents import SessionState
@@ -76,6 +77,10 @@ class AgentSession(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("session", args=[self.uid])
+
+    def url_at(self, **place: str | int) -> str:
+        """The page, opened at an `event`, `call`, `step` or `revision`. Ids may be any text, so they go in the query."""
+        return f"{self.get_absolute_url()}?{urlencode(place)}"
 
     @cached_property
     def summary(self) -> Summary:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from todoboard.events.timing import time_of
+from todoboard.events.tokens import Tally
 from todoboard.events.types import (
     BaseEvent,
     CallEvent,
@@ -52,6 +53,8 @@ class Summary(BaseModel):
     """Which feeds have sent calls and which messages, as `call:FEED` and `message:FEED`."""
     awaited_channels: set[str] = set()
     """The channels that some event yields to."""
+    tokens: list[Tally] = []
+    """Not filled by `add`: whether a message counts may depend on the events that came with it."""
 
     def add(self, event: Event) -> None:
         at = time_of(event)

@@ -1,0 +1,39 @@
+from django.db import models
+from django.db.models import Q
+
+from sessions.models.session import AgentSession
+
+
+class Message(models.Model):
+    """Where a message or a marker stands in an agent's conversation. Its text stays in the log."""
+
+    class Kind(models.TextChoices):
+        USER = "user", "Prompt"
+        ASSISTANT = "assistant", "Agent"
+        SYSTEM = "system"
+        COMPACTION = "compaction", "Context compacted"
+        RESUME = "resume", "Resumed"
+        HANDOFF = "handoff", "Handed off"
+
+    MARKERS = (Kind.COMPACTION, Kind.RESUME, Kind.HANDOFF)
+
+    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="messages", db_index=False)
+    seq = models.PositiveBigIntegerField(help_text="Its event's position in the top-level session's log.")
+    kind = models.CharField(max_length=16, choices=Kind)
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["session", "at", "seq"], name="messages_of_session"),
+            models.Index(fields=["session", "at", "seq"], condition=Q(kind="user"), name="prompts_of_session"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.seq}"
+
+    def get_absolute_url(self) -> str:
+        return self.session.url_at(event=self.seq)
+
+    @property
+    def is_marker(self) -> bool:
+        return self.kind in self.MARKERS
