@@ -128,7 +128,7 @@ class Delivery:
         url, detail = self.connection.url, _detail(answer)
         if answer.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
             return KeyRefusedError(
-                f"{url} refused the key ({detail}). `todoboard key create --scope write` on the server prints a new one."
+                f"{url} refused the key ({detail}). Make one there with `todoboard key create --scope write`."
             )
         if answer.is_server_error:
             return ServerAwayError(f"{url} failed ({detail}). See the server's log.")

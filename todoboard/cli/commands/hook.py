@@ -1,0 +1,14 @@
+import click
+
+from todoboard.client.hook import run_and_exit
+from todoboard.sources.hooks import AGENTS
+
+
+@click.command("hook")
+@click.argument("agent", type=click.Choice(AGENTS))
+def command(agent: str) -> None:
+    """Report one hook payload from standard input.
+
+    This is what `connect` has an agent run. It never waits for the server, and always exits 0.
+    """
+    run_and_exit(agent)

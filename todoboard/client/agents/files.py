@@ -1,0 +1,135 @@
+"""An agent's own settings files: read, changed in memory, and written back with a backup."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from todoboard.client.errors import ClientError
+
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_BACKUP = ".todoboard-backup"
+
+
+class SettingsFile:
+    """Plain text, which is all ours. Subclasses parse it into `data`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.changes: list[str] = []
+        """What was done to `data`, in words."""
+        self.original = _read(path)
+        try:
+            self.data = self.parse(self.original or "")
+        except (ValueError, TOMLKitError) as error:
+            raise self.unusable(str(error)) from None
+
+    def parse(self, text: str) -> Any:
+        return text
+
+    def render(self) -> str:
+        return str(self.data)
+
+    @property
+    def needs_backup(self) -> bool:
+        return self.original is not None
+
+    def unusable(self, reason: str) -> ClientError:
+        return ClientError(f"Cannot use {self.path}: {reason}. Nothing was changed. Mend it, then try again.")
+
+    def save(self) -> Path | None:
+        """Write the file, or remove it if nothing is left in it. Returns the backup, if one was made."""
+        earlier = next((text for text in self._backups() if self._says_the_same(text)), None)
+        backup = self._back_up() if self.needs_backup else None
+        if earlier is not None:  # Back where it once was, so its layout and comments can come back too.
+            _replace(self.path, earlier)
+        elif self.data or self.path.is_symlink():
+            _replace(self.path, self.render())
+        else:
+            self.path.unlink(missing_ok=True)
+        return backup
+
+    def _says_the_same(self, text: str) -> bool:
+        return False
+
+    def _backup_paths(self) -> list[Path]:
+        """The first backup is never overwritten; the second is from before the latest change."""
+        return [self.path.with_name(self.path.name + suffix) for suffix in (_BACKUP, f"{_BACKUP}-latest")]
+
+    def _backups(self) -> Iterator[str]:
+        return (text for path in reversed(self._backup_paths()) if (text := _read(path)) is not None)
+
+    def _back_up(self) -> Path:
+        first, latest = self._backup_paths()
+        backup = latest if first.exists() else first
+        _replace(backup, self.original or "")
+        return backup
+
+
+class JsonFile(SettingsFile):
+    def parse(self, text: str) -> dict[str, Any]:
+        data = json.loads(_without_comments(text).strip() or "{}")
+        if not isinstance(data, dict):
+            raise ValueError("it is not a JSON object")
+        return data
+
+    def render(self) -> str:
+        indent = re.search(r"^[ \t]+", self.original or "", re.MULTILINE)
+        return json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+
+    @property
+    def has_comments(self) -> bool:
+        return _without_comments(self.original or "") != (self.original or "").lstrip("\ufeff")
+
+    def _says_the_same(self, text: str) -> bool:
+        try:
+            return bool(self.parse(text) == self.data)
+        except ValueError:
+            return False
+
+
+class TomlFile(SettingsFile):
+    def parse(self, text: str) -> tomlkit.TOMLDocument:
+        return tomlkit.parse(text.lstrip("\ufeff"))
+
+    def render(self) -> str:
+        return tomlkit.dumps(self.data)
+
+    def _says_the_same(self, text: str) -> bool:
+        return text.split() == self.render().split()
+
+
+def _without_comments(text: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda match: match[1] or "", text.lstrip("\ufeff"))
+
+
+def _read(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except (OSError, UnicodeDecodeError) as error:
+        raise ClientError(f"Cannot read {path}: {error}. Nothing was changed.") from None
+
+
+def _replace(path: Path, text: str) -> None:
+    """In one step, through any link to a dotfiles folder, and keeping the mode. New files are private."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f"{target.name}.{os.getpid()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(0o600)
+        draft.write_bytes(text.encode(errors="backslashreplace"))
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        if os.path.exists(draft):
+            draft.unlink()
+        raise ClientError(f"Cannot write {path}: {error.strerror}. Make it writable, then try again.") from None

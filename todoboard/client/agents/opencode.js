@@ -1,0 +1,138 @@
+// Written by `todoboard connect opencode`, which replaces this file. `todoboard disconnect opencode` removes it.
+// It picks the events that matter and hands them to `todoboard hook`, which redacts and spools them.
+import { spawn } from "node:child_process";
+
+const COMMAND = ["todoboard", "hook", "opencode"];
+const HOOK_TIMEOUT_MS = 10000;
+const LOOKUP_TIMEOUT_MS = 1000;
+const FORWARDED = /^(session\.(created|updated|compacted|error|idle)|(permission|question)\.(asked|replied|rejected))$/;
+
+function runHook(payload) {
+  return new Promise((done) => {
+    // Detached, so that Ctrl-C in opencode's terminal does not cut it short.
+    const options = { stdio: ["pipe", "ignore", "ignore"], detached: process.platform !== "win32", windowsHide: true };
+    const hook = spawn(COMMAND[0], COMMAND.slice(1), { ...options, timeout: HOOK_TIMEOUT_MS });
+    hook.on("error", done).on("exit", done);
+    hook.stdin.on("error", () => {}).end(JSON.stringify(payload));
+  });
+}
+
+async function lookUp(request) {
+  let timer;
+  try {
+    const late = new Promise((done) => (timer = setTimeout(done, LOOKUP_TIMEOUT_MS)));
+    return (await Promise.race([request(), late]))?.data;
+  } catch {
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+class Session {
+  constructor(root) {
+    this.root = root;
+    this.messages = new Map();
+    this.partsOfCall = new Map();
+    this.statusOfPart = new Map();
+    this.toolOfCall = new Map();
+    this.waits = new Map();
+  }
+
+  // Some providers reuse call ids.
+  occurrence(part) {
+    const parts = this.partsOfCall.get(part.callID) ?? [];
+    if (!parts.includes(part.id)) this.partsOfCall.set(part.callID, [...parts, part.id]);
+    return this.partsOfCall.get(part.callID).indexOf(part.id) + 1;
+  }
+
+  // The events to forward for one of opencode's. A parallel call's news ends a wait on the board, so open waits follow.
+  digest(event) {
+    const news = this.pick(event);
+    if (!news) return [];
+    const waits = [...this.waits.values()].filter((wait) => wait !== news).slice(0, 1);
+    const reminders = waits.map((wait) => ({ ...wait, time: event.time + 1 }));
+    return [news, ...reminders].map((picked) => ({ ...picked, root: this.root }));
+  }
+
+  pick(event) {
+    const { type, properties } = event;
+    if (type === "message.updated") this.messages.set(properties.info.id, properties.info);
+    if (type === "message.part.updated") return this.pickPart(event, properties.part);
+    if (!FORWARDED.test(type)) return null;
+    if (type.endsWith(".asked")) {
+      event.asked_by = this.toolOfCall.get(properties.tool?.callID);
+      this.waits.set(properties.id, event);
+    }
+    this.waits.delete(properties.requestID);
+    if (type === "session.idle") [this.waits, this.messages, this.statusOfPart].forEach((map) => map.clear());
+    return event;
+  }
+
+  pickPart(event, part) {
+    const { role, modelID } = this.messages.get(part.messageID) ?? {};
+    if (part.type === "tool") {
+      const occurrence = this.occurrence(part);
+      this.toolOfCall.set(part.callID, part.tool);
+      // A running call is announced again with every line of its output.
+      const status = `${part.state.status} ${part.state.metadata?.sessionId}`;
+      if (part.state.status === "pending" || this.statusOfPart.get(part.id) === status) return null;
+      this.statusOfPart.set(part.id, status);
+      return { ...event, occurrence };
+    }
+    const isWhole = part.type === "step-finish" || (part.type === "text" && (role === "user" || part.time?.end));
+    return isWhole ? { ...event, role, model: modelID } : null;
+  }
+}
+
+export const Todoboard = async ({ client, directory }) => {
+  const sessions = new Map();
+  const active = new Set();
+  const inbox = [];
+  let pumping = Promise.resolve();
+
+  // A resumed session does not tell its parent, or which call ids it has used.
+  async function sessionNamed(id, created) {
+    if (!sessions.has(id)) {
+      const info = created ?? (await lookUp(() => client.session.get({ path: { id } })));
+      const session = new Session(info?.parentID ? (await sessionNamed(info.parentID)).root : id);
+      const history = created ? [] : await lookUp(() => client.session.messages({ path: { id } }));
+      for (const part of (history ?? []).flatMap((message) => message.parts)) {
+        if (part.type === "tool") session.occurrence(part);
+      }
+      sessions.set(id, session);
+    }
+    return sessions.get(id);
+  }
+
+  async function pump() {
+    const events = [];
+    for (const event of inbox.splice(0)) {
+      try {
+        const { sessionID, info } = event.properties;
+        const session = await sessionNamed(sessionID, event.type === "session.created" ? info : undefined);
+        if (event.type === "message.updated") active.add(session.root);
+        events.push(...session.digest(event));
+      } catch {
+        // An event of an unknown shape costs only itself.
+      }
+    }
+    if (events.length) await runHook({ cwd: directory, events });
+  }
+
+  return {
+    event: async ({ event }) => {
+      const isUseful = FORWARDED.test(event.type) || /^message\.(part\.)?updated$/.test(event.type);
+      if (!isUseful || !event.properties?.sessionID) return;
+      inbox.push({ ...structuredClone(event), time: Date.now() });
+      pumping = pumping.then(pump).catch(() => {});
+    },
+    // opencode waits for this, and not for `event`.
+    dispose: async () => {
+      await pumping;
+      const time = Date.now() + 1;
+      const events = [...active].map((sessionID) => ({ type: "todoboard.exit", properties: { sessionID }, time }));
+      if (events.length) await runHook({ cwd: directory, events }).catch(() => {});
+    },
+  };
+};

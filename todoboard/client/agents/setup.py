@@ -1,0 +1,71 @@
+"""What `connect`, `disconnect` and `doctor` ask of each agent."""
+
+import os
+import shlex
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from todoboard.client.agents.files import SettingsFile
+from todoboard.client.agents.hook_table import HookTable
+from todoboard.client.agents.switch import Memory
+from todoboard.client.connection import own_command
+
+
+class AgentSetup(ABC):
+    """`connect` and `disconnect` change files in memory only, so that a fault in one leaves all untouched."""
+
+    name: str
+    title: str
+
+    @abstractmethod
+    def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]: ...
+
+    @abstractmethod
+    def disconnect(self, memory: Memory) -> list[SettingsFile]: ...
+
+    @abstractmethod
+    def is_connected(self) -> bool: ...
+
+    @abstractmethod
+    def faults(self) -> Iterator[str]:
+        """Whatever in the agent's settings stops it from reporting, each with its cure."""
+
+    def lacks_todo_tool(self) -> bool:
+        return False
+
+    def next_steps(self) -> list[str]:
+        """What the person must do before anything arrives."""
+        return [f"Restart any running {self.title}."]
+
+    @property
+    def reconnect(self) -> str:
+        return f"Run `{own_command()} connect {self.name}`."
+
+    def hook_command(self, *, powershell: bool = False) -> str:
+        """`powershell` is for an agent that uses it on Windows, where a quoted program needs `&` before it."""
+        command = f"{own_command(full_path=True)} hook {self.name}"
+        return f"& {command}" if powershell and sys.platform == "win32" and command.startswith('"') else command
+
+    def hook_faults(self, table: HookTable, events: Iterable[str]) -> Iterator[str]:
+        commands = table.commands()
+        if missing := [event for event in events if event not in commands]:
+            yield f"No hook runs on {', '.join(missing)}. {self.reconnect}"
+        for command in set(commands.values()):
+            yield from self.program_faults(_program_of(command))
+
+    def program_faults(self, program: str) -> Iterator[str]:
+        if os.path.isabs(program) and not os.access(program, os.X_OK):
+            yield f"It is set to run {program}, which is gone. {self.reconnect}"
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()
+
+
+def _program_of(command: str) -> str:
+    try:
+        return shlex.split(command.removeprefix("& "))[0]
+    except ValueError:
+        return ""

@@ -1,0 +1,81 @@
+"""`todoboard hook`: one payload in, spooled events out. Standard library only; see benchmarks/hook.py."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+
+from todoboard.client import last_hook
+from todoboard.client.connection import find_connection
+from todoboard.client.privacy import Privacy
+from todoboard.client.spool import Spool
+from todoboard.client.surroundings import surroundings
+from todoboard.client.waking import wake_sender
+from todoboard.events.cleaning import clean
+from todoboard.sources.hooks import AGENTS, translate
+from todoboard.sources.hooks.stamps import digest, now
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from todoboard.events.types import RawEvent
+    from todoboard.sources.hooks.report import Report
+
+_WAIT_REMEMBERED_SECONDS = 60
+
+
+def run_and_exit(agent: str) -> NoReturn:
+    """Agents read meaning into a hook's exit status and output, so whatever happens it exits 0 and prints nothing."""
+    with suppress(BaseException):
+        if agent in AGENTS:
+            last_hook.record(agent, _outcome(agent))
+        else:
+            print(f"todoboard hook: name one of {', '.join(AGENTS)}.", file=sys.stderr, flush=True)
+    os._exit(0)  # Tidying up the interpreter would only keep the agent waiting.
+
+
+def handle(agent: str, raw: bytes, moment: int) -> str:
+    payload = json.loads(raw.decode(json.detect_encoding(raw), errors="replace"), strict=False)
+    if not isinstance(payload, dict):
+        raise ValueError("the payload is not a JSON object")
+    report = translate(agent, payload, moment, os.environ)
+    privacy = Privacy.load()
+    if not privacy.allows(report.folder):
+        return last_hook.OUTSIDE_FOLDERS
+    spool = Spool.of(find_connection())
+    if events := list(privacy.filter(_labelled(event, report) for event in report.events)):
+        _recall_wait(spool, report, events[-1])
+        spool.append(events)
+    if report.transcript:
+        spool.follow(report.transcript, agent, report.folder)
+    wake_sender(spool)
+    return last_hook.SPOOLED
+
+
+def _outcome(agent: str) -> str:
+    moment = now()
+    try:
+        return handle(agent, sys.stdin.buffer.read(), moment)
+    except Exception as error:
+        return str(error) or type(error).__name__
+
+
+def _labelled(event: RawEvent, report: Report) -> RawEvent:
+    if event["type"] != "session":
+        return event
+    labels = surroundings(report.folder)
+    return {**event, **labels, "id": f"session:{digest(event['id'], labels)}"}
+
+
+def _recall_wait(spool: Spool, report: Report, event: RawEvent) -> None:
+    """Give a bare reminder the exact words of the wait before it, which a parallel call's result may have ended."""
+    if event.get("state") != "waiting":
+        return
+    name = os.path.join("waits", f"{digest(event['session'])}.json")
+    if not report.reminds_of_wait:
+        spool.write(name, {"wait": {field: clean(event.get(field)) for field in ("agent", "kind", "reason")}})
+    elif spool.age(name) < _WAIT_REMEMBERED_SECONDS:
+        event.update(spool.read(name).get("wait", {}))

@@ -1,0 +1,45 @@
+"""Reports a lovia agent: `Agent(plugins=[Todo(), BoardPlugin()])`. lovia is imported only once a run starts."""
+
+from typing import TYPE_CHECKING, Any
+
+from todoboard.client.reporter import Reporter
+
+if TYPE_CHECKING:
+    from lovia import RunContext
+    from lovia.plugins import PluginInstance
+
+__all__ = ["BoardPlugin"]
+
+
+class BoardPlugin:
+    """Sends prompts, replies, calls and the todo list to the board, without ever waiting for it.
+
+    lovia tells only the active agent's plugins what happens, so give one to every agent of a handoff.
+    """
+
+    name = "todoboard"
+
+    def __init__(self, url: str | None = None, key: str | None = None) -> None:
+        self._url = url
+        self._key = key
+        self._latest: Reporter | None = None
+
+    async def setup(self, ctx: "RunContext[Any]") -> "PluginInstance":
+        from lovia import AgentHooks
+        from lovia.plugins import PluginInstance
+
+        from todoboard.client.lovia.run import Run
+
+        run = Run.of(ctx, self._url, self._key)
+        hooks = AgentHooks()
+        hooks.on_any(run.observe)
+
+        async def close() -> None:
+            run.close()
+            self._latest = run.reporter
+
+        return PluginInstance(hooks=hooks, aclose=close)
+
+    def flush(self, timeout: float = 10) -> bool:
+        """Wait until the server has the finished runs. For containers and CI jobs, whose spool is lost."""
+        return self._latest is None or self._latest.flush(timeout)

@@ -1,0 +1,174 @@
+"""Report your own agent to the board. See docs/python-client.md."""
+
+import json
+import logging
+import os
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Mapping
+from copy import copy
+from typing import Any, Literal, NotRequired, Self, TypedDict
+
+from todoboard.client.connection import Connection, find_connection
+from todoboard.client.privacy import Privacy
+from todoboard.client.spool import Spool
+from todoboard.client.surroundings import surroundings
+from todoboard.client.waking import wake_sender
+from todoboard.sources.hooks.stamps import iso_time, now
+
+__all__ = ["Reporter", "Todo", "Usage"]
+
+logger = logging.getLogger("todoboard")
+
+
+class Todo(TypedDict):
+    content: str
+    status: Literal["pending", "in_progress", "blocked", "completed", "cancelled"]
+    active_form: NotRequired[str]
+
+
+class Usage(TypedDict, total=False):
+    """One model response's tokens. `input` leaves out what the cache fields count."""
+
+    model: str | None
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+
+
+class Reporter:
+    """One session. Each method writes a small file and returns: it never waits for the server, and never raises."""
+
+    _feed = "client"
+
+    def __init__(
+        self,
+        session: str | None = None,
+        *,
+        title: str | None = None,
+        source: str | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        url: str | None = None,
+        key: str | None = None,
+    ) -> None:
+        self.session = session or str(uuid.uuid4())
+        self._agent: str | None = None
+        self._outbox = _Outbox(url, key, cwd)
+        self._report("session", title=title, source=source, **self._outbox.labels)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.state("ended", reason=f"{type(error).__name__}: {error}" if error else None)
+
+    def describe(self, *, title: str | None = None, model: str | None = None, tags: Iterable[str] = ()) -> None:
+        self._report("session", title=title, model=model, tags=list(tags) or None)
+
+    def message(self, role: Literal["user", "assistant", "system"], text: str, *, usage: Usage | None = None) -> None:
+        self._report("message", role=role, text=text, usage=usage)
+
+    def tool_call(self, tool: str, input: Any = None, *, call_id: str | None = None) -> str:  # noqa: A002
+        """Report that a call has begun, and return the id to give `tool_result`."""
+        call_id = call_id or uuid.uuid4().hex
+        self._report("tool_call", id=f"{call_id}:call", call_id=call_id, tool=tool, input=input)
+        return call_id
+
+    def tool_result(
+        self, call_id: str, output: Any = "", *, is_error: bool = False, exit_code: int | None = None, data: Any = None
+    ) -> None:
+        result = {"output": output, "is_error": is_error, "exit_code": exit_code, "data": data}
+        self._report("tool_result", id=f"{call_id}:result", call_id=call_id, **result)
+
+    def todos(self, todos: Iterable[Todo]) -> None:
+        """Replace the plan. An agent that reports the calls of a known todo tool has no need of this."""
+        self._report("tool_call", call_id=uuid.uuid4().hex, tool="todo_write", input={"todos": list(todos)}, output="")
+
+    def state(
+        self,
+        state: Literal["working", "waiting", "idle", "ended"],
+        *,
+        reason: str | None = None,
+        kind: Literal["question", "permission", "plan"] | None = None,
+    ) -> None:
+        self._report("state", state=state, reason=reason, kind=kind)
+
+    def marker(self, kind: Literal["compaction", "resume", "handoff"], text: str | None = None) -> None:
+        self._report("marker", kind=kind, text=text)
+
+    def subagent(self, name: str, *, title: str | None = None, parent_call_id: str | None = None) -> Self:
+        """A reporter for a child session, which has its own calls and plan."""
+        child = copy(self)
+        child._agent = name
+        child._report("session", title=title, parent_call_id=parent_call_id)
+        return child
+
+    def flush(self, timeout: float = 10) -> bool:
+        """Wait until the server has answered for everything so far. For containers and CI jobs, whose spool is lost."""
+        return self._outbox.flush(timeout)
+
+    def _report(self, name: str, /, **fields: Any) -> None:
+        self._outbox.put({"session": self.session, "agent": self._agent, "feed": self._feed, "type": name, **fields})
+
+
+class _Outbox:
+    """What a session and its subagents share."""
+
+    def __init__(self, url: str | None, key: str | None, cwd: str | os.PathLike[str] | None) -> None:
+        self.labels: dict[str, str | None] = {}
+        self._connection: Connection | None = None
+        self._turn = threading.Lock()
+        self._latest = 0
+        self._last_record: tuple[Spool, str] | None = None
+        self._failed = False
+        try:
+            folder = os.path.abspath(cwd or os.getcwd())
+            self._privacy = Privacy.load()
+            if self._privacy.allows(folder):
+                self.labels = surroundings(folder)
+                self._connection = find_connection(url, key)
+        except Exception as error:
+            self._fail(error)
+
+    def put(self, event: Mapping[str, Any]) -> None:
+        if self._connection is None:
+            return
+        try:
+            plain = {name: _as_json(value) for name, value in event.items()}
+            with self._turn:
+                self._latest = max(now(), self._latest + 1)
+                stamped = {"id": uuid.uuid4().hex, "at": iso_time(self._latest), **plain}
+                spool = Spool.of(self._connection)
+                self._last_record = spool, spool.append(self._privacy.filter([stamped]))
+                wake_sender(spool)
+        except Exception as error:
+            self._fail(error)
+
+    def flush(self, timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        while self._last_record and self._last_record[0].size(self._last_record[1]):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.02)
+        return not self._failed
+
+    def _fail(self, error: Exception) -> None:
+        if not self._failed:
+            logger.warning("Not reporting to todoboard: %s", error)
+        self._failed = True
+
+
+def _as_json(value: object) -> Any:
+    """Other objects become text here, so that redaction sees all that is sent."""
+    if value is None or type(value) in (str, bool, int):
+        return value
+    try:
+        return json.loads(json.dumps(value, default=_plain))
+    except (TypeError, ValueError, RecursionError):
+        return repr(value)
+
+
+def _plain(value: Any) -> Any:
+    return value.model_dump(mode="json") if hasattr(value, "model_dump") else str(value)

@@ -1,0 +1,23 @@
+"""Hook payloads as events, one module per agent.
+
+The hook runs these on every tool call, so they import only the standard library, and little of that.
+"""
+
+from __future__ import annotations
+
+from todoboard.sources.hooks.report import Report
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+AGENTS = ("claude-code", "codex", "opencode", "gemini-cli")
+
+
+def translate(agent: str, payload: dict[str, Any], now: int, environment: Mapping[str, str]) -> Report:
+    """`now` is in microseconds since the epoch; `environment` is the one that the agent gave its hook."""
+    module = __import__(f"{__name__}.{agent.replace('-', '_')}", fromlist=["translate"])
+    report = Report(agent, now)
+    module.translate(payload, report, environment)
+    return report

@@ -1,0 +1,134 @@
+"""What our opencode plugin (`client/agents/opencode.js`) forwards.
+
+A payload is `{"cwd", "events"}`. Each event is opencode's own `{type, properties}`, with what only the plugin can
+know: `time`, the `root` session, and for a part its message's `role` and `model` and its call's `occurrence`.
+"""
+
+from __future__ import annotations
+
+from todoboard.sources.hooks.report import Report, mapping, mappings, output_text, text
+from todoboard.sources.hooks.waits import describe_questions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    Payload = dict[str, Any]
+
+_PLACEHOLDER_TITLES = ("New session - ", "Child session - ")
+_BULKY_FIELDS = frozenset({"diagnostics", "display", "filediff", "files", "loaded", "output", "preview", "summary"})
+
+
+def translate(payload: Payload, report: Report, environment: Mapping[str, str]) -> None:
+    report.folder = text(payload.get("cwd"))
+    for event in mappings(payload.get("events")):
+        properties = mapping(event.get("properties"))
+        own_id = text(properties.get("sessionID"))
+        if own_id and (handle := _EVENTS.get(str(event.get("type")))):
+            report.session = text(event.get("root")) or own_id
+            report.agent = None if own_id == report.session else own_id
+            report.turn = None
+            _set_clock(report, event.get("time"))
+            handle(event | properties, report)
+
+
+def _set_clock(report: Report, milliseconds: object) -> None:
+    if isinstance(milliseconds, int | float):
+        report.clock = int(milliseconds * 1000)
+
+
+def _session(event: Payload, report: Report) -> None:
+    info = mapping(event.get("info"))
+    title = text(info.get("title"))
+    is_named = title and not title.startswith(_PLACEHOLDER_TITLES)
+    report.describe(title=title if is_named else None, model=text(mapping(info.get("model")).get("id")))
+
+
+def _part(event: Payload, report: Report) -> None:
+    part = mapping(event.get("part"))
+    report.turn = part.get("id")
+    if part.get("type") == "text":
+        _set_clock(report, mapping(part.get("time")).get("start"))
+        report.message("system" if part.get("synthetic") else text(event.get("role")) or "assistant", part.get("text"))
+    elif part.get("type") == "step-finish":
+        report.message("assistant", "", usage=_usage(mapping(part.get("tokens")), text(event.get("model"))))
+    elif part.get("type") == "tool" and (call_id := text(part.get("callID"))):
+        occurrence = event.get("occurrence", 1)
+        _call(call_id if occurrence == 1 else f"{call_id}:{occurrence}", part, report)
+
+
+def _call(call_id: str, part: Payload, report: Report) -> None:
+    state = mapping(part.get("state"))
+    if state.get("status") == "pending":  # Its input is still being written.
+        return
+    times, metadata = mapping(state.get("time")), mapping(state.get("metadata"))
+    _set_clock(report, times.get("start"))
+    report.call(call_id, part.get("tool"), state.get("input"))
+    if state.get("status") in ("completed", "error"):
+        _set_clock(report, times.get("end"))
+        report.result(
+            call_id,
+            output_text(state.get("error") or state.get("output")),
+            is_error=state["status"] == "error" or part.get("tool") == "invalid",
+            exit_code=metadata["exit"] if type(metadata.get("exit")) is int else None,
+            data={name: value for name, value in metadata.items() if name not in _BULKY_FIELDS} or None,
+        )
+    if part.get("tool") == "task" and (child := text(metadata.get("sessionId"))):
+        report.agent = child
+        report.describe(parent_call_id=call_id)
+
+
+def _usage(tokens: Payload, model: str | None) -> Payload:
+    cache = mapping(tokens.get("cache"))
+    counts = {
+        "input": _count(tokens.get("input")),
+        "output": _count(tokens.get("output")),
+        "cache_read": _count(cache.get("read")),
+        "cache_write": _count(cache.get("write")),
+    }
+    if tokens.get("total") != sum(counts.values()):  # Versions differ on whether `output` includes the reasoning.
+        counts["output"] += _count(tokens.get("reasoning"))
+    return {"model": model, **counts}
+
+
+def _count(value: object) -> int:
+    return max(value, 0) if isinstance(value, int) else 0
+
+
+def _permission(event: Payload, report: Report) -> None:
+    permission, patterns = event.get("permission"), event.get("patterns")
+    targets = "; ".join(map(str, patterns)) if isinstance(patterns, list) else ""
+    command = text(mapping(event.get("metadata")).get("command"))
+    report.state("waiting", "permission", command or (targets if permission == "bash" else f"{permission} {targets}"))
+
+
+def _question(event: Payload, report: Report) -> None:
+    kind = "plan" if event.get("asked_by") == "plan_exit" else "question"
+    report.state("waiting", kind, describe_questions(event.get("questions")))
+
+
+def _error(event: Payload, report: Report) -> None:
+    error = mapping(event.get("error"))
+    report.turn = event.get("id")
+    report.message("system", text(mapping(error.get("data")).get("message")) or error.get("name"))
+
+
+def _answered(event: Payload, report: Report) -> None:
+    report.state("working")
+
+
+_EVENTS: dict[str, Callable[[Payload, Report], None]] = {
+    "session.created": _session,
+    "session.updated": _session,
+    "session.compacted": lambda event, report: report.marker("compaction", event.get("id") or report.clock),
+    "session.error": _error,
+    "session.idle": lambda _, report: report.state("ended" if report.agent else "idle"),
+    "message.part.updated": _part,
+    "permission.asked": _permission,
+    "permission.replied": _answered,
+    "question.asked": _question,
+    "question.replied": _answered,
+    "question.rejected": _answered,
+    "todoboard.exit": lambda _, report: report.state("ended"),
+}

@@ -1,0 +1,93 @@
+"""Collects the events of one payload, and gives each its id and time.
+
+An id follows from what the event says, so a payload that comes twice counts once. States are the exception:
+the same prompt may really be shown twice, and saying a state twice does no harm.
+"""
+
+from __future__ import annotations
+
+from todoboard.sources.hooks.stamps import digest, iso_time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from todoboard.events.types import RawEvent
+
+
+class Report:
+    def __init__(self, source: str, now: int) -> None:
+        self.source = source
+        self.events: list[RawEvent] = []
+        self.session: str | None = None
+        self.agent: str | None = None
+        self.turn: object = None
+        """Whatever tells this turn from others with the same words."""
+        self.clock = now
+        self.stated_time: str | None = None
+        """The agent's own time for the payload, which then stands for the clock."""
+        self.folder: str | None = None
+        self.transcript: str | None = None
+        self.reminds_of_wait = False
+        """The payload says that the agent still waits, but not for what."""
+
+    def read_envelope(self, payload: dict[str, Any], project_folder: str | None = None) -> None:
+        """Read the fields that Claude Code, Codex and Gemini CLI name alike."""
+        self.session = text(payload.get("session_id"))
+        self.agent = text(payload.get("agent_id"))
+        self.folder = project_folder or text(payload.get("cwd"))
+        self.transcript = text(payload.get("transcript_path"))
+
+    def describe(self, **labels: str | None) -> None:
+        self._add("session", f"session:{digest(self.turn, labels)}", source=self.source, **labels)
+
+    def message(self, role: str, words: object, **fields: Any) -> None:
+        if isinstance(words, str) and (words or fields):
+            name = f"message:{digest(self.turn, role, words)}"
+            self._add("message", name, role=role, text=words, yields_to="transcript", **fields)
+
+    def call(self, call_id: str, tool: object, arguments: Any, **fields: Any) -> None:
+        name = f"call:{digest(call_id, arguments)}"
+        self._add("tool_call", name, call_id=call_id, tool=text(tool) or "unknown", input=arguments, **fields)
+
+    def result(self, call_id: str, output: str, *, telling: str = "result", **fields: Any) -> None:
+        """`telling` keeps apart two accounts of one result, which the server then merges."""
+        self._add("tool_result", f"{telling}:{digest(call_id)}", call_id=call_id, output=output, **fields)
+
+    def state(self, state: str, kind: str | None = None, reason: str | None = None) -> None:
+        name = f"state:{digest(self.stated_time or self.clock, state, reason)}"
+        self._add("state", name, state=state, kind=kind, reason=reason)
+
+    def marker(self, kind: str, identity: object) -> None:
+        self._add("marker", f"marker:{digest(kind, identity)}", kind=kind)
+
+    def _add(self, event_type: str, name: str, /, **fields: Any) -> None:
+        if not self.session:
+            raise ValueError("the payload names no session")
+        at = self.stated_time or iso_time(self.clock)
+        event = {"session": self.session, "agent": self.agent, "type": event_type, "feed": "hook", "id": name, "at": at}
+        self.events.append({field: value for field, value in (event | fields).items() if value is not None})
+        self.clock += 1
+
+
+def text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def output_text(content: object) -> str:
+    """A result as the model read it: a string, or parts of which only text is kept."""
+    if isinstance(content, dict) and isinstance(content.get("content"), list):  # An MCP result.
+        content = content["content"]
+    if isinstance(content, list):
+        return "\n".join(map(output_text, content))
+    if isinstance(content, dict):
+        return text(content.get("text")) or f"[{content.get('type', 'attachment')}]"
+    return "" if content is None else str(content)
