@@ -1,3 +1,8 @@
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
 from tests.sources.reading import FIXTURES, calls, of_type, read, write
 
 
@@ -6,6 +11,16 @@ def test_stored_messages_yield_to_the_plugin_and_commands_keep_their_code():
     assert {event["session"] for event in events} == {"slug-fix"}
     assert {message["yields_to"] for message in of_type(events, "message")} == {"plugin"}
     assert next(call for call in calls(events) if call.tool == "shell").exit_code == 1
+
+
+def test_a_database_in_use_ends_only_its_old_sessions(tmp_path):
+    path = shutil.copy(FIXTURES / "lovia/sessions.db", tmp_path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("UPDATE session_runs SET created_at = 1735689600")
+        database.execute("UPDATE session_runs SET session_id = 'new', created_at = ? WHERE id = 2", [time.time()])
+        states = {event["session"]: event["state"] for event in of_type(read(path), "state")}
+    assert states == {"slug-fix": "ended", "new": "idle"}
 
 
 def test_repeated_call_ids_are_numbered_and_paired(tmp_path):

@@ -187,12 +187,17 @@ class _Reading:
         """Say how each session stands at the end of the file."""
         position, threads = self.position, self.reader.threads.values()
         position.caught_up, position.active_at = True, self._active_at()
-        if not self._is_history():
-            self.events.extend(event for thread in threads for event in thread.announce_wait())
-        elif self.end_quiet:
+        is_history = self._is_history()
+        if is_history and self.end_quiet:
             position.ended = True
             self.events.extend(self.reader.flush())
-            self.events.extend(event for thread in threads for event in thread.end())
+        # A database that is still in use also holds sessions that are long over.
+        live = {thread.session for thread in threads if not (thread.clock and is_quiet(thread.clock.timestamp()))}
+        for thread in threads:
+            if thread.session in live and not is_history:
+                self.events.extend(thread.announce_wait())
+            elif self.end_quiet:
+                self.events.extend(thread.end())
         position.waiting = any(thread.wait for thread in threads)
 
     def _chunk(self, proof: str) -> Chunk:
