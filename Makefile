@@ -1,4 +1,5 @@
 PYTHON ?= python3
+DATABASE ?= sqlite
 UV := $(or $(shell command -v uv),.uv/bin/uv)
 BIN := .venv/bin
 
@@ -8,7 +9,7 @@ run: .venv/run.stamp
 	@$(BIN)/todoboard serve $(ARGS)
 
 test: .venv/dev.stamp
-	$(BIN)/pytest $(ARGS)
+	TODOBOARD_TEST_DATABASE=$(DATABASE) $(BIN)/pytest $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check
@@ -18,11 +19,11 @@ lint: .venv/dev.stamp
 		$(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
 
 install: | $(UV)
-	$(UV) tool install --reinstall --constraints requirements/run.txt .
+	$(UV) tool install --reinstall --constraints requirements/dev.txt '.$(if $(EXTRA),[$(EXTRA)])'
 
 lock: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --generate-hashes \
-		pyproject.toml --group dev --output-file requirements/dev.txt
+		pyproject.toml --all-extras --group dev --output-file requirements/dev.txt
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --generate-hashes \
 		pyproject.toml --constraints requirements/dev.txt --output-file requirements/run.txt
 

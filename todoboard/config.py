@@ -2,8 +2,11 @@
 
 import ipaddress
 import secrets
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from filelock import FileLock
@@ -28,6 +31,11 @@ class Config(BaseSettings):
     host: str = DEFAULT_HOST
     port: int = Field(DEFAULT_PORT, ge=1, le=65535)
     public_url: str | None = None
+    database_url: str | None = Field(None, repr=False)
+    redis_url: str | None = Field(None, repr=False)
+    secret_key: str | None = Field(None, min_length=32, repr=False)
+    log_format: Literal["text", "json"] = Field(default_factory=lambda: "text" if sys.stderr.isatty() else "json")
+    log_requests: bool = False
     debug: bool = False
 
     @classmethod
@@ -55,6 +63,39 @@ class Config(BaseSettings):
         # Browsers leave the default port out of the Origin header.
         default_port = ":443" if parts.scheme == "https" else ":80"
         return f"{parts.scheme}://{parts.netloc.removesuffix(default_port)}"
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgresql_only(cls, url: str | None) -> str | None:
+        if url:
+            _require_extra("psycopg", "psycopg_pool")
+            from psycopg import ProgrammingError
+            from psycopg.conninfo import conninfo_to_dict
+
+            with suppress(ProgrammingError):
+                if url.startswith(("postgres://", "postgresql://")) and conninfo_to_dict(url):
+                    return url
+            raise ValueError("give postgresql://USER:PASSWORD@HOST/NAME, or leave it unset for SQLite")
+        return None
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis_only(cls, url: str | None) -> str | None:
+        if url:
+            _require_extra("redis")
+            from redis.connection import parse_url
+
+            parse_url(url)  # type: ignore[no-untyped-call]  # Its errors say what is wrong.
+        return url
+
+    @model_validator(mode="after")
+    def _redis_with_postgresql(self) -> Self:
+        if self.redis_url and not self.database_url:
+            raise ValueError(
+                "Redis only serves processes that share PostgreSQL. "
+                "Set TODOBOARD_DATABASE_URL too, or unset TODOBOARD_REDIS_URL."
+            )
+        return self
 
     @model_validator(mode="after")
     def _public_when_exposed(self) -> Self:
@@ -84,23 +125,29 @@ class Config(BaseSettings):
         """Held while the data folder is set up, since several commands may start at once."""
         return FileLock(self.data / "setup.lock")
 
-    def secret_key(self) -> str:
+    def secret(self) -> str:
         """Creates the data folder and the secret on first use."""
         path = self.data / "secret_key"
         try:
             self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not path.exists():
+            if not self.secret_key and not path.exists():
                 with self.lock():
                     if not path.exists():
                         write_private(path, secrets.token_urlsafe(50))
-            # Made here so that it is private from the start, and so that a read-only folder shows early.
-            self.sqlite_file.touch(mode=0o600)
-            return path.read_text(encoding="utf-8").strip()
+            if not self.database_url:
+                # Made here so that it is private from the start, and so that a read-only folder shows early.
+                self.sqlite_file.touch(mode=0o600)
+            return self.secret_key or path.read_text(encoding="utf-8").strip()
         except OSError as error:
             raise ConfigError(
                 f"Cannot write to the data folder {self.data} ({error.strerror}). "
                 "Set TODOBOARD_DATA to a folder that you can write to."
             ) from None
+
+
+def _require_extra(*modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise ValueError("this needs the `postgres` extra: run `make install EXTRA=postgres` in the checkout")
 
 
 def _is_loopback(host: str) -> bool:

@@ -9,6 +9,7 @@ import daphne.server  # isort: skip
 
 import asyncio
 import gc
+import logging
 import socket
 from typing import Any
 
@@ -17,9 +18,11 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet.defer import Deferred
 
 from sessions.problems import body_too_large
+from sessions.services import start_services
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
 
 reactor = daphne.server.reactor
+request_log = logging.getLogger("todoboard.requests")
 
 MAX_UNSENT_BYTES = 4 * MIB
 _DRAIN_SECONDS = 10
@@ -91,7 +94,14 @@ class Server(daphne.server.Server):  # type: ignore[misc]
         super().listen_success(port)
         port.factory = BoundedFactory(self)
         self.ports.append(port)
+        start_services()
         gc.freeze()  # Start-up's objects live for good, and scanning them again makes pauses.
+
+    def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:
+        if protocol == "http" and request_log.isEnabledFor(logging.INFO):
+            fields = {"status": details["status"], "ms": round(details["time_taken"] * 1000), "bytes": details["size"]}
+            # The query may hold what someone searched for.
+            request_log.info("%s %s", details["method"], details["path"].partition("?")[0], extra={"fields": fields})
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         if isinstance(protocol, WebSocketProtocol) and _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:

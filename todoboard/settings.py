@@ -5,6 +5,7 @@ from pathlib import Path
 from csp.constants import NONE, SELF
 
 from todoboard.config import Config
+from todoboard.databases import postgresql, sqlite
 
 CONFIG = Config.from_environment()
 
@@ -13,7 +14,7 @@ _PACKAGE = Path(__file__).resolve().parent
 BASE_DIR = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DEBUG = CONFIG.debug
-SECRET_KEY = CONFIG.secret_key()
+SECRET_KEY = CONFIG.secret()
 ALLOWED_HOSTS = CONFIG.allowed_hosts
 
 INSTALLED_APPS = [
@@ -61,20 +62,7 @@ TEMPLATES = [
     },
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": CONFIG.sqlite_file,
-        "OPTIONS": {
-            # A deferred transaction that later writes fails at once if another writer got in first.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 10,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-        },
-        # An in-memory database would lock against the writer thread.
-        "TEST": {"NAME": CONFIG.data / "test.sqlite3"},
-    },
-}
+DATABASES = {"default": postgresql(CONFIG.database_url) if CONFIG.database_url else sqlite(CONFIG.sqlite_file)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "board.User"
@@ -118,11 +106,13 @@ SERVESTATIC_USE_FINDERS = True
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "todoboard.logs.JsonFormatter"}, "text": {"()": "todoboard.logs.TextFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": CONFIG.log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": []},
+        "todoboard.requests": {"level": "INFO" if CONFIG.log_requests else "WARNING"},
+        "psycopg.pool": {"level": "ERROR"},  # It would report every failed attempt of an outage.
         # Refused requests are the client's news, not the operator's.
         "django.request": {"level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},

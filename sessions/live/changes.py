@@ -1,17 +1,46 @@
-"""How actions say that sessions have changed, without knowing who listens."""
+"""How actions say that something has changed, without knowing who listens."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
 
 from django.db import transaction
 from django.dispatch import Signal
 
 from sessions.models import AgentSession
 
-sessions_changed = Signal()
-"""Sent after a commit, from any thread, with `session_ids`: the top-level sessions that it changed."""
+committed = Signal()
+"""Sent with `changes` after a commit in this process, from any thread."""
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    session_ids: frozenset[int] = frozenset()
+    """Top-level sessions that changed or were deleted."""
+    access: bool = False
+    """Someone may have lost or gained access."""
+    unknown: bool = False
+    """Some changes may have been missed."""
+
+    def __or__(self, other: Self) -> Self:
+        return type(self)(
+            self.session_ids | other.session_ids, self.access or other.access, self.unknown or other.unknown
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.session_ids) or self.access or self.unknown
 
 
 def announce(sessions: Iterable[AgentSession]) -> None:
-    if session_ids := {session.root_id for session in sessions}:
+    _send_on_commit(Changes(frozenset(session.root_id for session in sessions)))
+
+
+def announce_access_change() -> None:
+    """Open sockets are checked again at once, and closed if their person's access is no longer the same."""
+    _send_on_commit(Changes(access=True))
+
+
+def _send_on_commit(changes: Changes) -> None:
+    if changes:
         # Robust, because a failed notification must not fail a committed write.
-        transaction.on_commit(lambda: sessions_changed.send_robust(AgentSession, session_ids=session_ids))
+        transaction.on_commit(lambda: committed.send_robust(Changes, changes=changes))

@@ -36,8 +36,8 @@ class PageConsumer(AsyncWebsocketConsumer):
         return None
 
     def _admit(self) -> Watcher | None:
-        user = self.scope["user"]
-        return self.watch(Viewer(user.pk, self.scope["session"].session_key, access.project_ids_of(user)))
+        user, sign_in = self.scope["user"], self.scope["session"].session_key
+        return self.watch(Viewer(user.pk, sign_in, user.get_session_auth_hash(), access.project_ids_of(user)))
 
 
 class BoardConsumer(PageConsumer):

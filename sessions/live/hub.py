@@ -6,22 +6,19 @@ A channel group per socket would cost several times the CPU, and the in-memory l
 import asyncio
 import contextvars
 import logging
-from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import connection
-from django.utils import timezone
 
-from sessions.live import frames, sweep
-from sessions.live.changes import sessions_changed
+from sessions import metrics
+from sessions.live import frames
+from sessions.live.changes import Changes, committed
+from sessions.live.sweep import Sweep, outdated_viewers
 from sessions.live.watchers import News, Watcher
 
 logger = logging.getLogger(__name__)
-
-SWEEP_EVERY = timedelta(seconds=4)
 
 _Mail = dict[Watcher, list[str] | None]
 """Each watcher's frames, or None to close its socket."""
@@ -32,16 +29,17 @@ class Hub:
 
     def __init__(self) -> None:
         self._watchers: set[Watcher] = set()
-        self._changed: set[int] = set()
+        self._changes = Changes()
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         # Its own thread: Channels' shared one would make every push wait behind any slow query.
         self._thread = ThreadPoolExecutor(1, "hub")
-        sessions_changed.connect(self._on_change)
+        committed.connect(self.hear)
 
     def join(self, watcher: Watcher) -> None:
         """The watcher is subscribed before its first state is read, so no change can fall between the two."""
         self._watchers.add(watcher)
+        metrics.OPEN_SOCKETS.set(len(self._watchers))
         if self._task is None or self._task.done():
             self._wake = asyncio.Event()
             self._task = asyncio.create_task(self._run(), context=contextvars.Context())
@@ -49,28 +47,26 @@ class Hub:
 
     def leave(self, watcher: Watcher) -> None:
         self._watchers.discard(watcher)
+        metrics.OPEN_SOCKETS.set(len(self._watchers))
 
-    def _on_change(self, session_ids: Collection[int], **signal: Any) -> None:
+    def hear(self, changes: Changes, **signal: Any) -> None:
+        """Safe to call from any thread."""
         if self._task and self._watchers:
-            self._task.get_loop().call_soon_threadsafe(self._note, session_ids)
+            self._task.get_loop().call_soon_threadsafe(self._note, changes)
 
-    def _note(self, session_ids: Collection[int]) -> None:
-        self._changed.update(session_ids)
+    def _note(self, changes: Changes) -> None:
+        self._changes |= changes
         self._wake.set()
 
     async def _run(self) -> None:
-        swept_at = timezone.now()
+        loop, sweep = asyncio.get_running_loop(), Sweep()
         while self._watchers:
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(swept_at + SWEEP_EVERY - timezone.now(), SWEEP_EVERY).total_seconds()):
+                async with asyncio.timeout(sweep.due_in):
                     await self._wake.wait()
             self._wake.clear()
-            changed, self._changed = self._changed, set()
-            now = timezone.now()
-            span = (swept_at, now) if abs(now - swept_at) >= SWEEP_EVERY else None
-            swept_at = now if span else swept_at
-            loop = asyncio.get_running_loop()
-            await self._deliver(await loop.run_in_executor(self._thread, _round, list(self._watchers), changed, span))
+            changes, self._changes = self._changes, Changes()
+            await self._deliver(await loop.run_in_executor(self._thread, _round, list(self._watchers), changes, sweep))
 
     async def _deliver(self, mail: _Mail) -> None:
         for watcher, letters in mail.items():
@@ -84,27 +80,31 @@ class Hub:
                 self.leave(watcher)
 
 
-def _round(watchers: list[Watcher], changed: set[int], span: tuple[datetime, datetime] | None) -> _Mail:
+def _round(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> _Mail:
     try:
-        outdated = set()
-        if span:
-            viewers = {watcher.viewer for watcher in watchers}
-            outdated = sweep.outdated_viewers(viewers)
-            changed |= sweep.aged_sessions({pk for viewer in viewers for pk in viewer.project_ids}, *span)
-        news, heartbeat = News(changed), frames.heartbeat()
-        mail: _Mail = {}
-        for watcher in watchers:
-            if watcher.viewer in outdated:
-                mail[watcher] = None
-            elif watcher.is_new:
-                watcher.is_new = False
-                mail[watcher] = [heartbeat, *watcher.catch_up(news)]
-            else:
-                mail[watcher] = watcher.follow(news) + ([heartbeat] if span else [])
+        return _write_mail(watchers, changes, sweep)
     except Exception:
         logger.exception("Could not push to open pages. They will reconnect and catch up.")
         connection.close()
         return dict.fromkeys(watchers)
+
+
+def _write_mail(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> _Mail:
+    viewers = {watcher.viewer for watcher in watchers}
+    session_ids = changes.session_ids
+    if sweeping := not sweep.due_in:
+        session_ids |= sweep.changed_sessions({pk for viewer in viewers for pk in viewer.project_ids})
+    outdated = outdated_viewers(viewers) if sweeping or changes.access or changes.unknown else set()
+    news, heartbeat = News(session_ids), [frames.heartbeat()]
+    mail: _Mail = {}
+    for watcher in watchers:
+        if watcher.viewer in outdated:
+            mail[watcher] = None
+        elif watcher.is_new or changes.unknown:
+            watcher.is_new = False
+            mail[watcher] = heartbeat + watcher.catch_up(news)
+        else:
+            mail[watcher] = watcher.follow(news) + (heartbeat if sweeping else [])
     return mail
 
 

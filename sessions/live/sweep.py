@@ -1,8 +1,9 @@
-"""The changes that no commit in this process announces."""
+"""The changes that nothing announces."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.sessions.models import Session as SignIn
 from django.db.models import Q
 from django.utils import timezone
@@ -13,23 +14,47 @@ from sessions.models import AgentSession, User
 from sessions.models.session import SILENT_AFTER
 from sessions.queries.cards import ON_BOARD_FOR
 
+SWEEP_EVERY = timedelta(seconds=4)
 
-def aged_sessions(project_ids: Collection[int], since: datetime, until: datetime) -> set[int]:
-    """The sessions that the mere passing of time has moved to another section."""
-    crossed = Q()
-    for age in (SILENT_AFTER, ON_BOARD_FOR):
-        crossed |= Q(updated_at__range=(since - age, until - age))
-    return set(AgentSession.objects.top_level().filter(crossed, project__in=project_ids).values_list("pk", flat=True))
+_LONGEST_COMMIT = timedelta(seconds=30)
+
+
+class Sweep:
+    def __init__(self) -> None:
+        self.at = timezone.now()
+        self._log_lengths: set[tuple[int, int]] = set()
+
+    @property
+    def due_in(self) -> float:
+        """Seconds. A clock that was set back makes it due at once."""
+        elapsed = timezone.now() - self.at
+        return (SWEEP_EVERY - elapsed).total_seconds() if timedelta() <= elapsed < SWEEP_EVERY else 0
+
+    def changed_sessions(self, project_ids: Collection[int]) -> set[int]:
+        since, self.at = self.at, timezone.now()
+        sessions = AgentSession.objects.top_level().filter(project__in=project_ids)
+        # The mere passing of time moves a card to another section.
+        crossed = Q()
+        for age in (SILENT_AFTER, ON_BOARD_FOR):
+            crossed |= Q(updated_at__range=(since - age, self.at - age))
+        changed = set(sessions.filter(crossed).values_list("pk", flat=True))
+        if settings.CONFIG.database_url:
+            # Another process may have been killed between its commit and its announcement.
+            lengths = set(sessions.filter(received_at__gt=since - _LONGEST_COMMIT).values_list("pk", "log_length"))
+            changed |= {pk for pk, _ in lengths - self._log_lengths}
+            self._log_lengths = lengths
+        return changed
 
 
 def outdated_viewers(viewers: Collection[Viewer]) -> set[Viewer]:
-    """Those who have signed out, or whose projects are no longer the same."""
+    """Those who have signed out or changed their password, or whose projects are no longer the same."""
     sign_ins = SignIn.objects.filter(pk__in={viewer.sign_in for viewer in viewers}, expire_date__gt=timezone.now())
     still_signed_in = set(sign_ins.values_list("pk", flat=True))
     users = User.objects.filter(pk__in={viewer.user_id for viewer in viewers})
-    projects = {user.pk: access.project_ids_of(user) for user in users}
+    current = {user.pk: (user.get_session_auth_hash(), access.project_ids_of(user)) for user in users}
     return {
         viewer
         for viewer in viewers
-        if viewer.sign_in not in still_signed_in or viewer.project_ids != projects.get(viewer.user_id)
+        if viewer.sign_in not in still_signed_in
+        or current.get(viewer.user_id) != (viewer.auth_hash, viewer.project_ids)
     }

@@ -24,6 +24,8 @@ class Viewer:
     user_id: int
     sign_in: str
     """The key of their Django session."""
+    auth_hash: str
+    """Changes with their password."""
     project_ids: frozenset[int]
 
 
@@ -74,6 +76,8 @@ class BoardWatcher(Watcher):
         return [news.board_frame(self.board)]
 
     def follow(self, news: News) -> list[str]:
+        if len(news.cards) < len(news.session_ids):  # One was deleted, and nothing is left to name its card by.
+            return self.catch_up(news)
         return [
             news.card_frame(card) if self.board.shows(card) else frames.removal(card)
             for card in news.cards

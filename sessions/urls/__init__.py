@@ -13,5 +13,6 @@ urlpatterns = [
     *history.urlpatterns,
     *accounts.urlpatterns,
     path("healthz", health.healthz, name="healthz"),
+    path("metrics", health.prometheus, name="metrics"),
     path("api/v1/", api.urls),
 ]

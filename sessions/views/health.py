@@ -2,9 +2,11 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from sessions import problems
-from sessions.models import Project
+from sessions import access, metrics, problems
+from sessions.models import ApiKey, Project
+from sessions.problems import Problem
 
 
 @login_not_required
@@ -15,3 +17,14 @@ def healthz(request: HttpRequest) -> HttpResponse:
     except DatabaseError:
         return problems.unavailable("The database is not answering.").response()
     return HttpResponse("ok\n", content_type="text/plain")
+
+
+@login_not_required
+@never_cache
+def prometheus(request: HttpRequest) -> HttpResponse:
+    """Any project's read key will do, since the figures tell nothing of any project."""
+    try:
+        access.require_key(access.bearer_digest(request.headers.get("Authorization", "")), ApiKey.Scope.READ)
+    except Problem as problem:
+        return problem.response()
+    return HttpResponse(metrics.exposition(), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,35 +1,21 @@
 """A real server in a scratch home, driven through its public interface only."""
 
 import os
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import httpx
+
+from tests.support.database import new_database_url
+from tests.support.waiting import eventually, free_port
 
 TODOBOARD = str(Path(sys.executable).with_name("todoboard"))
 PASSWORD = "correct horse battery"
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 def scratch_environment(home, **settings):
     return {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), **settings}
-
-
-def eventually(probe, seconds=15):
-    """Poll until `probe` returns something true, and return that."""
-    deadline = time.monotonic() + seconds
-    while not (found := probe()):
-        assert time.monotonic() < deadline, f"still {found!r} after {seconds} s"
-        time.sleep(0.05)
-    return found
 
 
 class Server:
@@ -40,9 +26,18 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.data = self.home / "data"
         self.log = self.home / "server.log"
-        self.env = scratch_environment(home, TODOBOARD_DATA=str(self.data), **settings)
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.env = scratch_environment(home, **{"TODOBOARD_DATA": str(self.data), **settings})
+        if "TODOBOARD_DATABASE_URL" not in settings:
+            self.env["TODOBOARD_DATABASE_URL"] = new_database_url()
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
         self.process = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
 
     def start(self, *options):
         with self.log.open("ab") as log:

@@ -26,7 +26,7 @@ def installation() -> Iterator["Config"]:
     os.environ["DJANGO_SETTINGS_MODULE"] = "todoboard.settings"
     try:
         django.setup()
-        with settings.CONFIG.lock():
+        with settings.CONFIG.lock(), _database_lock():
             _migrate()
             _set_up_if_new(settings.CONFIG)
         yield settings.CONFIG
@@ -35,7 +35,7 @@ def installation() -> Iterator["Config"]:
     except ValidationError as error:
         raise click.ClickException(" ".join(error.messages)) from None
     except DatabaseError as error:
-        raise click.ClickException(f"Cannot use the database in {settings.CONFIG.data}: {error}.") from None
+        raise click.ClickException(_database_trouble(settings.CONFIG, error)) from None
     except PermissionError as error:
         raise click.ClickException(
             f"Cannot write to {error.filename}. Set TODOBOARD_DATA to a folder that you can write to."
@@ -48,6 +48,34 @@ def person_named(name: str) -> "User":
     if user := User.objects.filter(username=name, is_active=True).first():
         return user
     raise click.ClickException(f"Nobody is called {name!r}. `todoboard user create` adds a person.")
+
+
+@contextmanager
+def _database_lock() -> Iterator[None]:
+    """Hosts that share PostgreSQL do not share a data folder, so the folder's lock is not enough."""
+    from django.db import connection
+
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('todoboard set-up'))")
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock_all()")
+
+
+def _database_trouble(config: "Config", error: Exception) -> str:
+    if not config.database_url:
+        return f"Cannot use the database in {config.data}: {error}."
+    import psycopg
+
+    try:  # The pool only says that it timed out. A direct attempt says why.
+        psycopg.connect(config.database_url, connect_timeout=3).close()
+    except psycopg.Error as direct:
+        error = direct
+    return f"Cannot use PostgreSQL: {str(error).splitlines()[0]}. Check TODOBOARD_DATABASE_URL."
 
 
 def _migrate() -> None:

@@ -20,7 +20,11 @@ def save(data_folder: str, url: str, key: str | None = None) -> None:
 def load() -> tuple[str, str] | None:
     """The URL and key of the server in `TODOBOARD_DATA`, or else of the one that this user started last."""
     data_folder = os.environ.get("TODOBOARD_DATA") or _read(_pointer()).get("data")
-    saved = _read(_credentials(os.path.expanduser(data_folder))) if data_folder else {}
+    return saved_in(os.path.expanduser(data_folder)) if data_folder else None
+
+
+def saved_in(data_folder: str) -> tuple[str, str] | None:
+    saved = _read(_credentials(data_folder))
     return (saved["url"], saved["key"]) if saved.get("url") and saved.get("key") else None
 
 

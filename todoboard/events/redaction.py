@@ -5,6 +5,7 @@ hook runs this on every tool call. Redacting twice changes nothing.
 """
 
 import re
+from functools import lru_cache
 
 # A secret may follow an escaped newline or tab, where JSON is quoted inside other text.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
@@ -66,19 +67,38 @@ _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ),
 )
 _SHORTEST_SECRET = 8
+_LONGEST_NAME = 64
+# Most prose and code has these words, so the slow rule that they hint at waits for one that is assigned a value.
+_ASSIGNED = r"[\\\"']{0,3} ?[:=] ?[\\\"']{0,3}[\w+/=~!@#^&*-]{12}"
+_ASSIGNMENTS = tuple(name + _ASSIGNED for name in ("passw(?:or)?d", "secret", "key", "token"))
 
 
 def redact(text: str) -> str:
     if len(text) < _SHORTEST_SECRET:
         return text
+    return _redact_name(text) if len(text) <= _LONGEST_NAME else _redact(text)
+
+
+def _redact(text: str) -> str:
     lowered = text.lower()
     for kind, hints, pattern in _RULES:
         for hint in hints:
             if hint in lowered:
+                if hints is _NAME_HINTS and not any(re.search(assigned, lowered) for assigned in _ASSIGNMENTS):
+                    break
                 kept = r"\g<keep>" if "?P<keep>" in pattern else ""
                 text = re.sub(pattern, f"{kept}[redacted {kind}]", text)
                 break
     return text
+
+
+# Field names, tool names and paths come again and again.
+_redact_name = lru_cache(maxsize=4096)(_redact)
+
+
+@lru_cache(maxsize=1024)
+def _names_a_secret(name: str) -> bool:
+    return any(hint in name for hint in _NAME_HINTS) and re.search(_SECRET_NAME + "$", name) is not None
 
 
 def redact_field(name: str, text: str) -> str:
@@ -87,6 +107,6 @@ def redact_field(name: str, text: str) -> str:
     if len(text) >= _SHORTEST_SECRET and text[0] not in "[$<{":
         if lowered == "authorization":
             return "[redacted credential]"
-        if any(hint in lowered for hint in _NAME_HINTS) and re.search(_SECRET_NAME + "$", lowered) and " " not in text:
+        if _names_a_secret(lowered[-_LONGEST_NAME:]) and " " not in text:
             return "[redacted secret]"
     return redact(text)

@@ -1,3 +1,4 @@
+import atexit
 import errno
 import os
 import socket
@@ -18,18 +19,20 @@ if TYPE_CHECKING:
 @click.command("serve")
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: 8765]")
+@click.option("--workers", type=click.IntRange(1), default=1, help="More than one process needs PostgreSQL and Redis.")
+@click.option("--watch", is_flag=True, help="Also follow this user's agent folders.")
 @click.option("--demo", is_flag=True, help="Play a dozen scripted agents, in a project of their own.")
-def command(host: str | None, port: int | None, demo: bool) -> None:
+def command(host: str | None, port: int | None, workers: int, watch: bool, demo: bool) -> None:
     """Serve the board, setting up or upgrading the data folder first."""
     for variable, value in (("TODOBOARD_HOST", host), ("TODOBOARD_PORT", port)):
         if value:
             os.environ[variable] = str(value)
     with installation() as config:
+        if workers > 1 and not config.redis_url:
+            raise click.ClickException("Several workers need TODOBOARD_DATABASE_URL and TODOBOARD_REDIS_URL. Set both.")
         listener = _listen(config.host, config.port)
 
         from sessions.actions.rebuild import rebuild_all
-        from todoboard.asgi import application
-        from todoboard.server import Server
 
         rebuild_all(outdated_only=True)
         local_server.save(str(config.data), config.local_url)
@@ -37,8 +40,42 @@ def command(host: str | None, port: int | None, demo: bool) -> None:
             from sessions.demo import start_demo
 
             start_demo(config.local_url)
+        if watch:
+            _watch_agent_folders(config)
         _greet(config)
+    _serve(listener, workers)
+
+
+def _serve(listener: socket.socket, workers: int) -> None:
+    from django.db import connection
+
+    connection.close()
+    if workers > 1:
+        from todoboard.workers import supervise
+
+        return supervise(listener, workers)
+    from todoboard.asgi import application
+    from todoboard.server import Server
+
     Server(application, listener=listener).run()
+    return None
+
+
+def _watch_agent_folders(config: "Config") -> None:
+    from todoboard.client.connection import Connection
+    from todoboard.client.history.watching import watch
+
+    saved = local_server.saved_in(str(config.data))
+    if saved is None:
+        raise click.ClickException(
+            "This data folder holds no key to report with. Run `todoboard import --watch` instead."
+        )
+    stop = threading.Event()
+    watcher = threading.Thread(target=watch, args=[Connection(*saved), [], stop], name="watch", daemon=True)
+    watcher.start()
+    # The native file watcher must leave its loop before Python shuts down.
+    atexit.register(watcher.join, 3)
+    atexit.register(stop.set)
 
 
 def _listen(host: str, port: int) -> socket.socket:
