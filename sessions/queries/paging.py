@@ -8,14 +8,17 @@ from django.core.exceptions import BadRequest
 from django.db.models import Model, QuerySet
 
 M = TypeVar("M", bound=Model)
+Item = TypeVar("Item")
+
+BAD_CURSOR = "cursor: not one that this server gave out. Pass the previous page's `next`."
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
-class Page(Generic[M]):
-    items: list[M]
+class Page(Generic[Item]):
+    items: list[Item]
     next: str | None
 
 
@@ -37,4 +40,4 @@ def _decode(cursor: str) -> tuple[datetime, int]:
         microseconds, pk = map(int, cursor.split("_"))
         return _EPOCH + microseconds * _MICROSECOND, pk
     except (ValueError, OverflowError):
-        raise BadRequest("cursor: not one that this server gave out. Pass the previous page's `next`.") from None
+        raise BadRequest(BAD_CURSOR) from None

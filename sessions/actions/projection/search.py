@@ -1,0 +1,144 @@
+"""Keep one passage in the search index for each title, step, message and call."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import blake2b
+
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Substr
+
+from sessions.actions.projection.batch import Batch
+from sessions.bulk import candidates
+from sessions.models import AgentSession, Passage, PlanStep, ToolCall
+from sessions.search import texts, words
+from sessions.search.backends import backend
+from sessions.search.backends.base import second_of
+from todoboard.events.types import MessageEvent, SessionEvent
+
+Kind = Passage.Kind
+
+_UNAPPLIED = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Draft:
+    agent: AgentSession
+    kind: Passage.Kind
+    reference: object
+    at: datetime
+    text: str
+    """Empty for something that should not be found, or no longer."""
+    marks: tuple[str, ...] = ()
+    """The words that filters look for."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind.value}:{self.reference}"
+
+    def digest(self) -> int:
+        content = f"{second_of(self.at)} {self.marks} {self.text}".encode()
+        return int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
+
+
+def save(batch: Batch) -> None:
+    """Runs once steps are saved."""
+    _forget_unplanned_steps(batch)
+    drafts = sorted([*_titles(batch), *_steps(batch), *_messages(batch), *_calls(batch)], key=lambda draft: draft.at)
+    keys = defaultdict(set)
+    for draft in drafts:
+        if draft.kind != Kind.MESSAGE:  # A message comes once, and never changes.
+            keys[draft.agent.pk].add(draft.key)
+    rows = candidates(Passage.objects.values_list("session", "key", "pk", "digest"), "session", "key", keys)
+    stored = {(session, key): (pk, digest) for session, key, pk, digest in rows}
+
+    outdated, new = [], []
+    for draft in drafts:
+        digest = draft.digest()
+        pk, stored_digest = stored.get((draft.agent.pk, draft.key), (None, None))
+        if digest != stored_digest:
+            if pk:
+                outdated.append(pk)
+            if draft.text:
+                new.append((_passage(draft, digest), _words(draft)))
+    if outdated:
+        Passage.objects.filter(pk__in=outdated).delete()
+    if new:
+        backend().add(new)
+
+
+def forget(agents: Collection[AgentSession]) -> None:
+    Passage.objects.filter(session__in=agents).delete()
+
+
+def purge() -> None:
+    """Overwrite the words of deleted passages, for an erasure. Call it after the commit: it rewrites the whole index."""
+    backend().purge()
+
+
+def _titles(batch: Batch) -> Iterator[_Draft]:
+    concerned = set()
+    for entry in batch.entries:
+        agent = batch.agent_of(entry)
+        if isinstance(entry.event, SessionEvent):
+            concerned.add(agent)
+        concerned.update(each for each in (agent, agent.root) if entry.record.at == each.summary.started_at)
+    for agent in concerned:
+        yield _Draft(agent, Kind.TITLE, "", agent.summary.started_at or agent.started_at, texts.of_title(agent))
+
+
+def _steps(batch: Batch) -> Iterator[_Draft]:
+    # Most changes are ticks, which leave the text as it was.
+    before = {
+        (fold.session.pk, step.id): texts.of_step(step)
+        for fold in batch.folds
+        if not fold.replaces_revisions
+        for step in fold.base.steps
+    }
+    for fold in batch.folds:
+        plans_in_turn = (fold.base, *(outcome.plan for _, outcome in fold.outcomes))
+        for step in {step.id: step for plan in plans_in_turn for step in plan.steps}.values():
+            if (text := texts.of_step(step)) != before.get((fold.session.pk, step.id)):
+                yield _Draft(fold.session, Kind.STEP, step.id, step.planned_at, text)
+
+
+def _forget_unplanned_steps(batch: Batch) -> None:
+    """A late call can show that what looked like a new step was none."""
+    if refolded := [fold.session for fold in batch.folds if fold.replaces_revisions]:
+        prefix = f"{Kind.STEP}:"
+        step = PlanStep.objects.filter(session=OuterRef("session"), step_id=Substr(OuterRef("key"), len(prefix) + 1))
+        Passage.objects.filter(~Exists(step), session__in=refolded, key__startswith=prefix).delete()
+
+
+def _messages(batch: Batch) -> Iterator[_Draft]:
+    for entry in batch.entries:
+        agent, event = batch.agent_of(entry), entry.event
+        if isinstance(event, MessageEvent) and event.text.strip() and agent.summary.counts(event):
+            yield _Draft(agent, Kind.MESSAGE, entry.record.seq, entry.record.at, texts.of_message(event.text))
+
+
+def _calls(batch: Batch) -> Iterator[_Draft]:
+    for merged in batch.calls.values():
+        row = merged.row
+        # A todo call repeats the whole list, whose steps are passages already.
+        is_repeat = row.facts.role == "plan" and row.outcome not in _UNAPPLIED
+        marks = (words.tag("tool", row.tool), *words.changed_files_words(row.facts.files))
+        text = "" if is_repeat else texts.of_call(merged.call) or row.tool
+        yield _Draft(row.session, Kind.CALL, row.call_id, row.started_at, text, marks)
+
+
+def _passage(draft: _Draft, digest: int) -> Passage:
+    agent = draft.agent
+    return Passage(
+        session_id=agent.pk,
+        root_id=agent.root_id,
+        project_id=agent.project_id,
+        key=draft.key,
+        second=second_of(draft.at),
+        digest=digest,
+    )
+
+
+def _words(draft: _Draft) -> str:
+    return " ".join(filter(None, [words.indexed_words(draft.text), words.tag("kind", draft.kind.value), *draft.marks]))

@@ -1,0 +1,10 @@
+from django.db import connection
+
+from sessions.search.backends import postgresql, sqlite
+from sessions.search.backends.base import Backend
+
+_BACKENDS: dict[str, Backend] = {"sqlite": sqlite, "postgresql": postgresql}
+
+
+def backend() -> Backend:
+    return _BACKENDS[connection.vendor]

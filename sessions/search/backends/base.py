@@ -1,0 +1,46 @@
+"""What search asks of a database."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from sessions.models import Passage
+from sessions.search.terms import Term
+
+ID_BITS = 31
+"""A passage's place is its second, followed by this many bits of its id. Both indexes are ordered by place."""
+LAST_SECOND = 2**32 - 2
+LAST_PLACE = 2**63 - 1
+
+Statement = tuple[str, list[Any]]
+
+
+def second_of(moment: datetime) -> int:
+    return min(max(int(moment.timestamp()), 0), LAST_SECOND)
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """The passages that hold every term. No collection but `without_roots` may be empty."""
+
+    terms: tuple[Term, ...]
+    projects: Collection[int]
+    roots: Collection[int] | None = None
+    """Top-level sessions, or None for all."""
+    without_roots: Collection[int] = ()
+    first_place: int = 0
+    last_place: int = LAST_PLACE
+
+
+class Backend(Protocol):
+    """Deleting a `Passage`, by whatever means, takes it out of the index. So only adding needs a method."""
+
+    def add(self, passages: Sequence[tuple[Passage, str]]) -> None:
+        """Save new passages, each with its words in order."""
+
+    def select(self, lookup: Lookup) -> Statement:
+        """A query with the columns `place`, `id` and `root_id`, the highest place first."""
+
+    def purge(self) -> None:
+        """Overwrite what the index still holds of deleted passages."""

@@ -1,0 +1,62 @@
+"""A GIN index on a `tsvector` of the passage's distinct words, and the words in order for checking a phrase.
+
+PostgreSQL's own phrase search stops counting at a text's 16,383rd word, which tool output often passes.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+
+from sessions.models import Passage
+from sessions.search.backends.base import ID_BITS, Lookup, Statement
+
+_PLACE = f"((second << {ID_BITS}) + id)"
+_HOLDS = "strpos(' ' || words || ' ', %s) > 0"
+_MAX_VECTOR_BYTES = 1_000_000
+
+
+def add(passages: Sequence[tuple[Passage, str]]) -> None:
+    for passage, text in passages:
+        passage.words = _within_a_vector(text)
+    Passage.objects.bulk_create(passage for passage, _ in passages)
+
+
+def select(lookup: Lookup) -> Statement:
+    tests = [f"{_PLACE} BETWEEN %s AND %s", "project_id = ANY(%s)", "lexemes @@ %s::tsquery"]
+    spelled = (" | ".join(_all_of(each, term.is_prefix) for each in term.spellings) for term in lookup.terms)
+    query = " & ".join(f"({each})" for each in spelled)
+    parameters: list[Any] = [lookup.first_place, lookup.last_place, list(lookup.projects), query]
+    for test, ids in (("root_id = ANY(%s)", lookup.roots), ("root_id <> ALL(%s)", lookup.without_roots)):
+        if ids:
+            tests.append(test)
+            parameters.append(list(ids))
+    for term in lookup.terms:
+        if any(len(spelling) > 1 for spelling in term.spellings):
+            tests.append(f"({' OR '.join([_HOLDS] * len(term.spellings))})")
+            parameters += [f" {' '.join(spelling)}{'' if term.is_prefix else ' '}" for spelling in term.spellings]
+    sql = f"SELECT {_PLACE} AS place, id, root_id FROM board_passage WHERE {' AND '.join(tests)} ORDER BY 1 DESC"
+    return sql, parameters
+
+
+def purge() -> None:
+    """GIN never removes a word from its tree, and the planner's statistics quote the common ones."""
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM (FULL, ANALYZE) board_passage")
+
+
+def _all_of(spelling: tuple[str, ...], is_prefix: bool) -> str:
+    # A word holds no quote, nor any other ASCII punctuation.
+    return " & ".join(f"'{word}'" for word in spelling) + ":*" * is_prefix
+
+
+def _within_a_vector(text: str) -> str:
+    """Only random data has a megabyte of distinct words. It loses its middle."""
+    while len(text) * 4 > _MAX_VECTOR_BYTES and _vector_bytes(words := text.split()) > _MAX_VECTOR_BYTES:
+        kept = len(words) * 2 // 5
+        text = " ".join(words[:kept] + words[-kept:])
+    return text
+
+
+def _vector_bytes(words: list[str]) -> int:
+    return len("".join(set(words)).encode())

@@ -1,0 +1,73 @@
+"""FTS5, with no copy of the text. A passage keeps only its distinct words, which FTS5 needs in order to delete it.
+
+The index's row id is the passage's place, so it yields the newest hits first and stops when it has enough.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import orjson
+from django.db import connection
+
+from sessions.models import Passage
+from sessions.search import words
+from sessions.search.backends.base import ID_BITS, Lookup, Statement
+from sessions.search.terms import Term, tagged
+
+_MAX_TAGS = 64
+
+
+def add(passages: Sequence[tuple[Passage, str]]) -> None:
+    indexed = []
+    for passage, text in passages:
+        text = f"{text} {words.tag('project', passage.project_id)} {words.tag('root', passage.root_id)}"
+        passage.words = " ".join(set(text.split()))
+        indexed.append((passage, text))
+    Passage.objects.bulk_create(passage for passage, _ in passages)
+    # In ascending order: FTS5 writes out a segment whenever the row id falls.
+    rows = sorted(((passage.second << ID_BITS) + passage.pk, text) for passage, text in indexed)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO board_search (rowid, words) SELECT CAST(key AS INTEGER), value FROM json_each(%s)",
+            [orjson.dumps({str(place): text for place, text in rows}).decode()],
+        )
+
+
+def select(lookup: Lookup) -> Statement:
+    # CROSS JOIN keeps the index as the outer loop.
+    sql = f"""
+        SELECT board_search.rowid AS place, id, root_id
+        FROM board_search CROSS JOIN board_passage ON id = board_search.rowid & {2**ID_BITS - 1}
+        WHERE board_search MATCH %s AND board_search.rowid BETWEEN %s AND %s
+    """
+    parameters = [" AND ".join(map(_expression, _narrowed(lookup).terms)), lookup.first_place, lookup.last_place]
+    for test, ids in (
+        ("project_id IN", lookup.projects),
+        ("root_id IN", lookup.roots),
+        ("root_id NOT IN", lookup.without_roots),
+    ):
+        if ids:
+            sql += f" AND {test} (SELECT value FROM json_each(%s))"
+            parameters.append(orjson.dumps(list(ids)).decode())
+    return f"{sql} ORDER BY board_search.rowid DESC", parameters
+
+
+def purge() -> None:
+    """A deletion only adds a marker, which itself names the word. Merging every segment drops both."""
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA secure_delete = ON")
+        cursor.execute("INSERT INTO board_search (board_search) VALUES ('optimize')")
+
+
+def _narrowed(lookup: Lookup) -> Lookup:
+    """Lets the index leap over other sessions' and projects' hits, which the join would have to visit one by one."""
+    for name, ids in (("root", lookup.roots), ("project", lookup.projects)):
+        if ids and len(ids) <= _MAX_TAGS:
+            return replace(lookup, terms=(*lookup.terms, tagged(name, *ids)))
+    return lookup
+
+
+def _expression(term: Term) -> str:
+    # A word holds no quote, nor any other ASCII punctuation.
+    phrases = (f'"{" ".join(spelling)}"{"*" * term.is_prefix}' for spelling in term.spellings)
+    return f"({' OR '.join(phrases)})"

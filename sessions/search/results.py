@@ -1,0 +1,107 @@
+"""Hits as people see them: grouped by session, each with its snippet and its link."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import reduce
+from operator import or_
+
+from django.db.models import Q
+
+from sessions.models import LogEvent, Message, Passage, PlanStep, ToolCall
+from sessions.queries.calls import logged_events
+from sessions.search import texts
+from sessions.search.hits import Hit
+from sessions.search.snippets import Highlighter, Piece
+from todoboard.events.calls import merge_call
+from todoboard.events.types import MessageEvent
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    passage: Passage
+    label: str
+    url: str
+    snippet: list[Piece]
+    call: ToolCall | None = None
+    headline: list[Piece] = field(default_factory=list)
+    changed: list[list[Piece]] = field(default_factory=list)
+    """Those of the call's changed files that were asked for."""
+
+    @property
+    def at(self) -> datetime:
+        return datetime.fromtimestamp(self.passage.second, UTC)
+
+
+def results_by_session(hits: Sequence[Hit], highlighter: Highlighter) -> dict[int, list[Result]]:
+    """In a few queries, however many hits there are. One that has been deleted meanwhile is left out."""
+    passages = Passage.objects.filter(pk__in=[hit.passage_id for hit in hits]).defer("words")
+    of_kind = defaultdict(list)
+    for passage in passages.prefetch_related("session"):
+        of_kind[passage.kind].append(passage)
+    results = {result.passage.pk: result for kind in of_kind for result in _LOADERS[kind](of_kind[kind], highlighter)}
+    grouped = defaultdict(list)
+    for hit in hits:
+        if hit.passage_id in results:
+            grouped[hit.root_id].append(results[hit.passage_id])
+    return dict(grouped)
+
+
+def _titles(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result]:
+    for passage in passages:
+        session = passage.session
+        text = session.title if highlighter.finds_all_in(session.title) else texts.of_title(session)
+        yield Result(passage, "Title", session.get_absolute_url(), highlighter.snippet(text))
+
+
+def _steps(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result]:
+    wanted = {(passage.session_id, passage.reference): passage for passage in passages}
+    for row in PlanStep.objects.filter(_any_of("step_id", wanted)):
+        passage = wanted[row.session_id, row.step_id]
+        url = passage.session.url_at(step=row.step_id)
+        yield Result(passage, "Step", url, highlighter.snippet(texts.of_step(row.step)))
+
+
+def _messages(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result]:
+    wanted = {(passage.root_id, int(passage.reference)): passage for passage in passages}
+    for record in LogEvent.objects.filter(_any_of("seq", wanted)).exclude(payload=""):
+        passage = wanted[record.session_id, record.seq]
+        if isinstance(event := record.as_event(passage.session.name), MessageEvent):
+            snippet = highlighter.snippet(texts.of_message(event.text))
+            yield Result(passage, Message.Kind(event.role).label, passage.session.url_at(event=record.seq), snippet)
+
+
+def _calls(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result]:
+    wanted = {(passage.session_id, passage.reference): passage for passage in passages}
+    rows = {(row.session_id, row.call_id): row for row in ToolCall.objects.filter(_any_of("call_id", wanted))}
+    for key, row in rows.items():
+        row.session = wanted[key].session
+    for key, events in logged_events(rows.values()).items():
+        row = rows[key]
+        is_plain = highlighter.finds_all_in(row.gist)
+        files = map(highlighter.marked, row.facts.files)
+        yield Result(
+            wanted[key],
+            row.tool or "Call",
+            row.session.url_at(call=row.call_id),
+            snippet=[] if is_plain else highlighter.snippet(texts.of_call(merge_call(events))),
+            call=row,
+            headline=highlighter.snippet(row.gist),
+            changed=[path for path in files if any(piece.is_match for piece in path)],
+        )
+
+
+def _any_of(name: str, pairs: Collection[tuple[int, object]]) -> Q:
+    values = defaultdict(list)
+    for session, value in pairs:
+        values[session].append(value)
+    return reduce(or_, (Q(session=session, **{f"{name}__in": each}) for session, each in values.items()))
+
+
+_LOADERS = {
+    Passage.Kind.TITLE.value: _titles,
+    Passage.Kind.STEP.value: _steps,
+    Passage.Kind.MESSAGE.value: _messages,
+    Passage.Kind.CALL.value: _calls,
+}

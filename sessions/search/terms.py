@@ -1,0 +1,47 @@
+"""Reads a query. Any text is one: there is no syntax to get wrong."""
+
+import re
+from dataclasses import dataclass
+
+from sessions.search import words
+
+_MAX_TERMS = 16
+_MAX_PHRASE_WORDS = 64
+_MIN_PREFIX_CHARS = 2
+_PIECE = re.compile(r'["“”]([^"“”]*)["“”]?|([^\s"“”]+)')
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """Something that a passage must hold, in any one of its spellings. Each spelling is a run of words."""
+
+    spellings: tuple[tuple[str, ...], ...]
+    is_prefix: bool = False
+    """The last word may go on."""
+
+
+def parse(query: str) -> tuple[Term, ...]:
+    terms = (_term(quoted or bare, is_prefix=bare.endswith("*")) for quoted, bare in _PIECE.findall(query))
+    return tuple(dict.fromkeys(filter(None, terms)))[:_MAX_TERMS]
+
+
+def phrase(text: str) -> tuple[Term, ...]:
+    return tuple(filter(None, [_term(text, is_prefix=text.endswith("*"))]))
+
+
+def changed_file(path: str) -> tuple[Term, ...]:
+    marked = words.changed_file_words(path)[-_MAX_PHRASE_WORDS:]
+    return (Term((tuple(marked),), is_prefix=path.endswith("*")),) if marked else ()
+
+
+def tagged(name: str, *values: str | int) -> Term:
+    return Term(tuple((words.tag(name, value),) for value in values))
+
+
+def _term(text: str, *, is_prefix: bool) -> Term | None:
+    whole = " ".join(words.cased_words(text)[:_MAX_PHRASE_WORDS])
+    if not whole:
+        return None
+    spellings = tuple(dict.fromkeys(tuple(each.lower().split()) for each in (whole, words.HUMP.sub(" ", whole))))
+    # One letter would stand for a good part of the index.
+    return Term(spellings, is_prefix and all(len(spelling[-1]) >= _MIN_PREFIX_CHARS for spelling in spellings))

@@ -1,0 +1,86 @@
+"""What counts as a word. Doing this ourselves makes both databases find the same things.
+
+A change here needs a new `projection.VERSION`.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+from hashlib import blake2b
+
+MAX_WORD_CHARS = 100
+
+# `fold` turns these into spaces, so no text and no query can spell a word that has one.
+_GAP, _TAG, _CHANGED = "¦", "§", "¶"
+
+_ASCII = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == ord("\n") else ord(" ") for byte in range(256))
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # Unlike `+`, this form gets the engine's quick scan.
+# Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, variation selectors and the soft hyphen.
+_IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\ufe00-\ufe0f\u00ad]")
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+# Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
+)
+HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+def fold(text: str) -> str:
+    """Plain letters and digits, with spaces for all else. Newlines stay, and so does the case of ASCII letters.
+
+    Each character is folded by itself, so `fold_character` can trace a position back. The text must be in NFC.
+    """
+    if not text.isascii():
+        text = _BEYOND_ASCII.sub(lambda run: "".join(map(fold_character, run[0])), text)
+    return text.encode().translate(_ASCII).decode()
+
+
+@lru_cache(maxsize=20_000)
+def fold_character(character: str) -> str:
+    if character.isascii():
+        return character
+    if unicodedata.category(character)[0] not in "LNM":
+        return " "
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", character).casefold()).translate(_STROKED)
+    # Each character of an unspaced script is a word, so that a phrase finds any run of them.
+    return "".join(f" {each} " if _UNSPACED.match(each) else each for each in composed(bare))
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def cased_words(text: str) -> list[str]:
+    words = fold(composed(text)).split()
+    if max(map(len, words), default=0) > MAX_WORD_CHARS:
+        return [word[:MAX_WORD_CHARS] for word in words]
+    return words
+
+
+def indexed_words(text: str) -> str:
+    """The words in order, then the parts of those in camelCase: `GitHub` is found by `github` and by `hub`."""
+    words = cased_words(text)
+    parts = sorted(filter(None, map(_parts, {word for word in set(words) if not word.islower()})))
+    return " ".join(words + parts).lower()
+
+
+@lru_cache(maxsize=20_000)
+def _parts(word: str) -> str:
+    parted = HUMP.sub(" ", word) if len(word) < MAX_WORD_CHARS else word
+    return "" if parted == word else f"{_GAP} {parted}"
+
+
+def changed_file_words(path: str) -> list[str]:
+    """Marked, so that a file that was changed can be told from one that was only mentioned."""
+    return [_CHANGED + word.lower() for word in cased_words(path)]
+
+
+def changed_files_words(paths: tuple[str, ...]) -> list[str]:
+    return [word for path in paths for word in (_GAP, *changed_file_words(path))]
+
+
+@lru_cache(maxsize=1000)
+def tag(name: str, value: str | int) -> str:
+    """A word that stands for a property, so that the index can apply a filter as it goes."""
+    text = str(value)
+    return f"{_TAG}{name}{_TAG}{text if isinstance(value, int) else blake2b(text.encode(), digest_size=8).hexdigest()}"
