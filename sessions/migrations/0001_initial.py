@@ -194,6 +194,79 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="LogEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("seq", models.PositiveBigIntegerField(verbose_name="position")),
+                ("type", models.CharField(max_length=32)),
+                ("at", models.DateTimeField()),
+                (
+                    "writer",
+                    models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
+                ),
+                ("payload", models.TextField(blank=True, help_text="Empty once erased.")),
+                ("salt", models.CharField(blank=True, max_length=32)),
+                ("digest", models.CharField(max_length=64)),
+                ("hash", models.CharField(max_length=64)),
+                ("agent", models.CharField(blank=True, max_length=256)),
+                ("feed", models.CharField(blank=True, help_text="Empty for a person's act.", max_length=64)),
+                (
+                    "source_id",
+                    models.CharField(
+                        blank=True, help_text="Recognises a resend. Empty if it had none.", max_length=256
+                    ),
+                ),
+                ("call_id", models.CharField(blank=True, max_length=256)),
+                ("received_at", models.DateTimeField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="log",
+                        to="board.agentsession",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "event",
+            },
+        ),
+        migrations.CreateModel(
+            name="Message",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "seq",
+                    models.PositiveBigIntegerField(help_text="Its event's position in the top-level session's log."),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("user", "Prompt"),
+                            ("assistant", "Agent"),
+                            ("system", "System"),
+                            ("compaction", "Context compacted"),
+                            ("resume", "Resumed"),
+                            ("handoff", "Handed off"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="board.agentsession",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="PasswordReset",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -680,91 +753,50 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="LogEvent",
+            name="ListVersion",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("seq", models.PositiveBigIntegerField(verbose_name="position")),
-                ("type", models.CharField(max_length=32)),
-                ("at", models.DateTimeField()),
                 (
-                    "writer",
-                    models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
-                ),
-                ("payload", models.TextField(blank=True, help_text="Empty once erased.")),
-                ("salt", models.CharField(blank=True, max_length=32)),
-                ("digest", models.CharField(max_length=64)),
-                ("hash", models.CharField(max_length=64)),
-                ("agent", models.CharField(blank=True, max_length=256)),
-                ("feed", models.CharField(blank=True, help_text="Empty for a person's act.", max_length=64)),
-                (
-                    "source_id",
-                    models.CharField(
-                        blank=True, help_text="Recognises a resend. Empty if it had none.", max_length=256
-                    ),
-                ),
-                ("call_id", models.CharField(blank=True, max_length=256)),
-                ("received_at", models.DateTimeField()),
-                (
-                    "session",
-                    models.ForeignKey(
-                        db_index=False,
+                    "event",
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="log",
-                        to="board.agentsession",
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
                     ),
                 ),
+                ("key", models.CharField(max_length=64)),
+                ("number", models.PositiveBigIntegerField()),
             ],
             options={
-                "verbose_name": "event",
-                "indexes": [
-                    models.Index(fields=["session", "source_id"], name="events_by_source_id"),
-                    models.Index(fields=["session", "call_id"], name="events_by_call"),
-                    models.Index(condition=models.Q(("feed", "")), fields=["session", "seq"], name="acts_by_session"),
-                ],
-                "constraints": [models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position")],
+                "indexes": [models.Index(fields=["key", "number"], name="versions_of_list")],
             },
         ),
-        migrations.CreateModel(
-            name="Message",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "seq",
-                    models.PositiveBigIntegerField(help_text="Its event's position in the top-level session's log."),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("user", "Prompt"),
-                            ("assistant", "Agent"),
-                            ("system", "System"),
-                            ("compaction", "Context compacted"),
-                            ("resume", "Resumed"),
-                            ("handoff", "Handed off"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("at", models.DateTimeField()),
-                (
-                    "session",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="messages",
-                        to="board.agentsession",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(fields=["session", "at", "seq"], name="messages_of_session"),
-                    models.Index(
-                        condition=models.Q(("kind", "user")), fields=["session", "at", "seq"], name="prompts_of_session"
-                    ),
-                ],
-            },
+        migrations.AddIndex(
+            model_name="logevent",
+            index=models.Index(fields=["session", "source_id"], name="events_by_source_id"),
+        ),
+        migrations.AddIndex(
+            model_name="logevent",
+            index=models.Index(fields=["session", "call_id"], name="events_by_call"),
+        ),
+        migrations.AddIndex(
+            model_name="logevent",
+            index=models.Index(condition=models.Q(("feed", "")), fields=["session", "seq"], name="acts_by_session"),
+        ),
+        migrations.AddConstraint(
+            model_name="logevent",
+            constraint=models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position"),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(fields=["session", "at", "seq"], name="messages_of_session"),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("kind", "user")), fields=["session", "at", "seq"], name="prompts_of_session"
+            ),
         ),
         migrations.AddIndex(
             model_name="planstep",
