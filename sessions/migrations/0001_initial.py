@@ -654,6 +654,41 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="FileChange",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                ("seq", models.PositiveBigIntegerField()),
+                ("path", models.TextField()),
+                (
+                    "added",
+                    models.PositiveIntegerField(help_text="Lines. 0 where the call does not say, as with `sed`."),
+                ),
+                ("removed", models.PositiveIntegerField()),
+                (
+                    "root",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="board.agentsession",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="board.agentsession"
+                    ),
+                ),
+                (
+                    "call",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="file_changes", to="board.toolcall"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Webhook",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -865,6 +900,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="todosnapshot",
             constraint=models.UniqueConstraint(fields=("session", "revision"), name="one_snapshot_per_revision"),
+        ),
+        migrations.AddIndex(
+            model_name="filechange",
+            index=models.Index(fields=["root", "at", "seq", "path"], name="files_of_session"),
         ),
         migrations.AddIndex(
             model_name="notification",
