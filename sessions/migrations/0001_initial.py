@@ -2,6 +2,7 @@ import uuid
 
 import django.contrib.auth.models
 import django.contrib.auth.validators
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -204,8 +205,13 @@ class Migration(migrations.Migration):
                     "writer",
                     models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
                 ),
-                ("payload", models.TextField(blank=True, help_text="Empty once erased.")),
-                ("salt", models.CharField(blank=True, max_length=32)),
+                (
+                    "payload",
+                    models.TextField(
+                        blank=True, help_text="Once erased, an event's has no content and an act's is empty."
+                    ),
+                ),
+                ("salt", models.CharField(blank=True, help_text="Empty once erased.", max_length=32)),
                 ("digest", models.CharField(max_length=64)),
                 ("hash", models.CharField(max_length=64)),
                 ("agent", models.CharField(blank=True, max_length=256)),
@@ -361,6 +367,43 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Policy",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="policy",
+                        serialize=False,
+                        to="board.project",
+                    ),
+                ),
+                (
+                    "retention_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(36500),
+                        ],
+                    ),
+                ),
+                ("patterns", models.TextField(blank=True, help_text="Regular expressions, one a line.")),
+                ("has_erasures", models.BooleanField(default=False)),
+                (
+                    "scrubs_due",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Erasures that may linger in the database's files."
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "policies",
+            },
+        ),
+        migrations.CreateModel(
             name="Passage",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -461,6 +504,30 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ErasedSession",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(unique=True)),
+                ("name_digest", models.CharField(max_length=64)),
+                ("erased_at", models.DateTimeField()),
+                (
+                    "undated",
+                    models.JSONField(
+                        default=list, help_text="Digests of the ids of events that their time does not betray."
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="board.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ApiKey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -515,8 +582,13 @@ class Migration(migrations.Migration):
                     "writer",
                     models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
                 ),
-                ("payload", models.TextField(blank=True, help_text="Empty once erased.")),
-                ("salt", models.CharField(blank=True, max_length=32)),
+                (
+                    "payload",
+                    models.TextField(
+                        blank=True, help_text="Once erased, an event's has no content and an act's is empty."
+                    ),
+                ),
+                ("salt", models.CharField(blank=True, help_text="Empty once erased.", max_length=32)),
                 ("digest", models.CharField(max_length=64)),
                 ("hash", models.CharField(max_length=64)),
                 (
@@ -788,6 +860,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Erasure",
+            fields=[
+                (
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
+                    ),
+                ),
+                ("calls", models.JSONField(default=list, help_text="Pairs of an agent's name and a call id.")),
+                ("fingerprints", models.JSONField(default=list)),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="erasures", to="board.agentsession"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="ListVersion",
             fields=[
                 (
@@ -805,6 +903,30 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [models.Index(fields=["key", "number"], name="versions_of_list")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Retelling",
+            fields=[
+                (
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
+                    ),
+                ),
+                (
+                    "original",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="retellings", to="board.logevent"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
             },
         ),
         migrations.AddIndex(
@@ -852,6 +974,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("project", "user"), name="one_role_per_project"),
+        ),
+        migrations.AddIndex(
+            model_name="erasedsession",
+            index=models.Index(fields=["project", "name_digest"], name="erased_sessions_by_name"),
         ),
         migrations.AddIndex(
             model_name="agentsession",
