@@ -1,24 +1,42 @@
-"""The two bulk operations that the write path is made of."""
+"""The bulk operations that the write path is made of.
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import TypeVar
+`bulk_create` spends three times as long building its SQL as the database spends running it, so `insert_rows` and
+`save_rows` send the same statements themselves. Like it, they set primary keys and skip `save()` and signals.
+"""
 
-from django.db.models import Model, QuerySet
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache, partial
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from django.db import connection, connections
+from django.db.models import (
+    BooleanField,
+    CharField,
+    DateTimeField,
+    Field,
+    ForeignKey,
+    IntegerField,
+    Model,
+    QuerySet,
+    TextField,
+)
 
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
 
 _GROUPS_PER_QUERY = 40
+_VALUES_PER_STATEMENT = 8000
+
+
+def insert_rows(model: type[M], rows: Collection[M]) -> None:
+    _insert(model, rows, "")
 
 
 def save_rows(model: type[M], rows: Collection[M], unique: Sequence[str] = ("id",), fields: Sequence[str] = ()) -> None:
-    """Insert the rows, or update `fields` (by default, all) of those that exist.
-
-    An upsert is several times faster than `bulk_update`, which builds a CASE for every field.
-    """
-    if rows:
-        fields = fields or [f.name for f in model._meta.fields if not f.primary_key and f.name not in unique]
-        model._default_manager.bulk_create(rows, update_conflicts=True, unique_fields=unique, update_fields=fields)
+    """Insert the rows, or update `fields` (by default, all) of those that exist."""
+    _insert(model, rows, _on_conflict(model, tuple(unique), tuple(fields)))
 
 
 def candidates(
@@ -31,3 +49,77 @@ def candidates(
         some = groups[start : start + _GROUPS_PER_QUERY]
         values = {value for group in some for value in wanted[group]}
         yield from rows.filter(**{f"{group_field}__in": some, f"{field}__in": values})
+
+
+def _insert(model: type[M], rows: Collection[M], on_conflict: str) -> None:
+    stored = [row for row in rows if row.pk is not None]
+    new = [row for row in rows if row.pk is None]
+    for some, with_key in ((stored, True), (new, False)):
+        if some:
+            _statement(model, with_key).run(some, on_conflict)
+
+
+class _Insert:
+    def __init__(self, model: type[Model], with_key: bool) -> None:
+        fields = [field for field in model._meta.fields if with_key or not field.primary_key]
+        self.with_key = with_key
+        self.head = f"INSERT INTO {_quoted(model._meta.db_table)} ({', '.join(_quoted(f.column) for f in fields)})"
+        self.tail = "" if with_key else f"RETURNING {_quoted(model._meta.pk.column)}"
+        self.placeholders = f"({', '.join(['%s'] * len(fields))})"
+        self.rows_per_statement = _VALUES_PER_STATEMENT // len(fields)
+        self.read = attrgetter(*(field.attname for field in fields))
+        self.adapters = [(position, adapt) for position, field in enumerate(fields) if (adapt := _adapter(field))]
+        self.relations = [(position, field) for position, field in enumerate(fields) if isinstance(field, ForeignKey)]
+
+    def run(self, rows: Sequence[Model], on_conflict: str) -> None:
+        with connection.cursor() as cursor:
+            for start in range(0, len(rows), self.rows_per_statement):
+                some = rows[start : start + self.rows_per_statement]
+                sql = f"{self.head} VALUES {', '.join([self.placeholders] * len(some))} {on_conflict} {self.tail}"
+                cursor.execute(sql, [value for row in some for value in self._values(row)])
+                if not self.with_key:
+                    for row, (pk,) in zip(some, cursor.fetchall(), strict=True):
+                        row.pk, row._state.adding, row._state.db = pk, False, cursor.db.alias
+
+    def _values(self, row: Model) -> list[Any]:
+        values = list(self.read(row))
+        for position, field in self.relations:
+            # The related row may have got its key only after it was assigned.
+            if values[position] is None and (related := field.get_cached_value(row, None)) is not None:
+                setattr(row, field.name, related)
+                values[position] = related.pk
+        for position, adapt in self.adapters:
+            if values[position] is not None:
+                values[position] = adapt(values[position])
+        return values
+
+
+_statement = cache(_Insert)
+
+
+def _adapter(field: "Field[Any, Any]") -> Callable[[Any], Any] | None:
+    if isinstance(field, CharField | TextField):
+        return str  # A `TextChoices` member becomes its value.
+    if isinstance(field, IntegerField | BooleanField | ForeignKey):
+        return None
+    if isinstance(field, DateTimeField):
+        return _sqlite_time if connection.vendor == "sqlite" else None
+    return partial(field.get_db_prep_save, connection=connections["default"])
+
+
+def _sqlite_time(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
+
+
+@cache
+def _on_conflict(model: type[Model], unique: tuple[str, ...], fields: tuple[str, ...]) -> str:
+    columns = {field.name: _quoted(field.column) for field in model._meta.fields}
+    updated = fields or [
+        field.name for field in model._meta.fields if not field.primary_key and field.name not in unique
+    ]
+    changes = ", ".join(f"{columns[name]} = EXCLUDED.{columns[name]}" for name in updated)
+    return f"ON CONFLICT ({', '.join(columns[name] for name in unique)}) DO UPDATE SET {changes}"
+
+
+def _quoted(name: str | None) -> str:
+    return connection.ops.quote_name(name or "")

@@ -6,13 +6,13 @@ import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from filelock import FileLock
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from todoboard.client.folders import write_private
 
@@ -22,6 +22,10 @@ DEFAULT_PORT = 8765
 
 class ConfigError(Exception):
     """One line that names the cause and the cure."""
+
+
+def _split_on_commas(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 class Config(BaseSettings):
@@ -35,7 +39,11 @@ class Config(BaseSettings):
     redis_url: str | None = Field(None, repr=False)
     secret_key: str | None = Field(None, min_length=32, repr=False)
     log_format: Literal["text", "json"] = Field(default_factory=lambda: "text" if sys.stderr.isatty() else "json")
+    webhook_networks: Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(_split_on_commas)] = []
+    """Private networks that webhooks may reach."""
     log_requests: bool = False
+    capped_max_items: int = Field(20, ge=1, le=500)
+    capped_remind_after: int = Field(3, ge=1)
     debug: bool = False
 
     @classmethod

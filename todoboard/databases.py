@@ -12,7 +12,8 @@ def sqlite(file: Path) -> dict[str, Any]:
             # A deferred transaction that later writes fails at once if another writer got in first.
             "transaction_mode": "IMMEDIATE",
             "timeout": 10,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # With secure_delete, what is erased also leaves the file's free pages.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
         # An in-memory database would lock against the writer thread.
         "TEST": {"NAME": file.with_name("test.sqlite3")},

@@ -17,6 +17,7 @@ from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet.defer import Deferred
 
+from sessions.ingest.router import refusal
 from sessions.problems import body_too_large
 from sessions.services import start_services
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
@@ -58,11 +59,13 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
     def _refuse(self) -> None:
         self.refused = True
         self.requestHeaders.removeHeader(b"Expect")  # Or Twisted would invite the body.
-        body = body_too_large().body
+        headers = {"content-type": (self.getHeader(b"Content-Type") or b"").decode("latin-1")}
+        reply = refusal(self.channel._path.decode("latin-1"), headers, body_too_large())
         transport = self.channel.transport
         transport.write(
-            b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/problem+json\r\n"
-            b"Connection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+            b"HTTP/1.1 413 Content Too Large\r\nContent-Type: %b\r\n"
+            b"Connection: close\r\nContent-Length: %d\r\n\r\n%s"
+            % (reply.content_type.encode(), len(reply.body), reply.body)
         )
         # Closing now would reset a client that is still sending, before it reads the answer.
         asyncio.get_running_loop().call_later(_LINGER_SECONDS, transport.loseConnection)

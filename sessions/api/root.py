@@ -12,7 +12,7 @@ from ninja.errors import ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
 from sessions import problems
-from sessions.api import sessions, write_docs
+from sessions.api import sessions, todo_tool_docs, todo_tools, write_docs
 from sessions.api.auth import KeyOrSignIn
 from sessions.problems import Problem
 
@@ -21,6 +21,7 @@ class Api(NinjaAPI):
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         schema = super().get_openapi_schema(**options)
         write_docs.add_write_routes(schema)
+        todo_tool_docs.add_routes(schema)
         write_docs.add_problem_responses(schema)
         return schema
 
@@ -53,6 +54,7 @@ api = Api(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 api.add_router("", sessions.router)
+api.add_router("", todo_tools.router)
 
 
 @api.exception_handler(Problem)

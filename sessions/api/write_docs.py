@@ -57,6 +57,23 @@ def add_write_routes(schema: dict[str, Any]) -> None:
                 "responses": {200: {"description": "Committed", "content": _content("application/json", answer)}},
             }
         }
+    schema["paths"]["/v1/traces"] = {"post": _traces_operation(schema["paths"]["/api/v1/events"]["post"]["security"])}
+
+
+def _traces_operation(security: list[dict[str, Any]]) -> dict[str, Any]:
+    otlp = {"application/json": {"schema": {"type": "object"}}, "application/x-protobuf": {}}
+    return {
+        "operationId": "traces",
+        "summary": "Report OpenTelemetry traces",
+        "description": "OTLP over HTTP, whose specification gives the bodies and the errors. Needs a write key.",
+        "tags": ["Write"],
+        "security": security,
+        "requestBody": {"content": otlp},
+        "responses": {
+            200: {"description": "An ExportTraceServiceResponse", "content": otlp},
+            "default": {"description": "A google.rpc.Status", "content": otlp},
+        },
+    }
 
 
 def add_problem_responses(schema: dict[str, Any]) -> None:

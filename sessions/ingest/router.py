@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 
 from sessions import access, problems
 from sessions.hosts import is_our_host
-from sessions.ingest import events, otlp, todo_write
+from sessions.ingest import events, mcp_route, otlp, todo_tools, todo_write
 from sessions.ingest.http import Reply, Request
 from sessions.models import ApiKey
 from sessions.problems import Problem
@@ -40,7 +40,17 @@ ROUTES = [
     Route("/api/v1/todo_write", todo_write.handle),
     Route("/api/v1/events", events.handle),
     Route("/v1/traces", otlp.handle, otlp.refuse),
+    Route("/api/v1/tools/(?P<style>[^/]+)/(?P<tool>[^/]+)", todo_tools.call),
+    Route("/api/v1/reminders/(?P<style>[^/]+)", todo_tools.remind),
+    Route("/api/v1/lists/(?P<style>[^/]+)", todo_tools.show),
+    Route("/mcp/(?P<style>[^/]+)", mcp_route.handle, mcp_route.refuse),
 ]
+
+
+def refusal(path: str, headers: dict[str, str], problem: Problem) -> Reply:
+    """A problem as the route at this path words it."""
+    wordings = (route.refuse for route in ROUTES if re.fullmatch(route.path + "/?", path))
+    return next(wordings, _as_problem_document)(problem, headers)
 
 
 class WriteRouter:

@@ -4,109 +4,150 @@ import asyncio
 import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
 
 from django.db import IntegrityError, InterfaceError, OperationalError, connection
 
 from sessions import metrics, problems
 from sessions.actions.log import Receipt, Submission, append
 from sessions.models import ApiKey
-from todoboard.events.limits import MAX_EVENTS, MIB
+from sessions.problems import Problem
+from todoboard.events.limits import MIB
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_LIVE_EVENTS = 50
+_LIVE_BYTES = MIB // 4
+_EVENTS_PER_GROUP = 1000
+_ATTEMPTS = 3
 
 
 @dataclass(frozen=True, slots=True)
 class _Job:
-    submission: Submission
-    receipt: Future[Receipt] = field(default_factory=Future)
+    work: Submission | Callable[[], Any]
+    size: int = 0
+    result: Future[Any] = field(default_factory=Future)
 
 
 class Writer:
+    """Live requests and bulky ones take turns, so that an import delays an agent by one commit at most."""
+
     def __init__(self, max_waiting: int = 2000, max_waiting_bytes: int = 64 * MIB) -> None:
         self.max_waiting = max_waiting
         self.max_waiting_bytes = max_waiting_bytes
-        self._waiting: deque[_Job] = deque()
+        self._live: deque[_Job] = deque()
+        self._bulky: deque[_Job] = deque()
         self._waiting_bytes = 0
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
 
     async def write(self, submission: Submission) -> Receipt:
         """Returns once the events are committed."""
-        job = _Job(submission)
-        job.receipt.set_running_or_notify_cancel()  # From here on, a client that hangs up cancels nothing.
-        with self._changed:
-            if len(self._waiting) >= self.max_waiting or self._waiting_bytes >= self.max_waiting_bytes:
-                metrics.WRITES_TURNED_AWAY.labels("queue").inc()
-                raise problems.unavailable("The write queue is full.")
-            self._waiting.append(job)
-            self._waiting_bytes += submission.size
-            metrics.QUEUE_DEPTH.set(len(self._waiting))
-            self._changed.notify()
-            if self._thread is None:  # Daphne sends no lifespan events, so the first write starts it.
-                self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
-                self._thread.start()
-        receipt = await asyncio.wrap_future(job.receipt)
+        is_live = len(submission.events) <= _LIVE_EVENTS and submission.size <= _LIVE_BYTES
+        receipt: Receipt = await self._enqueue(
+            _Job(submission, submission.size), self._live if is_live else self._bulky
+        )
         if receipt.key_revoked:
             raise problems.unknown_key(ApiKey.Scope.WRITE)
         return receipt
 
-    def _run(self) -> None:
-        while True:
-            self._commit(self._next_group())
+    async def run(self, action: Callable[[], T]) -> T:
+        """Run a transaction of its own between commits, so that it never fights them for SQLite's lock."""
+        result: T = await self._enqueue(_Job(action), self._live)
+        return result
 
-    def _next_group(self) -> list[_Job]:
+    @property
+    def _waiting(self) -> int:
+        return len(self._live) + len(self._bulky)
+
+    def _enqueue(self, job: _Job, lane: deque[_Job]) -> asyncio.Future[Any]:
+        job.result.set_running_or_notify_cancel()  # From here on, a client that hangs up cancels nothing.
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting)
-            group, events = [], 0
-            while self._waiting and events < MAX_EVENTS:
-                group.append(job := self._waiting.popleft())
-                events += len(job.submission.events)
-                self._waiting_bytes -= job.submission.size
-            metrics.QUEUE_DEPTH.set(len(self._waiting))
-            return group
+            if self._waiting >= self.max_waiting or self._waiting_bytes >= self.max_waiting_bytes:
+                metrics.WRITES_TURNED_AWAY.labels("queue").inc()
+                raise problems.unavailable("The write queue is full.")
+            lane.append(job)
+            self._waiting_bytes += job.size
+            metrics.QUEUE_DEPTH.set(self._waiting)
+            self._changed.notify()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._work, name="writer", daemon=True)
+                self._thread.start()
+        return asyncio.wrap_future(job.result)
 
-    def _commit(self, group: list[_Job], *, project: bool = True) -> None:
-        try:
-            receipts = _append([job.submission for job in group], project=project)
-        except (OperationalError, InterfaceError) as error:
-            logger.error("The database refused a write: %s", _cause(error))
-            metrics.WRITES_TURNED_AWAY.labels("database").inc(len(group))
-            for job in group:
-                job.receipt.set_exception(problems.unavailable("The database cannot take writes."))
-        except Exception as error:
-            # A fault of ours. Keep it from other requests, and then from the log.
-            if len(group) > 1:
-                for job in group:
-                    self._commit([job])
-            elif project:
-                logger.exception("Could not project a write. It is logged, and the next start will try again.")
-                self._commit(group, project=False)
-            else:
-                group[0].receipt.set_exception(error)
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting)
+            _do(self._take(self._live, most_events=_EVENTS_PER_GROUP))
+            _do(self._take(self._bulky, most_events=1))
+
+    def _take(self, lane: deque[_Job], most_events: int) -> list[_Job]:
+        jobs, events = [], 0
+        with self._changed:
+            while lane and events < most_events:
+                jobs.append(job := lane.popleft())
+                events += len(job.work.events) if isinstance(job.work, Submission) else _LIVE_EVENTS
+                self._waiting_bytes -= job.size
+            metrics.QUEUE_DEPTH.set(self._waiting)
+        return jobs
+
+
+def _do(jobs: list[_Job]) -> None:
+    if group := [(job.work, job.result) for job in jobs if isinstance(job.work, Submission)]:
+        _commit(group)
+    for job in jobs:
+        if callable(job.work):
+            try:
+                job.result.set_result(_transact(job.work))
+            except Exception as error:
+                job.result.set_exception(error)
+
+
+def _commit(group: list[tuple[Submission, Future[Receipt]]], *, project: bool = True) -> None:
+    try:
+        receipts = _transact(partial(append, [submission for submission, _ in group], project=project))
+    except Problem as problem:
+        for _, result in group:
+            result.set_exception(problem)
+    except Exception as error:
+        # A fault of ours. Keep it from other requests, and then from the log.
+        if len(group) > 1:
+            for request in group:
+                _commit([request])
+        elif project:
+            logger.exception("Could not project a write. It is logged, and the next start will try again.")
+            _commit(group, project=False)
         else:
-            for job, receipt in zip(group, receipts, strict=True):
-                job.receipt.set_result(receipt)
+            group[0][1].set_exception(error)
+    else:
+        metrics.EVENTS.inc(sum(receipt.accepted for receipt in receipts))
+        for (_, result), receipt in zip(group, receipts, strict=True):
+            result.set_result(receipt)
 
 
-def _append(submissions: list[Submission], *, project: bool, attempts: int = 3) -> list[Receipt]:
+def _transact(action: Callable[[], T], attempts: int = _ATTEMPTS) -> T:
     try:
         with metrics.COMMIT_SECONDS.time():
-            receipts = append(submissions, project=project)
+            return action()
     except (IntegrityError, OperationalError, InterfaceError) as error:
         connection.close()
+        # The driver's name for it, such as SQLITE_FULL. Its message could quote a payload.
+        cause = getattr(error.__cause__, "sqlite_errorname", type(error.__cause__).__name__)
         # Another process created the same session first, or the two locked each other. Rolling back settled it.
-        if attempts > 1 and (isinstance(error, IntegrityError) or _cause(error) == "DeadlockDetected"):
-            return _append(submissions, project=project, attempts=attempts - 1)
-        raise
-    metrics.EVENTS.inc(sum(receipt.accepted for receipt in receipts))
-    return receipts
-
-
-def _cause(error: Exception) -> str:
-    """The driver's name for what went wrong, such as SQLITE_FULL. Its message could quote a payload."""
-    return getattr(error.__cause__, "sqlite_errorname", type(error.__cause__).__name__)
+        if attempts > 1 and (isinstance(error, IntegrityError) or cause == "DeadlockDetected"):
+            return _transact(action, attempts - 1)
+        if isinstance(error, IntegrityError) or cause == "SQLITE_ERROR":
+            raise  # The statement's fault, which waiting will not cure.
+        logger.error("The database refused a write: %s", cause)
+        metrics.WRITES_TURNED_AWAY.labels("database").inc()
+        raise problems.unavailable("The database cannot take writes.") from None
 
 
 writer = Writer()

@@ -1,20 +1,42 @@
 from sessions.models.calls import ToolCall
-from sessions.models.credentials import ApiKey, SignInLink
-from sessions.models.log import LogEvent
+from sessions.models.conversation import FileChange, Message
+from sessions.models.credentials import ApiKey, Invitation, PasswordReset, SignInLink, SignInThrottle
+from sessions.models.findings import AuditState, Finding
+from sessions.models.forgetting import ErasedSession, Erasure, Policy, Retelling
+from sessions.models.log import LogEvent, ProjectEvent
 from sessions.models.people import Membership, Project, User
 from sessions.models.plans import PlanStep, TodoSnapshot
+from sessions.models.search import Passage
 from sessions.models.session import AgentSession, Dismissal
+from sessions.models.todo_lists import ListVersion
+from sessions.models.webhooks import Notification, Webhook
 
 __all__ = [
     "AgentSession",
     "ApiKey",
+    "AuditState",
     "Dismissal",
+    "ErasedSession",
+    "Erasure",
+    "FileChange",
+    "Finding",
+    "Invitation",
+    "ListVersion",
     "LogEvent",
     "Membership",
+    "Message",
+    "Notification",
+    "Passage",
+    "PasswordReset",
     "PlanStep",
+    "Policy",
     "Project",
+    "ProjectEvent",
+    "Retelling",
     "SignInLink",
+    "SignInThrottle",
     "TodoSnapshot",
     "ToolCall",
     "User",
+    "Webhook",
 ]

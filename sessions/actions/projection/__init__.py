@@ -1,6 +1,6 @@
 """Everything that is computed from the log. Each stage takes a whole batch, in a few queries."""
 
-from sessions.actions.projection import calls, plans, summaries
+from sessions.actions.projection import calls, conversation, files, findings, plans, search, summaries, todo_lists
 from sessions.actions.projection.batch import Batch
 from sessions.models import AgentSession
 
@@ -11,9 +11,15 @@ VERSION = 1
 def project(batch: Batch) -> set[AgentSession]:
     """Bring the projections up to date with the batch. Returns the sessions for which that takes a rebuild."""
     overruled = summaries.add_entries(batch)
+    overruled |= todo_lists.set_echoes_aside(batch)
+    todo_lists.save_versions(batch)
     calls.merge(batch)
     plans.fold(batch)
     calls.save(batch)
     plans.save(batch)
+    conversation.save(batch)
+    files.save(batch)
+    findings.save(batch)
+    search.save(batch)
     summaries.save(batch)
     return overruled

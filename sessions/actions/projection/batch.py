@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sessions.models import AgentSession, LogEvent, ToolCall
+from sessions.models import AgentSession, Finding, LogEvent, ToolCall
 from todoboard.events.calls import Call
 from todoboard.events.types import Event
 from todoboard.plans.plan import Outcome, Plan
@@ -33,6 +33,8 @@ class Fold:
     base: Plan
     outcomes: list[tuple[ToolCall, Outcome]]
     replaces_revisions: bool
+    folded_until: datetime | None
+    """The time of the latest todo call that had been folded before these."""
 
 
 @dataclass
@@ -43,6 +45,10 @@ class Batch:
     calls: dict[tuple[int, str], MergedCall] = field(default_factory=dict)
     """By the calling agent's session and the call id."""
     folds: list[Fold] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """Those that this batch made, or made again."""
+    is_replay: bool = True
+    """False only for events that have just arrived. A replay notifies nobody."""
 
     def agent_of(self, entry: Entry) -> AgentSession:
         return self.sessions[entry.record.session_id, entry.record.agent]

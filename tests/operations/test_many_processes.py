@@ -1,0 +1,127 @@
+"""Two servers that share PostgreSQL and Redis act as one."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.events import call, plan
+from tests.support.server import Server
+from tests.support.services import Postgres, Redis
+from tests.support.sockets import frame_with, open_socket
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def redis():
+    with Redis() as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def shared_settings(postgres, redis):
+    database = postgres.new_database()
+    return {"TODOBOARD_DATABASE_URL": database, "TODOBOARD_REDIS_URL": redis.url, "TODOBOARD_SECRET_KEY": "s" * 50}
+
+
+@pytest.fixture(scope="module")
+def hosts(shared_settings, tmp_path_factory):
+    """One project, as reached through each of two servers that started at the same moment."""
+    with (
+        Server(tmp_path_factory.mktemp("a"), **shared_settings) as a,
+        Server(tmp_path_factory.mktemp("b"), **shared_settings) as b,
+    ):
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(Server.start, (a, b)))
+        through_b = copy(through_a := a.project())
+        through_b.server = b
+        yield through_a, through_b
+
+
+@pytest.fixture
+def board_on_b(hosts):
+    a, b = (host.server for host in hosts)
+    with open_socket(b, a.signed_in()) as socket:
+        frame_with(socket, '"board"')
+        yield socket
+
+
+def test_a_write_on_one_shows_on_the_other(hosts, board_on_b):
+    hosts[0].send(plan("across", "Seen on both"))
+    assert frame_with(board_on_b, "Seen on both")["type"] == "card"
+
+
+def test_two_writers_on_the_same_new_sessions_keep_one_chain_each(hosts):
+    def write(number):
+        names = ["left", "right"][:: 1 if number % 4 < 2 else -1]
+        events = [call(f"{name}-{number // 20}", "Read", {}, call_id=str(number // 2)) for name in names]
+        return hosts[number % 2].send(*events)["accepted"]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(pool.map(write, range(100))) == 100  # Each event went to both servers.
+    assert [hosts[1].session(f"left-{number}")["tool_calls"] for number in range(5)] == [10] * 5
+    assert hosts[0].server.run("verify").returncode == 0
+
+
+@pytest.mark.parametrize("fault", ["stopped", "hung"])
+def test_without_redis_writes_succeed_and_pages_catch_up(hosts, board_on_b, redis, fault):
+    redis.stop() if fault == "stopped" else redis.process.send_signal(signal.SIGSTOP)
+    try:
+        hosts[0].send(plan(fault, f"While Redis was {fault}"))
+        frame_with(board_on_b, f"While Redis was {fault}", seconds=10)
+    finally:
+        redis.stop()
+        redis.start()
+    hosts[0].send(plan(fault, f"After Redis was {fault}"))
+    frame_with(board_on_b, f"After Redis was {fault}", seconds=10)
+
+
+def test_without_the_database_writes_get_503_until_it_returns(hosts, postgres):
+    host, event = hosts[0], plan("outage", "Sent during the outage")
+    host.send(plan("outage", "Sent before"))
+    postgres.stop()
+    try:
+        answer = host.post("/api/v1/events", {"events": [event]})
+        assert (answer.status_code, answer.headers["Retry-After"]) == (503, "1")
+        assert host.server.http.get("/healthz").status_code == 503
+    finally:
+        postgres.start()
+    eventually(lambda: host.post("/api/v1/events", {"events": [event]}).status_code == 200, seconds=30)
+    eventually(lambda: host.server.http.get("/healthz").status_code == 200)
+    assert host.session("outage")["todos"][0]["content"] == "Sent during the outage"
+
+
+def workers_of(server):
+    return set(map(int, Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children").read_text().split()))
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux, to find the workers")
+@pytest.mark.parametrize("ending", [Server.stop, Server.kill])
+def test_workers_share_a_port_are_replaced_and_end_with_their_supervisor(shared_settings, tmp_path, ending):
+    def is_listening():
+        try:
+            return bool(httpx.get(f"{server.url}/healthz", trust_env=False))
+        except httpx.TransportError:
+            return False
+
+    with Server(tmp_path, **shared_settings) as server:
+        project = server.start("--workers", "2").project(f"workers-{ending.__name__}")
+        victim, _ = workers_of(server)
+        os.kill(victim, signal.SIGKILL)
+        eventually(lambda: len(workers_of(server) - {victim}) == 2)
+        for number in range(10):
+            project.post("/api/v1/events", {"events": [plan("s", f"x {number}")]}, {"Connection": "close"})
+        metrics = server.http.get("/metrics", headers={"Authorization": f"Bearer {project.read_key}"}).text
+        assert "todoboard_events_total 10.0" in metrics
+        ending(server)
+        eventually(lambda: not is_listening(), seconds=30)
