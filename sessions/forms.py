@@ -1,36 +1,136 @@
-from typing import Any
+"""The filters of the sessions list, search and the audit view. Times are in the browser's zone."""
+
+from collections.abc import Collection, Iterator
+from datetime import date, datetime, time, timedelta
+from typing import Any, get_args
 from uuid import UUID
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
-from sessions.models import AgentSession, Project, ToolCall
+from sessions.models import AgentSession, Finding, Passage, Project, ToolCall
+from sessions.queries.finding_calls import ANY_FINDING, cited_by_findings
+from sessions.search.filters import Filters
+from sessions.templatetags.board import state_name
+from todoboard.audit.documents import SessionState
+from todoboard.events.cleaning import valid_text
+
+_ALL = ("", "All")
+_YEARS = range(1970, 9000)
 
 
-class CallFilterForm(forms.Form):
-    """The audit view's filters. Times are in the browser's zone."""
+class TextField(forms.CharField):
+    """Takes any text, cleaned as stored text is."""
 
-    project = forms.ModelChoiceField(Project.objects.none(), to_field_name="name", required=False, empty_label="All")
-    session = forms.CharField(required=False, strip=False, widget=forms.TextInput({"placeholder": "Name or id"}))
-    tool = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Such as Bash"}))
-    outcome = forms.ChoiceField(choices=[("", "All"), *ToolCall.Outcome.choices], required=False)
-    since = forms.DateTimeField(label="From", required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
-    until = forms.DateTimeField(label="To", required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
+    def __init__(self, placeholder: str = "", *, choices_in: str = "", **options: Any) -> None:
+        attributes = {"placeholder": placeholder or "Any", "autocomplete": "off", "list": choices_in or False}
+        super().__init__(required=False, widget=forms.TextInput(attributes), **options)
 
-    def __init__(self, data: Any, projects: QuerySet[Project]) -> None:
+    def to_python(self, value: Any) -> str:
+        return valid_text(super().to_python(value) or "")
+
+
+def _plausible(moment: date) -> None:
+    if moment.year not in _YEARS:
+        raise ValidationError(f"Enter a year from {_YEARS[0]} to {_YEARS[-1]}.")
+
+
+def _day(label: str) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"})
+    return forms.DateField(label=label, required=False, widget=widget, validators=[_plausible])
+
+
+def _moment(label: str) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local"})
+    return forms.DateTimeField(label=label, required=False, widget=widget, validators=[_plausible])
+
+
+class _FilterForm(forms.Form):
+    project = forms.ChoiceField(required=False)
+    tool = TextField("Such as Bash", choices_in="tool-choices")
+    finding = forms.ChoiceField(required=False)
+
+    def __init__(self, data: Any, projects: Collection[Project]) -> None:
         super().__init__(data, label_suffix="")
         self.projects = projects
-        self.fields["project"].queryset = projects  # type: ignore[attr-defined]
+        self._offer("project", [(project.name, project.name) for project in projects])
+        self._offer("finding", [(ANY_FINDING, "Any finding"), *Finding.Kind.choices], everything="With or without")
+
+    @property
+    def is_filtered(self) -> bool:
+        return any(field.data for field in self)
+
+    @property
+    def project_ids(self) -> frozenset[int]:
+        """Those that are chosen, and none at all while the form has an error."""
+        chosen = self.cleaned_data["project"] if self.is_valid() else None
+        return frozenset(project.pk for project in self.projects if chosen in ("", project.name))
+
+    def _offer(self, name: str, choices: list[tuple[str, str]], everything: str = "All") -> None:
+        self.fields[name].choices = [("", everything), *choices]  # type: ignore[attr-defined]
+
+
+class SessionFilterForm(_FilterForm):
+    since = _day("From")
+    until = _day("To")
+    repository = TextField(choices_in="repository-choices")
+    branch = TextField(choices_in="branch-choices")
+    agent = TextField(choices_in="agent-choices")
+    person = TextField(choices_in="person-choices")
+    file = TextField("Such as src/app.py", label="File changed")
+    state = forms.ChoiceField(
+        choices=[_ALL, *((state, state_name(state)) for state in get_args(SessionState))], required=False
+    )
+
+    field_order = ["since", "until", "project", "repository", "branch", "agent", "person", "tool", "file", "state"]
+
+    def filter_fields(self) -> Iterator[forms.BoundField]:
+        return (field for field in self.visible_fields() if field.name != "q")
+
+    @property
+    def filter_count(self) -> int:
+        return sum(bool(field.data) for field in self.filter_fields())
+
+    def filters(self) -> Filters:
+        if not self.is_valid():
+            return Filters(projects=frozenset())
+        chosen = {name: value for name, value in self.cleaned_data.items() if name != "project"}
+        since, until = chosen.pop("since"), chosen.pop("until")
+        return Filters(
+            projects=self.project_ids,
+            since=_start_of(since) if since else None,
+            before=_start_of(until + timedelta(days=1)) if until else None,
+            uid=chosen.pop("session", None),
+            **chosen,
+        )
+
+
+class SearchForm(SessionFilterForm):
+    q = TextField()
+    kind = forms.ChoiceField(label="Look in", choices=[("", "Everything"), *Passage.Kind.choices], required=False)
+    session = forms.UUIDField(required=False, widget=forms.HiddenInput)
+
+
+class CallFilterForm(_FilterForm):
+    session = TextField("Name or id", strip=False)
+    outcome = forms.ChoiceField(choices=[_ALL, *ToolCall.Outcome.choices], required=False)
+    since = _moment("From")
+    until = _moment("To")
+
+    field_order = ["project", "session", "tool", "outcome", "finding"]
 
     def calls(self) -> QuerySet[ToolCall]:
         if not self.is_valid():
             return ToolCall.objects.none()
-        chosen = {name: value for name, value in self.cleaned_data.items() if value}
-        lookups = {"since": "started_at__gte", "until": "started_at__lte"}
-        if name := chosen.pop("session", None):
-            chosen["session__in"] = self._sessions(name)
-        matching = {lookups.get(name, name): value for name, value in chosen.items()}
-        return ToolCall.objects.filter(project__in=self.projects, **matching)
+        chosen = self.cleaned_data
+        lookups = {"tool": "tool", "outcome": "outcome", "since": "started_at__gte", "until": "started_at__lte"}
+        matching = {lookup: chosen[name] for name, lookup in lookups.items() if chosen[name]}
+        calls = ToolCall.objects.filter(project__in=self.project_ids, **matching)
+        if chosen["session"]:
+            calls = calls.filter(session__in=self._sessions(chosen["session"]))
+        return cited_by_findings(calls, chosen["finding"]) if chosen["finding"] else calls
 
     def _sessions(self, name_or_id: str) -> QuerySet[AgentSession]:
         """The session with its subagents."""
@@ -41,4 +141,8 @@ class CallFilterForm(forms.Form):
             pass
         else:
             named |= Q(uid=uid) | Q(parent__in=AgentSession.objects.filter(uid=uid))
-        return AgentSession.objects.filter(named, project__in=self.projects)
+        return AgentSession.objects.filter(named, project__in=self.project_ids)
+
+
+def _start_of(day: date) -> datetime:
+    return datetime.combine(day, time.min, timezone.get_current_timezone())

@@ -1,7 +1,6 @@
 from typing import Annotated, Literal
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
 from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from pydantic import AfterValidator, Field
@@ -13,6 +12,8 @@ from sessions.models import AgentSession
 from sessions.problems import Problem
 from sessions.queries.documents import document_of, summary_of
 from sessions.queries.paging import newest_first
+from sessions.queries.session_list import sessions_found
+from sessions.search.filters import Filters
 from todoboard.audit.documents import SessionDocument, SessionState, SessionSummary
 from todoboard.events.cleaning import valid_text
 
@@ -24,7 +25,7 @@ Text = Annotated[str, AfterValidator(valid_text)]
 class SessionQuery(Schema):
     session: Text = Field("", description="The agent's own name for the session.")
     state: Literal[SessionState, ""] = ""
-    q: Text = Field("", description="Words in the title or the steps.")
+    q: Text = Field("", description="Full-text search: words that stand in one title, step, message or call.")
     cursor: str = Field("", description="The previous page's `next`.")
     limit: int = Field(100, ge=1, le=500)
 
@@ -36,15 +37,13 @@ class SessionPage(Schema):
 
 @router.get("/sessions", response=SessionPage, summary="List sessions")
 def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPage:
-    """Top-level sessions, the most recently started first."""
-    sessions = access.sessions_of(reader_of(request)).top_level().select_related("project")
-    if query.session:
-        sessions = sessions.filter(name=query.session)
-    if query.state:
-        sessions = sessions.in_state(query.state)
-    for word in query.q.split()[:20]:
-        sessions = sessions.filter(Q(title__icontains=word) | Q(steps__step_data__content__icontains=word)).distinct()
-    page = newest_first(sessions, "started_at", query.cursor, query.limit)
+    """Top-level sessions, the most recently started first; with `q`, the one with the latest match first."""
+    projects = access.project_ids_of(reader_of(request))
+    filters = Filters(projects=projects, q=query.q.strip(), name=query.session, state=query.state)
+    if filters.q:
+        page = sessions_found(filters.search(), query.cursor, query.limit)
+    else:
+        page = newest_first(filters.sessions().prefetch_related("project"), "started_at", query.cursor, query.limit)
     return SessionPage(items=[summary_of(session, origin_of(request)) for session in page.items], next=page.next)
 
 

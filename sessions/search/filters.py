@@ -7,24 +7,17 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
 
-from sessions.models import AgentSession, Finding, ToolCall
-from sessions.models.findings import FindingQuerySet
+from sessions.models import AgentSession, ToolCall
 from sessions.models.session import SOURCE_NAMES, AgentSessionQuerySet
+from sessions.queries.finding_calls import findings_of_kind
 from sessions.search import terms
 from sessions.search.backends.base import ID_BITS, LAST_PLACE, Lookup, second_of
 from sessions.search.hits import Search
 from sessions.search.snippets import Highlighter
 from todoboard.audit.documents import SessionState
 
-ANY_FINDING = "any"
-
 _FEW_CALLS = 1000
 _SOURCES = {label.lower(): source for source, label in SOURCE_NAMES.items()}
-
-
-def findings_of_kind(kind: str) -> FindingQuerySet:
-    raised = Finding.objects.raised()
-    return raised if kind == ANY_FINDING else raised.filter(kind=kind)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,9 +44,10 @@ class Search:
             rest = replace(rest, last_place=hits[-1].place - 1)
         return _page(newest, size)
 
-    def hits_in(self, roots: Collection[int], each: int) -> list[Hit]:
+    def hits_in(self, roots: Collection[int], each: int) -> dict[int, list[Hit]]:
         """The newest few of each of these sessions, in one query."""
-        return _run(_limited(replace(self.lookup, roots=[root]), each) for root in roots)
+        hits = _run(_limited(replace(self.lookup, roots=[root]), each) for root in roots)
+        return {root: [hit for hit in hits if hit.root_id == root] for root in roots}
 
     def roots(self) -> set[int]:
         """Every top-level session that has a hit. This one does read them all."""

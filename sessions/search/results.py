@@ -26,8 +26,9 @@ class Result:
     snippet: list[Piece]
     call: ToolCall | None = None
     headline: list[Piece] = field(default_factory=list)
-    changed: list[list[Piece]] = field(default_factory=list)
-    """Those of the call's changed files that were asked for."""
+    has_changed_it: bool = False
+    """The call changed a file that the query names."""
+    repeats_the_title: bool = False
 
     @property
     def at(self) -> datetime:
@@ -51,8 +52,9 @@ def results_by_session(hits: Sequence[Hit], highlighter: Highlighter) -> dict[in
 def _titles(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result]:
     for passage in passages:
         session = passage.session
-        text = session.title if highlighter.finds_all_in(session.title) else texts.of_title(session)
-        yield Result(passage, "Title", session.get_absolute_url(), highlighter.snippet(text))
+        snippet = highlighter.snippet(texts.of_title(session))
+        is_shown = session.parent_id is None and highlighter.finds_all_in(str(session))
+        yield Result(passage, "Title", session.get_absolute_url(), snippet, repeats_the_title=is_shown)
 
 
 def _steps(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result]:
@@ -80,7 +82,6 @@ def _calls(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result
     for key, events in logged_events(rows.values()).items():
         row = rows[key]
         is_plain = highlighter.finds_all_in(row.gist)
-        files = map(highlighter.marked, row.facts.files)
         yield Result(
             wanted[key],
             row.tool or "Call",
@@ -88,7 +89,7 @@ def _calls(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result
             snippet=[] if is_plain else highlighter.snippet(texts.of_call(merge_call(events))),
             call=row,
             headline=highlighter.snippet(row.gist),
-            changed=[path for path in files if any(piece.is_match for piece in path)],
+            has_changed_it=any(map(highlighter.finds_all_in, row.facts.files)),
         )
 
 

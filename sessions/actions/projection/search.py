@@ -73,7 +73,7 @@ def forget(agents: Collection[AgentSession]) -> None:
 
 
 def purge() -> None:
-    """Overwrite the words of deleted passages, for an erasure. Call it after the commit: it rewrites the whole index."""
+    """Overwrite the words of deleted passages. It rewrites the whole index, so call it after an erasure commits."""
     backend().purge()
 
 

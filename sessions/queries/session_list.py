@@ -1,0 +1,55 @@
+"""Top-level sessions as the rows of a list."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sessions.models import AgentSession, Finding, PlanStep, ToolCall
+from sessions.models.session import SOURCE_NAMES
+from sessions.queries.checklist import Checklist
+from sessions.queries.paging import Page
+from sessions.search.hits import Search
+
+_SESSIONS_SAMPLED = 300
+_CALLS_SAMPLED = 500
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRow:
+    session: AgentSession
+    checklist: Checklist
+    findings: list[str]
+    """Their titles."""
+
+
+def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
+    """In two queries."""
+    findings = defaultdict(list)
+    for root, title in Finding.objects.raised().filter(root__in=sessions).values_list("root", "title"):
+        findings[root].append(title)
+    judged: dict[int, dict[str, PlanStep]] = defaultdict(dict)
+    for step in PlanStep.objects.filter(session__in=sessions, finding__isnull=False).defer("step_data"):
+        judged[step.session_id][step.step_id] = step
+    return [SessionRow(each, Checklist.of(each.plan, judged[each.pk]), findings[each.pk]) for each in sessions]
+
+
+def sessions_found(search: Search, cursor: str | None, size: int) -> Page[AgentSession]:
+    page = search.sessions(cursor, size)
+    sessions = AgentSession.objects.select_related("project").in_bulk([hit.root_id for hit in page.items])
+    return Page([sessions[hit.root_id] for hit in page.items if hit.root_id in sessions], page.next)
+
+
+def label_choices(projects: Collection[int]) -> dict[str, list[str]]:
+    """What the filters suggest: the values in recent use. Any other may be typed."""
+    latest = AgentSession.objects.top_level().filter(project__in=projects).order_by("-updated_at")
+    rows = latest.values_list("repository", "branch", "source", "person")[:_SESSIONS_SAMPLED]
+    named = {
+        (repository, branch, SOURCE_NAMES.get(source, source), person) for repository, branch, source, person in rows
+    }
+    names = ("repository", "branch", "agent", "person")
+    return {name: sorted({row[column] for row in named} - {""}) for column, name in enumerate(names)}
+
+
+def tool_choices(projects: Collection[int]) -> dict[str, list[str]]:
+    latest = ToolCall.objects.filter(project__in=projects).order_by("-started_at")
+    return {"tool": sorted(set(latest.values_list("tool", flat=True)[:_CALLS_SAMPLED]) - {""})}

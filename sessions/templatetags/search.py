@@ -1,0 +1,25 @@
+from collections.abc import Iterable
+from datetime import datetime
+
+from django import template
+from django.utils import timezone
+from django.utils.html import escape, format_html
+from django.utils.safestring import mark_safe
+
+from sessions.search.snippets import Piece
+
+register = template.Library()
+
+
+@register.filter
+def marked(pieces: Iterable[Piece]) -> str:
+    return mark_safe("".join(f"<mark>{escape(text)}</mark>" if is_match else escape(text) for text, is_match in pieces))
+
+
+@register.filter
+def moment(at: datetime) -> str:
+    """With the weekday, since that is how people remember when something happened."""
+    local = timezone.localtime(at)
+    year = "" if local.year == timezone.localdate().year else f" {local.year}"
+    text = f"{local:%a} {local.day} {local:%b}{year}, {local:%H:%M}"
+    return format_html('<time class="aside" datetime="{}">{}</time>', local.isoformat(timespec="seconds"), text)
