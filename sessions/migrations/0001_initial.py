@@ -216,12 +216,7 @@ class Migration(migrations.Migration):
                 ("hash", models.CharField(max_length=64)),
                 ("agent", models.CharField(blank=True, max_length=256)),
                 ("feed", models.CharField(blank=True, help_text="Empty for a person's act.", max_length=64)),
-                (
-                    "source_id",
-                    models.CharField(
-                        blank=True, help_text="Recognises a resend. Empty if it had none.", max_length=256
-                    ),
-                ),
+                ("source_id", models.CharField(blank=True, help_text="Recognises a resend.", max_length=256)),
                 ("call_id", models.CharField(blank=True, max_length=256)),
                 ("received_at", models.DateTimeField()),
                 (
