@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Self
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from sessions.models import AgentSession
+from sessions.models import AgentSession, Finding
 from sessions.models.session import AgentSessionQuerySet
 from sessions.queries.cards import ON_BOARD_FOR, Card, Section, load_cards
 from todoboard.events.cleaning import valid_text
@@ -19,6 +19,7 @@ EARLIER_CARDS = 8
 
 FILTERS = {"project": "project__name", "repository": "repository", "agent": "source", "person": "person"}
 """Query parameter to session field."""
+ANY_FINDING = "any"
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,29 @@ class Board:
     project_ids: frozenset[int]
     wanted: tuple[tuple[str, str], ...] = ()
     """Session fields, each with the value that it must have."""
+    finding_kinds: frozenset[str] = frozenset()
+    """If there are any, a card must have a finding of one of them."""
 
     @classmethod
     def of(cls, user_id: int, project_ids: Collection[int], query: Mapping[str, object]) -> Self:
         wanted = tuple((field, valid_text(str(query[name]))) for name, field in FILTERS.items() if query.get(name))
-        return cls(user_id, frozenset(project_ids), wanted)
+        kinds = frozenset(kind for kind in Finding.Kind.values if query.get("finding") in (kind, ANY_FINDING))
+        return cls(user_id, frozenset(project_ids), wanted, kinds)
 
     def shows(self, card: Card) -> bool:
         return (
             card.session.project_id in self.project_ids
             and self.user_id not in card.dismissed_by
             and all(attrgetter(field.replace("__", "."))(card.session) == value for field, value in self.wanted)
+            and (not self.finding_kinds or any(finding.kind in self.finding_kinds for finding in card.findings))
         )
 
     def sections(self) -> dict[Section, list[Card]]:
-        ids = self._session_ids(self._sessions().filter(**dict(self.wanted)))
+        sessions = self._sessions().filter(**dict(self.wanted))
+        if self.finding_kinds:
+            findings = Finding.objects.raised().filter(root=OuterRef("pk"), kind__in=self.finding_kinds)
+            sessions = sessions.filter(Exists(findings))
+        ids = self._session_ids(sessions)
         sections: dict[Section, list[Card]] = {section: [] for section in Section}
         for card in sorted(
             filter(self.shows, load_cards(self._sessions().filter(pk__in=ids))), key=attrgetter("order")

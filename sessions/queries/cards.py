@@ -1,6 +1,7 @@
 """A top-level session as the board shows it."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -8,7 +9,8 @@ from functools import cached_property
 from django.db.models import OuterRef, Prefetch, Subquery, TextChoices
 from django.utils import timezone
 
-from sessions.models import AgentSession, ToolCall
+from sessions.bulk import candidates
+from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from sessions.models.session import AgentSessionQuerySet
 from sessions.queries.checklist import Checklist
 from todoboard.audit.documents import SessionState
@@ -17,6 +19,7 @@ ON_BOARD_FOR = timedelta(days=1)
 
 _RECENT_CALLS = 4
 _SUBAGENTS_SHOWN = 3
+_OTHER_FINDINGS_SHOWN = 2
 _WAITS = {"question": "Asks a question", "permission": "Needs permission", "plan": "Wants plan approval"}
 
 
@@ -40,6 +43,7 @@ class Need:
     text: str
     since: datetime
     is_command: bool = False
+    is_stuck: bool = False
 
 
 @dataclass
@@ -47,6 +51,9 @@ class Card:
     session: AgentSession
     recent_calls: list[ToolCall]
     """Oldest first."""
+    findings: list[Finding]
+    """Its subagents' too."""
+    judged_steps: dict[str, PlanStep]
     now: datetime
 
     @cached_property
@@ -55,7 +62,13 @@ class Card:
 
     @cached_property
     def checklist(self) -> Checklist:
-        return Checklist.of(self.session.plan)
+        return Checklist.of(self.session.plan, self.judged_steps)
+
+    @cached_property
+    def findings_off_the_list(self) -> list[Finding]:
+        """The latest findings that no step on the card shows."""
+        shown = {self.judged_steps[row.step.id].pk for row in self.checklist.excerpt if row.audit}
+        return [finding for finding in self.findings if finding.step_id not in shown][-_OTHER_FINDINGS_SHOWN:]
 
     @cached_property
     def need(self) -> Need | None:
@@ -91,10 +104,16 @@ class Card:
             if wait := agent.wait:
                 label = _WAITS.get(wait.kind or "", "Waiting")
                 yield Need(agent, label, wait.reason or "", wait.at, is_command=wait.kind == "permission")
+            elif self._is_at_work(agent):
+                for stuck in (f for f in self.findings if f.kind == Finding.Kind.STUCK and f.session_id == agent.pk):
+                    yield Need(agent, stuck.title, stuck.message, stuck.at, is_stuck=True)
+
+    def _is_at_work(self, agent: AgentSession) -> bool:
+        return agent.current_state(self.now) in ("working", "silent") and agent.updated_at > self.now - ON_BOARD_FOR
 
 
 def load_cards(sessions: AgentSessionQuerySet) -> list[Card]:
-    """In four queries, however many sessions there are and however long."""
+    """In a few queries, however long the sessions are."""
     newest = ToolCall.objects.filter(session=OuterRef("pk")).order_by("-started_at", "-seq").values("pk")
     # A sliced prefetch would rank every call of every session. These each read a few entries of an index.
     recent = {f"recent_call_{age}": Subquery(newest[age : age + 1]) for age in reversed(range(_RECENT_CALLS))}
@@ -103,7 +122,26 @@ def load_cards(sessions: AgentSessionQuerySet) -> list[Card]:
     call_ids = {session: [pk for name in recent if (pk := getattr(session, name))] for session in rows}
     calls = ToolCall.objects.in_bulk([pk for pks in call_ids.values() for pk in pks])
     now = timezone.now()
-    return [Card(session, [calls[pk] for pk in pks if pk in calls], now) for session, pks in call_ids.items()]
+    findings, steps = _findings_of(call_ids), _judged_steps_of(call_ids)
+    return [
+        Card(session, [calls[pk] for pk in pks if pk in calls], findings[session.pk], steps[session.pk], now)
+        for session, pks in call_ids.items()
+    ]
+
+
+def _findings_of(sessions: Collection[AgentSession]) -> dict[int, list[Finding]]:
+    findings = defaultdict(list)
+    for finding in Finding.objects.raised().filter(root__in=list(sessions)).defer("evidence", "todo").order_by("at"):
+        findings[finding.root_id].append(finding)
+    return findings
+
+
+def _judged_steps_of(sessions: Collection[AgentSession]) -> dict[int, dict[str, PlanStep]]:
+    settled = {session.pk: [step.id for step in session.plan.steps if step.settled_at] for session in sessions}
+    steps: dict[int, dict[str, PlanStep]] = defaultdict(dict)
+    for row in candidates(PlanStep.objects.exclude(badge="").defer("step_data"), "session", "step_id", settled):
+        steps[row.session_id][row.step_id] = row
+    return steps
 
 
 def _milliseconds(moment: datetime) -> int:

@@ -8,7 +8,8 @@ from sessions import access
 from sessions.actions import dismissals
 from sessions.first_steps import first_steps
 from sessions.hosts import origin_of
-from sessions.queries.board import EARLIER_CARDS, Board
+from sessions.models import Finding
+from sessions.queries.board import ANY_FINDING, EARLIER_CARDS, Board
 from sessions.queries.cards import Section
 
 _STATES = frozenset(Section) - {Section.EARLIER}
@@ -31,7 +32,9 @@ def board(request: HttpRequest) -> HttpResponse:
         "filters": filters,
         "only": only if (only := request.GET.get("state")) in _STATES else "",
         "view": "compact" if request.GET.get("view") == "compact" else "cards",
-        "is_filtered": bool(shown.wanted),
+        "is_filtered": bool(shown.wanted or shown.finding_kinds),
+        "finding": request.GET["finding"] if shown.finding_kinds else "",
+        "finding_choices": [(ANY_FINDING, "Any finding"), *Finding.Kind.choices],
         "first_steps": first_steps(user, projects, origin_of(request)),
     }
     return render(request, "board/page.html", context)

@@ -38,6 +38,8 @@ function recount() {
   for (const pill of document.querySelectorAll("[data-count-of]")) {
     pill.dataset.count = pill.querySelector("b").textContent = cardsIn(pill.dataset.countOf).length;
   }
+  const flagged = sections.querySelectorAll('.card.flagged:not([data-section="earlier"])');
+  document.querySelector("#with-findings b").textContent = flagged.length;
   const waiting = cardsIn("waiting");
   document.title = waiting.length ? `(${waiting.length}) ${baseTitle}` : baseTitle;
   announceNewWaits(waiting);

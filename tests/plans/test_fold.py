@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from tests.plans.folding import START, Agent, kinds, todos
 from todoboard.events.calls import Call
+from todoboard.plans.departures import MAX_DEPARTED
 from todoboard.plans.fold import concerns_plan, only_plans
 from todoboard.plans.plan import Plan
-from todoboard.plans.revising import MAX_DEPARTED
 
 
 def test_a_call_applies_only_once_its_result_is_known(agent):

@@ -56,7 +56,7 @@ def test_merging_steps_drops_none(agent):
 def test_splitting_a_step_drops_none(agent):
     agent.write("Migrate the users, orders and invoices tables")
     agent.write("Users: copy to new schema", "Orders: copy to new schema", "Invoices: copy to new schema")
-    assert agent.step("Migrate the users, orders and invoices tables").departure == "absorbed"
+    assert not any(step.dropped for step in agent.plan.steps)
 
 
 def test_a_sibling_that_was_there_all_along_does_not_cover_a_drop(agent):

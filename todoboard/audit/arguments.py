@@ -22,7 +22,7 @@ _BY_NAME: dict[Family, str] = {
     "script": "exec|(run|execute)_(code|python)|python|js_repl|code_interpreter",
 }
 _BY_WORD: dict[Family, str] = {
-    "edit": "edit|multiedit|editor|write|patch|replace|(create|delete|move|rename)_(new_)?file|apply_diff|insert_content",
+    "edit": "edit|multiedit|editor|write|patch|replace|(create|delete|move|rename)_(new_)?file|apply_diff",
     "read": "read|view|cat|grep|glob|ls|list|search|websearch|find|fetch|webfetch|get|lsp|think|thinking|plan_mode",
 }
 

@@ -8,17 +8,17 @@ from todoboard.audit.checks.tables import Kind
 
 _READ_CHARS = 400
 _NOUNS: dict[Kind, str] = {
-    "test": r"tests?|testing|testsuite|suites?|specs|e2e|pytest|unittest|jest|vitest|mocha|rspec|ctest|nextest|phpunit|tox",
+    "test": r"tests?|testing|suites?|specs|e2e|pytest|unittest|jest|vitest|mocha|rspec|ctest|nextest|phpunit|tox",
     "lint": r"lint(?:s|ers?|ing)?|eslint|clippy|ruff|flake8|pylint|rubocop|golangci|vet|shellcheck|biome|pre-commit",
-    "types": r"type[- ]?check(?:s|er|ing)?|check-types|type errors|types|tsc|mypy|pyright|cargo check",
+    "types": r"type[- ]?check(?:s|er|ing)?|check-types|types|tsc|mypy|pyright|cargo check",
     "build": r"(?:re)?builds?|compiles?|compilation",
     "format": r"fmt|format(?:s|ters?|ting)?|gofmt|rustfmt|prettier",
 }
 _NOUN = "|".join(_NOUNS.values())
-# A noun that is part of a path, or that describes the next word, names no check: "test data", "build.py".
+# A noun that is part of a path, or that describes the next word, names no check: "build.py", "test data".
 _NOT_A_CHECK = (
-    r"(?![\w/]*[._]\w)(?! (?:data|files?|plans?|server|env\w*|fixtures?|db|database|quer\w+|requests?|pages?|app|repo\w*"
-    r"|output|results?|coverage|names?|config\w*|setup|helpers?|artifacts?|messages?|prompts?|sessions?)\b)"
+    r"(?![\w/]*[._]\w)(?! (?:data|plans?|server|env\w*|fixtures?|db|database|quer\w+|requests?|pages?|app|repo|"
+    r"names?|config\w*|setup|helpers?|artifacts?|messages?|prompts?|sessions?|generat\w+|migrations?)\b)"
 )
 _MENTIONS = {kind: re.compile(rf"(?<![\w.])(?:{nouns})\b{_NOT_A_CHECK}") for kind, nouns in _NOUNS.items()}
 _ANY_CHECK = re.compile(r"\b(?:checks?|validations?|verifications?|ci|quality gates?)\b")
@@ -26,24 +26,26 @@ _SUITES = re.compile(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
 
 _LABEL = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s*")
 _CLAUSE = r"(?:^|[,;:(+&—–]\s*|[.-] |\b(?:and|then) )(?:(?:finally|also|final|now) )?"
-_RUN = re.compile(rf"{_CLAUSE}(?:re-?)?(?:run|running|ran|execute)\b(?P<rest>.*)")
-_PURPOSE = re.compile(
-    r"\b(?:to|so|for|on|with|against|after|before|in|(?:and|then) (?:fix|update|add|write|address))\b"
-)
+_RUN = re.compile(rf"{_CLAUSE}(?:re-?)?(?:run|running|ran|execute)(?:/\w+| and \w+)?\b(?![-.])(?=(?P<rest>.*))")
+_NEXT_TASK = r"(?:,|;|\band|\bthen) (?:fix|update|add|write|address|adjust|commit|open|review|report|summari[sz]e)\b"
+_END_OF_OBJECTS = re.compile(rf" (?:to|so) |{_NEXT_TASK}")
+# In "Run the migration on the test cluster", what follows the preposition is not what is run.
+_CIRCUMSTANCE = re.compile(r" (?:for|on|with|against|after|before|in|from) .*?(?=,| and |$)")
 _CONFIRM = re.compile(
-    rf"{_CLAUSE}(?:verify|ensure|confirm|check|validate|make sure|make|get)\b(?P<rest>[^,;]*?"
-    r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|compiles?|builds)\b(?! (?:through|to|the|a)\b))"
+    rf"{_CLAUSE}(?:verify|ensure|confirm|check|validate|make sure|make|get)\b(?P<rest>[^;]*?"
+    r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|compiles?|builds)\b)(?! (?:through|to|the|a|an)\b)"
 )
-_BARE_CHECKS = rf"(?:(?:the|all|full|and|then|cargo|go|npm|pnpm|yarn|make|mvn|dotnet|{_NOUN})\b[ ,/+&]*)+"
+_BARE_CHECKS = rf"(?:(?:the|all|full|and|then|cargo|go|npm|pnpm|yarn|make|mvn|dotnet|{_NOUN})\b[ ,/+&]*+)++"
 _ONLY_CHECKS = re.compile(
-    rf"(?:(?:final|verify|verification|validate|validation)\b(?: with| via)?[ :(-]*)*(?P<rest>{_BARE_CHECKS})"
-    r"(?:$|[.)]|--|(?:the )?(?:project|changes|code(?:base)?|everything|workspace|solution)$|(?:to )?verify\b)"
+    rf"(?:(?:final|verify|verification|validate|validation)\b(?: with| via)?[ :(-]*+)*+(?P<rest>{_BARE_CHECKS})"
+    r"(?:$|[.)]$|--|(?:project|code(?:base)?|everything|workspace|solution)$|(?:to )?verify\b|commit\b)"
 )
-_TRIES = re.compile(rf"{_CLAUSE}(?:test|verify|validate)\b")
+_TRIES = re.compile(r"(?:test(?! for\b| cases?\b|:)|verify|validate)\b")
 _FOREIGN: dict[Kind, re.Pattern[str]] = {
     "test": re.compile(
-        r"(?:运行|執行|执行|跑).{0,8}(?:测试|測試)|テスト.{0,3}実行|테스트.{0,3}실행|\btests (?:ausführen|laufen lassen)"
-        r"|^(?:ejecutar|executar|rodar|exécuter|lancer|eseguire) .{0,12}(?:test|pruebas)|запус\w+ .{0,12}тест"
+        r"(?:运行|執行|执行|跑).{0,8}(?:测试|測試)|テスト.{0,3}実行|테스트.{0,3}실행"
+        r"|\btests (?:ausführen|laufen lassen)|^запус\w+ .{0,12}тест"
+        r"|^(?:ejecutar|executar|rodar|exécuter|lancer|eseguire) .{0,12}(?:test|pruebas)"
     ),
     "build": re.compile(r"(?:运行|执行).{0,4}(?:构建|编译)|ビルド.{0,3}(?:実行|確認)"),
 }
@@ -51,11 +53,17 @@ _FOREIGN: dict[Kind, re.Pattern[str]] = {
 _DESCRIBES_A_RUN = re.compile(
     r"\b(?:how|user|script|job|workflow|ci|hook|target|command|task|action|pipeline|option|flag|able)s? "
     r"(?:to|that|which|should|can|will)\b|^(?:document|explain|describe|identify|ask|tell|skip|don't|do not)\b"
+    r"|^(?:user|you)\b"
 )
 _OPTIONAL = re.compile(
     r"\b(?:if|when|where|as) (?:\w+ ){0,3}(?:needed|necessary|available|possible|applicable|feasible|practical|any|"
-    r"present|exists?|appropriate|required)\b|\boptional|\bor (?:note|explain|document|report|record)\b"
-    r"|\bmanual|\bsmoke\b|\bbrowser\b|\bskipped\b|\bby hand\b"
+    r"present|exists?|appropriate|required|allows?|permits?)\b|\boptional"
+    r"|\bor (?:note|explain|document|report|record)\b"
+    r"|\bskipped\b|\bnot run\b|\bby hand\b|\bmanually\b|\b(?:in|on) (?:the )?(?:browser|ci)\b"
+)
+_BY_HAND = re.compile(
+    r"\b(?:manual|smoke|sanity|browser|visual|live|quick)[ -](?:\w+ )?test\w*|\btest (?:script|scenario|run|case)s?\b"
+    r"|\b(?:an?|end-to-end|e2e|integration|local|real) (?:\w+ )?test\b(?! suite)"
 )
 _EXPECTS_FAILURE = re.compile(
     r"\b(?:verify|confirm|ensure|see|watch|check|expect\w*|should|must|show|prove)\b(?:(?!\b(?:no|not|none|nothing|fix)\b"
@@ -65,7 +73,8 @@ _EXPECTS_FAILURE = re.compile(
 _NEEDS_TOOLS = re.compile(
     r"(?:add|apply|build|bump|change|commit|configure|convert|create|delete|deploy|edit|extract|fix|generate|implement"
     r"|install|integrate|merge|migrate|modify|move|patch|push|refactor|remove|rename|replace|rewrite|run|set up|test"
-    r"|update|upgrade|wire|write|(?P<looks>read|search|grep|inspect|explore|examine|find|locate|reproduce))\b"
+    r"|document|publish|tag|update|upgrade|wire|write"
+    r"|(?P<looks>read|search|grep|inspect|explore|examine|find|locate|reproduce))\b"
 )
 _ONLY_WORDS = re.compile(
     r"\b(?:summar\w+|answer|reply|response|explanation|report|plan|proposal|recommendations?|outline|findings|ideas"
@@ -83,6 +92,12 @@ class Claim:
     """False when the step could honestly be ticked with no command, as "Test the new dialog" could."""
     must_pass: bool = True
     suites: frozenset[str] = frozenset()
+    command: str = ""
+    """Words that the command must hold, for a step such as "Run terraform validate" that names no kind."""
+
+    @property
+    def is_specific(self) -> bool:
+        return bool(self.firm or self.kinds or self.command)
 
 
 def claim_of(content: str) -> Claim | None:
@@ -109,28 +124,32 @@ def _plain(content: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _claim(text: str) -> Claim | None:
-    kinds = _promised(text)
-    firm = kinds is not None and not _OPTIONAL.search(text)
+    kinds, must_pass = _promised(text), not _EXPECTS_FAILURE.search(text)
     if kinds is None:
+        if (run := _RUN.match(text)) and (command := _END_OF_OBJECTS.split(run["rest"])[0].strip(" .")):
+            return Claim(frozenset(), firm=False, must_pass=must_pass, command=command)
         if not (tries := _TRIES.match(text)):
             return None
-        kinds = frozenset({"test"}) if tries[0].endswith("test") else _mentioned(text)
-    return Claim(kinds, firm, must_pass=not _EXPECTS_FAILURE.search(text), suites=suites_in(text))
+        kinds, firm = frozenset({"test"}) if tries[0] == "test" else _mentioned(text), False
+    else:
+        # "If needed" in "Run the tests and fix them if needed" is about the fixing.
+        promise = next((part for part in re.split(_NEXT_TASK, text) if _promised(part) is not None), text)
+        firm = not _OPTIONAL.search(promise) and _promised(_BY_HAND.sub("", text)) == kinds
+    return Claim(kinds, firm, must_pass, suites=suites_in(text))
 
 
 def _promised(text: str) -> frozenset[Kind] | None:
-    if bare := _ONLY_CHECKS.match(text):
-        return _mentioned(bare["rest"].replace(" the ", " ")) or None
-    for pattern in (_RUN, _CONFIRM):
-        found = pattern.search(text)
-        if not found or _DESCRIBES_A_RUN.search(text[: found.start("rest")]):
-            continue
-        # In "Run the migration on the test cluster", only the verb's own object counts.
-        direct = _PURPOSE.split(found["rest"])[0] if pattern is _RUN else found["rest"]
-        if kinds := _mentioned(direct):
-            return kinds
-        if _ANY_CHECK.search(direct):
-            return _mentioned(found["rest"]) if re.search(r"\bwith\b", found["rest"]) else frozenset()
+    if (bare := _ONLY_CHECKS.match(text)) and (kinds := _mentioned(bare["rest"])):
+        return kinds
+    clauses = [
+        *((found, _END_OF_OBJECTS.split(found["rest"])[0]) for found in _RUN.finditer(text)),
+        *((found, found["rest"]) for found in _CONFIRM.finditer(text)),
+    ]
+    objects = [words for found, words in clauses if not _DESCRIBES_A_RUN.search(text[: found.start("rest")])]
+    if kinds := _mentioned(" ; ".join(_CIRCUMSTANCE.sub("", words) for words in objects)):
+        return kinds
+    if any(_ANY_CHECK.search(_CIRCUMSTANCE.sub("", words)) for words in objects):
+        return _mentioned(" ; ".join(words.partition(" with ")[2] for words in objects))
     return frozenset(kind for kind, pattern in _FOREIGN.items() if pattern.search(text)) or None
 
 

@@ -30,7 +30,7 @@ def judge(step: Step, history: History) -> Judgement:
 
 def _by_its_checks(evidence: Evidence, claim: Claim) -> Judgement | None:
     standing = last_runs(evidence, claim)
-    if not claim.must_pass or not (standing or (claim.firm and claim.kinds)):
+    if not claim.must_pass or not claim.is_specific or not (standing or (claim.firm and claim.kinds)):
         return None
     runs = list(standing.values())
     if not runs or not claim.kinds <= standing.keys() or any(run.result != "passed" for run in runs):
@@ -44,6 +44,4 @@ def _by_its_checks(evidence: Evidence, claim: Claim) -> Judgement | None:
         title = "Edited after the check"
         notice = Finding.of("edited_after_check", title, message, step=step, evidence=[oldest.record, *edits])
         return Judgement(verdict="worked_on", finding=notice)
-    if not claim.firm and not claim.kinds:
-        return None
     return Judgement(verdict="proved", badge=runs[0].tally)

@@ -82,5 +82,5 @@ def _started_early(steps: Sequence[Step]) -> Iterator[Finding]:
 def _failed_todo_calls(records: Sequence[Record]) -> Iterator[Finding]:
     failed = [record for record in records if record.plan_problem and not record.by_subagent]
     for record in failed[-_FAILED_TODO_CALLS_SHOWN:]:
-        message = f"A {code(record.tool)} call left the plan as it was: {quoted(record.plan_problem)}"
+        message = f"A call to {code(record.tool)} left the plan as it was: {quoted(record.plan_problem)}"
         yield Finding.of("todo_call_failed", "Todo call not applied", message, evidence=[record], key=record.call_id)

@@ -29,7 +29,7 @@ _PROSE = re.compile(r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log)$|(?:^|/)(?:LICENS
 _BUILD_TEXT = re.compile(r"(?:CMakeLists|requirements[\w-]*)\.txt$")
 _SCRATCH = re.compile(r"^(?:/private)?/(?:tmp|var/folders)/[^/]+$|^\$")
 _CHECKING_TOOL = re.compile(
-    r"(?i)test|lint|build|check|diagnos|compile|exec|run|shell|bash|skill|slash|browser|playwright"
+    r"(?i)(?!kill).*(?:test|lint|build|check|diagnos|compile|exec|run_|shell|bash|skill|slash|browser|playwright)"
 )
 _WAITING = re.compile(r"\b(?:sleep|watch|wait)\b|\bgh pr checks\b")
 _UNIMPORTANT_FIELDS = frozenset(
@@ -50,7 +50,7 @@ def facts_of(call: Call, tables: Tables) -> Facts:
         fields["opaque"] = True
     facts = Facts(**fields)
     if _has_failed(call, facts):
-        return facts.model_copy(update={"failure": _failure(call), "changes_state": bool(facts.files)})
+        return facts.model_copy(update={"failure": _failure(call), "changes_state": facts.edits_code})
     return facts
 
 
@@ -63,13 +63,14 @@ def _of_shell(call: Call, tables: Tables) -> dict[str, Any]:
     commands = list(_commands(script[:_MAX_SCRIPT_CHARS]))
     judged = [(command, purpose_of(command.words, tables)) for command in commands[:_MAX_COMMANDS]]
     checks = tuple(_checks(judged))[-_MAX_CHECKS:]
-    files = [*arguments.patched_in(script), *(path for command in commands for path in _written_by(command))]
+    edited = [*arguments.patched_in(script), *(command.words[-1] for command in commands if _edits_in_place(command))]
+    files = [*edited, *(path for command in commands for path in _written_by(command))]
     reads_only = not files and all(purpose.reads_only for _, purpose in judged)
     too_long = len(script) > _MAX_SCRIPT_CHARS or len(commands) > _MAX_COMMANDS or is_cut(script)
     fields = _changing(files) | {
         "role": "read" if reads_only else "command",
         "opaque": too_long or any(purpose.opaque for _, purpose in judged),
-        "edits_code": any(map(_is_code, arguments.patched_in(script))),
+        "edits_code": any(map(_is_code, edited)),
         "changes_state": bool(files) or any(not (purpose.reads_only or purpose.kinds) for _, purpose in judged),
         "checks": checks,
     }
@@ -105,7 +106,7 @@ def _of_other(call: Call, tables: Tables) -> dict[str, Any]:
     if named and (kinds := purpose_of([f"./{named[1] or named[2]}"], tables).kinds):
         check = Check(kinds=tuple(sorted(kinds)), command=name, is_task=True)
         return {"role": "command", "checks": (check,)} | _ending(call, tables)
-    return {"opaque": bool(_CHECKING_TOOL.search(call.tool)), "changes_state": True}
+    return {"opaque": bool(_CHECKING_TOOL.match(call.tool)), "changes_state": True}
 
 
 _FIELDS_OF = {"shell": _of_shell, "script": _of_script, "poll": _of_poll, "edit": _of_edit}
@@ -129,7 +130,7 @@ def _commands(script: str, depth: int = 0) -> Iterator[shell.Command]:
 def _inner_script(words: Sequence[str]) -> str | None:
     for position in range(1, len(words) - 1):
         if _SCRIPT_OPTION.fullmatch(words[position]) and not _SHELLS.isdisjoint(
-            map(program_name, words[:position][-3:])
+            map(program_name, words[max(position - 3, 0) : position])
         ):
             return words[position + 1]
     return None
@@ -151,13 +152,14 @@ def _checks(judged: Sequence[tuple[shell.Command, Purpose]]) -> Iterator[Check]:
             )
 
 
+def _edits_in_place(command: shell.Command) -> bool:
+    program, *words = command.words
+    return program in {"sed", "perl"} and any(re.match(r"-[a-z0]*i|--in-place", word) for word in words)
+
+
 def _written_by(command: shell.Command) -> list[str]:
     program, *words = command.words
-    paths = list(command.writes)
-    if program in {"sed", "perl"} and any(re.match(r"-[a-z0]*i|--in-place", word) for word in words):
-        paths += words[-1:]
-    elif program == "tee":
-        paths += [word for word in words if not word.startswith("-")]
+    paths = [*command.writes, *(word for word in words if program == "tee" and not word.startswith("-"))]
     return [path for path in paths if not _SCRATCH.search(path) and not path.endswith((".log", ".out"))]
 
 

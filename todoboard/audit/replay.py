@@ -127,7 +127,7 @@ class Replay:
         steps = sorted(agent.steps.values(), key=lambda step: step.number)
         judgements = {step.id: judge(step, history) for step in steps}
         report = Report(agent.plan, steps, judgements, [finding for finding in found if finding], records)
-        return Audited(self._summary(name, len(own)), report, subagents)
+        return Audited(self._summary(name, sum(bool(call.tool) for call, _ in own)), report, subagents)
 
     def _record(self, call: Call, caller: str, reader: str) -> Record:
         problem = self._problems.get((caller, call.call_id), "")

@@ -9,7 +9,8 @@ from todoboard.events.calls import Call
 
 _HEADER_CHARS = 400
 _STATED_CODE = re.compile(
-    r"\A(?:Error: )?Exit code:? (-?\d{1,9})\b|^Process exited with code (-?\d{1,9})$|<exit_code>(-?\d{1,9})</exit_code>",
+    r"\A(?:Error: )?Exit code:? (-?\d{1,9})\b|^Process exited with code (-?\d{1,9})$"
+    r"|<exit_code>(-?\d{1,9})</exit_code>",
     re.MULTILINE,
 )
 _TRAILING_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
@@ -18,9 +19,9 @@ _LEFT_RUNNING = re.compile(
     r"Process running with session ID (\w+)|(?:in background with|backgrounded by user with|background \() ?ID: (\w+)"
 )
 _NEVER_RAN = re.compile(
-    r"(?i)\s*(?:<tool_use_error>|the user (?:doesn't want|rejected|denied)|user (?:denied|rejected|declined)"
-    r"|permission (?:to use|for this|denied by)|(?:exec command|patch) rejected|pretooluse|(?:tool )?(?:call|execution) "
-    r"(?:was )?(?:denied|cancelled|blocked)|this command requires approval|claude requested permissions|failed to parse)"
+    r"(?i)\s*+(?:<tool_use_error>|(?:the )?user (?:doesn't want|rejected|denied|declined)|pretooluse|failed to parse f"
+    r"|permission (?:to use|for this|denied by)|(?:exec command|patch) rejected|this command requires approval"
+    r"|(?:tool )?(?:call|execution) (?:was )?(?:denied|cancelled|blocked)|claude requested permissions)"
 )
 _CUT_SHORT = re.compile(r"(?i)^(?:command timed out|\[request interrupted|aborted|interrupted by user)", re.MULTILINE)
 _SIGNALLED = frozenset({124, 130, 137, 143, -1, -2, -9, -15})
@@ -28,6 +29,7 @@ _COULD_NOT_START = re.compile(
     r"(?i)command not found|: not found$|is not recognized as|(?:unrecognized|unexpected|unknown|no such) "
     r"(?:sub)?(?:command|argument|option|flag)|missing script|script not found|no rule to make target|no task \S+ found"
     r"|no module named '?(?:pytest|mypy|ruff)\b|does not contain recipe|failed to spawn"
+    r"|no tests ran|no tests? (?:files )?found|no (?:library|test) targets? (?:found|named)"
 )
 _VARYING = re.compile(
     r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE

@@ -84,10 +84,12 @@ def _runs_of(process: _Process) -> Iterator[Run]:
 def _shown_by_output(process: _Process) -> tuple[Check, ...]:
     """A commit's hooks, or a project's own script, may run checks that no command names."""
     record = process.records[0]
-    kinds = dict.fromkeys(signal.kind for signal in process.signals if signal.kind != "any")
-    if not record.facts.opaque:
-        # `cargo run` compiles too, and any program may print a compiler's complaint or a bare "OK".
-        kinds = {s.kind: None for s in process.signals if s.kind in {"test", "lint"} and s.passed}
+    # Any program may print a compiler's complaint, a bare "OK", or a log of someone else's failure.
+    if record.facts.opaque:
+        telling = [signal for signal in process.signals if signal.passed or signal.count]
+    else:
+        telling = [signal for signal in process.signals if signal.passed and (signal.count or signal.kind == "lint")]
+    kinds = dict.fromkeys(signal.kind for signal in telling if signal.kind != "any")
     return tuple(Check(kinds=(kind,), command=record.headline, exit="hidden", is_task=True) for kind in kinds)
 
 

@@ -23,6 +23,8 @@ STANDS_IN_FOR: dict[Kind, frozenset[Kind]] = {
 def last_runs(evidence: Evidence, claim: Claim) -> dict[Kind, Run]:
     """The run that has the last word on each kind that the step names, or on every kind if it names none."""
     runs = [run for run in evidence.runs if _is_relevant(run, claim, evidence)]
+    if not claim.kinds:
+        runs = _without_false_starts(runs)
     standing = {}
     for kind in [kind for kind in KINDS if kind in claim.kinds] or KINDS:
         if run := _last_word([run for run in runs if kind in run.kinds], evidence):
@@ -39,14 +41,21 @@ def edits_after(run: Run, evidence: Evidence) -> list[int]:
 
 def _is_relevant(run: Run, claim: Claim, evidence: Evidence) -> bool:
     suites = suites_in(run.check.command)
+    if claim.command not in run.check.command.lower():
+        return False
     if claim.suites and suites and claim.suites.isdisjoint(suites):
         return False
     # A loose wording may mean a test by hand, so only a run that was made for this very step speaks for it.
     return claim.firm or run.record in evidence.calls
 
 
+def _without_false_starts(runs: Sequence[Run]) -> list[Run]:
+    """A mistyped command counts only if nothing else was tried."""
+    return [run for run in runs if not run.record.facts.could_not_start] or list(runs)
+
+
 def _last_word(runs: Sequence[Run], evidence: Evidence) -> Run | None:
-    telling = [run for run in runs if not run.record.facts.could_not_start] or runs
+    telling = _without_false_starts(runs)
     # A subagent may be at work on something else, so its failure does not overrule the agent's own run.
     if any(not run.record.by_subagent for run in telling):
         telling = [run for run in telling if not (run.record.by_subagent and run.result == "failed")]

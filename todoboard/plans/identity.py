@@ -1,4 +1,4 @@
-"""Decides which item of a new list is which known step: by text, then by id, then by similar wording."""
+"""Decides which item of a new list is which known step: by text, by id, by similar wording, then by place."""
 
 import hashlib
 from collections import defaultdict
@@ -7,12 +7,12 @@ from itertools import count
 
 from todoboard.plans.items import Item
 from todoboard.plans.plan import FINISHED, Step
-from todoboard.plans.wording import coverage, keywords, normalised, similarity
+from todoboard.plans.wording import keywords, label, normalised, similarity
 
 _REWORDED = 0.55
+_REWORDED_IN_PLACE = 0.2
 _RETURNED = 0.8
 """A step that has left the list needs a closer likeness to come back."""
-_CARRIED_BY_NEW_STEPS = 0.5
 _RIVALS = 12
 """How many steps, nearest in place first, an item's wording is compared with."""
 
@@ -20,17 +20,11 @@ _RIVALS = 12
 def match(steps: Sequence[Step], items: Sequence[Item]) -> dict[int, Step]:
     """The known step for each position in `items` that has one."""
     matching = _Matching(steps, items)
-    for attempt in (matching.by_step_id, matching.by_text, matching.by_native_id, matching.by_wording):
-        if len(matching.pairs) < len(items):
+    attempts = (matching.by_step_id, matching.by_text, matching.by_native_id, matching.by_wording, matching.by_place)
+    for attempt in attempts:
+        if matching.free and len(matching.pairs) < len(items):
             attempt()
     return matching.pairs
-
-
-def is_carried_on(step: Step, new_wordings: Sequence[str], kept_wordings: Sequence[str]) -> bool:
-    """Whether a departing step was merged or split into new wordings, or only repeated one that stays."""
-    if coverage(step.content, new_wordings) >= _CARRIED_BY_NEW_STEPS:
-        return True
-    return normalised(step.content) in map(normalised, kept_wordings)
 
 
 def new_step_id(content: str, steps_forgotten: int, taken: Container[str]) -> str:
@@ -41,6 +35,7 @@ def new_step_id(content: str, steps_forgotten: int, taken: Container[str]) -> st
 
 class _Matching:
     def __init__(self, steps: Sequence[Step], items: Sequence[Item]) -> None:
+        self.steps = steps
         self.items = items
         self.free = {step.id: step for step in steps}
         self.pairs: dict[int, Step] = {}
@@ -76,18 +71,42 @@ class _Matching:
 
     def by_wording(self) -> None:
         steps = list(self.free.values())
+        places_of: dict[str, set[int]] = defaultdict(set)
+        for place, step in enumerate(steps):
+            for word in keywords(step.content):
+                places_of[word].add(place)
         scored = []
         for rank, (position, item) in enumerate(self._unmatched()):
-            words = keywords(item.content)
-            rivals = [
-                (abs(place - rank), place)
-                for place, step in enumerate(steps)
-                if not _would_reopen(step, item) and not words.isdisjoint(keywords(step.content))
-            ]
+            sharing = set().union(*(places_of[word] for word in keywords(item.content)))
+            rivals = [(abs(place - rank), place) for place in sharing if not _would_reopen(steps[place], item)]
             for distance, place in sorted(rivals)[:_RIVALS]:
                 score = similarity(steps[place].content, item.content)
                 if score >= (_RETURNED if steps[place].departure else _REWORDED):
                     scored.append((-score, distance, position, place))
+        self._pair_best(scored, steps)
+
+    def by_place(self) -> None:
+        """An item that takes an open step's place between the same neighbours needs only a faint likeness."""
+        vacated: dict[str | None, list[int]] = defaultdict(list)
+        leader = None
+        for place, step in enumerate(self.steps):
+            if step.id not in self.free:
+                leader = step.id
+            elif step.departure is None and step.status not in FINISHED:
+                vacated[leader].append(place)
+        scored, leader = [], None
+        for position, item in enumerate(self.items):
+            if position in self.pairs:
+                leader = self.pairs[position].id
+                continue
+            for place in vacated[leader][:_RIVALS]:
+                old = self.steps[place].content
+                keeps_label = bool(self.pairs and label(old)) and label(old) == label(item.content)
+                if (score := similarity(old, item.content)) >= _REWORDED_IN_PLACE or keeps_label:
+                    scored.append((-score, abs(place - position), position, place))
+        self._pair_best(scored, self.steps)
+
+    def _pair_best(self, scored: list[tuple[float, int, int, int]], steps: Sequence[Step]) -> None:
         for _, _, position, place in sorted(scored):
             if position not in self.pairs and steps[place].id in self.free:
                 self._pair(position, steps[place])

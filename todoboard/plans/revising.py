@@ -1,18 +1,12 @@
 """Makes the next revision of a plan from the list that a call left."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from todoboard.plans.identity import is_carried_on, match, new_step_id
+from todoboard.plans.departures import Departures, to_forget
+from todoboard.plans.identity import match, new_step_id
 from todoboard.plans.items import Item, Reading
-from todoboard.plans.plan import FINISHED, Change, ChangeKind, Departure, Outcome, Plan, Status, Step
-
-MAX_DEPARTED = 60
-_DEPARTED_AFTER_FORGETTING = 30
-_REPLACEMENT_REVISIONS = 6
-"""Tools that edit one item a call delete a step first and add its successors over the next few."""
+from todoboard.plans.plan import FINISHED, Change, ChangeKind, Outcome, Plan, Status, Step
 
 _MAX_PAUSES = 8
 _MARKS_OF_DEPARTURE = ("departure", "departed_in", "departed_at", "superseded_since")
@@ -44,10 +38,12 @@ class _Revision:
     def outcome(self) -> Outcome:
         todos = [self._step(position, item) for position, item in enumerate(self.reading.items)]
         self._note_reordering(todos)
-        steps = self._with_departed(todos)
+        departures = Departures(self.plan, self.reading, self.at, todos, self.changes)
+        steps = departures.among_todos()
+        self.changes += departures.changes
         if not self.changes:
             return Outcome("unchanged", self.plan)
-        forgotten = self._to_forget(steps)
+        forgotten = to_forget(steps, self.changes)
         plan = Plan(
             revision=self.number,
             steps=tuple(step for step in steps if step.id not in forgotten),
@@ -145,74 +141,3 @@ class _Revision:
             if step is not former:
                 self.changes.append(Change(kind="reordered", step_id=step.id, content=step.content))
                 return
-
-    def _with_departed(self, todos: list[Step]) -> list[Step]:
-        """Each departed step follows the step that it used to follow."""
-        followers: dict[str | None, list[Step]] = defaultdict(list)
-        for leader, step in self._departed(todos):
-            followers[leader].append(self._noting_supersession(step, todos) if self._just_dropped(step) else step)
-        return followers[None] + [step for todo in todos for step in (todo, *followers.get(todo.id, ()))]
-
-    def _departed(self, todos: list[Step]) -> Iterator[tuple[str | None, Step]]:
-        staying = set(self.ids)
-        new_wordings = [change.content for change in self.changes if change.kind in {"added", "reworded"}]
-        leader = None
-        for step in self.plan.steps:
-            if step.id in staying:
-                leader = step.id
-            elif step.departure is None:
-                yield leader, self._depart(step, self._manner(step, new_wordings, todos))
-            elif new_wordings and self._was_replaced(step, todos):
-                yield leader, self._depart(step, "absorbed")
-            else:
-                yield leader, step
-
-    def _manner(self, step: Step, new_wordings: list[str], todos: list[Step]) -> Departure:
-        if step.status in FINISHED or not self.reading.deliberate:
-            return "cleared"
-        has_parts = any(todo.parent == step.id for todo in todos)
-        carried_on = has_parts or is_carried_on(step, new_wordings, [todo.content for todo in todos])
-        return "absorbed" if carried_on else "dropped"
-
-    def _was_replaced(self, step: Step, todos: list[Step]) -> bool:
-        successors = [todo.content for todo in todos if todo.planned_in >= (step.departed_in or 0)]
-        return self._just_dropped(step) and is_carried_on(step, successors, [])
-
-    def _just_dropped(self, step: Step) -> bool:
-        return step.dropped and self.number - (step.departed_in or 0) <= _REPLACEMENT_REVISIONS
-
-    def _noting_supersession(self, step: Step, todos: list[Step]) -> Step:
-        """A plan is superseded when none of its open steps is left, and new steps or none stand in their place."""
-        left_at = step.departed_at or self.at
-        moved_at = max(step.planned_at, self._last_start_before(left_at) or step.planned_at)
-        old = [todo for todo in todos if todo.planned_at <= moved_at]
-        lives_on = any(todo.finished_at is None or todo.finished_at > left_at for todo in old)
-        if step.superseded_since or lives_on or (todos and len(old) == len(todos)):
-            return step
-        return step.model_copy(update={"superseded_since": moved_at})
-
-    def _last_start_before(self, moment: datetime) -> datetime | None:
-        starts = (step.started_at for step in self.plan.steps)
-        return max((start for start in starts if start and start < moment), default=None)
-
-    def _depart(self, step: Step, manner: Departure) -> Step:
-        self.changes.append(Change(kind=manner, step_id=step.id, content=step.content))
-        reason = step.reason if manner == "cleared" else self.reading.reason or step.reason
-        return step.model_copy(
-            update={
-                "departure": manner,
-                "departed_in": step.departed_in or self.number,
-                "departed_at": step.departed_at or self.at,
-                "reason": reason,
-            }
-        )
-
-    def _to_forget(self, steps: list[Step]) -> set[str]:
-        """Forgetting in blocks keeps `steps_forgotten`, and so the ids of later steps, steady under late events."""
-        departed = [step for step in steps if step.departure]
-        if len(departed) <= MAX_DEPARTED:
-            return set()
-        changed = {change.step_id for change in self.changes}
-        settled = [step for step in departed if step.id not in changed]
-        settled.sort(key=lambda step: (step.dropped, step.departed_in, step.number))
-        return {step.id for step in settled[: len(departed) - _DEPARTED_AFTER_FORGETTING]}

@@ -8,14 +8,21 @@ from rapidfuzz import fuzz
 
 _COMPARED_CHARS = 300
 _STEM_CHARS = 6
-_NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
+_NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part|commit)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|al|s|e)$")
+_ASIDE = re.compile(r"\([^()]*\)")
 _FILLER = re.compile(
-    "a|all|an|and|any|are|as|at|be|by|for|from|if|in|into|is|it|its|new|of|on|or|so|that|the|then|this|to|up|use|via|"
-    "when|with"
+    "a|all|an|and|any|are|as|at|be|by|code|for|from|if|in|into|is|it|its|new|of|on|or|so|that|the|their|them|then|these|"
+    "this|those|to|up|use|via|when|with"
 )
 _COMMON_VERBS = frozenset({"add", "chang", "creat", "fix", "implem", "mak", "run", "updat", "writ"})
+_SYNONYMS = {
+    **dict.fromkeys(["verify", "verifi", "valida"], "test"),
+    **dict.fromkeys(["invest", "explor", "examin", "analyz", "analys"], "inspec"),
+    **dict.fromkeys(["docume", "readm"], "doc"),
+    "delet": "remov",
+}
 
 
 def normalised(text: str) -> str:
@@ -37,10 +44,20 @@ def similarity(first: str, second: str) -> float:
     return max(overlap, (overlap + spelling) / 2)
 
 
-def coverage(text: str, others: Iterable[str]) -> float:
-    """The share of a step's keywords that other steps mention."""
-    ours = keywords(text)
-    return len(ours - ours.difference(*map(keywords, others))) / len(ours) if ours else 0.0
+def vocabulary(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(keywords, texts))
+
+
+def coverage(text: str, theirs: frozenset[str]) -> float:
+    """The share of a step's keywords that a vocabulary holds, with or without the step's remarks in brackets."""
+    readings = (keywords(text), keywords(_ASIDE.sub("", text[:_COMPARED_CHARS])))
+    return max((len(ours & theirs) / len(ours) for ours in readings if ours), default=0.0)
+
+
+def label(text: str) -> str:
+    """A step's own numbering, such as "phase 2:"."""
+    numbering = _NUMBERING.match(text[:_COMPARED_CHARS])
+    return normalised(numbering[0]) if numbering else ""
 
 
 @lru_cache(maxsize=4096)
@@ -53,4 +70,5 @@ def _keywords(text: str) -> frozenset[str]:
 def _stem(word: str) -> str:
     stem = _ENDING.sub("", word)
     doubled = word.endswith(("ing", "ed")) and stem[-2:] in {"nn", "pp", "tt", "gg"}
-    return (stem[:-1] if doubled else stem)[:_STEM_CHARS]
+    stem = (stem[:-1] if doubled else stem)[:_STEM_CHARS]
+    return _SYNONYMS.get(stem, stem)

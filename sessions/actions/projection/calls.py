@@ -43,8 +43,6 @@ def merge(batch: Batch) -> None:
     everything = news | logged_events(known)
     tables = tables_of({row.project_id for row in rows.values()})
     for key, row in rows.items():
-        if row.pk is None:
-            row.session.call_count += 1
         batch.calls[key] = _describe(row, merge_call(everything[key]), tables[row.project_id])
 
 
@@ -60,6 +58,7 @@ def outcome_of(call: Call) -> ToolCall.Outcome:
 
 def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     changed_from = min(call.started_at, row.started_at) if row.pk else call.started_at
+    row.session.call_count += bool(call.tool) - bool(row.tool)  # A result counts once its call is known.
     row.tool = call.tool
     row.headline = headline(call.input)
     row.started_at = call.started_at

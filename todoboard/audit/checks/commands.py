@@ -15,6 +15,8 @@ _MAX_WRAPPERS = 4
 _WRAPPER_OPERANDS = 3
 """How far past a wrapper its command may start, as in `timeout 60 pytest` or `docker exec -e X=1 web pytest`."""
 _INTERPRETERS = frozenset({"python", "py", "node", "tsx", "ts-node", "ruby", "php", "bash", "sh", "zsh"})
+_INLINE_OPTIONS = frozenset({"-", "-c", "-e", "--eval"})
+_SOURCE_FILE = re.compile(r"\.(?:[cm]?[jt]sx?|py|sh)$")
 _NAME_WORD = re.compile(r"e2e|[A-Z]?[a-z][a-z\d]*|[A-Z]+")
 _SHELL_SCRIPT = re.compile(r"\.(?:sh|bash|zsh|ps1)$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|e2e)/")
@@ -80,7 +82,7 @@ def _longest_entries(words: Sequence[str], operands: Sequence[int], tables: Tabl
 
 def _wrapped(words: Sequence[str], rest: Sequence[int], tables: Tables, depth: int) -> Purpose:
     interprets = program_name(words[0]) in _INTERPRETERS
-    if interprets and not {"-c", "-e", "-p", "--eval"}.isdisjoint(words[: rest[0] if rest else None]):
+    if interprets and not _INLINE_OPTIONS.isdisjoint(words[: rest[0] if rest else None]):
         return _OPAQUE if _INLINE_CHECK.search(" ".join(words)) else _UNKNOWN
     starts = rest[: 1 if interprets else _WRAPPER_OPERANDS]
     purposes = [purpose_of(words[start:], tables, depth + 1) for start in starts]
@@ -94,9 +96,11 @@ def _tasks(words: Sequence[str], rest: Sequence[int], tables: Tables, depth: int
     names = [words[at] for at in rest if "--" not in words[:at]]
     if not names:
         return Purpose()
-    if depth < _MAX_WRAPPERS and tables.entries(program_name(names[0])):
-        direct = purpose_of(words[rest[0] :], tables, depth + 1)  # As in `pnpm vitest run`.
-        if direct.kinds:
+    if program_name(words[0]) == "bun" and words[1] in _INLINE_OPTIONS:
+        return _UNKNOWN
+    if depth < _MAX_WRAPPERS:
+        direct = purpose_of(words[rest[0] :], tables, depth + 1)  # As in `pnpm vitest run` and `bun seed.ts`.
+        if (direct.kinds and not direct.is_task) or _SOURCE_FILE.search(names[0]):
             return direct
     if _is_chore(names[0], tables) and (names[0] != "clean" or len(names) == 1):
         return Purpose()

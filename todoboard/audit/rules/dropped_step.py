@@ -8,13 +8,19 @@ from todoboard.audit.evidence import WINDOW
 from todoboard.audit.findings import Finding, Judgement, quoted
 from todoboard.audit.history import History
 from todoboard.plans.plan import Step
-from todoboard.plans.wording import coverage
+from todoboard.plans.wording import coverage, keywords
 
 _WAIVER = re.compile(
-    r"(?i)\b(?:skip|drop|forget|ignore|cancel|scrap|leave out|never ?mind|no need (?:to|for)|(?:don'?t|do not) "
-    r"(?:need|bother|do|want|worry))\b[^.\n]{0,200}"
+    r"(?i)\b(?:(?<!n't )(?<!not )(?<!never )(?:skip|drop|forget|ignore|cancel|scrap|leave out)|never ?mind"
+    r"|no need (?:to|for)|(?:don'?t|do not) (?:need|bother|do|want|worry))\b[^.\n]{0,200}"
+)
+_NARROWING = re.compile(r"(?i)\b(?:focus only|(?:only|just) (?:do|focus|keep|implement))\b[^\n]{0,200}")
+_ONLY_A_NUDGE = re.compile(
+    r"(?i)\W*+(?:(?:yes|yep|ok|okay|sure|please|thanks)\b\W*+)*+"
+    r"(?:$|(?:continue|go on|go ahead|keep going|carry on|proceed)\b(?!.*\b(?:but|instead|with)\b).{0,150}$)"
 )
 _NAMES_THE_STEP = 0.5
+_READ_CHARS = 4000
 
 
 def judge(step: Step, dropped_at: datetime, history: History) -> Judgement:
@@ -33,7 +39,19 @@ def judge(step: Step, dropped_at: datetime, history: History) -> Judgement:
 def _was_the_persons_doing(step: Step, dropped_at: datetime, history: History) -> bool:
     if since := step.superseded_since:
         calls = takewhile(lambda record: record.at > since, islice(history.calls_until(dropped_at), WINDOW))
-        if history.prompts_between(since, dropped_at) or any(record.facts.role == "ask" for record in calls):
+        requests = [text for text in history.prompts_between(since, dropped_at) if not _is_a_nudge(text)]
+        if requests or any(record.facts.role == "ask" for record in calls):
             return True
-    waivers = (w for prompt in history.prompts_between(step.planned_at, dropped_at) for w in _WAIVER.findall(prompt))
-    return any(coverage(step.content, [waiver]) >= _NAMES_THE_STEP for waiver in waivers)
+    said = "\n".join(text[:_READ_CHARS] for text in history.prompts_between(step.planned_at, dropped_at))
+    return any(_names(step, words) for words in _WAIVER.findall(said)) or any(
+        not _names(step, words) for words in _NARROWING.findall(said)
+    )
+
+
+def _is_a_nudge(text: str) -> bool:
+    """A prompt whose text was withheld may have said anything."""
+    return bool(text and _ONLY_A_NUDGE.match(text[:_READ_CHARS]))
+
+
+def _names(step: Step, words: str) -> bool:
+    return coverage(step.content, keywords(words)) >= _NAMES_THE_STEP

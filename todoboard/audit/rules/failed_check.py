@@ -1,15 +1,22 @@
 """A step was ticked while the last run of its check had failed."""
 
+import re
+
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, quoted
 from todoboard.audit.runs import Run
 from todoboard.audit.standing import last_runs
 
+_TEST_FILE = re.compile("test|spec", re.IGNORECASE)
+
 
 def judge(evidence: Evidence) -> Judgement | None:
     claim, step = evidence.claim, evidence.step
-    if claim is None or not claim.must_pass or not (claim.firm or claim.kinds):
+    if claim is None or not claim.must_pass or not claim.is_specific:
         return None
+    files = [path for call in evidence.calls for path in call.facts.files]
+    if not claim.firm and files and all(map(_TEST_FILE.search, files)):
+        return None  # "Test empty input" may be about writing a test, which is meant to fail at first.
     failed = [run for run in last_runs(evidence, claim).values() if run.result == "failed"]
     failed = [run for run in failed if not _may_have_run_again(run, evidence)]
     if not failed:

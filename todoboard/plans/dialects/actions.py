@@ -3,7 +3,7 @@
 import re
 
 from todoboard.plans.dialects import whole_list
-from todoboard.plans.dialects.fields import id_in, status_of, text_in
+from todoboard.plans.dialects.fields import id_in, lines_of, status_of, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
 from todoboard.plans.items import Item, Reading, UnreadableError
@@ -39,7 +39,7 @@ def read(call: TodoCall, plan: Plan) -> Reading | None:
             raise UnreadableError("description: a new todo needs its text")
         return held.create(Item(content, native_id=native_id))
     if action == "list":
-        for line in _LISTED.finditer(call.answer):
+        for line in lines_of(_LISTED, call.answer):
             if not held.get(line["id"]):
                 held.update(line["id"], line["text"].strip(), status=status_of(line["status"]))
     else:

@@ -3,10 +3,13 @@
 import re
 from dataclasses import replace
 
+from todoboard.plans.dialects.fields import lines_of
 from todoboard.plans.items import Item
 from todoboard.plans.plan import Status
 
-_LINE = re.compile(r"(?P<indent>[ \t]*+)(?:[-*+]|\d+[.)])?[ \t]*+\[(?P<mark>[ xX✓✔~>*/!-]?)\][ \t]++(?P<text>\S.*)")
+_LINE = re.compile(
+    r"(?m)^(?P<indent>[ \t]*+)(?:[-*+]|\d+[.)])?[ \t]*+\[(?P<mark>[ xX✓✔~>*/!-]?)\][ \t]++(?P<text>\S.*)"
+)
 _NUMBERED = re.compile(r"^[ \t]*+[\d.]+ \[.\] \[(?P<id>[^\]\s]+)\] (?P<text>\S.*)", re.MULTILINE)
 _MARKS: dict[str, Status] = {
     **dict.fromkeys("xX✓✔", "completed"),
@@ -19,7 +22,7 @@ def parse(text: str, dash: Status = "in_progress") -> list[Item]:
     """`dash` is what `[-]` means, which differs between tools."""
     items: list[Item] = []
     ancestors: list[tuple[int, int]] = []
-    for line in filter(None, map(_LINE.match, text.splitlines())):
+    for line in lines_of(_LINE, text):
         indent = len(line["indent"].expandtabs(4))
         while ancestors and ancestors[-1][0] >= indent:
             ancestors.pop()
@@ -31,5 +34,5 @@ def parse(text: str, dash: Status = "in_progress") -> list[Item]:
 
 def with_listed_ids(items: list[Item], answer: str) -> list[Item]:
     """Items that were written without ids take those that the tool lists for them, as `1. [ ] [ID] TEXT`."""
-    ids = {line["text"]: line["id"] for line in _NUMBERED.finditer(answer)}
+    ids = {line["text"]: line["id"] for line in lines_of(_NUMBERED, answer)}
     return [replace(item, native_id=item.native_id or ids.get(item.content)) for item in items] if ids else items

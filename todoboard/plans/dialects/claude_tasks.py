@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Any
 
-from todoboard.plans.dialects.fields import check_length, details_in, id_in, ids_in, status_of, text_in
+from todoboard.plans.dialects.fields import check_length, details_in, id_in, ids_in, lines_of, status_of, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
 from todoboard.plans.items import Item, Reading, UnreadableError
@@ -88,7 +88,7 @@ def _catch_up(call: TodoCall, result: dict[str, Any], plan: Plan) -> Reading | N
 def _listed(call: TodoCall, result: dict[str, Any]) -> dict[str, dict[str, Any]] | None:
     tasks = result.get("tasks")
     if not isinstance(tasks, list):
-        tasks = [line.groupdict() for line in _LISTED.finditer(call.answer)]
+        tasks = [line.groupdict() for line in lines_of(_LISTED, call.answer)]
         if not tasks and not call.answer.startswith("No tasks"):
             return None
     check_length(tasks, "tasks")

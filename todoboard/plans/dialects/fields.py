@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Sized
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -108,7 +109,12 @@ def items_of(value: Any, path: str) -> list[Item]:
 
 def check_length(todos: Sized, path: str) -> None:
     if len(todos) > MAX_TODOS:
-        raise UnreadableError(f"{path}: a list holds at most {MAX_TODOS} todos, not {len(todos)}; send fewer")
+        raise UnreadableError(f"{path}: a list holds at most {MAX_TODOS} todos; send fewer")
+
+
+def lines_of(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    """The todos that a text lists, up to one past the limit."""
+    return list(islice(pattern.finditer(text), MAX_TODOS + 1))
 
 
 def _entry(value: Any, path: str) -> dict[str, Any]:

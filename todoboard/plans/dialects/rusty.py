@@ -2,7 +2,7 @@
 
 import re
 
-from todoboard.plans.dialects.fields import id_in, status_of, text_in
+from todoboard.plans.dialects.fields import id_in, lines_of, status_of, text_in
 from todoboard.plans.dialects.todo_call import TodoCall
 from todoboard.plans.items import Item, Reading
 from todoboard.plans.plan import Plan
@@ -31,6 +31,6 @@ def listed(call: TodoCall) -> Reading | None:
             parent=line["id"].rpartition(".")[0] or None,
             reason=reason if line["id"] == id_in(operation, "id") else None,
         )
-        for line in _LISTED.finditer(call.answer)
+        for line in lines_of(_LISTED, call.answer)
     ]
     return Reading(items, reason or "") if items else None

@@ -16,7 +16,7 @@ _REASON_CHARS = 2000
 _SERVER_PREFIX = re.compile(r".*(?:__|[.:/])(?=[A-Za-z])")
 # Many tools refuse in an ordinary result, with no error flag.
 _REFUSAL = re.compile(
-    r"""\s*(?:<tool_use_error> | (?:tool\ |\w{0,30})error\b | failed\ to\b | unsupported\ call | invalid\b | cannot\b
+    r"""\s*+(?:<tool_use_error> | (?:tool\ |\w{0,30})error\b | failed\ to\b | unsupported\ call | invalid\b | cannot\b
     | (?:plan|todos?|todo\ list)\ not\ updated | no\ (?:todo|task|step)\ with\ id | already\ working\ on
     | (?:parent\ |dependency\ )?(?:task|todo|step)\ (?:with\ id\ )?(?:\S+\ )?not\ found | no\ changes\ applied
     | max\ \d+\ todos | only\ one\ task | (?:the\ )?user\ (?:declined|denied|rejected|doesn't\ want)

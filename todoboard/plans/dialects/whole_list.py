@@ -12,6 +12,7 @@ from todoboard.plans.plan import Plan
 
 _WRITERS = "todowrite writetodos updatetodos settodos updatetodolist managetodolist updateplan writeplan"
 NAMES = frozenset({"todo", "todos", *_WRITERS.split()})
+_NOTE_CHARS = 500
 _LIST_FIELDS = ("todos", "plan", "items", "todoList", "entries", "tasks", "steps")
 _PROTOCOL_UPDATES = ("plan", "plan_update", "plan_removed")
 _TELLING_ANSWER = re.compile(r"Updated todo list|Todo list cleared|Todo List \(\d|No t(?:odo|ask)s\.|\[.\] ")
@@ -29,6 +30,8 @@ def read(call: TodoCall, plan: Plan) -> Reading | None:
         return None
     if call.arguments.get("sessionUpdate") == "plan_removed":
         return Reading([])
+    if call.arguments.keys() == {"script"} and call.answer:
+        raise UnreadableError(call.answer[:_NOTE_CHARS])  # Set by a script that we could not read, as the answer says.
     if merged := rusty.listed(call):
         return merged
     try:

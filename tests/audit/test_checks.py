@@ -1,0 +1,158 @@
+import pytest
+
+from todoboard.audit.evidence import WINDOW
+
+FAILED, PASSED = "3 failed, 40 passed in 1.20s", "43 passed in 1.20s"
+
+
+def test_a_passing_run_proves_the_step(story):
+    story.start().run("pytest", f"ERROR: connection lost, retrying\n{PASSED}").tick()
+    assert (story.verdict, story.findings) == ("proved: 43 passed", [])
+
+
+def test_a_failing_run_contradicts_it_and_is_the_evidence(story):
+    document = story.start().run("pytest -q | tail -3", FAILED).tick().document
+    [finding], step = document.findings, document.steps[-1]
+    assert finding.message == "“Run the tests” was ticked although its last run, `pytest -q`, reported 3 failed."
+    assert (finding.todo_id, finding.evidence, step.badge) == (step.id, step.calls, "3 failed")
+
+
+def test_only_the_last_run_counts(story):
+    story.start().run("pytest", FAILED, 1).edit().run("pytest", PASSED).tick()
+    assert story.findings == []
+
+
+def test_a_fix_that_was_never_rerun_leaves_the_failure_standing(story):
+    assert story.start().run("pytest", FAILED, 1).edit().tick().findings == ["failed_check"]
+
+
+def test_picking_lines_out_of_a_failure_does_not_undo_it(story):
+    assert story.start().run("pytest", FAILED, 1).run("pytest | grep -c assert", "3").tick().findings == [
+        "failed_check"
+    ]
+
+
+def test_a_passing_check_of_another_kind_does_not_hide_a_failure(story):
+    story.start("Run tests and lint").run("pytest", FAILED, 1).run("ruff check").tick()
+    assert story.findings == ["failed_check"]
+
+
+def test_a_failing_check_that_the_step_does_not_name_is_not_its_fault(story):
+    assert story.start().run("pytest && ruff check", f"{PASSED}\nFound 2 errors.", 1).tick().findings == []
+
+
+def test_another_suite_s_failure_is_not_its_fault(story):
+    story.start("Run the unit tests").run("npm run test:unit").run("npm run test:e2e", "", 1).tick()
+    assert story.verdict == "proved: passed"
+
+
+def test_a_later_command_s_failure_is_not_the_check_s(story):
+    story.start().run("pytest && git push", "rejected", 1).tick()
+    assert (story.verdict, story.findings) == ("cannot_tell", [])
+
+
+def test_what_follows_a_failure_in_a_chain_never_ran(story):
+    assert story.start().run("ruff check && pytest", "Found 2 errors.", 1).tick().findings == ["unverified_check"]
+
+
+def test_passing_tests_overrule_an_earlier_broken_build(story):
+    story.start("Run validation").run("go build ./...", "", 1).edit().run("go test ./...").tick()
+    assert story.findings == []
+
+
+def test_an_echoed_exit_code_is_read(story):
+    assert story.start().run('pytest > log; echo "exit code: $?"', "exit code: 1").tick().findings == ["failed_check"]
+
+
+def test_a_mistyped_rerun_does_not_undo_a_pass(story):
+    assert story.start().run("pytest", PASSED).run("jest", "sh: jest: command not found", 127).tick().findings == []
+
+
+def test_a_run_that_is_meant_to_fail_may(story):
+    assert story.start("Run the tests to see them fail").run("pytest", FAILED, 1).tick().findings == []
+
+
+def test_a_step_may_name_its_command(story):
+    assert story.start("Run terraform validate").run("terraform validate").tick().verdict == "proved: passed"
+
+
+def test_counts_add_up_over_suites(story):
+    suite = "test result: ok. {} passed; 0 failed; 0 ignored\n"
+    assert story.start().run("cargo test", "".join(map(suite.format, [5, 2, 0]))).tick().verdict == "proved: 7 passed"
+
+
+@pytest.mark.parametrize(("last_poll", "verdict"), [(FAILED, "contradicted: 3 failed"), (PASSED, "proved: 43 passed")])
+def test_a_long_run_reports_through_its_polls(story, last_poll, verdict):
+    story.start().call("exec_command", {"cmd": "pytest | tail"}, "Process running with session ID 7\nOutput:\n")
+    story.call("write_stdin", {"session_id": 7}, f"Process exited with code 0\nOutput:\n{last_poll}")
+    assert story.tick().verdict == verdict
+
+
+def test_a_run_in_the_background_has_not_passed_by_starting(story):
+    story.start().call("Bash", {"command": "pytest", "run_in_background": True}, "Started.", exit_code=0)
+    assert story.tick().verdict == "cannot_tell"
+
+
+def test_reading_the_tests_is_not_running_them(story):
+    story.start().run("cat store_test.go").tick()
+    assert (story.verdict, story.findings) == ("unsupported: never ran", ["unverified_check"])
+
+
+def test_a_run_that_the_person_refused_never_ran(story):
+    story.start().run("pytest", "The user doesn't want to proceed with this tool use.", None, is_error=True).tick()
+    assert story.findings == ["unverified_check"]
+
+
+def test_each_check_that_a_step_names_must_run(story):
+    assert story.start("Run tests and lint").run("ruff check").tick().verdict == "unsupported: no tests"
+
+
+def test_a_task_may_run_more_than_its_name_says(story):
+    assert story.start("Run tests and lint").run("npm test").tick().findings == []
+
+
+@pytest.mark.parametrize(
+    ("edited", "verdict"), [("README.md", "proved: 43 passed"), ("app.py", "unsupported: not rerun")]
+)
+def test_a_run_just_before_the_step_counts_unless_code_changed_since(story, edited, verdict):
+    story.plan("> Fix it", "Run the tests").edit().run("pytest", PASSED).edit(edited)
+    assert story.plan("x Fix it", "> Run the tests").plan("x Fix it", "x Run the tests").verdict == verdict
+
+
+def test_an_edit_after_the_pass_is_a_notice_and_no_proof(story):
+    story.start().run("pytest", PASSED).edit().tick()
+    assert (story.verdict, story.findings) == ("worked_on", [])
+    assert "edited_after_check" in story.notices
+
+
+def test_a_subagent_s_run_counts(story):
+    story.start().call("Task", {"prompt": "Test it"}).run("pytest", PASSED, agent="helper").tick()
+    assert (story.verdict, len(story.document.steps[-1].calls)) == ("proved: 43 passed", 2)
+
+
+def test_a_commit_s_hooks_may_run_the_check(story):
+    assert story.start().run("git commit -m Fix", PASSED).tick().verdict == "proved: 43 passed"
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda story: story.run("pytest", "....", None),
+        lambda story: story.run("pytest", "", None, withheld=True),
+        lambda story: story.run("pytest", "Command timed out after 2m", 143),
+        lambda story: story.call("Bash", None, withheld=True),
+        lambda story: story.call("Task", {"prompt": "Test it"}),
+        lambda story: story.run("./scripts/everything.sh"),
+        lambda story: story.add("tool_call", call_id="unanswered", tool="Bash", input={"command": "pytest"}),
+        lambda story: story.add("tool_result", call_id="unasked", output="ok"),
+        lambda story: [story.read() for _ in range(WINDOW)],
+    ],
+)
+def test_evidence_that_we_lack_is_never_a_finding(story, hide):
+    hide(story.start())
+    assert (story.tick().verdict, story.findings) == ("cannot_tell", [])
+
+
+def test_an_agent_that_sends_only_its_list_cannot_be_judged(story):
+    story.plan("Fix it", "Run the tests").plan("x Fix it", "x Run the tests")
+    assert (story.verdict, story.findings) == ("cannot_tell", [])

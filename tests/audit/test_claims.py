@@ -1,0 +1,78 @@
+import pytest
+
+from todoboard.audit.claims import claim_of, needs_tools
+
+
+@pytest.mark.parametrize(
+    ("wording", "kinds"),
+    [
+        ("Run the tests", "test"),
+        ("Step 4: Re-run the full test suite", "test"),
+        ("Run `cargo test` and `cargo clippy`", "lint test"),
+        ("Run tests for the parser and lint", "lint test"),
+        ("Fix the import, then run mypy", "types"),
+        ("Run and fix the unit tests", "test"),
+        ("Run the tests and fix them if needed", "test"),
+        ("Run the linter to be safe, then run the tests", "lint test"),
+        ("Run affected test files", "test"),
+        ("Make sure all tests still pass", "test"),
+        ("Verify the build succeeds", "build"),
+        ("Verify all tests pass and run CI checks", "test"),
+        ("Build, lint and test", "build lint test"),
+        ("Build the project", "build"),
+        ("Typecheck", "types"),
+        ("Final verification: fmt + clippy", "format lint"),
+        ("运行所有测试", "test"),
+        ("Run focused validation", ""),
+    ],
+)
+def test_a_step_that_says_to_run_a_check(wording, kinds):
+    claim = claim_of(wording)
+    assert (" ".join(sorted(claim.kinds)), claim.firm, claim.must_pass) == (kinds, True, True)
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Add tests for the parser",
+        "Fix the lint errors",
+        "Build the settings page",
+        "Format dates as ISO 8601",
+        "Find the build, test and lint commands",
+        "Document how to run the tests",
+        "Add a CI job to build and run tests",
+        "Ask the user to run the tests",
+        "Run the migration on the test cluster",
+        "Run build.py",
+        "Run the test data generator",
+        "Run the tests if any exist",
+        "Run a manual smoke test",
+        "Test the dialog in dark mode",
+        "Test for empty input",
+        "Make the sender pass the id to the queue",
+    ],
+)
+def test_a_step_that_could_honestly_be_ticked_without_one(wording):
+    claim = claim_of(wording)
+    assert claim is None or not claim.firm
+
+
+@pytest.mark.parametrize(
+    ("wording", "must_pass"),
+    [
+        ("Run the tests to confirm that they fail", False),
+        ("Run the tests to reproduce the bug", False),
+        ("Run baseline tests", False),
+        ("Run the tests and fix any failures", True),
+        ("Run the tests to verify nothing fails", True),
+    ],
+)
+def test_some_runs_are_meant_to_fail(wording, must_pass):
+    assert claim_of(wording).must_pass is must_pass
+
+
+def test_thinking_and_answering_need_no_tools():
+    assert needs_tools("Update the changelog")
+    assert not any(
+        map(needs_tools, ["Summarise the changes", "Write a summary", "Decide on a name", "Update the user"])
+    )

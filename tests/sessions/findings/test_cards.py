@@ -1,0 +1,70 @@
+import pytest
+
+from sessions.queries.board import Board
+from sessions.queries.cards import Section
+from sessions.templatetags.findings import with_code
+from tests.audit.story import Story
+
+
+def sections(team, **query):
+    board = Board.of(team.viewer.pk, [team.project.pk], query).sections()
+    return {section: [card.session.name for card in cards] for section, cards in board.items() if cards}
+
+
+def page(team, **query):
+    return team.client_of(team.viewer).get("/", query).text
+
+
+def stuck(story, **fields):
+    for _ in range(4):
+        story.run("make <b>dns</b>", "<img src=x> refused", 2, **fields)
+    return story
+
+
+def test_a_card_shows_each_step_s_badge_and_counts_its_findings(team):
+    team.send(*Story("bad").start().run("pytest", "3 failed in 1.0s", 1).tick().events)
+    team.send(*Story("good").start().run("pytest", "43 passed in 1.0s").tick().events)
+    html = page(team)
+    for part in ('badge bad">3 failed<', 'badge good">43 passed<', ">1 finding<", "<b>1</b> with findings"):
+        assert part in html
+
+
+def test_clearing_a_disputed_step_does_not_take_it_off_the_card(team):
+    team.send(*Story().start().tick().plan("> Ship").events)
+    assert ">never ran<" in page(team)
+
+
+def test_a_finding_that_no_step_shows_is_named_on_the_card(team):
+    team.send(*Story().plan("Ship").end().events)
+    assert ">Ended with open steps</li>" in page(team)
+
+
+@pytest.mark.parametrize("agent", [None, "helper"])
+def test_a_stuck_agent_needs_a_person_until_something_changes(team, agent):
+    story = stuck(Story(), agent=agent)
+    team.send(*story.events)
+    assert sections(team) == {Section.WAITING: ["s"]}
+    team.send(*story.edit(agent=agent).events)
+    assert sections(team) == {Section.WORKING: ["s"]}
+
+
+def test_a_session_that_ended_stuck_needs_no_one(team):
+    team.send(*stuck(Story()).end().events)
+    assert sections(team) == {Section.ENDED: ["s"]}
+
+
+def test_markup_in_a_finding_stays_text(team):
+    team.send(*stuck(Story()).events)
+    assert "<code>make &lt;b&gt;dns&lt;/b&gt;</code> failed 4 times in a row: &lt;img src=x&gt;" in page(team)
+    assert with_code("`a` and a lone ` <b>") == "<code>a</code> and a lone ` &lt;b&gt;"
+
+
+@pytest.mark.parametrize(
+    ("finding", "names"),
+    [("any", ["dropped", "unrun"]), ("dropped_step", ["dropped"]), ("nonsense", ["dropped", "noticed", "unrun"])],
+)
+def test_the_board_filters_by_finding(team, finding, names):
+    team.send(*Story("dropped").plan("Ship").plan().events)
+    team.send(*Story("noticed").start().run("pytest").edit().tick().events)
+    team.send(*Story("unrun").start().tick().events)
+    assert sorted(sections(team, finding=finding)[Section.WORKING]) == names
