@@ -1002,6 +1002,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="toolcall",
+            index=models.Index(
+                condition=models.Q(("outcome__in", ["failed", "refused", "unreadable"])),
+                fields=["root", "started_at", "seq"],
+                name="failed_calls",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
             index=models.Index(fields=["started_at"], name="calls_by_time"),
         ),
         migrations.AddIndex(
