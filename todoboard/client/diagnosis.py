@@ -96,11 +96,11 @@ def _spool(spool: Spool, working: Connection | None) -> Iterator[Finding]:
     if waiting := len(spool.records()):
         why = status.error or f"See {spool.log_path}."
         ending = f"They are kept; to give them up, delete {spool.folder}."
-        yield Finding("problem", "Spool", f"{waiting} records wait for {destination.url}. {why} {ending}")
+        yield Finding("problem", "Spool", f"{_some(waiting, 'record')} not yet at {destination.url}. {why} {ending}")
     elif destination == working and status.delivered_at:
         yield Finding("ok", "Spool", f"Empty. The last delivery was {_ago(status.delivered_at)}.")
     if status.rejected:
-        text = f"{destination.url} has rejected {status.rejected} events. The latest: {status.last_rejection}"
+        text = f"{destination.url} has rejected {_some(status.rejected, 'event')}. The latest: {status.last_rejection}"
         yield Finding("note", "Spool", text)
     if status.dropped:
         cure = f"`{own_command()} import` fills the gap from transcripts."
@@ -113,3 +113,7 @@ def _ago(moment: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds // length:.0f} {unit} ago"
     return f"{seconds:.0f} s ago"
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from todoboard.events.types import RawEvent
 
-# Named one by one, so that a tool we do not know is withheld. A test holds this against the plan readers.
+# Named one by one, so that a tool we do not know is withheld.
 PLAN_TOOLS = frozenset({
     "todo", "todo_write", "todowrite", "write_todos", "update_plan", "manage_todo_list", "update_todo_list",
     "taskcreate", "taskupdate", "tasklist", "taskget",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from todoboard.client.agents.files import JsonFile, SettingsFile
+from todoboard.client.agents.files import SettingsFile
 
 
 def apply(files: Iterable[SettingsFile], *, dry_run: bool) -> Iterator[str]:
@@ -12,7 +12,7 @@ def apply(files: Iterable[SettingsFile], *, dry_run: bool) -> Iterator[str]:
         backup = None if dry_run else file.save()
         yield f"{'Would change' if dry_run else 'Changed'} {file.path}:"
         yield from (f"  - {change}" for change in file.changes)
-        if isinstance(file, JsonFile) and file.has_comments:
+        if file.loses_comments:
             yield "  Its comments are kept in the backup only."
         if backup:
             yield f"  The old file is {backup}."

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,7 @@ class SettingsFile:
         self.original = _read(path)
         try:
             self.data = self.parse(self.original or "")
-        except (ValueError, TOMLKitError) as error:
+        except ValueError as error:
             raise self.unusable(str(error)) from None
 
     def parse(self, text: str) -> Any:
@@ -39,6 +41,10 @@ class SettingsFile:
     @property
     def needs_backup(self) -> bool:
         return self.original is not None
+
+    @property
+    def loses_comments(self) -> bool:
+        return False
 
     def unusable(self, reason: str) -> ClientError:
         return ClientError(f"Cannot use {self.path}: {reason}. Nothing was changed. Mend it, then try again.")
@@ -84,7 +90,7 @@ class JsonFile(SettingsFile):
         return json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
 
     @property
-    def has_comments(self) -> bool:
+    def loses_comments(self) -> bool:
         return _without_comments(self.original or "") != (self.original or "").lstrip("\ufeff")
 
     def _says_the_same(self, text: str) -> bool:
@@ -95,14 +101,41 @@ class JsonFile(SettingsFile):
 
 
 class TomlFile(SettingsFile):
-    def parse(self, text: str) -> tomlkit.TOMLDocument:
-        return tomlkit.parse(text.lstrip("\ufeff"))
+    def parse(self, text: str) -> dict[str, Any]:
+        return tomllib.loads(text.lstrip("\ufeff"))
 
     def render(self) -> str:
-        return tomlkit.dumps(self.data)
+        return self._edited() or tomlkit.dumps(self.data)
+
+    @property
+    def loses_comments(self) -> bool:
+        return self._edited() is None and "#" in (self.original or "")
+
+    def _edited(self) -> str | None:
+        """The original with our edits. tomlkit can misplace a table among dotted keys, so each try is read back."""
+        for inline in (False, True):
+            with suppress(ValueError, LookupError, TOMLKitError):
+                document = tomlkit.parse((self.original or "").lstrip("\ufeff"))
+                _edit(document, self.parse(self.original or ""), self.data, inline)
+                if tomllib.loads(text := tomlkit.dumps(document)) == self.data:
+                    return text
+        return None
 
     def _says_the_same(self, text: str) -> bool:
         return text.split() == self.render().split()
+
+
+def _edit(table: Any, old: dict[str, Any], new: dict[str, Any], inline: bool) -> None:
+    for key in old.keys() - new.keys():
+        del table[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            _edit(table[key], old[key], value, inline)
+        elif isinstance(value, dict) and inline:
+            (braces := tomlkit.inline_table()).update(value)
+            table[key] = braces
+        elif value != old.get(key):
+            table[key] = value
 
 
 def _without_comments(text: str) -> str:

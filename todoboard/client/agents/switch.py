@@ -1,7 +1,6 @@
 """The setting that gives an agent its todo tool."""
 
 import json
-from collections.abc import MutableMapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,8 +22,8 @@ class Switch:
     def value(self, file: SettingsFile) -> Any:
         found = file.data
         for key in self.name.split("."):
-            found = found.get(key) if isinstance(found, MutableMapping) else None
-        return found.unwrap() if hasattr(found, "unwrap") else found
+            found = found.get(key) if isinstance(found, dict) else None
+        return found
 
     def turn_on(self, file: SettingsFile, memory: Memory) -> None:
         if self.is_on(file):
@@ -47,12 +46,12 @@ class Switch:
                     break
         file.changes.append(f"put {self.name} back as it was")
 
-    def _tables(self, file: SettingsFile) -> list[MutableMapping[str, Any]]:
+    def _tables(self, file: SettingsFile) -> list[dict[str, Any]]:
         tables = [file.data]
         for key in self.name.split(".")[:-1]:
             if key not in tables[-1]:
                 tables[-1][key] = {}
-            if not isinstance(tables[-1][key], MutableMapping):
+            if not isinstance(tables[-1][key], dict):
                 raise file.unusable(f"`{key}` is not a table of settings")
             tables.append(tables[-1][key])
         return tables

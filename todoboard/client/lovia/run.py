@@ -161,12 +161,10 @@ class Run:
         run = _enclosing_run.get()
         while run and run._finished:
             run = run._caller
-        is_calling = run and run._destination == self._destination and any(call.started for call in run._calls.open)
-        return run if is_calling else None
+        return run if run and run._calls.open and run._destination == self._destination else None
 
     def _call_to(self, agent_name: str) -> str | None:
-        running = [call for call in self._calls.open if call.started]
-        likely = [call for call in running if call.entry.name == f"ask_{agent_name}"] or running
+        likely = [call for call in self._calls.open if call.entry.name == f"ask_{agent_name}"] or self._calls.open
         return likely[0].id if len(likely) == 1 else None
 
     def _usage_of_turn(self) -> Usage | None:

@@ -1,0 +1,1 @@
+from tests.client.fixtures import machine  # noqa: F401
