@@ -3,8 +3,6 @@ from functools import cached_property
 
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
-from django.utils.http import urlencode
 
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
@@ -50,6 +48,11 @@ class ToolCall(models.Model):
         indexes = [
             models.Index(fields=["session", "started_at", "seq"], name="calls_of_session"),
             models.Index(fields=["root", "started_at", "seq"], name="calls_with_subagents"),
+            models.Index(
+                fields=["root", "started_at", "seq"],
+                condition=Q(outcome__in=["failed", "refused", "unreadable"]),
+                name="failed_calls",
+            ),
             models.Index(fields=["started_at"], name="calls_by_time"),
             models.Index(fields=["project", "tool", "started_at"], name="calls_by_tool"),
             models.Index(fields=["plan_of", "started_at"], condition=Q(plan_of__isnull=False), name="todo_calls"),
@@ -59,8 +62,7 @@ class ToolCall(models.Model):
         return f"{self.tool} {self.gist}".strip() or self.call_id
 
     def get_absolute_url(self) -> str:
-        # By the agent's id, which survives a rebuild, and in the query, since it may be any text.
-        return f"{reverse('call', args=[self.session.uid])}?{urlencode({'id': self.call_id})}"
+        return self.session.url_at(call=self.call_id)
 
     @cached_property
     def facts(self) -> Facts:

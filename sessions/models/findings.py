@@ -27,6 +27,7 @@ class Finding(models.Model):
         NO_WORK = "no_work", "No work"
         LEFT_OPEN = "left_open", "Left open"
         STUCK = "stuck", "Stuck"
+        HISTORY_CHANGED = "history_changed", "History changed"
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="findings", db_index=False)
     root = models.ForeignKey(AgentSession, models.CASCADE, related_name="all_findings")

@@ -149,3 +149,23 @@ def test_notice_of_a_todo_call_that_was_refused_or_unreadable(story):
 
 def test_notice_of_edits_after_the_last_check(story):
     assert story.start().run("pytest").tick().edit().notices == ["edited_after_check"]
+
+
+def test_whatever_an_unseen_todo_call_may_have_done_is_no_finding(story):
+    story.read().plan("> Stream the rows", "Escape formulas", "Run the tests").call("todo_write", None, withheld=True)
+    assert story.end().findings == []
+    assert story.plan("x Stream the rows", "x Run the tests", "Add the button").findings == []
+    assert story.plan("x Stream the rows", "x Run the tests").findings == ["dropped_step"]
+
+
+def test_a_task_that_an_unseen_call_may_have_finished_is_not_left_open(story):
+    story.call("TaskCreate", {"subject": "Escape formulas"}, "Task #1 created successfully")
+    story.call("TaskUpdate", None, withheld=True)
+    story.call("TaskCreate", {"subject": "Add the button"}, "Task #2 created successfully").end()
+    assert story.document.findings[0].message == "The session ended with “Add the button” still open."
+
+
+def test_a_plan_that_a_script_computed_is_unreadable_and_says_why(story):
+    story.plan("Ship").call("update_plan", {"script": "tools.update_plan(p)"}, "Its script computes it.", withheld=True)
+    [notice] = story.end().document.notices
+    assert (story.findings, notice.message.endswith("“Its script computes it.”")) == ([], True)

@@ -9,7 +9,9 @@ from todoboard.audit.history import Record
 from todoboard.audit.results import digest
 from todoboard.plans.plan import Step
 
-FindingKind = Literal["dropped_step", "unverified_check", "failed_check", "no_work", "left_open", "stuck"]
+FindingKind = Literal[
+    "dropped_step", "unverified_check", "failed_check", "no_work", "left_open", "stuck", "history_changed"
+]
 NoticeKind = Literal[
     "plan_replaced",
     "edited_after_check",

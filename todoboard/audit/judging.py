@@ -17,7 +17,7 @@ def judge(step: Step, history: History) -> Judgement:
         return Judgement()
     if step.dropped:
         return dropped_step.judge(step, step.settled_at, history)
-    if not history.reports_calls:
+    if step.untimed or not history.reports_calls:
         return Judgement(verdict="cannot_tell")
     evidence = Evidence(step, step.settled_at, history)
     for rule in _RULES_FOR_A_TICK:

@@ -121,7 +121,7 @@ def _commands(script: str, depth: int = 0) -> Iterator[shell.Command]:
             continue
         for part in _commands(inner, depth + 1):
             passes_through = command.exit == "own" or part.exit in {"hidden", "echoed"}
-            weaker = "shared" if command.exit == "shared" else "hidden"
+            weaker: shell.Exit = "shared" if command.exit == "shared" else "hidden"
             yield replace(
                 part, exit=part.exit if passes_through else weaker, filtered=part.filtered or command.filtered
             )

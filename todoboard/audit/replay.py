@@ -19,7 +19,7 @@ from todoboard.events.headline import headline
 from todoboard.events.payloads import payload_of, source_id_of
 from todoboard.events.summary import Summary
 from todoboard.events.timing import after, time_of
-from todoboard.events.types import CallEvent, Event, MessageEvent
+from todoboard.events.types import CallEvent, Event, MessageEvent, ToolCallEvent, ToolResultEvent
 from todoboard.plans.fold import apply_call, concerns_plan
 from todoboard.plans.plan import Plan, Step
 
@@ -66,7 +66,7 @@ class Replay:
         self.name = name
         self._tables = tables
         self._agents: dict[str, _Agent] = defaultdict(_Agent, {"": _Agent()})
-        self._call_events: list[CallEvent] = []
+        self._call_events: list[ToolCallEvent | ToolResultEvent] = []
         self._seen: set[tuple[str, str, str]] = set()
         self._received_at: datetime | None = None
         self._problems: dict[tuple[str, str], str] = {}

@@ -75,6 +75,6 @@ def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, *,
         return None
     changes = (at for at, record in enumerate(evidence.recent) if at > run.place and record.facts.changes_state)
     changed_at = next(changes, len(evidence.recent))
-    wider = STANDS_IN_FOR[kind] - {"format"} | ({"test"} if any_will_do else set())
+    wider = {other for other in KINDS if other in STANDS_IN_FOR[kind] or (any_will_do and other == "test")} - {"format"}
     later = [other for other in runs if other.place >= changed_at and other.kinds & wider]
     return later[-1] if later and later[-1].result != "failed" else None

@@ -53,7 +53,7 @@ class Departures:
         return self._depart(step, "absorbed") if coverage(step.content, words) >= _CARRIED_ON else step
 
     def _manner(self, step: Step) -> Departure:
-        if step.status in FINISHED or not self.reading.deliberate:
+        if step.status in FINISHED or not self.reading.deliberate or self.plan.is_in_doubt(step):
             return "cleared"
         words = self._new_words
         if self._last_progress and step.planned_at <= self._last_progress:

@@ -6,7 +6,7 @@ from todoboard.events.calls import Call
 from todoboard.plans.dialects import find_dialect
 from todoboard.plans.dialects.fields import check_length
 from todoboard.plans.dialects.todo_call import TodoCall
-from todoboard.plans.items import RefusedError, UnreadableError
+from todoboard.plans.items import ConcealedError, Reading, RefusedError, UnreadableError
 from todoboard.plans.plan import Outcome, Plan
 from todoboard.plans.revising import revise
 
@@ -14,7 +14,7 @@ _WITHHELD = "The sender withheld this call's content."
 
 
 def concerns_plan(call: Call) -> bool:
-    """Whether a call may change the plan. Decided by its name and arguments, so its result never alters the answer."""
+    """Whether a call may change the plan. Its result may turn a no into a yes, but never the reverse."""
     return find_dialect(TodoCall.of(call)) is not None
 
 
@@ -38,14 +38,16 @@ def apply_call(plan: Plan, call: Call) -> Outcome:
         check_length(reading.items, "todos")
     except RefusedError as error:
         return Outcome("refused", plan, note=str(error))
+    except ConcealedError as error:
+        return Outcome("unreadable", _with_gap(plan, call), note=str(error))
     except UnreadableError as error:
-        return (
-            Outcome("unchanged", plan, note=_WITHHELD)
-            if call.withheld
-            else Outcome("unreadable", plan, note=str(error))
-        )
-    if call.withheld:
-        if not reading.items:
-            return Outcome("unchanged", plan, note=_WITHHELD)
-        reading = replace(reading, deliberate=False)
-    return revise(plan, reading, call.started_at)
+        if not call.withheld:
+            return Outcome("unreadable", plan, note=str(error))
+        reading = Reading([])
+    if call.withheld and not reading.items:
+        return Outcome("unchanged", _with_gap(plan, call), note=_WITHHELD)
+    return revise(plan, replace(reading, deliberate=False) if call.withheld else reading, call.started_at)
+
+
+def _with_gap(plan: Plan, call: Call) -> Plan:
+    return plan.model_copy(update={"gap_at": call.started_at})

@@ -43,9 +43,18 @@ class Reading:
     deliberate: bool = True
     """False when missing steps were lost by the agent's tool, or are hidden from us: then they are not drops."""
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the call spelled out every item, rather than editing some."""
+        return not any(item.step_id or item.is_new for item in self.items)
+
 
 class UnreadableError(ValueError):
     """Names the field and the cure."""
+
+
+class ConcealedError(UnreadableError):
+    """The agent's tool took a list that we cannot see."""
 
 
 class RefusedError(ValueError):

@@ -56,6 +56,8 @@ class Step(BaseModel):
     finished_at: datetime | None = None
     pauses: tuple[tuple[datetime, datetime | None], ...] = ()
     """The latest times, since it was started, when it was set aside and taken up again."""
+    untimed: bool = False
+    """It was planned, started or finished in a call that we could not see, so its times may be late."""
     departure: Departure | None = None
     departed_in: int | None = None
     departed_at: datetime | None = None
@@ -83,6 +85,12 @@ class Plan(BaseModel):
     steps_planned: int = 0
     steps_forgotten: int = 0
     """Departed steps beyond a bound leave `steps`, so that a revision's cost does not grow with the session."""
+    gap_at: datetime | None = None
+    """When a call that we could not see may have changed the list, unless the list has been spelled out since."""
+
+    def is_in_doubt(self, step: Step) -> bool:
+        """Whether a step may have been finished without our seeing it."""
+        return self.gap_at is not None and (step.started_at or step.planned_at) <= self.gap_at
 
     @property
     def todos(self) -> list[Step]:

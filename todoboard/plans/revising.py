@@ -31,6 +31,7 @@ class _Revision:
         self.number = plan.revision + 1
         self.steps_planned = plan.steps_planned
         self.changes: list[Change] = []
+        self.closes_gap = plan.gap_at is not None and reading.is_whole
         self.known = match(plan.steps, reading.items)
         self.ids = self._assign_ids()
         self.references = self._index_references()
@@ -41,14 +42,16 @@ class _Revision:
         departures = Departures(self.plan, self.reading, self.at, todos, self.changes)
         steps = departures.among_todos()
         self.changes += departures.changes
+        gap_at = None if self.closes_gap else self.plan.gap_at
         if not self.changes:
-            return Outcome("unchanged", self.plan)
+            return Outcome("unchanged", self.plan.model_copy(update={"gap_at": gap_at}))
         forgotten = to_forget(steps, self.changes)
         plan = Plan(
             revision=self.number,
             steps=tuple(step for step in steps if step.id not in forgotten),
             steps_planned=self.steps_planned,
             steps_forgotten=self.plan.steps_forgotten + len(forgotten),
+            gap_at=gap_at,
         )
         return Outcome("applied", plan, tuple(self.changes), self.reading.reason)
 
@@ -86,6 +89,8 @@ class _Revision:
             updates |= self._progress(step, item)
         if updates and not kinds and position in self.known:
             kinds.append("edited")
+        if self.closes_gap and (item.status != step.status or position not in self.known):
+            updates["untimed"] = True
         for kind in kinds:
             before = step.content if kind == "reworded" else None
             self.changes.append(Change(kind=kind, step_id=step.id, content=item.content, before=before))

@@ -24,6 +24,7 @@ def save(batch: Batch) -> None:
     audit.find_stuck_agents()
     audit.find_open_endings()
     audit.save()
+    batch.findings += audit.found
 
 
 def forget(agents: Collection[AgentSession]) -> None:

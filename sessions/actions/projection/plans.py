@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sessions.actions.projection.batch import Batch, Fold, MergedCall
 from sessions.actions.projection.calls import outcome_of
+from sessions.bulk import insert_rows
 from sessions.models import AgentSession, PlanStep, TodoSnapshot, ToolCall
 from sessions.queries.calls import logged_events
 from todoboard.events.calls import merge_call
@@ -64,7 +65,7 @@ def save(batch: Batch) -> None:
             )
             for row, outcome in revisions
         ]
-    TodoSnapshot.objects.bulk_create(snapshots)
+    insert_rows(TodoSnapshot, snapshots)
 
 
 def changed_steps(batch: Batch) -> Iterator[PlanStep]:

@@ -51,7 +51,7 @@ def eventful_story():
 def test_any_order_of_delivery_and_a_rebuild_give_what_check_gives(team, seed):
     events = eventful_story().events
     expected = audited_part(audit(events))
-    assert {finding["kind"] for finding in expected["findings"]} == set(Finding.Kind.values)
+    assert {finding["kind"] for finding in expected["findings"]} == set(Finding.Kind.values) - {"history_changed"}
     if seed:
         random.Random(seed).shuffle(events)
     send_in_batches(team, events, size=max(seed, 1))

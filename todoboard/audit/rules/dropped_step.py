@@ -42,14 +42,16 @@ def _was_the_persons_doing(step: Step, dropped_at: datetime, history: History) -
         requests = [text for text in history.prompts_between(since, dropped_at) if not _is_a_nudge(text)]
         if requests or any(record.facts.role == "ask" for record in calls):
             return True
-    said = "\n".join(text[:_READ_CHARS] for text in history.prompts_between(step.planned_at, dropped_at))
+    prompts = history.prompts_between(step.planned_at, dropped_at)
+    if "" in prompts:  # Withheld or erased, so it may have said anything.
+        return True
+    said = "\n".join(text[:_READ_CHARS] for text in prompts)
     return any(_names(step, words) for words in _WAIVER.findall(said)) or any(
         not _names(step, words) for words in _NARROWING.findall(said)
     )
 
 
 def _is_a_nudge(text: str) -> bool:
-    """A prompt whose text was withheld may have said anything."""
     return bool(text and _ONLY_A_NUDGE.match(text[:_READ_CHARS]))
 
 

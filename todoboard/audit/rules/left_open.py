@@ -6,7 +6,7 @@ from todoboard.plans.plan import FINISHED, Plan
 
 
 def find(plan: Plan, state: State) -> Finding | None:
-    open_steps = [step for step in plan.todos if step.status not in FINISHED]
+    open_steps = [step for step in plan.todos if step.status not in FINISHED and not plan.is_in_doubt(step)]
     if state != "ended" or not open_steps:
         return None
     first, others = open_steps[0], len(open_steps) - 1

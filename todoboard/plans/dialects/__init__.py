@@ -7,6 +7,7 @@ from todoboard.plans.dialects import (
     item_tools,
     markdown,
     merge,
+    own_tools,
     rusty,
     tree,
     whole_list,
@@ -14,6 +15,7 @@ from todoboard.plans.dialects import (
 from todoboard.plans.dialects.todo_call import Dialect, TodoCall
 
 DIALECTS: tuple[Dialect, ...] = (
+    Dialect(own_tools.claims, own_tools.read),
     Dialect(claude_tasks.claims, claude_tasks.read),
     Dialect(gemini_tracker.claims, gemini_tracker.read),
     Dialect(tree.claims, tree.read),

@@ -73,7 +73,7 @@ class TodoCall:
 @dataclass(frozen=True, slots=True)
 class Dialect:
     claims: Callable[[TodoCall], bool]
-    """Looks at the name and the arguments only."""
+    """Asked before the result is known, so a result must never turn a yes into a no."""
     read: Callable[[TodoCall, Plan], Reading | None]
     """None when the call changes nothing. May raise `RefusedError` or `UnreadableError`."""
     rides_along: bool = False

@@ -7,7 +7,7 @@ from typing import Any
 from todoboard.plans.dialects import checklist, rusty
 from todoboard.plans.dialects.fields import decoded, items_of
 from todoboard.plans.dialects.todo_call import TodoCall
-from todoboard.plans.items import Item, Reading, UnreadableError
+from todoboard.plans.items import ConcealedError, Item, Reading, UnreadableError
 from todoboard.plans.plan import Plan
 
 _WRITERS = "todowrite writetodos updatetodos settodos updatetodolist managetodolist updateplan writeplan"
@@ -31,7 +31,7 @@ def read(call: TodoCall, plan: Plan) -> Reading | None:
     if call.arguments.get("sessionUpdate") == "plan_removed":
         return Reading([])
     if call.arguments.keys() == {"script"} and call.answer:
-        raise UnreadableError(call.answer[:_NOTE_CHARS])  # Set by a script that we could not read, as the answer says.
+        raise ConcealedError(call.answer[:_NOTE_CHARS])  # Set by a script that we could not read, as the answer says.
     if merged := rusty.listed(call):
         return merged
     try:
