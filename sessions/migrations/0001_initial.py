@@ -234,6 +234,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Dismissal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("log_length", models.PositiveBigIntegerField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="dismissals", to="board.agentsession"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Message",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -833,25 +852,64 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Dismissal",
+            name="Comment",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("log_length", models.PositiveBigIntegerField()),
                 (
-                    "session",
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
+                    ),
+                ),
+                ("author", models.CharField(max_length=200)),
+                ("at", models.DateTimeField()),
+                (
+                    "seq",
+                    models.PositiveBigIntegerField(
+                        help_text="Its position in the log, by which later acts refer to it."
+                    ),
+                ),
+                ("step_id", models.CharField(blank=True, max_length=64)),
+                ("call_id", models.CharField(blank=True, max_length=256)),
+                ("text", models.TextField()),
+                (
+                    "decision",
+                    models.CharField(
+                        blank=True,
+                        choices=[("approved", "Approved"), ("changes_requested", "Changes requested")],
+                        help_text="The verdict that it explains.",
+                        max_length=32,
+                    ),
+                ),
+                ("for_agent", models.BooleanField(default=False)),
+                ("delivered_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "is_acknowledged",
+                    models.BooleanField(default=False, help_text="The agent's side confirmed the delivery."),
+                ),
+                ("resolved_by", models.CharField(blank=True, max_length=200)),
+                ("resolved_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "root",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="dismissals", to="board.agentsession"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="all_comments",
+                        to="board.agentsession",
                     ),
                 ),
                 (
-                    "user",
+                    "session",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                        on_delete=django.db.models.deletion.CASCADE, related_name="comments", to="board.agentsession"
                     ),
                 ),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("session", "user"), name="one_dismissal_per_person")],
+                "ordering": ["seq"],
             },
         ),
         migrations.CreateModel(
@@ -901,6 +959,39 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PlanVerdict",
+            fields=[
+                (
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
+                    ),
+                ),
+                ("author", models.CharField(max_length=200)),
+                ("at", models.DateTimeField()),
+                (
+                    "decision",
+                    models.CharField(
+                        choices=[("approved", "Approved"), ("changes_requested", "Changes requested")], max_length=32
+                    ),
+                ),
+                ("content_data", models.JSONField(verbose_name="content")),
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="board.agentsession"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Retelling",
             fields=[
                 (
@@ -924,6 +1015,92 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="ReviewRequest",
+            fields=[
+                (
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
+                    ),
+                ),
+                ("author", models.CharField(max_length=200)),
+                ("at", models.DateTimeField()),
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="board.agentsession"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Ruling",
+            fields=[
+                (
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
+                    ),
+                ),
+                ("author", models.CharField(max_length=200)),
+                ("at", models.DateTimeField()),
+                ("finding_id", models.CharField(max_length=64)),
+                (
+                    "outcome",
+                    models.CharField(choices=[("confirmed", "Confirmed"), ("dismissed", "Dismissed")], max_length=16),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rulings",
+                        to="board.agentsession",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SecondLook",
+            fields=[
+                (
+                    "record",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="board.logevent",
+                    ),
+                ),
+                ("finding_id", models.CharField(max_length=64)),
+                ("at", models.DateTimeField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="second_looks",
+                        to="board.agentsession",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddIndex(
             model_name="logevent",
             index=models.Index(fields=["session", "source_id"], name="events_by_source_id"),
@@ -939,6 +1116,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="logevent",
             constraint=models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position"),
+        ),
+        migrations.AddConstraint(
+            model_name="dismissal",
+            constraint=models.UniqueConstraint(fields=("session", "user"), name="one_dismissal_per_person"),
         ),
         migrations.AddIndex(
             model_name="message",
@@ -1043,5 +1224,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="notification",
             constraint=models.UniqueConstraint(fields=("session", "topic", "subject"), name="one_notification_each"),
+        ),
+        migrations.AddConstraint(
+            model_name="comment",
+            constraint=models.UniqueConstraint(fields=("root", "seq"), name="one_comment_per_position"),
+        ),
+        migrations.AddConstraint(
+            model_name="ruling",
+            constraint=models.UniqueConstraint(fields=("session", "finding_id"), name="one_ruling_per_finding"),
         ),
     ]
