@@ -276,6 +276,10 @@ class Migration(migrations.Migration):
                 ),
                 ("at", models.DateTimeField()),
                 (
+                    "is_landmark",
+                    models.BooleanField(default=False, help_text="A prompt or a marker, which is never folded away."),
+                ),
+                (
                     "session",
                     models.ForeignKey(
                         db_index=False,
@@ -1128,7 +1132,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="message",
             index=models.Index(
-                condition=models.Q(("kind", "user")), fields=["session", "at", "seq"], name="prompts_of_session"
+                condition=models.Q(("is_landmark", True)), fields=["session", "at", "seq"], name="landmarks_of_session"
             ),
         ),
         migrations.AddIndex(
