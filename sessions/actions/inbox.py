@@ -1,0 +1,44 @@
+"""Receipts for what has reached an agent. They are all that a key can add to a review."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from sessions.actions.acts import record
+from sessions.actions.todo_tools import own_session
+from sessions.acts.review import FeedbackDelivered, SecondLookGiven
+from sessions.models import AgentSession, ApiKey
+from sessions.models.review import told
+from sessions.queries.inbox import SECOND_LOOK_KINDS, inbox_of, ticket_of
+
+
+@transaction.atomic
+def acknowledge(key: ApiKey, session_name: str, tickets: Collection[str]) -> None:
+    """A ticket that is unknown, or was acknowledged before, changes nothing."""
+    if root := _locked(key, session_name):
+        _mark_delivered(root, key, tickets, is_acknowledged=True)
+        for finding in root.all_findings.filter(~told(), kind__in=SECOND_LOOK_KINDS).select_related("session"):
+            if ticket_of(finding) in tickets:
+                record(finding.session, SecondLookGiven(finding_id=finding.finding_id), key)
+
+
+@transaction.atomic
+def hand_over(key: ApiKey, session_name: str, agent_name: str | None = None) -> str:
+    """Feedback to add to a tool's result, for a caller that cannot acknowledge it. It counts as sent, once."""
+    if (root := _locked(key, session_name)) is None:
+        return ""
+    inbox = inbox_of(root, agent_name, feedback=True, second_look=False)
+    _mark_delivered(root, key, {item.id for item in inbox.feedback}, is_acknowledged=False)
+    return inbox.text
+
+
+def _locked(key: ApiKey, session_name: str) -> AgentSession | None:
+    root = own_session(key, session_name)
+    return root and AgentSession.objects.select_for_update().filter(pk=root.pk).first()
+
+
+def _mark_delivered(root: AgentSession, key: ApiKey, tickets: Collection[str], *, is_acknowledged: bool) -> None:
+    # One that was resolved on its way has been delivered all the same.
+    waiting = root.all_comments.filter(for_agent=True, delivered_at=None) if tickets else ()
+    if positions := [comment.seq for comment in waiting if ticket_of(comment) in tickets]:
+        record(root, FeedbackDelivered(comments=positions, is_acknowledged=is_acknowledged), key)

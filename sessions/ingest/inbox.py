@@ -1,0 +1,54 @@
+"""`POST /api/v1/inbox`: what reviewers have for an agent."""
+
+from functools import partial
+
+from channels.db import database_sync_to_async
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from sessions.actions.inbox import acknowledge
+from sessions.actions.todo_tools import own_session
+from sessions.ingest.http import Reply, Request, json_object
+from sessions.ingest.writer import writer
+from sessions.models import ApiKey
+from sessions.problems import Problem
+from sessions.queries.inbox import InboxAnswer, inbox_of
+from todoboard.events.cleaning import TooDeepError, clean_event
+from todoboard.events.types import Name, describe
+
+_MAX_ACKS = 1000
+
+
+class InboxQuery(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    session: Name = Field(description="The agent's own name for the session.")
+    ack: list[str] = Field([], max_length=_MAX_ACKS, description="The `id` of each item that the model has been given.")
+    agent: Name | None = Field(None, description="Names a subagent, which gets only what concerns its own work.")
+    feedback: bool = Field(True, description="False leaves comments out.")
+    second_look: bool = Field(False, description="True when the agent is about to stop, and its events are sent.")
+
+
+async def handle(request: Request) -> Reply:
+    query = await request.parse(_read)
+    if query.ack:
+        await writer.run(partial(acknowledge, request.key, query.session, frozenset(query.ack)))
+    return Reply((await _answer(request.key, query)).model_dump_json().encode())
+
+
+def _read(body: bytes) -> InboxQuery:
+    try:
+        fields = clean_event(json_object(body))
+        return InboxQuery.model_validate({name: value for name, value in fields.items() if value is not None})
+    except TooDeepError as error:
+        raise Problem(422, str(error)) from None
+    except ValidationError as error:
+        raise Problem(422, describe(error)) from None
+
+
+@database_sync_to_async
+def _answer(key: ApiKey, query: InboxQuery) -> InboxAnswer:
+    """An agent may ask before its first event has arrived."""
+    root = own_session(key, query.session)
+    return (
+        inbox_of(root, query.agent, feedback=query.feedback, second_look=query.second_look) if root else InboxAnswer()
+    )

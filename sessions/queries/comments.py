@@ -1,0 +1,40 @@
+"""Comments, with the words of whatever each is about."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from sessions.bulk import candidates
+from sessions.models import Comment, PlanStep, ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    comment: Comment
+    subject: str
+    """The step or the call as it reads now. Empty for the plan, and for what has been erased."""
+
+    @property
+    def url(self) -> str:
+        """Where the subject is shown."""
+        comment = self.comment
+        if comment.call_id:
+            return comment.session.url_at(call=comment.call_id)
+        return comment.session.url_at(step=comment.step_id) if comment.step_id else comment.session.get_absolute_url()
+
+
+def remarks_of(comments: QuerySet[Comment]) -> list[Remark]:
+    """In at most three queries."""
+    rows = list(comments.select_related("session__parent"))
+    step_ids, call_ids = defaultdict(set), defaultdict(set)
+    for row in rows:
+        if row.step_id:
+            step_ids[row.session_id].add(row.step_id)
+        elif row.call_id:
+            call_ids[row.session_id].add(row.call_id)
+    steps = candidates(PlanStep.objects.all(), "session", "step_id", step_ids)
+    calls = candidates(ToolCall.objects.all(), "session", "call_id", call_ids)
+    subjects = {(step.session_id, step.step_id, ""): str(step) for step in steps}
+    subjects |= {(call.session_id, "", call.call_id): str(call) for call in calls}
+    return [Remark(row, subjects.get((row.session_id, row.step_id, row.call_id), "")) for row in rows]

@@ -1,0 +1,91 @@
+"""What awaits a person, across the projects that they can see."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from operator import attrgetter
+
+from django.db.models import QuerySet
+
+from sessions import access
+from sessions.models import AgentSession, Comment, Finding, Membership, PlanVerdict, Project, ReviewRequest, User
+from sessions.models.review import ruled
+from sessions.queries.comments import Remark, remarks_of
+from sessions.queries.verdicts import standings_of, weigh
+
+SHOWN = 50
+_VERDICTS_WEIGHED = 300
+"""Whether a verdict is outdated is not a column, so only those of the latest sessions are looked at."""
+
+
+@dataclass(frozen=True, slots=True)
+class PlanToReview:
+    session: AgentSession
+    label: str
+    text: str
+    since: datetime
+
+
+@dataclass
+class Queue:
+    projects: QuerySet[Project]
+    user: User
+
+    @cached_property
+    def reviewable(self) -> set[int]:
+        return set(access.projects_of(self.user, Membership.Role.REVIEWER).values_list("pk", flat=True))
+
+    @cached_property
+    def plans(self) -> list[PlanToReview]:
+        """One for each agent, with its most pressing cause. The longest wait comes first."""
+        plans = {plan.session.pk: plan for plan in (*self._outdated(), *self._requested(), *self._waiting())}
+        return sorted(plans.values(), key=attrgetter("since"))
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return list(self._findings.select_related("session__parent", "root__project").order_by("-at")[:SHOWN])
+
+    @cached_property
+    def finding_count(self) -> int:
+        return self._findings.count()
+
+    @cached_property
+    def comments(self) -> list[Remark]:
+        return remarks_of(self._comments.select_related("root__project").order_by("-at")[:SHOWN])
+
+    @cached_property
+    def comment_count(self) -> int:
+        return self._comments.count()
+
+    @property
+    def _findings(self) -> QuerySet[Finding]:
+        return Finding.objects.raised().filter(~ruled(), root__project__in=self.projects)
+
+    @property
+    def _comments(self) -> QuerySet[Comment]:
+        return Comment.objects.open().filter(root__project__in=self.projects)
+
+    def _waiting(self) -> Iterator[PlanToReview]:
+        agents = AgentSession.objects.filter(project__in=self.projects, state="waiting")
+        waits = {a: a.wait for a in agents.select_related("parent", "project") if a.wait and a.wait.kind == "plan"}
+        standings = standings_of(waits)
+        for agent, wait in waits.items():
+            if agent.pk not in standings or standings[agent.pk].at < wait.at:
+                yield PlanToReview(agent, "Wants plan approval", wait.reason or "", wait.at)
+
+    def _requested(self) -> Iterator[PlanToReview]:
+        requests = ReviewRequest.objects.filter(session__project__in=self.projects)
+        for request in requests.select_related("session__parent", "session__project"):
+            yield PlanToReview(request.session, "Review requested", f"By {request.author}.", request.at)
+
+    def _outdated(self) -> Iterator[PlanToReview]:
+        verdicts = PlanVerdict.objects.filter(session__project__in=self.projects).order_by("-session__updated_at")
+        for standing in weigh(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_WEIGHED]):
+            if standing.is_outdated:
+                session, kinds = standing.verdict.session, [difference.kind for difference in standing.differences]
+                counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds))
+                text = f"{standing.verdict}. Steps since: {counts}."
+                yield PlanToReview(
+                    session, standing.label, text, max(session.plan_folded_until or standing.at, standing.at)
+                )

@@ -1,0 +1,110 @@
+"""A reviewer's forms. Each is a page of its own, which `static/js/review.js` shows in a dialog."""
+
+from typing import Any
+from uuid import UUID
+
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from sessions import access
+from sessions.actions import review
+from sessions.models import AgentSession, Finding, Ruling, User
+from sessions.models.review import Decision
+from sessions.plan_content import PlanContent
+from sessions.queries.checklist import Checklist
+from sessions.queries.review_queue import Queue
+from sessions.review_forms import CommentForm, RulingForm, VerdictForm
+from todoboard.events.cleaning import valid_text
+
+_PLAN_CHANGED = "The plan changed while you were reading. It now stands as shown here. Check it, and send again."
+
+form_view = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@require_safe
+def queue(request: HttpRequest) -> HttpResponse:
+    projects = access.projects_of(request.user)
+    chosen = valid_text(request.GET.get("project", ""))
+    shown = Queue(projects.filter(name=chosen) if chosen else projects, access.signed_in(request))
+    return render(request, "review/queue.html", {"queue": shown, "projects": projects, "chosen": chosen})
+
+
+@form_view
+def comment(request: HttpRequest, uid: UUID) -> HttpResponse:
+    user, session = _under_review(request, uid)
+    step_id, call_id = (valid_text(request.GET.get(name, "")) for name in ("step", "call"))
+    step = get_object_or_404(session.steps, step_id=step_id) if step_id else None
+    call = get_object_or_404(session.calls, call_id=call_id) if call_id and not step else None
+    form = CommentForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        text, for_agent = form.cleaned_data["text"], form.cleaned_data["for_agent"]
+        review.comment(session, user, text, step_id=step_id, call_id=call_id if call else "", for_agent=for_agent)
+        return _done(request, session)
+    return _ask(request, "review/comment_form.html", session, form, step=step, call=call)
+
+
+@require_POST
+def resolve(request: HttpRequest, uid: UUID, seq: int) -> HttpResponse:
+    user, session = _under_review(request, uid)
+    review.resolve(get_object_or_404(session.comments, seq=seq), user, is_resolved="reopen" not in request.POST)
+    return _done(request, session)
+
+
+@form_view
+def verdict(request: HttpRequest, uid: UUID) -> HttpResponse:
+    user, session = _under_review(request, uid)
+    sent = request.POST if request.method == "POST" else None
+    approves = (sent or request.GET).get("decision") == Decision.APPROVED
+    decision = Decision.APPROVED if approves else Decision.CHANGES_REQUESTED
+    form = VerdictForm(sent, initial={"decision": decision, "for_agent": not approves})
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            review.judge_plan(
+                session, user, given["decision"], seen=given["seen"], note=given["text"], for_agent=given["for_agent"]
+            )
+        except review.PlanChangedError:
+            form.add_error(None, _PLAN_CHANGED)
+        else:
+            return _done(request, session)
+    plan = {"checklist": Checklist.of(session.plan), "seen": PlanContent.of(session.plan).fingerprint}
+    return _ask(request, "review/verdict_form.html", session, form, approves=approves, **plan)
+
+
+@require_POST
+def request_review(request: HttpRequest, uid: UUID) -> HttpResponse:
+    user, session = _under_review(request, uid)
+    review.request_review(session, user)
+    return _done(request, session)
+
+
+@form_view
+def judge_finding(request: HttpRequest, uid: UUID) -> HttpResponse:
+    user, session = _under_review(request, uid)
+    findings = session.findings.filter(kind__in=Finding.Kind.values)
+    finding = get_object_or_404(findings, finding_id=valid_text(request.GET.get("id", "")))
+    sent = request.POST if request.method == "POST" else None
+    confirms = (sent or request.GET).get("outcome") == Ruling.Outcome.CONFIRMED
+    form = RulingForm(sent, initial={"outcome": Ruling.Outcome.CONFIRMED if confirms else Ruling.Outcome.DISMISSED})
+    if form.is_valid():
+        review.judge_finding(session, user, finding.finding_id, form.cleaned_data["outcome"], form.cleaned_data["text"])
+        return _done(request, session)
+    return _ask(request, "review/ruling_form.html", session, form, finding=finding, confirms=confirms)
+
+
+def _under_review(request: HttpRequest, uid: UUID) -> tuple[User, AgentSession]:
+    user = access.signed_in(request)
+    session = get_object_or_404(access.sessions_of(user), uid=uid)
+    review.require_reviewer(user, session)
+    return user, session
+
+
+def _ask(request: HttpRequest, template: str, session: AgentSession, form: Form, **context: Any) -> HttpResponse:
+    return render(request, template, {"session": session, "form": form, **context}, status=422 if form.errors else 200)
+
+
+def _done(request: HttpRequest, session: AgentSession) -> HttpResponse:
+    """A page that sent the form by script stays where it is, and hears of the change like everyone else."""
+    return HttpResponse(status=204) if request.headers.get("X-Requested-With") else redirect(session)
