@@ -3,8 +3,10 @@
 from typing import cast
 
 from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 
 from sessions.models import AgentSession, ApiKey, Membership, Project, User
 from sessions.models.credentials import digest_of
@@ -34,6 +36,31 @@ def projects_of(reader: Reader, role: Membership.Role = Membership.Role.VIEWER) 
 
 def owned_projects(reader: Reader) -> QuerySet[Project]:
     return projects_of(reader, Membership.Role.OWNER)
+
+
+def project_or_404(user: User, pk: int, role: Membership.Role = Membership.Role.VIEWER) -> Project:
+    """An outsider does not learn that the project exists. A member in a lesser role is told no."""
+    project = get_object_or_404(projects_of(user), pk=pk)
+    if not has_role(user, project, role):
+        raise PermissionDenied
+    return project
+
+
+def has_role(user: User, project: Project, role: Membership.Role) -> bool:
+    return projects_of(user, role).filter(pk=project.pk).exists()
+
+
+def may_create_projects(user: User) -> bool:
+    """A project's owner can invite strangers to the server, so being invited is not enough to become one."""
+    return user.is_superuser or owned_projects(user).exists()
+
+
+def may_reset_password(owner: User, member: User) -> bool:
+    """Whoever holds the link can become that member, so it must open no project that `owner` does not own."""
+    if member == owner or member.is_superuser:
+        return False
+    theirs = projects_of(member)
+    return theirs.exists() and not theirs.exclude(pk__in=owned_projects(owner)).exists()
 
 
 def project_ids_of(reader: Reader) -> frozenset[int]:

@@ -1,64 +1,101 @@
-"""People, projects, and links that sign a person in."""
-
-import secrets
-from datetime import timedelta
+"""People, projects, roles, and links that sign a person in."""
 
 from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
-from django.utils import timezone
 
-from sessions.models import Membership, Project, SignInLink, User
-from sessions.models.credentials import digest_of
+from sessions.actions.acts import Actor, System, record_in_project
+from sessions.actions.invitations import withdraw_invitation
+from sessions.actions.keys import revoke_key
+from sessions.actions.passwords import record_for_person, set_password
+from sessions.acts.access import MemberRemoved, ProjectCreated, RoleChanged, SignInLinkMade
+from sessions.live.changes import announce_access_change
+from sessions.models import Invitation, Membership, Project, SignInLink, User
 
-SIGN_IN_LINK_LIFE = timedelta(hours=1)
+OWNER = Membership.Role.OWNER
 
 
 def first_owner() -> User | None:
-    return User.objects.filter(is_active=True, memberships__role=Membership.Role.OWNER).order_by("pk").first()
+    return User.objects.filter(is_active=True, memberships__role=OWNER).order_by("pk").first()
 
 
 @transaction.atomic
-def open_project(name: str, owner: User | None = None) -> Project:
-    """Find the project, or create it. A new one goes to `owner` or the first owner, so that someone can see it."""
-    project = Project.objects.filter(name=name).first()
-    if project is None:
-        project = Project(name=name)
-        project.full_clean()
-        project.save()
-        if owner := owner or first_owner():
-            set_role(project, owner, Membership.Role.OWNER)
+def create_project(name: str, owner: User | None, *, by: Actor) -> Project:
+    project = Project(name=name)
+    project.full_clean()
+    project.save()
+    record_in_project(project, ProjectCreated(name=name), by)
+    if owner:
+        set_role(project, owner, OWNER, by=by)
     return project
 
 
-def set_role(project: Project, user: User, role: str) -> None:
-    Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
+@transaction.atomic
+def open_project(name: str, owner: User | None = None, *, by: Actor = System.SERVER) -> Project:
+    """Find the project, or create it. A new one goes to `owner` or the first owner, so that someone can see it."""
+    return Project.objects.filter(name=name).first() or create_project(name, owner or first_owner(), by=by)
 
 
 @transaction.atomic
-def add_person(username: str, password: str, project_name: str, role: str) -> bool:
+def set_role(project: Project, user: User, role: str, *, by: Actor = System.SERVER) -> None:
+    earlier = _locked_role(project, user)
+    if earlier == role:
+        return
+    if earlier == OWNER:
+        _give_up_ownership(project, user, by)
+    Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
+    record_in_project(project, RoleChanged(person=user.username, role=str(role), earlier_role=earlier), by)
+    announce_access_change()
+
+
+@transaction.atomic
+def remove_member(project: Project, user: User, *, by: Actor) -> None:
+    """Their keys are revoked for good, and their open pages are cut off. Their sessions and reviews stay."""
+    role = _locked_role(project, user)
+    if role is None:
+        return
+    if role == OWNER:
+        _give_up_ownership(project, user, by)
+    for key in project.keys.filter(user=user, revoked_at=None):
+        revoke_key(key, by=by)
+    project.memberships.filter(user=user).delete()
+    record_in_project(project, MemberRemoved(person=user.username), by)
+    announce_access_change()
+
+
+@transaction.atomic
+def add_person(username: str, password: str, project_name: str, role: str, *, by: Actor) -> bool:
     """Give a person a password and a role. Returns whether they are new."""
     user = User.objects.filter(username=username).first() or User(username=username)
     is_new = user.pk is None
     validate_password(password, user)
-    user.set_password(password)
-    user.full_clean()
-    user.save()
-    set_role(open_project(project_name, user if role == Membership.Role.OWNER else None), user, role)
+    user.full_clean(exclude=["password"])
+    set_password(user, password, by=by)
+    set_role(open_project(project_name, user if role == OWNER else None, by=by), user, role, by=by)
     return is_new
 
 
-def create_sign_in_link(user: User) -> str:
+@transaction.atomic
+def create_sign_in_link(user: User, *, by: Actor = System.SERVER) -> str:
     """Returns the link's path."""
-    now = timezone.now()
-    token = secrets.token_urlsafe(32)
-    SignInLink.objects.filter(expires_at__lte=now).delete()
-    SignInLink.objects.create(user=user, digest=digest_of(token), expires_at=now + SIGN_IN_LINK_LIFE)
-    return reverse("sign-in-link", args=[token])
+    record_for_person(user, SignInLinkMade(person=user.username), by)
+    return reverse("sign-in-link", args=[SignInLink(user=user).issue()])
 
 
 def redeem_sign_in_link(token: str) -> User | None:
-    links = SignInLink.objects.filter(digest=digest_of(token), expires_at__gt=timezone.now(), user__is_active=True)
-    link = links.select_related("user").first()
-    # Of two requests with one link, only one gets to delete it.
-    return link.user if link and links.delete()[0] else None
+    link = SignInLink.find(token)
+    return link.user if link and link.user.is_active and link.use_up() else None
+
+
+def _locked_role(project: Project, user: User) -> str | None:
+    project.lock()
+    return project.memberships.filter(user=user).values_list("role", flat=True).first()
+
+
+def _give_up_ownership(project: Project, user: User, by: Actor) -> None:
+    if not project.memberships.filter(role=OWNER, user__is_active=True).exclude(user=user).exists():
+        raise ValidationError(f"{user} is the only owner of {project}. Make someone else an owner first.")
+    # Or they could let themselves back in with a link that they had kept.
+    for invitation in Invitation.valid().filter(project=project, made_by=user):
+        withdraw_invitation(invitation, by=by)

@@ -1,23 +1,45 @@
 from collections.abc import Collection
 from datetime import timedelta
 
+from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
-from sessions.models import ApiKey, Project, User
+from sessions import access
+from sessions.actions.acts import Actor, System, record_in_project
+from sessions.acts.access import KeyCreated, KeyRevoked
+from sessions.models import ApiKey, Membership, Project, User
 from sessions.models.credentials import digest_of
+from todoboard.events.cleaning import valid_text
 
 _PREFIX_CHARS = 12
+_NAME_CHARS = 100
 _LAST_USED_PRECISION = timedelta(minutes=1)
 
 
-def create_key(project: Project, scope: str, user: User | None = None, name: str = "") -> str:
+@transaction.atomic
+def create_key(
+    project: Project, scope: str, user: User | None = None, name: str = "", *, by: Actor = System.SERVER
+) -> str:
     """Returns the key. Only its hash is stored, so this is the one chance to see it."""
-    secret = f"tb{scope[0]}_{get_random_string(40)}"
-    ApiKey.objects.create(
+    project.lock()
+    if user and not access.has_role(user, project, Membership.Role.VIEWER):
+        raise ValidationError(f"{user} is not a member of {project}.")
+    secret, name = f"tb{scope[0]}_{get_random_string(40)}", valid_text(name)[:_NAME_CHARS]
+    key = ApiKey.objects.create(
         project=project, user=user, name=name, scope=scope, prefix=secret[:_PREFIX_CHARS], digest=digest_of(secret)
     )
+    record_in_project(project, KeyCreated(prefix=key.prefix, scope=scope, name=name, person=_person_of(key)), by)
     return secret
+
+
+@transaction.atomic
+def revoke_key(key: ApiKey, *, by: Actor) -> None:
+    """The row stays, because events name their key."""
+    key.project.lock()
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        record_in_project(key.project, KeyRevoked(prefix=key.prefix, person=_person_of(key)), by)
 
 
 def confirm_keys(keys: Collection[ApiKey]) -> set[ApiKey]:
@@ -27,3 +49,7 @@ def confirm_keys(keys: Collection[ApiKey]) -> set[ApiKey]:
     if overdue := [pk for pk, used_at in last_uses.items() if not used_at or now - used_at > _LAST_USED_PRECISION]:
         ApiKey.objects.filter(pk__in=overdue).update(last_used_at=now)
     return {key for key in keys if key.pk in last_uses}
+
+
+def _person_of(key: ApiKey) -> str | None:
+    return key.user.username if key.user else None

@@ -1,10 +1,12 @@
+import secrets
+from datetime import timedelta
 from hashlib import sha256
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
 
-from sessions.models.people import Project, User
+from sessions.models.people import Membership, Project, User
 
 
 def digest_of(secret: str) -> str:
@@ -41,10 +43,79 @@ class ApiKey(models.Model):
         return self.prefix
 
 
-class SignInLink(models.Model):
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+class SingleUseLink(models.Model):
+    """Only the hash of the link's token is stored. Using the link deletes it."""
+
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
 
+    life: ClassVar[timedelta]
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def valid(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(expires_at__gt=timezone.now())
+
+    @classmethod
+    def find(cls, token: str) -> Self | None:
+        return cls.valid().filter(digest=digest_of(token)).first()
+
+    def issue(self) -> str:
+        """Save the link, and return its token."""
+        now, token = timezone.now(), secrets.token_urlsafe(32)
+        type(self)._default_manager.filter(expires_at__lte=now).delete()
+        self.digest, self.expires_at = digest_of(token), now + self.life
+        self.save()
+        return token
+
+    def use_up(self) -> bool:
+        """Of two requests with one link, only one gets True."""
+        return bool(self.valid().filter(pk=self.pk).delete()[0])
+
+
+class SignInLink(SingleUseLink):
+    """From whoever runs the server."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    life = timedelta(hours=1)
+
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
+
+
+class PasswordReset(SingleUseLink):
+    """From an owner, for a member who has lost their password."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    made_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    life = timedelta(days=1)
+
+    def __str__(self) -> str:
+        return f"Password link for {self.user}"
+
+
+class Invitation(SingleUseLink):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=16, choices=Membership.Role)
+    note = models.CharField(max_length=100, blank=True, help_text="Whom it is meant for.")
+    made_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    life = timedelta(days=7)
+
+    def __str__(self) -> str:
+        return f"Invitation to {self.project}"
+
+
+class SignInThrottle(models.Model):
+    """How many passwords have been tried for a name, by one known browser or by all others together."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    ends_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.attempts} attempts"

@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 
@@ -21,6 +22,13 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.pk])
+
+    def lock(self) -> None:
+        """Changes of access take turns, until the transaction ends. `no_key` lets agents go on writing."""
+        Project.objects.select_for_update(no_key=True).get(pk=self.pk)
 
 
 class Membership(models.Model):

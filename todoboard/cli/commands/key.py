@@ -18,12 +18,13 @@ def create(scope: str, project_name: str, username: str | None, name: str) -> No
     with installation():
         from sessions import access
         from sessions.actions.accounts import open_project, set_role
+        from sessions.actions.acts import System
         from sessions.actions.keys import create_key
         from sessions.models import Membership
 
         user = person_named(username) if username else None
-        project = open_project(project_name)
+        project = open_project(project_name, by=System.COMMAND_LINE)
         if user and project.pk not in access.project_ids_of(user):
-            set_role(project, user, Membership.Role.VIEWER)
+            set_role(project, user, Membership.Role.VIEWER, by=System.COMMAND_LINE)
             click.echo(f"{user} is now a viewer of {project}.", err=True)
-        click.echo(create_key(project, scope, user, name[:100]))
+        click.echo(create_key(project, scope, user, name, by=System.COMMAND_LINE))

@@ -10,6 +10,7 @@ def command(name: str | None) -> None:
     """Print a one-time sign-in link for NAME, or for the first owner. It works for an hour."""
     with installation() as config:
         from sessions.actions.accounts import create_sign_in_link, first_owner
+        from sessions.actions.acts import System
 
         user = person_named(name) if name else first_owner()
         if user is None:
@@ -17,4 +18,4 @@ def command(name: str | None) -> None:
                 "No project has an owner. Add one with `todoboard user create NAME --role owner`."
             )
         origin = config.public_url or local_server.saved_url(str(config.data)) or config.local_url
-        click.echo(origin + create_sign_in_link(user))
+        click.echo(origin + create_sign_in_link(user, by=System.COMMAND_LINE))

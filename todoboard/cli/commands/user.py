@@ -23,6 +23,7 @@ def create(name: str, role: str, project: str, password_stdin: bool) -> None:
         password = click.prompt("Password", hide_input=True, confirmation_prompt=True)
     with installation():
         from sessions.actions.accounts import add_person
+        from sessions.actions.acts import System
 
-        is_new = add_person(name, password, project, role)
+        is_new = add_person(name, password, project, role, by=System.COMMAND_LINE)
     click.echo(f"{'Added' if is_new else 'Updated'} {name}: {role} of {project}.")

@@ -1,0 +1,50 @@
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.urls import reverse
+
+from sessions import access
+from sessions.actions.acts import Actor, record_in_project
+from sessions.actions.keys import create_key
+from sessions.acts.access import InvitationAccepted, InvitationWithdrawn, Invited
+from sessions.live.changes import announce_access_change
+from sessions.models import ApiKey, Invitation, Membership, Project, User
+
+
+@transaction.atomic
+def invite(project: Project, role: str, note: str = "", *, by: User) -> str:
+    """Returns the link's path."""
+    invitation = Invitation(project=project, role=role, note=note, made_by=by)
+    token = invitation.issue()
+    record_in_project(project, Invited(number=invitation.pk, role=role, note=note), by)
+    return reverse("join", args=[token])
+
+
+@transaction.atomic
+def withdraw_invitation(invitation: Invitation, *, by: Actor) -> None:
+    invitation.project.lock()
+    if invitation.use_up():
+        record_in_project(invitation.project, InvitationWithdrawn(number=invitation.pk), by)
+
+
+def find_invitation(token: str) -> Invitation | None:
+    """An invitation is only as good as the word of whoever made it."""
+    found = Invitation.find(token)
+    return found if found and access.has_role(found.made_by, found.project, Membership.Role.OWNER) else None
+
+
+@transaction.atomic
+def accept_invitation(invitation: Invitation, user: User) -> str:
+    """Returns their first key. A `user` who is new is saved only if the invitation is still there to take."""
+    project = invitation.project
+    project.lock()
+    if not invitation.use_up():
+        raise ValidationError("This invitation has just been used or withdrawn. Ask for another.")
+    if user.pk is None:
+        user.save()
+    membership = Membership(project=project, user=user, role=invitation.role)
+    membership.full_clean()
+    membership.save()
+    act = InvitationAccepted(number=invitation.pk, role=invitation.role, inviter=invitation.made_by.username)
+    record_in_project(project, act, user)
+    announce_access_change()
+    return create_key(project, ApiKey.Scope.WRITE, user, "First machine", by=user)

@@ -1,0 +1,55 @@
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.urls import reverse
+
+from sessions import access
+from sessions.actions.acts import Actor, record_in_project
+from sessions.acts.access import PasswordLinkMade, PasswordSet
+from sessions.acts.base import ProjectAct
+from sessions.live.changes import announce_access_change
+from sessions.models import PasswordReset, Project, User
+
+
+def set_password(user: User, password: str, *, by: Actor) -> None:
+    """Signs the person out of every browser. The caller has validated the password."""
+    user.set_password(password)  # Slow on purpose, so it stays out of the transaction.
+    with transaction.atomic():
+        _save_password(user, PasswordSet(person=user.username), by)
+
+
+@transaction.atomic
+def create_reset_link(member: User, *, by: User) -> str:
+    """Returns the link's path. An earlier link stops working."""
+    if not access.may_reset_password(by, member):
+        raise PermissionDenied
+    PasswordReset.objects.filter(user=member).delete()
+    record_for_person(member, PasswordLinkMade(person=member.username), by)
+    return reverse("reset-password", args=[PasswordReset(user=member, made_by=by).issue()])
+
+
+def find_reset(token: str) -> PasswordReset | None:
+    """Since the link was made, the member may have joined another project, or its maker may have lost one."""
+    found = PasswordReset.find(token)
+    return found if found and access.may_reset_password(found.made_by, found.user) else None
+
+
+def redeem_reset(reset: PasswordReset, password: str) -> None:
+    user = reset.user
+    user.set_password(password)
+    with transaction.atomic():
+        if not reset.use_up():
+            raise ValidationError("This link has just been used. Ask for another.")
+        _save_password(user, PasswordSet(person=user.username, link_from=reset.made_by.username), user)
+
+
+def record_for_person(user: User, act: ProjectAct, by: Actor) -> None:
+    """An account opens all of its projects, so each of them hears of it."""
+    for project in Project.objects.filter(memberships__user=user).order_by("pk"):
+        record_in_project(project, act, by)
+
+
+def _save_password(user: User, act: PasswordSet, by: Actor) -> None:
+    user.save()
+    PasswordReset.objects.filter(user=user).delete()
+    record_for_person(user, act, by)
+    announce_access_change()

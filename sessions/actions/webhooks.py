@@ -1,0 +1,107 @@
+"""Set a project's webhook, queue messages for it, and deliver them."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+
+import orjson
+from django.db import transaction
+from django.utils import timezone
+
+from sessions.actions.acts import Actor, record_in_project
+from sessions.acts.webhooks import WebhookRemoved, WebhookSet
+from sessions.models import LogEvent, Notification, Project, Webhook
+from sessions.models.webhooks import Topic
+from sessions.webhooks import sending
+from sessions.webhooks.addresses import UndeliverableError
+from sessions.webhooks.messages import message_for
+
+GRACE = timedelta(seconds=5)
+"""Someone at the terminal answers most prompts by then, and late events clear most passing findings."""
+RETRY_AFTER = [timedelta(seconds=seconds) for seconds in (10, 60, 300, 1800, 7200, 21600)]
+LEASE = timedelta(minutes=2)
+"""A process that has claimed a message and not settled it by then is taken for dead."""
+KEPT_FOR = timedelta(days=7)
+
+Status = Notification.Status
+
+
+@transaction.atomic
+def set_webhook(project: Project, url: str, topics: Sequence[str], *, by: Actor) -> Webhook:
+    """A new address gets a new secret, since the old receiver still knows the old one."""
+    project.lock()
+    webhook = Webhook.objects.filter(project=project).first() or Webhook(project=project)
+    if webhook.url != url:
+        webhook.url, webhook.secret = url, sending.new_secret()
+    webhook.topics = list(topics)
+    webhook.save()
+    record_in_project(project, WebhookSet(host=webhook.host, topics=webhook.topics), by)
+    return webhook
+
+
+@transaction.atomic
+def remove_webhook(webhook: Webhook, *, by: Actor) -> None:
+    record_in_project(webhook.project, WebhookRemoved(host=webhook.host), by)
+    webhook.delete()
+
+
+def webhooks_of(project_ids: Collection[int]) -> dict[int, Webhook]:
+    """By project. The demo's scripted agents never call for anyone."""
+    return {hook.project_id: hook for hook in Webhook.objects.filter(project__in=project_ids, project__is_demo=False)}
+
+
+def queue(notifications: Collection[Notification]) -> None:
+    """Call it in the transaction that makes the news. What is unwanted, or has been queued before, is left out."""
+    wanted = [notification for notification in notifications if notification.topic in notification.webhook.topics]
+    for notification in wanted:
+        notification.due_at += GRACE
+    Notification.objects.bulk_create(wanted, ignore_conflicts=True)
+
+
+def queue_review_request(record: LogEvent) -> None:
+    """For the act by which someone asked for a review."""
+    root = record.session
+    if webhook := webhooks_of([root.project_id]).get(root.project_id):
+        queue([Notification(webhook=webhook, session=root, topic=Topic.REVIEW_REQUESTED, subject=f"act:{record.seq}")])
+
+
+def queue_test(webhook: Webhook) -> None:
+    Notification.objects.create(webhook=webhook, topic=Topic.TEST)
+
+
+def deliver_due() -> None:
+    """One message for each receiver. That suits chat services, and a slow one holds up the others only once.
+
+    Safe in several processes at once.
+    """
+    due = Notification.objects.filter(status=Status.PENDING, due_at__lte=timezone.now()).order_by("pk")
+    webhook_ids = set(due.order_by().values_list("webhook", flat=True).distinct())
+    for webhook_id in webhook_ids:
+        notification = due.filter(webhook=webhook_id).select_related("webhook__project", "session__parent").first()
+        if notification and _claim(notification):
+            _deliver(notification)
+
+
+def forget_old() -> None:
+    Notification.objects.filter(due_at__lt=timezone.now() - KEPT_FOR).delete()
+
+
+def _claim(notification: Notification) -> bool:
+    unclaimed = Notification.objects.filter(pk=notification.pk, attempts=notification.attempts, status=Status.PENDING)
+    notification.attempts += 1
+    return bool(unclaimed.update(attempts=notification.attempts, due_at=timezone.now() + LEASE))
+
+
+def _deliver(notification: Notification) -> None:
+    webhook, row = notification.webhook, Notification.objects.filter(pk=notification.pk)
+    if (message := message_for(notification)) is None:
+        row.update(status=Status.OVERTAKEN)
+        return
+    try:
+        sending.send(webhook.url, webhook.secret, str(notification.uid), orjson.dumps(message))
+    except UndeliverableError as error:
+        if notification.attempts > len(RETRY_AFTER) or notification.topic == Topic.TEST:
+            row.update(status=Status.FAILED, error=str(error))
+        else:
+            row.update(due_at=timezone.now() + RETRY_AFTER[notification.attempts - 1], error=str(error))
+    else:
+        row.update(status=Status.DELIVERED, error="")

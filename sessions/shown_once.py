@@ -1,0 +1,45 @@
+"""Carries a new key or link across one redirect. The session would keep it in the database, where only hashes go."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+
+_COOKIE = "todoboard_once"
+_SECONDS = 60
+
+
+def redirect_with(request: HttpRequest, path: str, secret: str, about: str = "") -> HttpResponse:
+    response = HttpResponseRedirect(path)
+    response.set_signed_cookie(
+        _COOKIE,
+        f"{secret} {about.encode().hex()}",
+        _salt(request, path),
+        max_age=_SECONDS,
+        path=path,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Strict",
+    )
+    return response
+
+
+def take(request: HttpRequest) -> tuple[str, str]:
+    """The secret and what it is about, or two empty strings. Answer with `render_and_forget`."""
+    value = request.get_signed_cookie(_COOKIE, "", _salt(request, request.path), _SECONDS) or ""
+    secret, _, about = value.partition(" ")
+    return secret, bytes.fromhex(about).decode()
+
+
+def render_and_forget(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    response = render(request, template, context)
+    add_never_cache_headers(response)
+    if _COOKIE in request.COOKIES:
+        response.delete_cookie(_COOKIE, request.path)
+    return response
+
+
+def _salt(request: HttpRequest, path: str) -> str:
+    return f"{request.user.pk}:{path}"

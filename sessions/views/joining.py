@@ -1,0 +1,75 @@
+"""From an invitation to a first agent on the board."""
+
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_safe
+
+from sessions import access, first_steps, shown_once, wheel
+from sessions.account_forms import KeyForm, NewPersonForm
+from sessions.actions.invitations import accept_invitation, find_invitation
+from sessions.actions.throttle import remember_browser
+from sessions.hosts import origin_of
+from sessions.models import Invitation, User
+from sessions.views.accounts import posted, require_form_methods
+
+
+@login_not_required
+@never_cache
+@require_form_methods
+@sensitive_post_parameters()
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    """Only accepting uses the link up, so that a chat program's preview does not."""
+    if (invitation := find_invitation(token)) is None:
+        return render(request, "accounts/link_ended.html", {"kind": "invitation", "life": "a week"}, status=403)
+    project, user = invitation.project, request.user
+    if user.is_authenticated and project.memberships.filter(user=user).exists():
+        messages.info(request, f"You are in {project} already, so the invitation is still good for someone else.")
+        return redirect(project)
+    form = None if user.is_authenticated else NewPersonForm(posted(request))
+    if request.method == "POST" and (form is None or form.is_valid()):
+        try:
+            return _welcome(request, invitation, form.save(commit=False) if form else access.signed_in(request))
+        except ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+        except IntegrityError:
+            messages.error(request, "Someone has just taken that name.")
+    return render(request, "accounts/join.html", {"invitation": invitation, "form": form})
+
+
+def _welcome(request: HttpRequest, invitation: Invitation, user: User) -> HttpResponse:
+    key = accept_invitation(invitation, user)
+    login(request, user)
+    messages.success(request, f"Welcome to {invitation.project}, {user}.")
+    response = shown_once.redirect_with(request, reverse("connect", args=[invitation.project_id]), key)
+    remember_browser(response, user)
+    return response
+
+
+@require_safe
+def connect(request: HttpRequest, pk: int) -> HttpResponse:
+    project = access.project_or_404(access.signed_in(request), pk)
+    key, _ = shown_once.take(request)
+    context = {
+        "project": project,
+        "form": KeyForm(),
+        "setup": key and first_steps.MachineSetup(origin_of(request), key),
+    }
+    return shown_once.render_and_forget(request, "projects/connect.html", context)
+
+
+@login_not_required
+@never_cache
+@require_safe
+def download_wheel(request: HttpRequest, name: str) -> HttpResponse:
+    """Installers cannot sign in, and the wheel holds only the program."""
+    if name != wheel.file_name():
+        raise Http404
+    return HttpResponse(wheel.build(), content_type="application/zip")

@@ -1,0 +1,1 @@
+"""Telling another service what needs a person: where a message may go, its wording, and the request."""

@@ -1,0 +1,61 @@
+"""What a notification says: `text` for Slack and its like, and the same facts as fields for programs."""
+
+import html
+import re
+from typing import Any
+
+from django.conf import settings
+
+from sessions.models import AgentSession, Notification
+from sessions.models.webhooks import Topic
+
+_TITLE_CHARS = 150
+_DETAIL_CHARS = 600
+_WAITS = {"question": "Asks a question", "permission": "Needs permission", "plan": "Wants plan approval"}
+# Just inside whatever a chat service would turn into a mention or a link: @name, #channel, x://, x.com, [x](y).
+_LIVE_SPOTS = re.compile(r"(?<=[@#:\]])(?=\S)|(?<=\S\.)(?=\w)")
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+def inert(text: str) -> str:
+    """One line that reads the same, but can neither mention nor link."""
+    return html.escape(_LIVE_SPOTS.sub(_ZERO_WIDTH_SPACE, " ".join(text.split())), quote=False)
+
+
+def message_for(notification: Notification) -> dict[str, Any] | None:
+    """None if the news is no longer true."""
+    project, agent = notification.webhook.project, notification.session
+    origin = settings.CONFIG.public_url or settings.CONFIG.local_url
+    if agent is None:
+        text = f"This is a test. News of the project {inert(project.name)} will arrive here. <{origin}|Open the board>"
+        return _message(notification, text, {"project": project.name, "url": origin})
+    if (news := _news_of(notification, agent)) is None:
+        return None
+    kind, headline, detail = news
+    title, detail = _shortened(str(agent.root), _TITLE_CHARS), _shortened(detail, _DETAIL_CHARS)
+    url = origin + agent.get_absolute_url()
+    where = " · ".join([project.name, *(_shortened(label, _TITLE_CHARS) for label in agent.root.labels)])
+    lines = [f"*{inert(headline)}*: {inert(title)}", inert(detail), f"{inert(where)} · <{url}|Open the session>"]
+    data = {"project": project.name, "session": str(agent.uid), "url": url, "title": title}
+    return _message(notification, "\n".join(filter(None, lines)), data | {"kind": kind, "detail": detail})
+
+
+def _news_of(notification: Notification, agent: AgentSession) -> tuple[str | None, str, str] | None:
+    """Its kind, a headline and the detail."""
+    if notification.topic == Topic.FINDING:
+        finding = agent.findings.raised().filter(finding_id=notification.subject).first()
+        return (finding.kind, finding.title, finding.message) if finding else None
+    if not notification.is_wait:
+        return None, "Review requested", ""
+    later = Notification.objects.filter(session=agent, subject__startswith=Notification.WAIT, pk__gt=notification.pk)
+    if (wait := agent.wait) is None or later.exists():
+        return None
+    return wait.kind, _WAITS.get(wait.kind or "", "Waiting"), wait.reason or ""
+
+
+def _message(notification: Notification, text: str, data: dict[str, Any]) -> dict[str, Any]:
+    return {"text": text, "type": notification.topic, "timestamp": notification.created_at, "data": data}
+
+
+def _shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -1,0 +1,72 @@
+"""One signed request, after the Standard Webhooks specification."""
+
+import asyncio
+import hmac
+import secrets
+import time
+from base64 import b64decode, b64encode
+from functools import cache
+from ssl import SSLContext
+
+import httpx
+
+from sessions.webhooks import addresses
+from sessions.webhooks.addresses import Address, UndeliverableError
+
+TIMEOUT_SECONDS = 15
+
+_CONNECT_SECONDS = 4
+_SECRET_PREFIX = "whsec_"
+
+
+def new_secret() -> str:
+    return _SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
+
+
+def send(address: str, secret: str, message_id: str, body: bytes) -> None:
+    """Raises `UndeliverableError` unless the receiver answers 2xx."""
+    url, timestamp = addresses.parse(address), str(int(time.time()))
+    key = b64decode(secret.removeprefix(_SECRET_PREFIX))
+    signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
+    headers = {
+        "Host": url.netloc.decode(),
+        "User-Agent": "todoboard",
+        "Content-Type": "application/json",
+        "Webhook-Id": message_id,
+        "Webhook-Timestamp": timestamp,
+        "Webhook-Signature": f"v1,{b64encode(signature).decode()}",
+    }
+    allowed = addresses.resolve(url)
+    try:
+        # httpx only limits each read, which a receiver that trickles its answer would never exceed.
+        status = asyncio.run(asyncio.wait_for(_post(url, allowed, headers, body), TIMEOUT_SECONDS))
+    except TimeoutError:
+        raise UndeliverableError(f"{url.host} did not answer within {TIMEOUT_SECONDS} s.") from None
+    except httpx.HTTPError:
+        raise UndeliverableError(f"{url.host} broke off, or did not answer in HTTP.") from None
+    if not httpx.codes.is_success(status):
+        hint = " Redirects are not followed." if httpx.codes.is_redirect(status) else ""
+        raise UndeliverableError(f"{url.host} answered {status}.{hint}")
+
+
+async def _post(url: httpx.URL, allowed: list[Address], headers: dict[str, str], body: bytes) -> int:
+    """The answer's body is never read, so a webhook cannot be used to fetch anything."""
+    timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
+    certificate_name = {"sni_hostname": url.raw_host.decode()}
+    # A proxy from the environment would be the one to choose where the request goes.
+    async with httpx.AsyncClient(verify=_tls(), timeout=timeout, trust_env=False, follow_redirects=False) as client:
+        for address in allowed:
+            pinned = url.copy_with(host=str(address))
+            try:
+                async with client.stream(
+                    "POST", pinned, headers=headers, content=body, extensions=certificate_name
+                ) as answer:
+                    return answer.status_code
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                continue
+    raise UndeliverableError(f"Could not connect to {url.host}, or its certificate is not valid.")
+
+
+@cache
+def _tls() -> SSLContext:
+    return httpx.create_ssl_context()
