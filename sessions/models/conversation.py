@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from sessions.models.calls import ToolCall
 from sessions.models.session import AgentSession
 
 
@@ -21,11 +22,12 @@ class Message(models.Model):
     seq = models.PositiveBigIntegerField(help_text="Its event's position in the top-level session's log.")
     kind = models.CharField(max_length=16, choices=Kind)
     at = models.DateTimeField()
+    is_landmark = models.BooleanField(default=False, help_text="A prompt or a marker, which is never folded away.")
 
     class Meta:
         indexes = [
             models.Index(fields=["session", "at", "seq"], name="messages_of_session"),
-            models.Index(fields=["session", "at", "seq"], condition=Q(kind="user"), name="prompts_of_session"),
+            models.Index(fields=["session", "at", "seq"], condition=Q(is_landmark=True), name="landmarks_of_session"),
         ]
 
     def __str__(self) -> str:
@@ -37,3 +39,22 @@ class Message(models.Model):
     @property
     def is_marker(self) -> bool:
         return self.kind in self.MARKERS
+
+
+class FileChange(models.Model):
+    """One file that one call changed. It repeats the call's place, so that a step's files are counted in an index."""
+
+    root = models.ForeignKey(AgentSession, models.CASCADE, related_name="+", db_index=False)
+    session = models.ForeignKey(AgentSession, models.CASCADE, related_name="+")
+    call = models.ForeignKey(ToolCall, models.CASCADE, related_name="file_changes")
+    at = models.DateTimeField()
+    seq = models.PositiveBigIntegerField()
+    path = models.TextField()
+    added = models.PositiveIntegerField(help_text="Lines. 0 where the call does not say, as with `sed`.")
+    removed = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["root", "at", "seq", "path"], name="files_of_session")]
+
+    def __str__(self) -> str:
+        return self.path

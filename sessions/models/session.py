@@ -76,6 +76,11 @@ class AgentSession(models.Model):
         return self.title or self.agent or self.name
 
     def get_absolute_url(self) -> str:
+        return self._url
+
+    @cached_property
+    def _url(self) -> str:
+        """Every row of a page links to it."""
         return reverse("session", args=[self.uid])
 
     def url_at(self, **place: str | int) -> str:
@@ -106,6 +111,12 @@ class AgentSession(models.Model):
     def labels(self) -> list[str]:
         """Where it runs, what runs it, and for whom."""
         return [label for label in (self.repository, self.branch, self.source_name, self.person) if label]
+
+    @cached_property
+    def folder_prefix(self) -> str:
+        """What the full path of a file in the working folder starts with, or "" if that is not known."""
+        folder = (self.summary.label("cwd") or self.root.summary.label("cwd")).rstrip("/\\")
+        return folder and folder + ("/" if "/" in folder else "\\")
 
     @property
     def duration(self) -> timedelta:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from sessions.bulk import candidates
 from sessions.models import LogEvent, ToolCall
@@ -28,3 +29,15 @@ def logged_events(rows: Iterable[ToolCall]) -> dict[tuple[int, str], list[CallEv
 
 def whole_call(row: ToolCall) -> Call:
     return merge_call(logged_events([row])[row.session_id, row.call_id])
+
+
+@dataclass(frozen=True, slots=True)
+class CallDetail:
+    call: Call
+    is_erased: bool
+
+
+def call_detail(row: ToolCall) -> CallDetail:
+    call, agent = whole_call(row), row.session
+    records = LogEvent.objects.filter(session=agent.root_id, agent=agent.agent, call_id=row.call_id)
+    return CallDetail(call, call.withheld and any(record.is_erased for record in records))

@@ -1,14 +1,3 @@
-// Loads a call's input and result when its row opens, and again if its outcome changes.
+// For a page that lists calls: a row's body is a region, which loads when the row opens.
 
-export async function loadBody(call) {
-  const body = call.querySelector(":scope > .body");
-  const { version } = call.dataset;
-  if (!call.open || body.dataset.version === version) return;
-  const answer = await fetch(call.dataset.body, { redirect: "error" }).catch(() => null);
-  if (!answer?.ok) return; // The row keeps its plain link.
-  body.innerHTML = await answer.text();
-  body.dataset.version = version;
-}
-
-// `toggle` does not bubble, so listen as it is captured.
-document.addEventListener("toggle", ({ target }) => target.matches(".call") && loadBody(target), true);
+import "./regions.js";

@@ -2,19 +2,41 @@
 
 import { Idiomorph } from "../vendor/idiomorph-0.8.0/idiomorph.esm.js";
 
+const READERS_ATTRIBUTES = new Set(["open", "aria-pressed"]);
+const ENTRIES = new Set(["value", "checked", "selected"]);
+
 export function parse(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   return template.content;
 }
 
+function mayUpdate(name, node, change) {
+  if (ENTRIES.has(name)) return !node.matches("textarea, option, input:not([type=hidden])");
+  return !READERS_ATTRIBUTES.has(name) && !(name === "data-focus" && change === "remove");
+}
+
+// A region that has fetched its own content (see regions.js) keeps it, and only learns its new address.
+function mayMorph(node, fresh) {
+  if (!node.matches?.("[data-loaded]") || !fresh.matches("[data-src]:not([data-loaded])")) return true;
+  node.dataset.src = fresh.dataset.src;
+  return false;
+}
+
 export function morph(element, content, morphStyle = "outerHTML") {
   Idiomorph.morph(element, content, {
     morphStyle,
     ignoreActiveValue: true,
-    callbacks: {
-      beforeAttributeUpdated: (name) => name !== "open",
-      beforeNodeMorphed: (node) => !node.matches?.("[data-loaded-later]"),
-    },
+    callbacks: { beforeAttributeUpdated: mayUpdate, beforeNodeMorphed: mayMorph },
   });
+}
+
+// Runs a change, and scrolls by however far it has moved what the reader was looking at.
+export function keepingPlace(change) {
+  const top = (element) => element.getBoundingClientRect().top;
+  const inView = (element) => element.checkVisibility() && top(element) >= 0 && top(element) < innerHeight;
+  const anchors = scrollY ? [...document.querySelectorAll("[data-item]")].filter(inView).map((item) => [item, top(item)]) : [];
+  change();
+  const [anchor, before] = anchors.find(([item]) => item.checkVisibility()) ?? [];
+  if (anchor && Math.abs(top(anchor) - before) >= 1) scrollBy(0, top(anchor) - before);
 }

@@ -1,27 +1,118 @@
-// Follows a session: when the server says that it changed, fetch the same view of it again.
+// The session page. Links within it, and news from the server, fetch the page again and morph it,
+// so that what is open stays open and what is half typed stays typed.
 
-import { loadBody } from "./calls.js";
-import { morph, parse } from "./morph.js";
+import { keepingPlace, morph, parse } from "./morph.js";
+import { focusItem, loadVisible, outdateRegions } from "./regions.js";
 import { listen } from "./socket.js";
 
-const PAUSE = 200;
+const PAUSE = 250;
 const session = document.getElementById("session");
+const isFollowing = () => document.getElementById("follow")?.ariaPressed === "true";
 let stale = false;
 let refreshing = false;
+let visit = 0;
+let shownQuery = location.search;
+
+async function fetchSession(url) {
+  const answer = await fetch(url).catch(() => null);
+  if (!answer?.ok || new URL(answer.url).pathname !== location.pathname) return null;
+  return parse(await answer.text().catch(() => "")).getElementById("session");
+}
 
 async function refresh() {
   stale = true;
-  if (refreshing) return;
+  if (refreshing || document.hidden) return;
   refreshing = true;
   while (stale) {
     stale = false;
-    const html = await fetch(location.href).then((answer) => answer.text()).catch(() => "");
-    const fresh = parse(html).getElementById("session");
-    if (fresh) morph(session, fresh);
-    session.querySelectorAll(".call[open]").forEach(loadBody);
-    await new Promise((resolve) => setTimeout(resolve, PAUSE));
+    const [began, during] = [performance.now(), visit];
+    const url = new URL(location.href);
+    url.searchParams.set("refresh", "");
+    if (!isFollowing()) url.searchParams.set("from", session.dataset.from);
+    const fresh = await fetchSession(url);
+    if (during !== visit) stale = true;
+    else if (fresh) keepingPlace(() => morph(session, fresh));
+    settle();
+    outdateRegions();
+    // A busy server gets more rest.
+    await new Promise((resolve) => setTimeout(resolve, Math.max(PAUSE, performance.now() - began)));
   }
   refreshing = false;
 }
 
+async function go(url, { remember = true } = {}) {
+  const mine = ++visit;
+  const fresh = await fetchSession(url);
+  if (mine !== visit) return;
+  if (!fresh) return location.assign(url);
+  visit++;
+  if (remember && url !== location.href) history.pushState(null, "", url);
+  shownQuery = location.search;
+  session.querySelector("[data-focus]")?.removeAttribute("data-focus");
+  morph(session, fresh);
+  setFollowing(false);
+  if (!showFocus() && document.getElementById("tabbed").getBoundingClientRect().top < 0) {
+    document.getElementById("tabbed").scrollIntoView();
+  }
+  settle();
+  outdateRegions();
+}
+
+function showFocus() {
+  const target = session.querySelector("[data-focus]");
+  if (!target) return false;
+  for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  // Someone who steps through revisions keeps their finger on the arrow, and their eye on the plan.
+  const isStepping = document.activeElement.closest(".stepper");
+  if (!isStepping) focusItem(target);
+  const { top, bottom } = target.getBoundingClientRect();
+  const isStacked = getComputedStyle(document.getElementById("side")).position !== "sticky";
+  if ((top < 50 || bottom > innerHeight) && !(isStepping && isStacked)) target.scrollIntoView();
+  return true;
+}
+
+const parts = () => [...session.querySelectorAll(".tab > .part:not(.slight)")];
+
+function settle() {
+  const unfold = document.getElementById("unfold");
+  if (unfold) {
+    unfold.hidden = !parts().length;
+    unfold.textContent = parts().every((part) => part.open) ? "Collapse all" : "Expand all";
+  }
+  if (isFollowing()) scrollTo(0, document.documentElement.scrollHeight);
+}
+
+function setFollowing(on) {
+  document.getElementById("follow")?.setAttribute("aria-pressed", on);
+}
+
+session.addEventListener("click", (event) => {
+  const { target } = event;
+  if (target.id === "follow") {
+    setFollowing(!isFollowing());
+    if (isFollowing()) parts().at(-1)?.setAttribute("open", "");
+    return refresh();
+  }
+  if (target.id === "unfold") {
+    const open = !parts().every((part) => part.open);
+    return parts().forEach((part) => (part.open = open));
+  }
+  const link = target.closest("a[href]:not([data-load], [download])");
+  const isPlain = !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey);
+  if (link && isPlain && !link.hash && link.origin === location.origin && link.pathname === location.pathname) {
+    event.preventDefault();
+    go(link.href);
+  }
+});
+
+session.addEventListener("toggle", settle, true);
+session.addEventListener("regionload", settle);
+addEventListener("wheel", ({ deltaY }) => deltaY < 0 && setFollowing(false), { passive: true });
+addEventListener("touchmove", () => setFollowing(false), { passive: true });
+addEventListener("popstate", () => location.search !== shownQuery && go(location.href, { remember: false }));
+document.addEventListener("visibilitychange", () => stale && refresh());
+
+showFocus();
+settle();
+loadVisible();
 listen(session.dataset.socket, refresh);

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from sessions.actions.projection.batch import Batch
-from sessions.models import AgentSession, Message
+from sessions.models import AgentSession, LogEvent, Message
 from todoboard.events.tokens import add_usage
 from todoboard.events.types import MarkerEvent, MessageEvent
 
@@ -12,17 +12,22 @@ def save(batch: Batch) -> None:
     """Runs once the summaries know every feed in the batch, and before they are saved."""
     rows = []
     for entry in batch.entries:
-        agent, event, record = batch.agent_of(entry), entry.event, entry.record
+        agent, event = batch.agent_of(entry), entry.event
         if isinstance(event, MarkerEvent):
-            rows.append(Message(session_id=agent.pk, seq=record.seq, at=record.at, kind=event.kind))
+            rows.append(_row(agent, entry.record, event.kind))
         elif isinstance(event, MessageEvent) and agent.summary.counts(event):
             if event.usage:
                 add_usage(agent.summary.tokens, event.feed, event.usage)
             # A response that only called tools is sent for its tokens, and has nothing to read.
-            if event.text.strip() or (event.withheld and not event.usage):
-                rows.append(Message(session_id=agent.pk, seq=record.seq, at=record.at, kind=event.role))
+            if event.text.strip() or entry.record.is_erased or (event.withheld and not event.usage):
+                rows.append(_row(agent, entry.record, event.role))
     Message.objects.bulk_create(rows)
 
 
 def forget(agents: Collection[AgentSession]) -> None:
     Message.objects.filter(session__in=agents).delete()
+
+
+def _row(agent: AgentSession, record: LogEvent, kind: str) -> Message:
+    is_landmark = kind == Message.Kind.USER or kind in Message.MARKERS
+    return Message(session_id=agent.pk, seq=record.seq, at=record.at, kind=kind, is_landmark=is_landmark)

@@ -1,0 +1,1 @@
+"""What the session page shows. Each part reads a bounded window, so a long session costs what a short one does."""

@@ -1,0 +1,157 @@
+"""A session as Markdown for a pull request: the plan, the evidence for each step, and the findings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+
+from sessions.models import AgentSession
+from sessions.queries.checklist import Row
+from sessions.queries.evidence import report_of
+from sessions.queries.reading.files import files_of
+from sessions.queries.spending import Spending
+from sessions.templatetags.board import span, state_name
+from sessions.templatetags.reading import dollars, tokens, verdict_name, within
+from todoboard.audit.findings import Finding, counted
+from todoboard.audit.report import Report, StepReport
+from todoboard.audit.runs import runs_in
+
+_MAX_FILES = 50
+_FILES_A_STEP = 5
+_CHECKS_A_STEP = 3
+_EVIDENCE_LINKS = 3
+_TEXT_CHARS = 500
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$!]|^[-+=]|#|(?<=\d)[.)](?= )")
+# GitHub would notify a person, link an issue or an address, or close one, even if the sign were escaped.
+_MENTION = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\bwww)(?=\.)")
+
+
+def report_on(session: AgentSession, origin: str) -> str:
+    subagents = [] if session.parent_id else list(session.subagents.order_by("started_at", "agent"))
+    main = _Agent(session, report_of(session), origin)
+    others = [_Agent(agent, report_of(agent), origin) for agent in subagents if agent.plan.revision]
+    root = session.root
+    sections = [
+        [f"## {_text(str(session))}", "", _facts(session, subagents)],
+        _section("Plan", main.plan() or ["The agent kept no plan."]),
+        *(_section(f"Plan of subagent: {_text(str(other.session))}", other.plan()) for other in others),
+        _section(
+            "Findings", [line for each in (main, *others) for line in each.remarks(each.report.findings)] or ["None."]
+        ),
+        _section("Notices", main.remarks(main.report.notices)),
+        _section("Files changed", list(_files(session))),
+        [
+            f"[Open in todoboard](<{origin}{session.get_absolute_url()}>) · "
+            f"Head hash after {counted(root.log_length, 'event')}: `{root.head}`"
+        ],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+
+
+@dataclass(frozen=True)
+class _Agent:
+    session: AgentSession
+    report: Report
+    origin: str
+
+    def plan(self) -> list[str]:
+        """Every step that was not merely reworked into others, in the order of the list."""
+        order = {step.id: place for place, step in enumerate(self.session.plan.steps)}
+        steps = [each for each in self.report.steps.values() if each.step.departure != "absorbed"]
+        steps.sort(key=lambda each: order.get(each.step.id, -1))
+        done = sum(each.step.status == "completed" for each in steps)
+        lines = [line for each in steps for line in self._step(each)]
+        return [f"{done} of {counted(len(steps), 'step')} ticked.", "", *lines] if steps else []
+
+    def remarks(self, findings: Sequence[Finding]) -> list[str]:
+        return [
+            f"- **{_text(finding.title)}.** {_sentence(finding.message)}"
+            + "".join(
+                f" [Evidence {number}]({self._link(call_id)})"
+                for number, call_id in enumerate(finding.evidence[:_EVIDENCE_LINKS], 1)
+            )
+            for finding in findings
+        ]
+
+    def _step(self, each: StepReport) -> Iterator[str]:
+        step, look = each.step, Row(each.step, 0, [], each).look
+        text = f"~~{_text(step.content)}~~" if look in ("dropped", "replaced", "cancelled") else _text(step.content)
+        standing = verdict_name(each.verdict or "") if step.status == "completed" else look.replace("_", " ")
+        facts = [
+            f"**{standing}**" if look in ("dropped", "disputed") else standing,
+            counted(len(each.calls), "call") if each.calls else "",
+            span(each.duration) if each.duration else "",
+        ]
+        yield f"- [{'x' if step.status == 'completed' else ' '}] {text} · {' · '.join(filter(None, facts))}".rstrip(
+            " ·"
+        )
+        if step.reason:
+            yield f"  - Reason: {_text(step.reason)}"
+        latest = {run.check.command: run for run in runs_in(each.calls)}
+        for run in sorted(latest.values(), key=lambda run: run.place)[-_CHECKS_A_STEP:]:
+            outcome = "outcome unknown" if run.result == "unknown" else run.tally
+            yield f"  - Ran {_code(run.check.command)}: [{outcome}]({self._link(run.record.call_id)})"
+        if files := list(dict.fromkeys(within(path, self.session) for path in each.files)):
+            more = f" and {len(files) - _FILES_A_STEP} more" if len(files) > _FILES_A_STEP else ""
+            yield f"  - Changed {', '.join(map(_code, files[:_FILES_A_STEP]))}{more}"
+
+    def _link(self, call_id: str) -> str:
+        return f"<{self.origin}{self.session.url_at(call=call_id)}>"
+
+
+def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
+    spending = Spending.of([session, *subagents])
+    facts = [
+        *map(_text, session.root.labels),
+        f"{session.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
+        span(session.duration),
+        counted(sum(agent.call_count for agent in (session, *subagents)), "call"),
+        f"{tokens(spending.tokens)} tokens" if spending.tokens else "",
+        _text(dollars(spending.cost)) + ("+" if spending.is_partly_priced else ""),
+        state_name(session.current_state()),
+    ]
+    return " · ".join(filter(None, facts))
+
+
+def _files(session: AgentSession) -> Iterator[str]:
+    files = list(files_of(session))
+    for file in files[:_MAX_FILES]:
+        lines = (
+            f" +{file['lines_added']} −{file['lines_removed']}" if file["lines_added"] or file["lines_removed"] else ""
+        )
+        yield f"- {_code(file['name'])}{lines}"
+    if len(files) > _MAX_FILES:
+        yield f"- and {len(files) - _MAX_FILES} more"
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    return [f"### {title}", "", *lines] if lines else []
+
+
+def _sentence(message: str) -> str:
+    """Commands in a finding stand between backticks."""
+    pieces = re.split(r"`([^`]+)`", message)
+    return "".join(_code(piece) if at % 2 else _escaped(piece) for at, piece in enumerate(pieces))
+
+
+def _text(text: str) -> str:
+    return _escaped(_one_line(text))
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", _MENTION.sub("\u200b", _printable(text)))
+
+
+def _code(text: str) -> str:
+    text = _one_line(text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+
+
+def _one_line(text: str) -> str:
+    words = " ".join(_printable(text[: _TEXT_CHARS * 4]).split())
+    return words if len(words) <= _TEXT_CHARS else words[: _TEXT_CHARS - 1] + "…"
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

@@ -1,0 +1,98 @@
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django import template
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.utils.html import format_html
+from django.utils.http import urlencode
+
+from sessions.models import AgentSession, ToolCall
+from sessions.queries.calls import call_detail
+from sessions.queries.reading.stream import Stream
+from sessions.rendering import calls
+from sessions.rendering.markdown import markdown
+from sessions.rendering.terminal import terminal
+from sessions.templatetags.board import fine_span
+from todoboard.events.calls import Call
+
+register = template.Library()
+
+register.filter(markdown)
+register.filter(terminal)
+register.filter(call_detail)
+
+_SHORTEST = timedelta(milliseconds=50)
+
+
+@register.filter
+def tokens(count: int) -> str:
+    if count < 1000:
+        return str(count)
+    return f"{count / 1000:.0f}k" if count < 999_500 else f"{count / 1_000_000:.1f}M"
+
+
+@register.filter
+def dollars(cost: Decimal | None) -> str:
+    if cost is None:
+        return ""
+    return "<$0.01" if 0 < cost < Decimal("0.005") else f"${cost:,.2f}"
+
+
+@register.filter
+def verdict_name(verdict: str) -> str:
+    return verdict.replace("_", " ")
+
+
+@register.filter
+def clock(moment: datetime, precision: str = "minutes") -> str:
+    """The time of day, in the reader's zone. Much cheaper than `date`, which matters in a long list."""
+    local = timezone.localtime(moment)
+    shown = f"{local:%H:%M:%S}" if precision == "seconds" else f"{local:%H:%M}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), f"{local:%d %b %Y, %X}", shown)
+
+
+@register.simple_tag
+def period(start: datetime, end: datetime) -> str:
+    start, end = timezone.localtime(start), timezone.localtime(end)
+    day = "today" if start.date() == timezone.localdate() else format_date(start, "j M Y,")
+    return f"{day} {start:%H:%M}–{format_date(end, 'H:i' if end.date() == start.date() else 'j M, H:i')}"
+
+
+@register.filter
+def took(length: timedelta | None) -> str:
+    """Nothing for a length too short to have been measured."""
+    return fine_span(length) if length and length >= _SHORTEST else ""
+
+
+@register.filter
+def tool_name(tool: str) -> str:
+    """Without the `mcp__server__` that some agents put in front."""
+    return tool.rpartition("__")[2] or tool or "unknown tool"
+
+
+@register.filter
+def within(text: str, session: AgentSession) -> str:
+    """Paths as the repository knows them, without the folder that the session ran in."""
+    prefix = session.folder_prefix
+    return text.removeprefix(f"cd {prefix[:-1]} && ").replace(prefix, "") if prefix else text
+
+
+@register.simple_tag
+def url_at(session: AgentSession, **place: str | int) -> str:
+    return session.url_at(**place)
+
+
+@register.filter
+def body_url(row: ToolCall) -> str:
+    return f"{row.session.get_absolute_url()}/call?{urlencode({'id': row.call_id})}&fragment"
+
+
+@register.filter
+def conversation_url(agent: AgentSession) -> str:
+    return Stream(agent).get_absolute_url()
+
+
+@register.filter
+def blocks(call: Call, form: str) -> list[calls.Block]:
+    return calls.raw_blocks_of(call) if form == "raw" else calls.blocks_of(call, whole=form == "whole")

@@ -1,0 +1,85 @@
+// A region is an element whose content comes from its `data-src`. It is fetched when it comes into view,
+// or with `data-on-request`, when a `data-load` control in it is pressed. Once the page is told that its
+// data has changed, each region is fetched again as it is seen. So the cost follows the screen, not the session.
+
+import { keepingPlace, morph, parse } from "./morph.js";
+
+const MARGIN = 400;
+const states = new WeakMap();
+let generation = 0;
+
+function stateOf(region) {
+  if (!("loaded" in region.dataset) && !states.get(region)?.loading) states.delete(region);
+  if (!states.has(region)) states.set(region, { generation: "loaded" in region.dataset ? 0 : -1 });
+  return states.get(region);
+}
+
+function isNear(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > -MARGIN && top < innerHeight + MARGIN;
+}
+
+// Regions nest, and one is not in view merely because another inside it is.
+function isInView(region) {
+  return region.checkVisibility() && isNear(region) && [...region.children].some((child) => !child.dataset.src && isNear(child));
+}
+
+async function load(region) {
+  const state = stateOf(region);
+  const url = new URL(state.chosen ?? region.dataset.src, location.href);
+  if (region.dataset.from) url.searchParams.set("from", region.dataset.from);
+  const request = (state.loading = {});
+  const asked = generation;
+  const answer = await fetch(url, { redirect: "error" }).catch(() => null);
+  const html = answer?.ok ? await answer.text().catch(() => null) : null;
+  if (state.loading !== request) return;
+  state.loading = null;
+  if (html === null) return; // It is tried again at the next scroll or change.
+  state.generation = asked;
+  region.dataset.loaded = "";
+  if (html !== state.html) keepingPlace(() => morph(region, [...parse(html).childNodes], "innerHTML"));
+  state.html = html;
+  region.dispatchEvent(new Event("regionload", { bubbles: true }));
+  loadVisible();
+}
+
+export function loadVisible() {
+  for (const region of document.querySelectorAll("[data-src]:is([data-loaded], :not([data-on-request]))")) {
+    const state = stateOf(region);
+    if (state.generation < generation && !state.loading && !state.once && isInView(region)) load(region);
+  }
+}
+
+export function focusItem(item) {
+  (item?.querySelector(":scope > summary") ?? item)?.focus({ preventScroll: true });
+}
+
+export function outdateRegions() {
+  generation++;
+  loadVisible();
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("[data-load]");
+  if (!control) return;
+  event.preventDefault();
+  const region = control.closest("[data-src]");
+  Object.assign(stateOf(region), { chosen: control.href, once: control.dataset.load === "once", loading: {} });
+  // The control is about to go, and the keyboard's place would go with it.
+  focusItem(region.closest("[data-item]"));
+  load(region);
+});
+
+let scrolled;
+function soon() {
+  scrolled ??= setTimeout(() => {
+    scrolled = null;
+    loadVisible();
+  }, 60);
+}
+
+// `toggle` does not bubble, so listen as it is captured.
+document.addEventListener("toggle", loadVisible, true);
+addEventListener("scroll", soon, { passive: true });
+addEventListener("resize", soon);
+loadVisible();
