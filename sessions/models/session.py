@@ -84,7 +84,7 @@ class AgentSession(models.Model):
         return reverse("session", args=[self.uid])
 
     def url_at(self, **place: str | int) -> str:
-        """The page, opened at an `event`, `call`, `step` or `revision`. Ids may be any text, so they go in the query."""
+        """The page, opened at an `event`, `call`, `step` or `revision`. An id is any text, so it goes in the query."""
         return f"{self.get_absolute_url()}?{urlencode(place)}"
 
     @cached_property

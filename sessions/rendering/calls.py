@@ -28,7 +28,7 @@ _DIFF_TAGS = {"added": "ins", "removed": "del"}
 class Block:
     label: str
     kind: str
-    """`command`, `terminal`, `diff`, `prose` or `data`."""
+    """`shell`, `terminal`, `diff`, `prose` or `data`."""
     html: SafeString
     note: str = ""
     is_cut: bool = False
@@ -52,7 +52,7 @@ def _input(call: Call, limit: int | None) -> Iterator[Block]:
     edits, fields = edits_in(call), arguments.fields_of(call)
     family = arguments.family_of(call)
     if family == "shell" and (command := arguments.command_of(call)):
-        yield _block("Command", "command", command, partial(highlighted, language="bash"), limit)
+        yield _block("Command", "shell", command, partial(highlighted, language="bash"), limit)
     elif family in ("delegate", "ask") and (name := next((n for n in _PROSE_FIELDS if _is_text(fields.get(n))), None)):
         yield _block(name.capitalize(), "prose", fields[name], markdown, limit)
     elif not edits and call.input is not None:

@@ -9,6 +9,7 @@ from sessions.models import AgentSession
 from sessions.queries.checklist import Row
 from sessions.queries.evidence import report_of
 from sessions.queries.reading.files import files_of
+from sessions.queries.review import Review
 from sessions.queries.spending import Spending
 from sessions.templatetags.board import span, state_name
 from sessions.templatetags.reading import dollars, tokens, verdict_name, within
@@ -26,10 +27,11 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$!]|^[-+=]|#|(?<=\d)[.)](?= )")
 _MENTION = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\bwww)(?=\.)")
 
 
-def report_on(session: AgentSession, origin: str) -> str:
+def report_on(review: Review, origin: str) -> str:
+    session = review.session
     subagents = [] if session.parent_id else list(session.subagents.order_by("started_at", "agent"))
-    main = _Agent(session, report_of(session), origin)
-    others = [_Agent(agent, report_of(agent), origin) for agent in subagents if agent.plan.revision]
+    main = _Agent(session, report_of(session), review, origin)
+    others = [_Agent(agent, report_of(agent), review, origin) for agent in subagents if agent.plan.revision]
     root = session.root
     sections = [
         [f"## {_text(str(session))}", "", _facts(session, subagents)],
@@ -39,6 +41,7 @@ def report_on(session: AgentSession, origin: str) -> str:
             "Findings", [line for each in (main, *others) for line in each.remarks(each.report.findings)] or ["None."]
         ),
         _section("Notices", main.remarks(main.report.notices)),
+        _section("Review", list(_review(review))),
         _section("Files changed", list(_files(session))),
         [
             f"[Open in todoboard](<{origin}{session.get_absolute_url()}>) · "
@@ -52,6 +55,7 @@ def report_on(session: AgentSession, origin: str) -> str:
 class _Agent:
     session: AgentSession
     report: Report
+    review: Review
     origin: str
 
     def plan(self) -> list[str]:
@@ -70,8 +74,15 @@ class _Agent:
                 f" [Evidence {number}]({self._link(call_id)})"
                 for number, call_id in enumerate(finding.evidence[:_EVIDENCE_LINKS], 1)
             )
+            + self._ruling(finding)
             for finding in findings
         ]
+
+    def _ruling(self, finding: Finding) -> str:
+        if (ruling := self.review.rulings.get((self.session.pk, finding.id))) is None:
+            return ""
+        reason = f": {_text(ruling.reason)}" if ruling.reason else "."
+        return f"\n  - {ruling.get_outcome_display()} by {_text(ruling.author)}{reason}"
 
     def _step(self, each: StepReport) -> Iterator[str]:
         step, look = each.step, Row(each.step, 0, [], each).look
@@ -111,6 +122,15 @@ def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
         state_name(session.current_state()),
     ]
     return " · ".join(filter(None, facts))
+
+
+def _review(review: Review) -> Iterator[str]:
+    if standing := review.verdict:
+        since = ", but the plan has changed since" if standing.is_outdated else ""
+        yield f"- **{_text(str(standing.verdict))}**{since}."
+    for remark in review.open_comments:
+        subject = f", on “{_text(remark.subject)}”" if remark.subject else ""
+        yield f"- {_text(remark.comment.author)}{subject}: {_text(remark.comment.text)}"
 
 
 def _files(session: AgentSession) -> Iterator[str]:

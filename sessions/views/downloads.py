@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from sessions.hosts import origin_of
 from sessions.models import AgentSession
 from sessions.queries.documents import document_of
+from sessions.queries.review import Review
 from sessions.rendering.report import report_on
 from sessions.views.session import visible_session
 
@@ -19,7 +20,8 @@ _NAME_CHARS = 60
 @require_safe
 def markdown_report(request: HttpRequest, uid: UUID) -> HttpResponse:
     session = visible_session(request, uid)
-    return _download(session, report_on(session, origin_of(request)), "text/markdown; charset=utf-8", "md")
+    report = report_on(Review(session, request.user), origin_of(request))
+    return _download(session, report, "text/markdown; charset=utf-8", "md")
 
 
 @require_safe

@@ -15,6 +15,7 @@ from sessions.queries.reading.family import Family
 from sessions.queries.reading.page import SessionPage
 from sessions.queries.reading.positions import END, START, Position, Span
 from sessions.queries.reading.stream import Said, Stream, add_texts, read
+from sessions.queries.review import Review
 from todoboard.events.cleaning import valid_text
 
 _TABS = ("conversation", "calls", "files", "history", "subagents")
@@ -43,7 +44,9 @@ def session(request: HttpRequest, uid: UUID) -> HttpResponse:
         with_bodies="refresh" not in query,
     )
     is_lost = place is None and any(name in query for name in _PLACES)
-    return render(request, "session/page.html", {"session": family.session, "page": page, "is_lost": is_lost})
+    review = Review(family.session, request.user)
+    context = {"session": family.session, "page": page, "review": review, "is_lost": is_lost}
+    return render(request, "session/page.html", context)
 
 
 @require_safe

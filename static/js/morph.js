@@ -17,7 +17,9 @@ function mayUpdate(name, node, change) {
 }
 
 // A region that has fetched its own content (see regions.js) keeps it, and only learns its new address.
+// An element marked `data-loaded-later` is left wholly alone.
 function mayMorph(node, fresh) {
+  if (node.matches?.("[data-loaded-later]")) return false;
   if (!node.matches?.("[data-loaded]") || !fresh.matches("[data-src]:not([data-loaded])")) return true;
   node.dataset.src = fresh.dataset.src;
   return false;

@@ -28,6 +28,7 @@ _LABELS = frozenset(SessionEvent.model_fields) - frozenset(BaseEvent.model_field
 _LABEL_CHARS = 500
 _TITLE_CHARS = 100
 _REASON_CHARS = 4000
+_MARKUP = re.compile(r"^#{1,6} |\[([^]\n]+)\]\(https?://[^)\s]+\)", re.MULTILINE)
 
 
 class Declaration(BaseModel):
@@ -123,5 +124,11 @@ def _channel(event: ConversationEvent, feed: str) -> str:
 
 
 def _headline(prompt: str) -> str:
-    words = " ".join(prompt[: _TITLE_CHARS * 10].split())
+    """Its first lines, as far as they are needed to say something, without Markdown's marks."""
+    words = ""
+    for line in _MARKUP.sub(r"\1", prompt[: _TITLE_CHARS * 10]).split("\n"):
+        if len(words) < _TITLE_CHARS // 2 or (line.strip() and line.lstrip()[0].islower()):
+            words = " ".join([*words.split(), *line.split()])
+        else:
+            break
     return words if len(words) <= _TITLE_CHARS else words[: _TITLE_CHARS - 1].rstrip() + "…"

@@ -51,7 +51,7 @@ def counted_once(tallies: Sequence[Tally]) -> list[Tally]:
     totals: Counter[tuple[str, str]] = Counter()
     for tally in tallies:
         totals[tally.model, tally.feed] += tally.total
-    fullest = {model: feed for model, feed in sorted(totals, key=lambda key: (totals[key], key))}
+    fullest = dict(sorted(totals, key=lambda key: (totals[key], key)))
     return [tally for tally in tallies if fullest[tally.model] == tally.feed]
 
 

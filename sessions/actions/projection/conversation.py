@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from sessions.actions.projection.batch import Batch
+from sessions.bulk import insert_rows
 from sessions.models import AgentSession, LogEvent, Message
 from todoboard.events.tokens import add_usage
 from todoboard.events.types import MarkerEvent, MessageEvent
@@ -21,7 +22,7 @@ def save(batch: Batch) -> None:
             # A response that only called tools is sent for its tokens, and has nothing to read.
             if event.text.strip() or entry.record.is_erased or (event.withheld and not event.usage):
                 rows.append(_row(agent, entry.record, event.role))
-    Message.objects.bulk_create(rows)
+    insert_rows(Message, rows)
 
 
 def forget(agents: Collection[AgentSession]) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sessions.actions.projection.batch import Batch, MergedCall
+from sessions.bulk import insert_rows
 from sessions.models import FileChange
 from sessions.rendering.edits import edits_in
 
@@ -14,7 +15,7 @@ def save(batch: Batch) -> None:
     # A second feed may tell that an edit failed after all.
     if touched := [merged for merged in finished if merged.row.facts.files or merged.call.failed]:
         FileChange.objects.filter(call__in=[merged.row.pk for merged in touched]).delete()
-        FileChange.objects.bulk_create(change for merged in touched for change in _changes(merged))
+        insert_rows(FileChange, [change for merged in touched for change in _changes(merged)])
 
 
 def _changes(merged: MergedCall) -> Iterator[FileChange]:

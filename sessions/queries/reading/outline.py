@@ -1,7 +1,7 @@
 """A conversation in brief: prompts, closing replies and markers, and between them the work, folded up by step."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -10,7 +10,7 @@ from typing import ClassVar
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from sessions.models import AgentSession, Message, PlanStep
-from sessions.queries.reading.counts import PLANNING, Counts, count_in
+from sessions.queries.reading.counts import PLANNING, Counts, count_files, count_in
 from sessions.queries.reading.positions import END, START, Position, Span
 from sessions.queries.reading.steps import StepWork
 from sessions.queries.reading.stream import Chunk, Said, Stream, add_texts, is_repeat
@@ -28,7 +28,9 @@ class Part:
     stream: Stream
     steps: Sequence[StepWork]
     counts: Counts
+    files: int = 0
     is_continued: bool = False
+    is_before_plan: bool = False
     is_open: bool = False
     chunk: Chunk | None = None
 
@@ -44,7 +46,9 @@ class Part:
     @property
     def label(self) -> str:
         """For work that belongs to no step."""
-        return "Work outside any step" if self.stream.session.plan.revision else "Work"
+        if self.is_before_plan:
+            return "Before the plan"
+        return "Outside any step" if self.stream.session.plan.revision else "Work"
 
     @property
     def duration(self) -> timedelta | None:
@@ -80,7 +84,7 @@ class Window:
         return None if self.span.until == END else self.span.until
 
 
-def outline_of(session: AgentSession, window: Span, steps: Iterable[StepWork]) -> list[Said | Part]:
+def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork]) -> list[Said | Part]:
     said = {item.position: item for item in _always_shown(session, window)}
     owned = [(span, work) for work in steps for span in work.spans]
     edges = {edge for span, _ in owned for edge in span} | {*said} | {position.just_before for position in said}
@@ -88,10 +92,22 @@ def outline_of(session: AgentSession, window: Span, steps: Iterable[StepWork]) -
     stretches = _joined(cuts, _owners(cuts, owned), said)
     work = [(span, owners) for span, owners in stretches if span.until not in said]
     parts = {
-        span: Part(Stream(session, span), owners, counts)
+        span: Part(Stream(session, span), _worth_naming(owners, counts), counts)
         for (span, owners), counts in zip(work, count_in(session, [span for span, _ in work]), strict=True)
     }
-    return _tidied([parts.get(span) or said[span.until] for span, _ in stretches])
+    entries = _tidied([parts.get(span) or said[span.until] for span, _ in stretches])
+    shown = {number: part for number, part in enumerate(entries) if isinstance(part, Part)}
+    for number, files in count_files(session, [(number, part.span) for number, part in shown.items()]).items():
+        shown[number].files = files
+    planned_at = next((work.step.planned_at for work in steps if work.step.planned_in == 1), START.at)
+    for part in shown.values():
+        part.is_before_plan = part.span.after.at < planned_at
+    return entries
+
+
+def _worth_naming(steps: list[StepWork], counts: Counts) -> list[StepWork]:
+    """A step whose calls are all elsewhere needs no second heading over mere talk."""
+    return steps if counts.calls else [work for work in steps if not work.calls]
 
 
 def _landmarks(session: AgentSession) -> QuerySet[Message]:

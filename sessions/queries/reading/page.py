@@ -15,7 +15,7 @@ from sessions.queries.reading.family import Family
 from sessions.queries.reading.outline import LANDMARKS, Part, Window, outline_of
 from sessions.queries.reading.places import Place
 from sessions.queries.reading.positions import END, START, Position
-from sessions.queries.reading.remarks import Remark, remarks_on
+from sessions.queries.reading.remarks import SHOWN, Remark, remarks_on
 from sessions.queries.reading.resuming import resume_command
 from sessions.queries.reading.steps import StepWork, load_steps
 from sessions.queries.reading.stream import ITEMS, Chunk, Said, Stream, read
@@ -143,9 +143,10 @@ class SessionPage:
             for work in self.steps.values()
             if after.at < (work.record.settled_at or END.at) and work.step.planned_at <= until.at
         ]
+        entries = [entry for entry in self.outline if isinstance(entry, Said) or entry.counts.calls]
         waits = [
             (first.position.at, second.position.at)
-            for first, second in pairwise(self.outline)
+            for first, second in pairwise(entries)
             if isinstance(first, Said) and isinstance(second, Said) and second.message.kind == Message.Kind.USER
         ]
         return timeline_of(shown[: LANDMARKS * 2], waits, self.session.updated_at)
@@ -165,6 +166,10 @@ class SessionPage:
     @cached_property
     def finding_count(self) -> int:
         return (self.session.findings if self.session.parent_id else self.session.all_findings).raised().count()
+
+    @cached_property
+    def has_more_findings(self) -> bool:
+        return len(self.findings) == SHOWN
 
     @cached_property
     def calls(self) -> Stream:

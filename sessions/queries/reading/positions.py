@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 from django.core.exceptions import BadRequest
 from django.db.models import Q
 
+BAD_CURSOR = "cursor: not one that this server gave out. Pass the previous page's `next`."
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LAST_SEQ = 2**53
@@ -25,7 +27,7 @@ class Position(NamedTuple):
             microseconds, seq = map(int, text.split("_"))
             return cls(min(max(_EPOCH + microseconds * _MICROSECOND, START.at), END.at), min(max(seq, 0), _LAST_SEQ))
         except (ValueError, OverflowError):
-            raise BadRequest("cursor: not one that this server gave out. Pass the previous page's `next`.") from None
+            raise BadRequest(BAD_CURSOR) from None
 
     @property
     def just_before(self) -> "Position":

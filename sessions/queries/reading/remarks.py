@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from sessions.models import AgentSession, ToolCall
 from sessions.queries.evidence import calls_of, records_of
 from sessions.queries.reading.family import Family
@@ -29,12 +31,12 @@ class Remark:
         return self.agent.url_at(step=self.finding.todo_id) if self.finding.todo_id else ""
 
 
-def remarks_on(family: Family, steps: Sequence[Step], limit: int | None = SHOWN) -> list[Remark]:
+def remarks_on(family: Family, steps: Sequence[Step]) -> list[Remark]:
     """The latest findings, subagents' too, and then the notices."""
     session = family.session
     rows = (session.findings if session.parent_id else session.all_findings).order_by("-at", "-pk")
-    raised = rows.filter(kind__in=rows.model.Kind.values)
-    stored = [*list(raised[:limit])[::-1], *list(rows.exclude(kind__in=rows.model.Kind.values)[:limit])[::-1]]
+    is_finding = Q(kind__in=rows.model.Kind.values)
+    stored = [row for which in (is_finding, ~is_finding) for row in list(rows.filter(which)[:SHOWN])[::-1]]
     found = [(family.member(row.session_id), row.finding) for row in stored]
     recent = records_of(calls_of(session).order_by("-started_at", "-seq")[:_RECENT_CALLS], session)[::-1]
     found += [(session, notice) for notice in notices_on(session.plan, steps, recent)]

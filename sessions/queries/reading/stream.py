@@ -23,7 +23,7 @@ ITEMS = 100
 PROBLEMS = (ToolCall.Outcome.FAILED, ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 # In characters and lines.
-_PREVIEWS = {"user": (1_200, 14), "assistant": (3_000, 40)}
+_PREVIEWS = {"user": (1_200, 14), "assistant": (2_500, 24)}
 _SHORT_PREVIEW = (300, 4)
 
 

@@ -21,10 +21,12 @@ class Bar:
     width: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Lane:
     work: StepWork
     bars: list[Bar]
+    others: int = 0
+    """How many more steps were ticked in the same breath, and share the lane."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +51,13 @@ def timeline_of(steps: Iterable[StepWork], waits: Sequence[Period], now: datetim
     drawn = [length if is_busy else min(length, longest_idle) for length, is_busy in zip(lengths, busy, strict=True)]
     scale = (100 - _THINNEST) / sum(drawn)
     x = {moment: offset * scale for moment, offset in zip(moments, accumulate(drawn, initial=0.0), strict=True)}
-    lanes = [
-        Lane(work, [Bar(round(x[start], 2), round(max(x[end] - x[start], _THINNEST), 2)) for start, end in own])
-        for work, own in periods.items()
-    ]
+    lanes: list[Lane] = []
+    for work, own in periods.items():
+        bars = [Bar(round(x[start], 2), round(max(x[end] - x[start], _THINNEST), 2)) for start, end in own]
+        if lanes and lanes[-1].bars == bars and work.row.look == lanes[-1].work.row.look == "completed":
+            lanes[-1].others += 1
+        else:
+            lanes.append(Lane(work, bars))
     return Timeline(lanes, moments[0], moments[-1])
 
 
