@@ -46,14 +46,19 @@ def record(session: AgentSession, act: SessionAct, by: Actor) -> LogEvent:
 @transaction.atomic
 def record_in_project(project: Project, act: ProjectAct, by: Actor) -> ProjectEvent:
     """Call it in the transaction that makes the change, so that neither is kept without the other."""
+    link = ProjectEvent(at=timezone.now())
+    _fill(link, act, by)
+    extend_project_log(project, link)
+    return link
+
+
+def extend_project_log(project: Project, link: ProjectEvent) -> None:
     # Without `no_key`, this would wait for every writer that is adding a row to the project.
     created_at = Project.objects.select_for_update(no_key=True).get(pk=project.pk).created_at
     last = project.log.order_by("seq").last()
-    link = ProjectEvent(project=project, seq=last.seq + 1 if last else 1, at=timezone.now())
-    _fill(link, act, by)
+    link.project, link.seq = project, last.seq + 1 if last else 1
     link.hash = chain.project_link(last.hash if last else chain.project_genesis(created_at), link)
     link.save()
-    return link
 
 
 def _fill(link: Link, act: Act, by: Actor) -> object:

@@ -1,26 +1,28 @@
 """Append events to their sessions' logs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
 
-from sessions.actions import projection
+from sessions.actions import projection, retellings
 from sessions.actions.keys import confirm_keys
 from sessions.actions.projection.batch import Batch, Entry
 from sessions.actions.rebuild import rebuild
-from sessions.bulk import candidates, save_rows
+from sessions.bulk import candidates, insert_rows, save_rows
+from sessions.history.admission import Admission
 from sessions.live.changes import announce
 from sessions.models import AgentSession, ApiKey, LogEvent
 from todoboard.events import chain
-from todoboard.events.payloads import payload_of, source_id_of
+from todoboard.events.payloads import ARRIVAL_ID, payload_of, source_id_of
 from todoboard.events.timing import after
 from todoboard.events.types import CallEvent, Event
 
 NOT_YOURS = "session: it belongs to someone else in this project; choose another name"
+ERASED = "session: it was erased, and this was part of it. Send new events, or choose another name."
 
 
 class Submission:
@@ -41,6 +43,8 @@ class Receipt:
     key_revoked: bool = False
     accepted: int = 0
     duplicates: int = 0
+    erased: int = 0
+    """How many of the duplicates were events of a session that has been erased."""
     refused: list[int] = field(default_factory=list)
     """Positions of the events that addressed someone else's session."""
 
@@ -60,11 +64,12 @@ def append(submissions: Sequence[Submission], *, project: bool = True) -> list[R
         if not receipt.key_revoked:
             logs.take(submission, receipt)
 
-    LogEvent.objects.bulk_create(entry.record for entry in batch.entries)
+    insert_rows(LogEvent, [entry.record for entry in batch.entries])
     changed = {entry.record.session for entry in batch.entries}
     if project:
         for session in projection.project(batch):
             rebuild(session)
+        retellings.note(logs.resends)
     else:
         for session in changed:
             session.projection_version = 0
@@ -77,50 +82,77 @@ class _Logs:
     """The logs that a group of submissions addresses, locked until the transaction ends."""
 
     def __init__(self, submissions: Sequence[Submission]) -> None:
-        self.sessions = _open_sessions(submissions)
         self.now = timezone.now()
-        wanted = defaultdict(set)
-        for submission in submissions:
-            for event, source_id in zip(submission.events, submission.source_ids, strict=True):
-                if source_id:
-                    wanted[self.sessions[submission.key.project_id, event.session].pk].add(source_id)
-        identities = LogEvent.objects.values_list("session_id", "agent", "feed", "source_id")
-        self.seen = set(candidates(identities, "session", "source_id", wanted))
+        self.resends: list[retellings.Resend] = []
+        names = {(each.key.project_id, event.session) for each in submissions for event in each.events}
+        self.sessions = _lock_sessions(names)
+        # Read under the locks, so that an erasure is either seen here or has yet to begin.
+        self.admission = Admission(names, self.sessions.values())
+        self._open_new_sessions(submissions)
+        self.payloads = self._logged_payloads(submissions)
 
     def take(self, submission: Submission, receipt: Receipt) -> None:
         key = submission.key
-        for position, event in enumerate(submission.events):
-            session = self.sessions[key.project_id, event.session]
+        redactor = self.admission.redactor(key.project_id)
+        for position, sent in enumerate(submission.events):
             source_id = submission.source_ids[position]
-            identity = (session.pk, event.agent or "", event.feed, source_id)
+            if self.admission.is_of_erased_session(key.project_id, sent, source_id):
+                receipt.duplicates += 1
+                receipt.erased += 1
+                continue
+            session = self.sessions[key.project_id, sent.session]
             if session.owner_id != key.user_id:
                 receipt.refused.append(position)
-            elif source_id and identity in self.seen:
+                continue
+            event = self.admission.without_erased_content(session, redactor.event(sent) if redactor else sent)
+            payload = submission.payloads[position] if event is sent else payload_of(event)
+            identity = (session.pk, event.agent or "", event.feed, source_id)
+            known = self.payloads.get(identity) if source_id else None
+            if isinstance(event, CallEvent) and (known not in (None, payload) if event.id else event.has_result):
+                self.resends.append(retellings.Resend(session, event, key, redactor))
+            if known is not None:
                 receipt.duplicates += 1
-            else:
-                self.seen.add(identity)
-                record = _extend(session, event, source_id, submission.payloads[position], key.prefix, self.now)
-                logged = event.model_copy(update={"at": record.at, "id": source_id or None})
-                receipt.batch.entries.append(Entry(record, logged))
-                receipt.accepted += 1
+                continue
+            self.payloads[identity] = payload
+            record = _extend(session, event, source_id, payload, key.prefix, self.now)
+            logged = event.model_copy(update={"at": record.at, "id": record.source_id})
+            receipt.batch.entries.append(Entry(record, logged))
+            receipt.accepted += 1
+
+    def _open_new_sessions(self, submissions: Sequence[Submission]) -> None:
+        first_keys: dict[tuple[int, str], ApiKey] = {}
+        for submission in submissions:
+            key = submission.key
+            for event, source_id in zip(submission.events, submission.source_ids, strict=True):
+                name = (key.project_id, event.session)
+                is_new = name not in self.sessions and name not in first_keys
+                if is_new and not self.admission.is_of_erased_session(key.project_id, event, source_id):
+                    first_keys[name] = key
+        new = {
+            name: AgentSession(project_id=name[0], name=name[1], owner=key.user, projection_version=projection.VERSION)
+            for name, key in sorted(first_keys.items())  # In one order, so that two processes do not deadlock.
+        }
+        insert_rows(AgentSession, list(new.values()))
+        self.sessions |= new
+
+    def _logged_payloads(self, submissions: Sequence[Submission]) -> dict[tuple[int, str, str, str], str]:
+        """Of the events that may be resends, by session, agent, feed and source id."""
+        wanted = defaultdict(set)
+        for submission in submissions:
+            for event, source_id in zip(submission.events, submission.source_ids, strict=True):
+                session = self.sessions.get((submission.key.project_id, event.session))
+                if source_id and session and session.log_length:
+                    wanted[session.pk].add(source_id)
+        rows = LogEvent.objects.values_list("session_id", "agent", "feed", "source_id", "payload")
+        return {row[:4]: row[4] for row in candidates(rows, "session", "source_id", wanted)}
 
 
-def _open_sessions(submissions: Sequence[Submission]) -> dict[tuple[int, str], AgentSession]:
-    first_keys: dict[tuple[int, str], ApiKey] = {}
-    names = defaultdict(set)
-    for submission in submissions:
-        for event in submission.events:
-            first_keys.setdefault((submission.key.project_id, event.session), submission.key)
-            names[submission.key.project_id].add(event.session)
-    stored = AgentSession.objects.filter(agent="").select_related("owner").select_for_update(of=["self"])
-    sessions = {(found.project_id, found.name): found for found in candidates(stored, "project", "name", names)}
-    new = [
-        AgentSession(project_id=project_id, name=name, owner=key.user, projection_version=projection.VERSION)
-        for (project_id, name), key in first_keys.items()
-        if (project_id, name) not in sessions
-    ]
-    AgentSession.objects.bulk_create(new)
-    return sessions | {(session.project_id, session.name): session for session in new}
+def _lock_sessions(names: Collection[tuple[int, str]]) -> dict[tuple[int, str], AgentSession]:
+    by_project = defaultdict(set)
+    for project_id, name in sorted(names):
+        by_project[project_id].add(name)
+    stored = AgentSession.objects.filter(agent="").select_related("owner").select_for_update(of=["self"]).order_by("pk")
+    return {(found.project_id, found.name): found for found in candidates(stored, "project", "name", by_project)}
 
 
 def _extend(session: AgentSession, event: Event, source_id: str, payload: str, writer: str, now: datetime) -> LogEvent:
@@ -132,7 +164,7 @@ def _extend(session: AgentSession, event: Event, source_id: str, payload: str, w
         type=event.type,
         agent=event.agent or "",
         feed=event.feed,
-        source_id=source_id,
+        source_id=source_id or ARRIVAL_ID + received_at.isoformat(),
         call_id=event.call_id if isinstance(event, CallEvent) else "",
         at=event.at or received_at,
         received_at=received_at,

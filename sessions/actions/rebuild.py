@@ -47,7 +47,7 @@ def _replay(session_id: int) -> bool:
     session = AgentSession.objects.get(pk=session_id)
     overruled = False
     for start in range(0, session.log_length, _EVENTS_PER_BATCH):
-        records = session.log.by_agents().filter(seq__gt=start, seq__lte=start + _EVENTS_PER_BATCH).exclude(payload="")
+        records = session.log.by_agents().filter(seq__gt=start, seq__lte=start + _EVENTS_PER_BATCH)
         entries = [Entry(record, record.as_event(session.name)) for record in records.order_by("seq")]
         overruled |= bool(projection.project(Batch(entries)))
     return overruled
@@ -65,6 +65,8 @@ def _replay_acts(session_id: int) -> None:
 def _forget_projections(session: AgentSession) -> None:
     agents = [session, *session.subagents.all()]
     projection.findings.forget(agents)
+    projection.search.forget(agents)
+    projection.conversation.forget(agents)
     ToolCall.objects.filter(session__in=agents).delete()
     PlanStep.objects.filter(session__in=agents).delete()
     for agent in agents:

@@ -7,7 +7,7 @@ from channels.db import database_sync_to_async
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from sessions.actions.log import NOT_YOURS, Receipt, Submission
+from sessions.actions.log import ERASED, NOT_YOURS, Receipt, Submission
 from sessions.ingest.http import Reply, Request, json_object
 from sessions.ingest.writer import writer
 from sessions.models import AgentSession, ApiKey
@@ -57,6 +57,8 @@ async def handle(request: Request) -> Reply:
     receipt = await writer.write(submission)
     if receipt.refused:
         raise Problem(403, NOT_YOURS)
+    if receipt.erased:
+        raise Problem(410, ERASED)
     session, outcome = _just_applied(receipt, request.key, call) or await _as_stored(request.key, call)
     if outcome.effect == "unreadable":
         raise Problem(422, outcome.note)

@@ -19,8 +19,8 @@ class Link(models.Model):
     at = models.DateTimeField()
     writer = models.CharField(max_length=200, help_text="A key's prefix, a person, or a part of todoboard.")
     # Text, not JSONField: the digest is over these exact bytes.
-    payload = models.TextField(blank=True, help_text="Empty once erased.")
-    salt = models.CharField(max_length=32, blank=True)
+    payload = models.TextField(blank=True, help_text="Once erased, an event's has no content and an act's is empty.")
+    salt = models.CharField(max_length=32, blank=True, help_text="Empty once erased.")
     digest = models.CharField(max_length=64)
     hash = models.CharField(max_length=64)
 
@@ -29,6 +29,10 @@ class Link(models.Model):
 
     def __str__(self) -> str:
         return f"{self.type} {self.seq}"
+
+    @property
+    def is_erased(self) -> bool:
+        return not self.salt
 
     @property
     def author(self) -> str:
@@ -49,7 +53,7 @@ class LogEvent(Link):
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="log", db_index=False)
     agent = models.CharField(max_length=256, blank=True)
     feed = models.CharField(max_length=64, blank=True, help_text="Empty for a person's act.")
-    source_id = models.CharField(max_length=256, blank=True, help_text="Recognises a resend. Empty if it had none.")
+    source_id = models.CharField(max_length=256, blank=True, help_text="Recognises a resend.")
     call_id = models.CharField(max_length=256, blank=True)
     received_at = models.DateTimeField()
 

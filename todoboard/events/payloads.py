@@ -10,6 +10,11 @@ from todoboard.events.types import EVENT, CallEvent, Event
 ACT_FEED = ""
 """Marks a person's act. An event's feed cannot be empty, so no write key can pass for a person."""
 
+DERIVED_ID = "~"
+"""Starts the id of an event that came without one, and is named after its content."""
+ARRIVAL_ID = "@"
+"""Starts the id of an event that is named after its arrival, so that only its own export repeats it."""
+
 _ENVELOPE_FIELDS = {"session", "agent", "at", "feed", "id", "type", "call_id"}
 
 
@@ -27,7 +32,7 @@ def source_id_of(event: Event, payload: str) -> str:
     call_id = event.call_id if isinstance(event, CallEvent) else None
     if call_id is None and event.at is None:
         return ""
-    return "~" + blake2b(orjson.dumps([event.type, call_id, event.at, payload]), digest_size=8).hexdigest()
+    return DERIVED_ID + blake2b(orjson.dumps([event.type, call_id, event.at, payload]), digest_size=8).hexdigest()
 
 
 def event_from(session: str, envelope: Envelope, payload: str) -> Event:

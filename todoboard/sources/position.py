@@ -1,14 +1,17 @@
 """How far a file has been read, in a form that can be saved."""
 
 import hashlib
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from pydantic import BaseModel
 
+from todoboard.events.limits import MIB
 from todoboard.sources.containers import Container
 
+_READ_WHOLE_UP_TO = 8 * MIB
 _SAMPLE_BYTES = 4096
 
 
@@ -48,9 +51,10 @@ class Position(BaseModel):
 
 
 def proof_of(file: BinaryIO, offset: int) -> str:
-    """Samples both ends, because a digest of everything would mean reading everything again."""
-    length = min(offset, _SAMPLE_BYTES)
+    """Shows an edit anywhere in a file of ordinary size. Of a larger one it samples both ends, to bound the cost."""
     file.seek(0)
-    head = file.read(length)
-    file.seek(offset - length)
-    return hashlib.sha256(head + file.read(length)).hexdigest()
+    if offset <= _READ_WHOLE_UP_TO:
+        return f"{zlib.crc32(file.read(offset)):08x}"
+    head = file.read(_SAMPLE_BYTES)
+    file.seek(offset - _SAMPLE_BYTES)
+    return hashlib.sha256(head + file.read(_SAMPLE_BYTES)).hexdigest()

@@ -2,6 +2,7 @@
 
 from todoboard.sources.claude_code.transcript import ClaudeCodeReader
 from todoboard.sources.codex.rollout import CodexReader
+from todoboard.sources.exports import ExportReader
 from todoboard.sources.gemini_cli import GeminiReader
 from todoboard.sources.lovia import LoviaReader
 from todoboard.sources.message_lists import MessageListReader
@@ -11,6 +12,7 @@ from todoboard.sources.reader import Reader
 READERS: dict[str, type[Reader]] = {
     reader.name: reader
     for reader in (
+        ExportReader,
         ClaudeCodeReader,
         CodexReader,
         OpencodeReader,

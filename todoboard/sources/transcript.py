@@ -214,7 +214,9 @@ class _Reading:
 
 
 def _identity(event: RawEvent) -> bytes:
-    return f"{event['session']}\n{event['id']}\n".encode(errors="replace")
+    """A call's content is part of it, so that a changed account of the call reaches the server."""
+    told = event if "call_id" in event else ""
+    return f"{event['session']}\n{event['id']}\n{told}\n".encode(errors="replace")
 
 
 def _misshapen(reader: Reader, error: Exception) -> str:

@@ -1,0 +1,123 @@
+"""Erase events, or whole sessions. Once that has committed, `scrub` takes them out of the database's files."""
+
+import logging
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from sessions.actions import acts
+from sessions.actions.projection import search
+from sessions.actions.rebuild import rebuild
+from sessions.acts.history import EventsErased, SessionErased
+from sessions.history.admission import fingerprints_of
+from sessions.live.changes import announce
+from sessions.models import AgentSession, ErasedSession, LogEvent, Policy
+from sessions.models.session import AgentSessionQuerySet
+from sessions.queries.copies import erasable, with_copies
+from todoboard.events.payloads import ARRIVAL_ID, payload_of
+from todoboard.events.remains import remains_of
+from todoboard.events.verifying import remains_digest
+
+logger = logging.getLogger(__name__)
+
+
+@transaction.atomic
+def erase_events(session: AgentSession, positions: Collection[int], by: acts.Actor, reason: str = "") -> list[LogEvent]:
+    """Erase the records at these positions of the log, with their copies. Returns all that it erased."""
+    root = AgentSession.objects.select_for_update().get(pk=session.root_id)
+    records = with_copies(root, list(erasable(root).filter(seq__in=positions)))
+    if not records:
+        return []
+    fingerprints: set[str] = set()
+    for record in records:
+        if record.is_act:
+            record.payload = ""
+        else:
+            event = record.as_event(root.name)
+            fingerprints |= fingerprints_of(root, event)
+            record.payload = payload_of(remains_of(event))
+        record.salt = ""
+    LogEvent.objects.bulk_update(records, ["payload", "salt"], batch_size=200)
+    remains = {record.seq: remains_digest(record.payload) for record in records}
+    acts.record(root, EventsErased(remains=remains, fingerprints=sorted(fingerprints), reason=reason), by)
+    rebuild(root)
+    Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
+    return records
+
+
+@transaction.atomic
+def erase_session(session: AgentSession, by: acts.Actor, reason: str = "") -> None:
+    """Erase a session with its subagents. The project's log keeps its id and its head hash."""
+    if root := AgentSession.objects.select_for_update().filter(pk=session.root_id).first():
+        _delete(root, by, reason)
+        Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
+
+
+def expired_sessions(project_id: int, days: int) -> AgentSessionQuerySet:
+    """By arrival, and not by the agent's own times, so that old transcripts outlast their import."""
+    cutoff = timezone.now() - timedelta(days=days)
+    return AgentSession.objects.top_level().filter(project=project_id, received_at__lt=cutoff)
+
+
+def erase_expired_sessions() -> int:
+    """Apply each project's retention, a session at a time so that writers get their turn. Returns how many went."""
+    erased = 0
+    for project_id, days in Policy.objects.exclude(retention_days=None).values_list("pk", "retention_days"):
+        expired = expired_sessions(project_id, days or 0).filter(project__policy__retention_days=days)
+        for pk in list(expired.values_list("pk", flat=True)):
+            with transaction.atomic():
+                # Asked again under the lock: an event may have come since, or an owner may have had second thoughts.
+                if root := expired.select_for_update(of=["self"]).filter(pk=pk).first():
+                    _delete(root, acts.System.RETENTION, "")
+                    erased += 1
+    return erased
+
+
+def scrub() -> bool:
+    """Rewrite the files that still hold erased text. False if that must wait; a background job then tries again."""
+    due = list(Policy.objects.filter(scrubs_due__gt=0).values_list("pk", "scrubs_due"))
+    if not due:
+        return True
+    try:
+        # Free pages are zeroed as they are freed, but a page's unused middle can keep a row that has moved.
+        done = clear_leftovers(vacuum=True)
+    except DatabaseError as error:
+        logger.warning("Erased text is still in the database's files (%s). Trying again.", type(error).__name__)
+        return False
+    for pk, count in due if done else ():
+        Policy.objects.filter(pk=pk, scrubs_due=count).update(scrubs_due=0)
+    return done
+
+
+def clear_leftovers(*, vacuum: bool = False) -> bool:
+    """Empty the search index of deleted words, and SQLite's write-ahead log. False if a reader was in the way."""
+    search.purge()
+    if connection.vendor != "sqlite":
+        return True
+    with connection.cursor() as cursor:
+        if vacuum:
+            cursor.execute("VACUUM")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not cursor.fetchone()[0]
+
+
+def _delete(root: AgentSession, by: acts.Actor, reason: str) -> None:
+    now = timezone.now()
+    undated = (
+        root.log.by_agents().exclude(source_id__startswith=ARRIVAL_ID).filter(Q(at=F("received_at")) | Q(at__gt=now))
+    )
+    ErasedSession.objects.create(
+        uid=root.uid,
+        project_id=root.project_id,
+        name_digest=ErasedSession.digest_of(root.name),
+        erased_at=now,
+        undated=[ErasedSession.digest_of(*names) for names in undated.values_list("agent", "feed", "source_id")],
+    )
+    Policy.objects.update_or_create(project_id=root.project_id, defaults={"has_erasures": True})
+    erased = SessionErased(id=root.uid, events=root.log_length, head=root.head, reason=reason)
+    acts.record_in_project(root.project, erased, by)
+    announce([root])
+    root.delete()

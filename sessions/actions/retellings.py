@@ -1,0 +1,88 @@
+"""Keep the later account when a feed contradicts what it said of a finished call."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+import orjson
+
+from sessions.actions import acts
+from sessions.acts.base import act_of
+from sessions.acts.history import CallRetold
+from sessions.bulk import candidates
+from sessions.history.patterns import Redactor
+from sessions.models import AgentSession, ApiKey, LogEvent
+from todoboard.events.payloads import DERIVED_ID, payload_of
+from todoboard.events.retelling import differences
+from todoboard.events.types import CallEvent, ToolCallEvent, ToolResultEvent
+
+_MAX_ACCOUNTS = 20
+# These name an event after the model's own call id, which some models use again for another call.
+_FEEDS_THAT_REUSE_IDS = frozenset({"transcript", "hook", "otlp"})
+_SAME_MOMENT = timedelta(milliseconds=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Resend:
+    """An event that came again with another payload, or a result that has no id to tell whether it did."""
+
+    session: AgentSession
+    later: ToolCallEvent | ToolResultEvent
+    key: ApiKey
+    redactor: Redactor | None
+
+    def repeats(self, record: LogEvent) -> bool:
+        if self.later.id:
+            return record.source_id == self.later.id
+        first = record.as_event(self.later.session) if record.source_id.startswith(DERIVED_ID) else None
+        return isinstance(first, CallEvent) and first.has_result
+
+    def contradictions_of(self, first: LogEvent) -> list[str]:
+        return self.differences_from(first.as_event(self.later.session)) if self._is_same_occurrence(first) else []
+
+    def differences_from(self, other: object) -> list[str]:
+        if not isinstance(other, CallEvent):
+            return []
+        return differences(other, self.later, self.redactor.text if self.redactor else str)
+
+    def _is_same_occurrence(self, first: LogEvent) -> bool:
+        later = self.later
+        if later.id and later.feed not in _FEEDS_THAT_REUSE_IDS:
+            return True
+        return later.at is None or first.at == first.received_at or abs(later.at - first.at) < _SAME_MOMENT
+
+
+def note(resends: Collection[Resend]) -> None:
+    """Runs once the batch is projected, since the first account may be in the same batch."""
+    for resend, first in _with_first_accounts(resends):
+        if parts := resend.contradictions_of(first):
+            _keep(resend, first, parts)
+
+
+def _with_first_accounts(resends: Collection[Resend]) -> Iterator[tuple[Resend, LogEvent]]:
+    call_ids, sessions = defaultdict(set), {}
+    for resend in resends:
+        call_ids[resend.session.pk].add(resend.later.call_id)
+        sessions[resend.session.pk] = resend.session
+    records = defaultdict(list)
+    for record in candidates(LogEvent.objects.order_by("seq"), "session", "call_id", call_ids):
+        record.session = sessions[record.session_id]
+        records[record.session_id, record.agent, record.feed, record.call_id].append(record)
+    for resend in resends:
+        later = resend.later
+        of_call = records[resend.session.pk, later.agent or "", later.feed, later.call_id]
+        if first := next(filter(resend.repeats, of_call), None):
+            yield resend, first
+
+
+def _keep(resend: Resend, first: LogEvent, parts: list[str]) -> None:
+    later = resend.later
+    agents = AgentSession.objects.filter(project=resend.key.project_id, name=later.session, agent=first.agent)
+    if (agent := agents.filter(calls__call_id=first.call_id, calls__finished_at__isnull=False).first()) is None:
+        return
+    told = [act_of(row.record) for row in first.retellings.select_related("record")]
+    accounts = [act.as_event(first, later.session) for act in told if isinstance(act, CallRetold)]
+    if len(accounts) < _MAX_ACCOUNTS and all(map(resend.differences_from, accounts)):
+        act = CallRetold(of=first.seq, parts=parts, event_type=later.type, account=orjson.loads(payload_of(later)))
+        acts.record(agent, act, by=resend.key)

@@ -1,0 +1,1 @@
+"""What proof and forgetting are made of. The writes themselves are in `sessions.actions`."""

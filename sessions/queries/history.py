@@ -1,0 +1,76 @@
+"""Logs as people read them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import orjson
+
+from sessions.acts.base import act_of
+from sessions.acts.history import CallRetold
+from sessions.models import AgentSession, LogEvent, Retelling
+from sessions.models.log import Link
+from todoboard.events.headline import headline
+from todoboard.events.remains import content_of, texts_in
+from todoboard.events.types import Event, ToolCallEvent
+
+_GIST_CHARS = 200
+_PARTS = {
+    "tool": "tool",
+    "input": "input",
+    "output": "output",
+    "exit code": "exit_code",
+    "error flag": "is_error",
+    "structured result": "data",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    record: Link
+
+    @cached_property
+    def gist(self) -> str:
+        record = self.record
+        if record.is_erased:
+            return ""
+        if not isinstance(record, LogEvent) or record.is_act:
+            act = act_of(record)
+            return f"{record.author} {act.describe() if act else record.type}"
+        event = record.as_event("-")
+        if isinstance(event, ToolCallEvent):
+            return f"{event.tool} {headline(event.input)}"
+        return " ".join(" ".join(text[:_GIST_CHARS] for text in texts_in(content_of(event))).split())[:_GIST_CHARS]
+
+    @property
+    def payload(self) -> object:
+        return orjson.loads(self.record.payload or "{}")
+
+
+@dataclass(frozen=True)
+class Versions:
+    """Two accounts of one call."""
+
+    feed: str
+    first_at: datetime
+    later_at: datetime
+    parts: list[tuple[str, object, object]]
+    """Each part that differs: its name, what was said first, and what was said later."""
+
+
+def versions_of(agent: AgentSession, call_id: str) -> list[Versions]:
+    rows = Retelling.objects.filter(
+        original__session=agent.root_id, original__agent=agent.agent, original__call_id=call_id
+    )
+    found = []
+    for row in rows.select_related("record", "original").order_by("record__seq"):
+        if isinstance(act := act_of(row.record), CallRetold):
+            first, later = row.original.as_event(agent.name), act.as_event(row.original, agent.name)
+            parts = [(part, _part(first, part), _part(later, part)) for part in act.parts]
+            found.append(Versions(row.original.feed, row.original.received_at, row.record.at, parts))
+    return found
+
+
+def _part(event: Event, part: str) -> object:
+    value = getattr(event, _PARTS[part])
+    return bool(value) if part == "error flag" else value

@@ -1,0 +1,31 @@
+import sqlite3
+from pathlib import Path
+
+import click
+
+from todoboard.cli.installation import installation
+
+
+@click.command("backup")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def command(file: Path) -> None:
+    """Copy the SQLite database to FILE, even while the server writes to it.
+
+    To use the copy, put it into an empty data folder as todoboard.sqlite3.
+    """
+    with installation() as config:
+        from sessions.history.backup import copy_database
+
+        if config.database_url:
+            raise click.ClickException("This copies SQLite. For PostgreSQL, use pg_dump or `todoboard export --all`.")
+        live = config.sqlite_file.resolve()
+        if file.resolve() in (live, Path(f"{live}-wal"), Path(f"{live}-shm")):
+            raise click.ClickException("That is the database itself. Name another file.")
+        if Path(f"{file}-wal").exists():
+            raise click.ClickException(f"{file} is a database that is in use. Name another file.")
+        try:
+            copy_database(live, file.absolute())
+        except (OSError, sqlite3.Error) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise click.ClickException(f"Cannot write {file}: {reason}.") from None
+    click.echo(f"Copied the database to {file} ({file.stat().st_size:,} bytes).")
