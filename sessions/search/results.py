@@ -86,7 +86,7 @@ def _calls(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result
             wanted[key],
             row.tool or "Call",
             row.session.url_at(call=row.call_id),
-            snippet=[] if is_plain else highlighter.snippet(texts.of_call(merge_call(events))),
+            snippet=[] if is_plain else highlighter.snippet(texts.of_call(merge_call(events)).removeprefix(row.gist)),
             call=row,
             headline=highlighter.snippet(row.gist),
             has_changed_it=any(map(highlighter.finds_all_in, row.facts.files)),

@@ -1,11 +1,9 @@
 """The text of each kind of passage. The index and the snippets both read it from here."""
 
+import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
-
-import orjson
 
 from sessions.models import AgentSession
 from todoboard.events.calls import Call
@@ -13,7 +11,7 @@ from todoboard.events.cleaning import valid_text
 from todoboard.plans.plan import Step
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_MAX_DEPTH = 100
+_JSON_ESCAPE = re.compile(r'(?:\\[\\"nrt]|\\u[0-9a-fA-F]{4})+')
 
 
 def of_title(session: AgentSession) -> str:
@@ -39,21 +37,22 @@ def _lines(*texts: str | None) -> str:
     return "\n".join(filter(None, texts))
 
 
-def _strings(value: Any, *, with_names: bool, depth: int = 0) -> Iterator[str]:
+def _strings(value: Any, *, with_names: bool) -> Iterator[str]:
     if isinstance(value, str):
-        # Left as JSON, an escape would stick to the next word: "one\ntwo" has no "two".
-        if depth == 0 and value.startswith(("{", "[")) and "\\" in value:
-            with suppress(orjson.JSONDecodeError):
-                value = valid_text(_lines(*_strings(orjson.loads(value), with_names=with_names, depth=1)))
-        yield value
-    elif depth > _MAX_DEPTH:
-        return
+        yield "\n".join(map(_unescaped, value.split("\n"))) if "\\" in value else value
     elif isinstance(value, dict):
         for name, inner in value.items():
-            text = _lines(*_strings(inner, with_names=with_names, depth=depth + 1))
+            text = _lines(*_strings(inner, with_names=with_names))
             yield f"{name}: {text}" if with_names else text
     elif isinstance(value, list):
         for inner in value:
-            yield from _strings(inner, with_names=with_names, depth=depth + 1)
+            yield from _strings(inner, with_names=with_names)
     elif value is not None and not isinstance(value, bool):
         yield str(value)
+
+
+def _unescaped(line: str) -> str:
+    """In a line of JSON, an escape would stick to the word after it, or hide an accent or a Chinese character."""
+    if '":' not in line and not line.lstrip().startswith(('"', '["')):
+        return line
+    return valid_text(_JSON_ESCAPE.sub(lambda run: json.loads(f'"{run[0]}"'), line))

@@ -5,8 +5,11 @@ A change here needs a new `projection.VERSION`.
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import filterfalse
+from typing import NamedTuple
 
 MAX_WORD_CHARS = 100
 
@@ -23,6 +26,14 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
 )
 HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+class Words(NamedTuple):
+    """Both in lower case, and parted by white space."""
+
+    in_order: str
+    shortlist: str
+    """The same words in any order, with few repeats."""
 
 
 def fold(text: str) -> str:
@@ -51,17 +62,18 @@ def composed(text: str) -> str:
 
 
 def cased_words(text: str) -> list[str]:
-    words = fold(composed(text)).split()
-    if max(map(len, words), default=0) > MAX_WORD_CHARS:
-        return [word[:MAX_WORD_CHARS] for word in words]
-    return words
+    return [word[:MAX_WORD_CHARS] for word in fold(composed(text)).split()]
 
 
-def indexed_words(text: str) -> str:
-    """The words in order, then the parts of those in camelCase: `GitHub` is found by `github` and by `hub`."""
-    words = cased_words(text)
-    parts = sorted(filter(None, map(_parts, {word for word in set(words) if not word.islower()})))
-    return " ".join(words + parts).lower()
+def indexed_words(text: str, marks: Sequence[str]) -> Words:
+    """The text's words, then the parts of those in camelCase: `GitHub` is found by `github` and by `hub`."""
+    in_order = fold(composed(text))
+    distinct = set(in_order.split())
+    if max(map(len, distinct), default=0) > MAX_WORD_CHARS:
+        in_order = " ".join(cased_words(text))
+        distinct = set(in_order.split())
+    parts = sorted(filter(None, map(_parts, filterfalse(str.islower, distinct))))
+    return Words(" ".join([in_order, *parts, *marks]).lower(), " ".join([*distinct, *parts, *marks]).lower())
 
 
 @lru_cache(maxsize=20_000)

@@ -32,10 +32,12 @@ class _Draft:
     """Empty for something that should not be found, or no longer."""
     marks: tuple[str, ...] = ()
     """The words that filters look for."""
+    is_new: bool = False
+    """It cannot have a passage yet."""
 
     @property
     def key(self) -> str:
-        return f"{self.kind.value}:{self.reference}"
+        return f"{self.kind}:{self.reference}"
 
     def digest(self) -> int:
         content = f"{second_of(self.at)} {self.marks} {self.text}".encode()
@@ -48,7 +50,7 @@ def save(batch: Batch) -> None:
     drafts = sorted([*_titles(batch), *_steps(batch), *_messages(batch), *_calls(batch)], key=lambda draft: draft.at)
     keys = defaultdict(set)
     for draft in drafts:
-        if draft.kind != Kind.MESSAGE:  # A message comes once, and never changes.
+        if not draft.is_new:
             keys[draft.agent.pk].add(draft.key)
     rows = candidates(Passage.objects.values_list("session", "key", "pk", "digest"), "session", "key", keys)
     stored = {(session, key): (pk, digest) for session, key, pk, digest in rows}
@@ -61,7 +63,8 @@ def save(batch: Batch) -> None:
             if pk:
                 outdated.append(pk)
             if draft.text:
-                new.append((_passage(draft, digest), _words(draft)))
+                marks = (words.tag("kind", draft.kind), *draft.marks)
+                new.append((_passage(draft, digest), words.indexed_words(draft.text, marks)))
     if outdated:
         Passage.objects.filter(pk__in=outdated).delete()
     if new:
@@ -115,17 +118,22 @@ def _messages(batch: Batch) -> Iterator[_Draft]:
     for entry in batch.entries:
         agent, event = batch.agent_of(entry), entry.event
         if isinstance(event, MessageEvent) and event.text.strip() and agent.summary.counts(event):
-            yield _Draft(agent, Kind.MESSAGE, entry.record.seq, entry.record.at, texts.of_message(event.text))
+            text = texts.of_message(event.text)
+            yield _Draft(agent, Kind.MESSAGE, entry.record.seq, entry.record.at, text, is_new=True)
 
 
 def _calls(batch: Batch) -> Iterator[_Draft]:
+    logged_now = {(entry.record.session_id, entry.record.seq) for entry in batch.entries}
     for merged in batch.calls.values():
         row = merged.row
         # A todo call repeats the whole list, whose steps are passages already.
         is_repeat = row.facts.role == "plan" and row.outcome not in _UNAPPLIED
         marks = (words.tag("tool", row.tool), *words.changed_files_words(row.facts.files))
+        is_new = (row.root_id, row.seq) in logged_now
+        if is_repeat and is_new:
+            continue
         text = "" if is_repeat else texts.of_call(merged.call) or row.tool
-        yield _Draft(row.session, Kind.CALL, row.call_id, row.started_at, text, marks)
+        yield _Draft(row.session, Kind.CALL, row.call_id, row.started_at, text, marks, is_new)
 
 
 def _passage(draft: _Draft, digest: int) -> Passage:
@@ -138,7 +146,3 @@ def _passage(draft: _Draft, digest: int) -> Passage:
         second=second_of(draft.at),
         digest=digest,
     )
-
-
-def _words(draft: _Draft) -> str:
-    return " ".join(filter(None, [words.indexed_words(draft.text), words.tag("kind", draft.kind.value), *draft.marks]))

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from sessions.models import Passage
 from sessions.search.terms import Term
+from sessions.search.words import Words
 
 ID_BITS = 31
 """A passage's place is its second, followed by this many bits of its id. Both indexes are ordered by place."""
@@ -36,8 +37,8 @@ class Lookup:
 class Backend(Protocol):
     """Deleting a `Passage`, by whatever means, takes it out of the index. So only adding needs a method."""
 
-    def add(self, passages: Sequence[tuple[Passage, str]]) -> None:
-        """Save new passages, each with its words in order."""
+    def add(self, passages: Sequence[tuple[Passage, Words]]) -> None:
+        """Save new passages, each with its words."""
 
     def select(self, lookup: Lookup) -> Statement:
         """A query with the columns `place`, `id` and `root_id`, the highest place first."""

@@ -8,18 +8,20 @@ from typing import Any
 
 from django.db import connection
 
+from sessions.bulk import insert_rows
 from sessions.models import Passage
 from sessions.search.backends.base import ID_BITS, Lookup, Statement
+from sessions.search.words import Words
 
 _PLACE = f"((second << {ID_BITS}) + id)"
 _HOLDS = "strpos(' ' || words || ' ', %s) > 0"
 _MAX_VECTOR_BYTES = 1_000_000
 
 
-def add(passages: Sequence[tuple[Passage, str]]) -> None:
-    for passage, text in passages:
-        passage.words = _within_a_vector(text)
-    Passage.objects.bulk_create(passage for passage, _ in passages)
+def add(passages: Sequence[tuple[Passage, Words]]) -> None:
+    for passage, words in passages:
+        passage.words = _within_a_vector(words.in_order.split())
+    insert_rows(Passage, [passage for passage, _ in passages])
 
 
 def select(lookup: Lookup) -> Statement:
@@ -50,13 +52,9 @@ def _all_of(spelling: tuple[str, ...], is_prefix: bool) -> str:
     return " & ".join(f"'{word}'" for word in spelling) + ":*" * is_prefix
 
 
-def _within_a_vector(text: str) -> str:
+def _within_a_vector(words: list[str]) -> str:
     """Only random data has a megabyte of distinct words. It loses its middle."""
-    while len(text) * 4 > _MAX_VECTOR_BYTES and _vector_bytes(words := text.split()) > _MAX_VECTOR_BYTES:
+    while len("".join(set(words)).encode()) > _MAX_VECTOR_BYTES:
         kept = len(words) * 2 // 5
-        text = " ".join(words[:kept] + words[-kept:])
-    return text
-
-
-def _vector_bytes(words: list[str]) -> int:
-    return len("".join(set(words)).encode())
+        words = words[:kept] + words[-kept:]
+    return " ".join(words)

@@ -9,21 +9,22 @@ from dataclasses import replace
 import orjson
 from django.db import connection
 
+from sessions.bulk import insert_rows
 from sessions.models import Passage
-from sessions.search import words
 from sessions.search.backends.base import ID_BITS, Lookup, Statement
 from sessions.search.terms import Term, tagged
+from sessions.search.words import Words, tag
 
 _MAX_TAGS = 64
 
 
-def add(passages: Sequence[tuple[Passage, str]]) -> None:
+def add(passages: Sequence[tuple[Passage, Words]]) -> None:
     indexed = []
-    for passage, text in passages:
-        text = f"{text} {words.tag('project', passage.project_id)} {words.tag('root', passage.root_id)}"
-        passage.words = " ".join(set(text.split()))
-        indexed.append((passage, text))
-    Passage.objects.bulk_create(passage for passage, _ in passages)
+    for passage, words in passages:
+        tags = f"{tag('project', passage.project_id)} {tag('root', passage.root_id)}"
+        passage.words = f"{words.shortlist} {tags}"
+        indexed.append((passage, f"{words.in_order} {tags}"))
+    insert_rows(Passage, [passage for passage, _ in passages])
     # In ascending order: FTS5 writes out a segment whenever the row id falls.
     rows = sorted(((passage.second << ID_BITS) + passage.pk, text) for passage, text in indexed)
     with connection.cursor() as cursor:

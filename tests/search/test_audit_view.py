@@ -1,0 +1,79 @@
+import csv
+import io
+
+import pytest
+from asgiref.sync import async_to_sync
+
+from sessions.queries import finding_calls
+from sessions.views import audit
+from tests.support.events import ago, call, labels, plan, state
+
+
+@async_to_sync
+async def chunks_of(answer):
+    return [chunk async for chunk in answer.streaming_content]
+
+
+def downloaded(client, **filters):
+    text = b"".join(chunks_of(client.get("/audit.csv", filters))).decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+@pytest.mark.parametrize("few_findings", [1, 100])
+def test_the_finding_filter_shows_the_calls_that_findings_cite(team, client, monkeypatch, few_findings):
+    monkeypatch.setattr(finding_calls, "_FEW_FINDINGS", few_findings)
+    team.send(
+        plan("failed", "> Run the tests"),
+        call("failed", "Read", {"file_path": "a.py"}, "text", call_id="é"),
+        call("failed", "Bash", {"command": "pytest"}, "3 failed", exit_code=1, call_id='é"1', agent="helper"),
+        plan("failed", "x Run the tests"),
+        call("innocent", "Bash", {"command": "pytest"}, "3 failed", exit_code=1, call_id='é"1'),
+        plan("open", "Migrate"),
+        plan("open", "> Migrate", call_id="last list"),
+        state("open", "ended"),
+    )
+
+    def shown(kind):
+        rows = client.get("/audit", {"finding": kind}).context["calls"].items
+        return [(row.session.name, row.call_id) for row in rows]
+
+    assert shown("failed_check") == [("failed", 'é"1')]
+    assert shown("left_open") == [("open", "last list")]
+    assert sorted(shown("any")) == shown("failed_check") + shown("left_open")
+    assert shown("stuck") == []
+    assert "Ticked after a failing run" in client.get("/audit", {"finding": "any"}).text
+    assert [row["call_id"] for row in downloaded(client, finding="failed_check")] == ['é"1']
+
+
+def test_the_csv_streams_every_page_of_the_current_filter_and_no_other_project(team, outsiders, client, monkeypatch):
+    monkeypatch.setattr(audit, "_CALLS_A_CHUNK", 2)
+    team.send(*(call("s1", "Bash", {"command": f"echo 登录 {age}"}, at=ago(minutes=age)) for age in range(5)))
+    team.send(call("s1", "Read", {"file_path": "a.py"}))
+    outsiders.send(call("theirs", "Bash", {"command": "echo theirs"}))
+    answer = client.get("/audit.csv", {"tool": "Bash"})
+    assert answer.is_async
+    assert answer["Content-Disposition"].startswith("attachment")
+    assert len(chunks_of(answer)) == 4
+    assert [row["summary"] for row in downloaded(client, tool="Bash")] == [f"echo 登录 {age}" for age in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("=1+1", "'=1+1"),
+        ("+1", "'+1"),
+        ("-rf", "'-rf"),
+        ("@SUM(A1)", "'@SUM(A1)"),
+        ("＝1", "'＝1"),
+        (" =1", "' =1"),
+        ("\t=1", "'\t'=1"),
+        ("a;=1", "a;'=1"),
+        ("a\n=1", "a\n'=1"),
+        ('say "a, b" -n', 'say "a, b" -n'),
+    ],
+)
+def test_no_cell_can_start_a_formula(team, client, text, cell):
+    team.send(labels(text, title=text), call(text, text, "x", call_id=text, exit_code=-9))
+    (row,) = downloaded(client)
+    assert [row[name] for name in ("session", "title", "tool", "call_id")] == [cell] * 4
+    assert row["exit_code"] == "-9"
