@@ -1,0 +1,115 @@
+"""Fetches what the board has for an agent. An agent waits for this, so it gives up quickly and never raises."""
+
+import logging
+import os
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from todoboard.client.connection import Connection
+from todoboard.client.delivery import is_loopback
+from todoboard.client.locking import try_lock
+from todoboard.client.spool import Spool
+from todoboard.client.waking import wake_sender
+from todoboard.sources.hooks.stamps import digest
+
+logger = logging.getLogger("todoboard")
+
+# Three requests and the catching up must fit in a hook's ten seconds.
+ANSWER_SECONDS = 1.5
+CATCH_UP_SECONDS = 4
+_SHUNNED_SECONDS = 30
+_SHUNNED = os.path.join("inbox", "slow.json")
+
+
+class Inbox:
+    """Until the server has acknowledged an item, its id stays on disk and rides on each request. So none comes twice."""
+
+    def __init__(self, connection: Connection, session: str, agent: str | None = None) -> None:
+        self._connection = connection
+        self._address = {"session": session, "agent": agent}
+        self._receipts = os.path.join("inbox", f"{digest(session)}.json")
+        self._lock = os.path.join("locks", digest(session))
+
+    def take(self, *, feedback: bool = True, second_look: bool = False, transcript: str | None = None) -> str:
+        """Words that the caller must pass to the model, or "". They count as delivered.
+
+        A second look first waits until the server has all that was spooled, and all of `transcript`.
+        """
+        try:
+            spool = Spool.of(self._connection)
+            with suppress(FileExistsError):
+                os.mkdir(spool.path("locks"), 0o700)
+            # The hooks of parallel calls ask at the same moment. One of them is enough.
+            if spool.age(_SHUNNED) < _SHUNNED_SECONDS or (lock := try_lock(spool.path(self._lock))) is None:
+                return ""
+            try:
+                return self._take(spool, feedback, second_look, transcript)
+            finally:
+                os.close(lock)
+        except Exception as error:
+            logger.debug("No answer from todoboard's inbox: %r", error)
+            return ""
+
+    def _take(self, spool: Spool, feedback: bool, second_look: bool, transcript: str | None) -> str:
+        if second_look:
+            self._ask(spool)  # Waiting for events to reach a server that is away would be time lost.
+            second_look = _catch_up(spool, transcript)
+        answer = self._ask(spool, feedback=feedback, second_look=second_look)
+        text, tickets = answer["text"], [item["id"] for item in (*answer["feedback"], *answer["second_look"])]
+        if not tickets:
+            return ""
+        spool.write(self._receipts, {"ack": tickets})
+        with suppress(Exception):
+            self._ask(spool)
+        return str(text)
+
+    def _ask(self, spool: Spool, *, feedback: bool = False, second_look: bool = False) -> Any:
+        ack = spool.read(self._receipts).get("ack", [])
+        body = {**self._address, "ack": ack, "feedback": feedback, "second_look": second_look}
+        try:
+            answer = _post(self._connection, body)
+        except (TimeoutError, httpx.TimeoutException):
+            spool.write(_SHUNNED, {})
+            raise
+        if "feedback" in answer:
+            spool.remove(self._receipts)
+        return answer
+
+
+def _catch_up(spool: Spool, transcript: str | None) -> bool:
+    """A session judged without its last events would be told of checks that it did run."""
+    awaited = spool.records() + ([spool.ask_to_catch_up(transcript)] if transcript else [])
+    if awaited:
+        wake_sender(spool)
+    deadline = time.monotonic() + CATCH_UP_SECONDS
+    while awaited and time.monotonic() < deadline:
+        if spool.size(awaited[-1]):
+            time.sleep(0.02)
+        else:
+            awaited.pop()
+    return not awaited
+
+
+def _post(connection: Connection, body: dict[str, Any]) -> Any:
+    """In a thread, because no timeout of httpx covers a name lookup, or an answer that trickles in."""
+    url = httpx.URL(f"{connection.url}/api/v1/inbox")
+    # Given a transport, httpx ignores the environment's proxies. Without TLS it need not load any certificates.
+    transport = httpx.HTTPTransport(verify=url.scheme == "https") if is_loopback(url.host) else None
+    client = httpx.Client(transport=transport, timeout=ANSWER_SECONDS)
+    answer: Future[Any] = Future()
+
+    def request() -> None:
+        try:
+            with client:
+                response = client.post(url, json=body, headers={"Authorization": f"Bearer {connection.key}"})
+            answer.set_result(response.raise_for_status().json())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=request, daemon=True).start()
+    return answer.result(ANSWER_SECONDS)
