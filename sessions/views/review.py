@@ -69,7 +69,8 @@ def verdict(request: HttpRequest, uid: UUID) -> HttpResponse:
             form.add_error(None, _PLAN_CHANGED)
         else:
             return _done(request, session)
-    plan = {"checklist": Checklist.of(session.plan), "seen": PlanContent.of(session.plan).fingerprint}
+    audits = {row.step_id: row for row in session.steps.exclude(badge="")}
+    plan = {"checklist": Checklist.of(session.plan, audits), "seen": PlanContent.of(session.plan).fingerprint}
     return _ask(request, "review/verdict_form.html", session, form, approves=approves, **plan)
 
 

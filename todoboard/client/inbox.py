@@ -27,7 +27,7 @@ _SHUNNED = os.path.join("inbox", "slow.json")
 
 
 class Inbox:
-    """Until the server has acknowledged an item, its id stays on disk and rides on each request. So none comes twice."""
+    """An item's id stays on disk, and rides on each request, until the server has it. So none comes twice."""
 
     def __init__(self, connection: Connection, session: str, agent: str | None = None) -> None:
         self._connection = connection
