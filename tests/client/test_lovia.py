@@ -5,8 +5,8 @@ import sys
 import time
 
 import pytest
-from lovia import Agent, Runner, Todo, tool
-from lovia.stores import SQLiteSession
+from lovia import Agent, CheckpointOptions, Runner, Todo, tool
+from lovia.stores import InMemoryCheckpointer, SQLiteSession
 from lovia.testing import ScriptedProvider, batch, call, text
 from lovia.workspace import Workspace
 
@@ -194,3 +194,15 @@ async def test_with_no_server_known_the_agent_runs_and_one_line_says_why(caplog)
 def test_the_plugin_imports_without_lovia():
     script = "import sys; sys.modules['lovia'] = None; from todoboard.client.lovia import BoardPlugin; BoardPlugin()"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+async def test_a_run_resumed_from_a_checkpoint_carries_on_its_call_numbers(listener):
+    plugin, sent = listener
+    checkpoint = CheckpointOptions(InMemoryCheckpointer(), "run")
+    with pytest.raises(Exception, match="max_turns"):
+        await Runner.run(agent_with(plugin, write(("Read", "pending"))), "Go", checkpoint=checkpoint, max_turns=1)
+
+    await Runner.run(agent_with(plugin, write(("Read", "completed")), text("Done.")), "Go", checkpoint=checkpoint)
+
+    assert [event["call_id"] for event in sent("tool_result")] == ["run:call_todo_write:1", "run:call_todo_write:2"]
+    assert [event["text"] for event in sent("message") if event["role"] == "user"] == ["Go"]

@@ -46,6 +46,13 @@ def test_without_content_nothing_but_the_plan_is_left():
     assert (call.has_result, plan.input, plan_result.output) == (False, {"subject": "Read"}, "Task #1 created")
 
 
+@pytest.mark.parametrize("tool", ["mcp__todoboard__todo_write", "todoboard_todo_write", "mcp_todoboard_todo_write"])
+def test_a_todo_tool_is_known_under_each_clients_mcp_prefix(tool):
+    call = {"session": "s", "type": "tool_call", "call_id": "1", "tool": tool, "input": {"todos": []}}
+
+    assert list(Privacy(content=False).filter([call])) == [call]
+
+
 @pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini-cli", "opencode", "lovia", "ai-sdk"])
 def test_every_agents_plan_is_the_same_without_content(project, agent):
     events = [event for path in find_files([FIXTURES / agent]) for event in read_file(path, print)]

@@ -63,11 +63,16 @@ class Privacy:
         call = (event.get("session"), event.get("agent"), event.get("call_id"))
         if event.get("type") != "tool_call":
             return event.get("type") == "tool_result" and call in self._plan_calls
-        if str(event.get("tool")).lower().rpartition("__")[2] in PLAN_TOOLS:
+        if _without_server(str(event.get("tool"))) in PLAN_TOOLS:
             self._plan_calls.add(call)
             return True
         self._plan_calls.discard(call)
         return False
+
+
+def _without_server(tool: str) -> str:
+    """Clients prefix an MCP tool with its server. Where no `__` marks the end of that name, only ours is known."""
+    return tool.lower().rpartition("__")[2].removeprefix("mcp_todoboard_").removeprefix("todoboard_")
 
 
 def _canonical(folder: str) -> str:

@@ -54,7 +54,7 @@ class Reporter:
         key: str | None = None,
     ) -> None:
         self.session = session or str(uuid.uuid4())
-        self._agent: str | None = None
+        self.agent: str | None = None
         self._outbox = _Outbox(url, key, cwd)
         self._report("session", title=title, source=source, **self._outbox.labels)
 
@@ -101,7 +101,7 @@ class Reporter:
     def subagent(self, name: str, *, title: str | None = None, parent_call_id: str | None = None) -> Self:
         """A reporter for a child session, which has its own calls and plan."""
         child = copy(self)
-        child._agent = name
+        child.agent = name
         child._report("session", title=title, parent_call_id=parent_call_id)
         return child
 
@@ -110,7 +110,7 @@ class Reporter:
         return self._outbox.flush(timeout)
 
     def _report(self, name: str, /, **fields: Any) -> None:
-        self._outbox.put({"session": self.session, "agent": self._agent, "feed": self._feed, "type": name, **fields})
+        self._outbox.put({"session": self.session, "agent": self.agent, "feed": self._feed, "type": name, **fields})
 
 
 class _Outbox:

@@ -102,9 +102,7 @@ class Spool:
         """Delete the spool with its copy of the key, which also ends its sender."""
         import shutil
 
-        try:
-            os.rmdir(self.queue)
-        except OSError:
+        if self.records():
             return False
         shutil.rmtree(self.folder, ignore_errors=True)
         return True

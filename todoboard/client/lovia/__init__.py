@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from todoboard.client.reporter import Reporter
+from todoboard.client.reporter import Reporter, logger
 
 if TYPE_CHECKING:
     from lovia import RunContext
@@ -28,9 +28,13 @@ class BoardPlugin:
         from lovia import AgentHooks
         from lovia.plugins import PluginInstance
 
-        from todoboard.client.lovia.run import Run
+        try:
+            from todoboard.client.lovia.run import Run
 
-        run = Run.of(ctx, self._url, self._key)
+            run = Run.of(ctx, self._url, self._key)
+        except Exception as error:  # lovia shields a run from its hooks, but not from a plugin's set-up.
+            logger.warning("Not reporting to todoboard, which does not know this version of lovia: %s", error)
+            return PluginInstance()
         hooks = AgentHooks()
         hooks.on_any(run.observe)
 

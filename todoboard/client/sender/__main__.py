@@ -29,9 +29,9 @@ def main(folder: str) -> None:
     for other in Spool.all():  # A reboot leaves no sender for a key that is no longer in use.
         if other.records():
             wake_sender(other)
-    Sender(spool).run()
+    went_idle = Sender(spool).run()
     os.close(lock)
-    if spool.records() and spool.age(spool.records()[-1]) < 1:  # Its writer saw our lock, and started nobody.
+    if went_idle and spool.records():  # Written just now, by a hook that saw our lock and started nobody.
         wake_sender(spool)
 
 

@@ -45,8 +45,8 @@ class Sender:
         self._newest_record = ""
         self._backoff = 0.0
 
-    def run(self) -> None:
-        """Return once there has long been nothing to do. Whatever is undelivered then waits for the next sender."""
+    def run(self) -> bool:
+        """Return once nothing has happened for long: True if idle, False if it gave up on a backlog for now."""
         self._status.save(self._spool)
         patience = self._idle_seconds
         try:
@@ -62,6 +62,7 @@ class Sender:
             self._disconnect()
         for name in self._spool.names("waits"):
             self._spool.remove(name)
+        return not self._backoff
 
     def _step(self) -> float:
         """Records go first and transcripts in pieces, so that catching up never holds back a live step."""

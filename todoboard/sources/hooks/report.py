@@ -43,11 +43,11 @@ class Report:
 
     def message(self, role: str, words: object, **fields: Any) -> None:
         if isinstance(words, str) and (words or fields):
-            name = f"message:{digest(self.turn, role, words)}"
+            name = f"message:{digest(self.turn, role)}:{_hint_of(words) if self.turn else digest(words)}"
             self._add("message", name, role=role, text=words, yields_to="transcript", **fields)
 
     def call(self, call_id: str, tool: object, arguments: Any, **fields: Any) -> None:
-        name = f"call:{digest(call_id, arguments)}"
+        name = f"call:{digest(call_id)}:{_hint_of(arguments)}"
         self._add("tool_call", name, call_id=call_id, tool=text(tool) or "unknown", input=arguments, **fields)
 
     def result(self, call_id: str, output: str, *, telling: str = "result", **fields: Any) -> None:
@@ -55,7 +55,7 @@ class Report:
         self._add("tool_result", f"{telling}:{digest(call_id)}", call_id=call_id, output=output, **fields)
 
     def state(self, state: str, kind: str | None = None, reason: str | None = None) -> None:
-        name = f"state:{digest(self.stated_time or self.clock, state, reason)}"
+        name = f"state:{digest(self.stated_time or self.clock, state)}"
         self._add("state", name, state=state, kind=kind, reason=reason)
 
     def marker(self, kind: str, identity: object) -> None:
@@ -68,6 +68,11 @@ class Report:
         event = {"session": self.session, "agent": self.agent, "type": event_type, "feed": "hook", "id": name, "at": at}
         self.events.append({field: value for field, value in (event | fields).items() if value is not None})
         self.clock += 1
+
+
+def _hint_of(content: object) -> str:
+    """Enough to tell two versions apart, and too little to test guesses at what was redacted or withheld."""
+    return digest(content)[:4]
 
 
 def text(value: object) -> str | None:
