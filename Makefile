@@ -3,7 +3,7 @@ DATABASE ?= sqlite
 UV := $(or $(shell command -v uv),.uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: run test lint install lock
+.PHONY: run test lint bench soak install lock
 
 run: .venv/run.stamp
 	@$(BIN)/todoboard serve $(ARGS)
@@ -17,6 +17,14 @@ lint: .venv/dev.stamp
 	$(BIN)/lint-imports
 	scratch=$$(mktemp -d) && trap 'rm -r "$$scratch"' EXIT && export TODOBOARD_DATA="$$scratch" && \
 		$(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
+
+BENCHMARKS ?= history ingest traces fanout startup hook hook_to_browser long_session scale
+
+bench: .venv/dev.stamp
+	@status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name $(ARGS) || status=1; done; exit $$status
+
+soak: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 install: | $(UV)
 	$(UV) tool install --reinstall --constraints requirements/dev.txt '.$(if $(EXTRA),[$(EXTRA)])'

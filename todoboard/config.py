@@ -52,7 +52,7 @@ class Config(BaseSettings):
             return cls()
         except ValidationError as error:
             fault = error.errors()[0]
-            variable = "".join(f"TODOBOARD_{str(name).upper()}: " for name in fault["loc"])
+            variable = "".join(f"TODOBOARD_{str(name).upper()}: " for name in fault["loc"][:1])
             raise ConfigError(variable + fault["msg"].removeprefix("Value error, ")) from None
 
     @field_validator("data")

@@ -28,6 +28,8 @@ request_log = logging.getLogger("todoboard.requests")
 MAX_UNSENT_BYTES = 4 * MIB
 _DRAIN_SECONDS = 10
 _LINGER_SECONDS = 5
+# After a restart every page reconnects at once. With short timeouts they would all give up in the queue, and again.
+_OPTIONS = {"request_buffer_size": MIB, "websocket_handshake_timeout": 60, "websocket_connect_timeout": 60}
 
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]
@@ -81,7 +83,7 @@ class BoundedFactory(HTTPFactory):  # type: ignore[misc]
 class Server(daphne.server.Server):  # type: ignore[misc]
     def __init__(self, application: Any, listener: socket.socket | None = None, **options: Any) -> None:
         """Serves on a socket that already listens, or else on Daphne's `endpoints`."""
-        super().__init__(application, **{"endpoints": ["listener"], "request_buffer_size": MIB, **options})
+        super().__init__(application, **{"endpoints": ["listener"], **_OPTIONS, **options})
         self.ports: list[Any] = []
         if listener:
             # Daphne insists on an endpoint, but its own way to name a socket cannot do IPv6.
@@ -99,6 +101,7 @@ class Server(daphne.server.Server):  # type: ignore[misc]
         self.ports.append(port)
         start_services()
         gc.freeze()  # Start-up's objects live for good, and scanning them again makes pauses.
+        gc.set_threshold(20_000)  # A commit makes thousands of objects, nearly all gone by its end.
 
     def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:
         if protocol == "http" and request_log.isEnabledFor(logging.INFO):

@@ -6,8 +6,10 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 
 from sessions.ingest.events import EventsAnswer
+from sessions.ingest.inbox import InboxQuery
 from sessions.ingest.todo_write import TodoWrite, TodoWriteAnswer
 from sessions.problems import CONTENT_TYPE
+from sessions.queries.inbox import InboxAnswer
 from todoboard.events.limits import MAX_EVENTS
 from todoboard.events.types import TaggedEvent
 
@@ -31,6 +33,12 @@ _OPERATIONS: dict[str, tuple[str, str, type[BaseModel], type[BaseModel]]] = {
         "Shorthand for one finished `todo_write` call. An unreadable list gets 422, is logged, and changes nothing.",
         TodoWrite,
         TodoWriteAnswer,
+    ),
+    "/api/v1/inbox": (
+        "Fetch feedback and the verdict",
+        "For a session of your own. An item is offered until its `id` comes back in `ack`, and never after.",
+        InboxQuery,
+        InboxAnswer,
     ),
     "/api/v1/events": (
         "Report events",

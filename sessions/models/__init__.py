@@ -6,6 +6,7 @@ from sessions.models.forgetting import ErasedSession, Erasure, Policy, Retelling
 from sessions.models.log import LogEvent, ProjectEvent
 from sessions.models.people import Membership, Project, User
 from sessions.models.plans import PlanStep, TodoSnapshot
+from sessions.models.review import Comment, PlanVerdict, ReviewRequest, Ruling, SecondLook
 from sessions.models.search import Passage
 from sessions.models.session import AgentSession, Dismissal
 from sessions.models.todo_lists import ListVersion
@@ -15,6 +16,7 @@ __all__ = [
     "AgentSession",
     "ApiKey",
     "AuditState",
+    "Comment",
     "Dismissal",
     "ErasedSession",
     "Erasure",
@@ -29,10 +31,14 @@ __all__ = [
     "Passage",
     "PasswordReset",
     "PlanStep",
+    "PlanVerdict",
     "Policy",
     "Project",
     "ProjectEvent",
     "Retelling",
+    "ReviewRequest",
+    "Ruling",
+    "SecondLook",
     "SignInLink",
     "SignInThrottle",
     "TodoSnapshot",

@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from pathlib import Path
 
-import httpx
 import pytest
 
 from tests.support.events import call, plan
 from tests.support.server import Server
 from tests.support.services import Postgres, Redis
 from tests.support.sockets import frame_with, open_socket
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, is_listening
 
 
 @pytest.fixture(scope="module")
@@ -108,12 +107,6 @@ def workers_of(server):
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux, to find the workers")
 @pytest.mark.parametrize("ending", [Server.stop, Server.kill])
 def test_workers_share_a_port_are_replaced_and_end_with_their_supervisor(shared_settings, tmp_path, ending):
-    def is_listening():
-        try:
-            return bool(httpx.get(f"{server.url}/healthz", trust_env=False))
-        except httpx.TransportError:
-            return False
-
     with Server(tmp_path, **shared_settings) as server:
         project = server.start("--workers", "2").project(f"workers-{ending.__name__}")
         victim, _ = workers_of(server)
@@ -124,4 +117,4 @@ def test_workers_share_a_port_are_replaced_and_end_with_their_supervisor(shared_
         metrics = server.http.get("/metrics", headers={"Authorization": f"Bearer {project.read_key}"}).text
         assert "todoboard_events_total 10.0" in metrics
         ending(server)
-        eventually(lambda: not is_listening(), seconds=30)
+        eventually(lambda: not is_listening(server.port), seconds=30)

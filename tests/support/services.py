@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -12,7 +11,7 @@ from pathlib import Path
 import psycopg
 
 from tests.support.needs import missing
-from tests.support.waiting import eventually, free_port
+from tests.support.waiting import eventually, free_port, is_listening
 
 
 class Service:
@@ -87,9 +86,5 @@ class Redis(Service):
 
     def start(self):
         self.process = self._spawn(self.program, "--port", self.port, "--bind", "127.0.0.1", "--save", "")
-        eventually(self._answers)
+        eventually(lambda: is_listening(self.port))
         return self
-
-    def _answers(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0

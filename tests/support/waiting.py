@@ -15,3 +15,8 @@ def eventually(probe, seconds=15):
         assert time.monotonic() < deadline, f"still {found!r} after {seconds} s"
         time.sleep(0.05)
     return found
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,6 +1,16 @@
 """Everything that is computed from the log. Each stage takes a whole batch, in a few queries."""
 
-from sessions.actions.projection import calls, conversation, files, findings, plans, search, summaries, todo_lists
+from sessions.actions.projection import (
+    calls,
+    conversation,
+    files,
+    findings,
+    notifications,
+    plans,
+    search,
+    summaries,
+    todo_lists,
+)
 from sessions.actions.projection.batch import Batch
 from sessions.models import AgentSession
 
@@ -21,5 +31,6 @@ def project(batch: Batch) -> set[AgentSession]:
     files.save(batch)
     findings.save(batch)
     search.save(batch)
+    notifications.queue(batch)
     summaries.save(batch)
     return overruled

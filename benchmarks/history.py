@@ -1,0 +1,86 @@
+"""Import and search Claude Code history, beside agentsview. With `--large`, also ten times as much, alone."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+
+from benchmarks import peers
+from benchmarks.measure import cpu_seconds, memory_mb, report, run_measured, running_server, scratch, seconds_of
+from tests.support.needs import SHARED
+from tests.support.server import TODOBOARD, Server
+
+MEGABYTES = 200
+MEMORY_LIMIT_MB = 250
+RARE_PATH = "src/billing/proration.py"
+QUERIES = {"a rare path": RARE_PATH, "a common word": "test"}
+
+
+def write_history(home: Path, megabytes: int) -> int:
+    """Returns how many sessions it holds. One of them mentions the rare path."""
+    tool = [sys.executable, str(SHARED / "tools/make_history.py"), str(home), str(megabytes)]
+    totals = json.loads(subprocess.run(tool, check=True, capture_output=True).stdout)
+    transcript = min(home.glob(".claude/projects/*/*.jsonl"))
+    prompt = {"type": "user", "uuid": "rare", "sessionId": transcript.stem, "timestamp": "2026-06-01T00:00:00Z"}
+    with transcript.open("a") as file:
+        print("\n" + json.dumps({**prompt, "message": {"role": "user", "content": f"Now fix {RARE_PATH}"}}), file=file)
+    return int(totals["sessions"])
+
+
+def import_history(server: Server, home: Path, sessions: int) -> float:
+    """`import` returns once everything is committed, and the search index is part of each commit."""
+    project = server.project()
+    cpu_before = cpu_seconds(server.process.pid)
+    seconds, client_cpu, client_mb = run_measured([TODOBOARD, "import"], project.client_environment(home))
+    server_cpu, server_mb = cpu_seconds(server.process.pid) - cpu_before, memory_mb(server.process.pid, "VmHWM")
+    stored, cursor = 0, ""
+    while cursor is not None:
+        page = project.get("/api/v1/sessions", cursor=cursor, limit=500)
+        stored, cursor = stored + len(page["items"]), page["next"]
+    if stored != sessions:
+        raise RuntimeError(f"{stored} of {sessions} sessions were stored")
+    print(f"     CPU: client {client_cpu:.1f} s, server {server_cpu:.1f} s")
+    peaks = f"client {client_mb:.0f} MB, server {server_mb:.0f} MB", f"{MEMORY_LIMIT_MB} MB"
+    report(f"memory for {sessions} sessions", *peaks, max(client_mb, server_mb) / MEMORY_LIMIT_MB, at_most=1)
+    return seconds
+
+
+def compare_searches(server: Server, peer: peers.Running) -> None:
+    project = server.project()
+    for name, words in QUERIES.items():
+
+        def ours(words: str = words) -> None:
+            if not project.get("/api/v1/sessions", q=words, limit=20)["items"]:
+                raise RuntimeError(f"we did not find {words}")
+
+        def theirs(words: str = words) -> None:
+            if not peer.http.get("/api/v1/search", params={"q": words, "limit": 20}).json()["results"]:
+                raise RuntimeError(f"agentsview did not find {words}")
+
+        mine, peers_time = map(median, zip(*[(seconds_of(ours), seconds_of(theirs)) for _ in range(31)], strict=True))
+        figures = f"{mine * 1000:.1f} ms", f"agentsview's {peers_time * 1000:.1f} ms"
+        report(f"search for {name}", *figures, mine / peers_time, at_most=1)
+
+
+def main() -> None:
+    with scratch() as home, running_server() as server:
+        sessions = write_history(home, MEGABYTES)
+        theirs, their_cpu, their_mb = run_measured(
+            [peers.installed("agentsview"), "sync"], peers.agentsview_environment(home)
+        )
+        ours = import_history(server, home, sessions)
+        figures = f"{ours:.1f} s", f"agentsview's {theirs:.1f} s ({their_cpu:.1f} s of CPU, {their_mb:.0f} MB)"
+        report(f"speed of importing {MEGABYTES} MB", *figures, theirs / ours, at_least=1.25)
+        with peers.agentsview(home) as peer:
+            compare_searches(server, peer)
+    if "--large" in sys.argv:
+        with scratch() as home, running_server() as server:
+            large = import_history(server, home, write_history(home, 10 * MEGABYTES))
+        report(
+            "time for ten times as much", f"{large:.0f} s", f"ten times {ours:.1f} s", large / ours / 10, at_most=1.25
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""200 agents, 50 boards and a large import for ten minutes, while the server is killed 20 times.
+
+`python -m benchmarks.soak MINUTES` runs a shorter one, with as many kills a minute.
+"""
+
+import asyncio
+import random
+import sqlite3
+import sys
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from pathlib import Path
+from statistics import median, quantiles
+
+from benchmarks.boards import Board, open_boards
+from benchmarks.history import write_history
+from benchmarks.load import poster
+from benchmarks.measure import memory_mb, report, running_server, scratch
+from tests.support.server import TODOBOARD, Server
+
+AGENTS = 200
+BOARDS = 50
+KILLS_A_MINUTE = 2
+IMPORT_MB_A_MINUTE = 60
+SECONDS_BETWEEN_CALLS = 5
+
+
+class Soak:
+    def __init__(self, server: Server, minutes: float) -> None:
+        self.server, self.project, self.minutes = server, server.project(), minutes
+        self.chance = random.Random(0)
+        self.over = False
+        self.importing = True
+        self.acknowledged: set[tuple[str, str]] = set()
+        self.delays: dict[bool, list[float]] = {True: [], False: []}
+        """From a post to a board's frame, by whether the import was running."""
+        self.memory: list[float] = []
+        self.kills = 0
+
+    async def run(self, history: Path) -> None:
+        async with open_boards(self.server, BOARDS) as boards, asyncio.TaskGroup() as tasks:
+            for number in range(AGENTS):
+                tasks.create_task(self.agent(f"agent-{number}"))
+            tasks.create_task(self.probe(boards[0]))
+            tasks.create_task(self.import_history(history))
+            await self.kill_repeatedly()
+            self.over = True
+            arrivals = [board.arrival_of("The very end") for board in boards]
+            await self.deliver({"session": "probe", "type": "session", "id": "end", "title": "The very end"})
+            await asyncio.wait_for(asyncio.gather(*arrivals), 30)
+
+    async def deliver(self, event: dict[str, object]) -> None:
+        """Resend until acknowledged, as the client's spool does."""
+        for _ in range(600):
+            with suppress(OSError, asyncio.IncompleteReadError):
+                async with poster(self.server.port, self.project.write_key) as http:
+                    if await http.post("/api/v1/events", {"events": [event]}) == 200:
+                        self.acknowledged.add((str(event["session"]), str(event["id"])))
+                        return
+            await asyncio.sleep(0.5)
+        raise RuntimeError("an event was never acknowledged")
+
+    async def agent(self, name: str) -> None:
+        number = 0
+        while not self.over:
+            await asyncio.sleep(self.chance.uniform(0, 2 * SECONDS_BETWEEN_CALLS))
+            todos = [
+                {"content": f"Step {step}", "status": "completed" if step < number // 20 else "pending"}
+                for step in range(8)
+            ]
+            tool, arguments = (
+                ("todo_write", {"todos": todos}) if number % 5 == 0 else ("Read", {"path": f"{number}.py"})
+            )
+            call = {"type": "tool_call", "call_id": number, "tool": tool, "input": arguments, "output": "ok"}
+            await self.deliver({"session": name, "id": number, **call})
+            number += 1
+
+    async def probe(self, board: Board) -> None:
+        while not self.over:
+            await asyncio.sleep(0.5)
+            await board.ready.wait()
+            kills, started = self.kills, time.perf_counter()
+            arrival = board.arrival_of(title := f"Probe {started}")
+            await self.deliver({"session": "probe", "type": "session", "id": title, "title": title})
+            delay = await asyncio.wait_for(arrival, 60) - started
+            if kills == self.kills:
+                self.delays[self.importing].append(delay)
+
+    async def import_history(self, home: Path) -> None:
+        environment, quiet = self.project.client_environment(home), asyncio.subprocess.DEVNULL
+        for _ in range(500):  # A kill ends it, and the next run resumes.
+            process = await asyncio.create_subprocess_exec(
+                TODOBOARD, "import", env=environment, stdout=quiet, stderr=quiet
+            )
+            if await process.wait() == 0:
+                self.importing = False
+                return
+            await asyncio.sleep(1)
+        raise RuntimeError("the import never finished")
+
+    async def kill_repeatedly(self) -> None:
+        for _ in range(round(self.minutes * KILLS_A_MINUTE)):
+            await asyncio.sleep(60 / KILLS_A_MINUTE * self.chance.uniform(0.7, 1.2))
+            self.memory.append(memory_mb(self.server.process.pid))
+            self.kills += 1
+            self.server.kill()
+            await asyncio.to_thread(self.server.start)
+
+
+def main(minutes: float) -> None:
+    with scratch() as home, running_server() as server:
+        sessions = write_history(home, round(minutes * IMPORT_MB_A_MINUTE))
+        soak = Soak(server, minutes)
+        asyncio.run(soak.run(home))
+        verified = server.run("verify")
+        with closing(sqlite3.connect(server.data / "todoboard.sqlite3")) as database:
+            events = "FROM board_logevent JOIN board_agentsession s ON s.id = session_id"
+            stored = Counter(database.execute(f"SELECT name, source_id {events} WHERE feed = 'api'"))
+            [[imported]] = database.execute(f"SELECT count(DISTINCT name) {events} WHERE feed = 'transcript'")
+    once = sum(stored[event] == 1 for event in soak.acknowledged)
+    report(
+        f"events stored once after {soak.kills} kills",
+        str(once),
+        f"{len(soak.acknowledged)} acknowledged",
+        once / len(soak.acknowledged),
+        at_least=1,
+    )
+    report("sessions imported", str(imported), f"{sessions} on disk", imported / sessions, at_least=1)
+    print(f"{'MISS' if verified.returncode else 'met '} chains: {verified.stdout.strip()}")
+    for importing, delays in soak.delays.items():
+        if len(delays) > 1:
+            figures = (
+                f"median {median(delays) * 1000:.0f} ms, 95th percentile {quantiles(delays, n=20)[-1] * 1000:.0f} ms"
+            )
+            print(f"     post to frame {'during' if importing else 'after'} the import: {figures}")
+    print("     MB before each kill:", *(f"{megabytes:.0f}" for megabytes in soak.memory))
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]) if len(sys.argv) > 1 else 10)
