@@ -1,0 +1,47 @@
+"""The lists that the server keeps for its todo tools."""
+
+from dataclasses import dataclass
+
+from sessions.models import ApiKey, ListVersion
+from sessions.models.todo_lists import list_key
+from todoboard.tools.todos import TodoList
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """Which session a call is logged in, and which list it is about: by default, that agent's own."""
+
+    session: str
+    agent: str | None = None
+    list_name: str | None = None
+    handle: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class KeptList:
+    todo_list: TodoList
+    number: int = 0
+    """That of the latest call on it, or 0 before the first."""
+    session: str = ""
+    """Where that call is logged."""
+    agent: str = ""
+
+
+def kept_list(key: ApiKey, style: str, address: Address) -> KeptList:
+    """If the latest call has been erased, the list is as the one before left it."""
+    wanted = list_key(
+        key.project_id,
+        key.user_id,
+        style,
+        session=address.session,
+        agent=address.agent or "",
+        name=address.list_name,
+        handle=address.handle,
+    )
+    versions = ListVersion.objects.filter(key=wanted).select_related("event__session").order_by("-number")
+    if (latest := versions.first()) is None:
+        return KeptList(TodoList())
+    readable = latest if latest.event.payload else versions.exclude(event__payload="").first()
+    record = readable.record if readable else None
+    todo_list = record.todo_list if record else TodoList()
+    return KeptList(todo_list, latest.number, latest.event.session.name, latest.event.agent)
