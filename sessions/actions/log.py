@@ -55,7 +55,7 @@ def append(submissions: Sequence[Submission], *, project: bool = True) -> list[R
 
     Without `project`, the sessions are only marked for a rebuild, so that a fault in a projection loses no event.
     """
-    batch = Batch()
+    batch = Batch(is_replay=False)
     valid_keys = confirm_keys({submission.key for submission in submissions})
     receipts = [Receipt(batch, key_revoked=submission.key not in valid_keys) for submission in submissions]
     admitted = [submission for submission in submissions if submission.key in valid_keys]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from operator import attrgetter
 
 import orjson
 
@@ -66,7 +67,8 @@ def _with_first_accounts(resends: Collection[Resend]) -> Iterator[tuple[Resend, 
         call_ids[resend.session.pk].add(resend.later.call_id)
         sessions[resend.session.pk] = resend.session
     records = defaultdict(list)
-    for record in candidates(LogEvent.objects.order_by("seq"), "session", "call_id", call_ids):
+    # Sorted here: asked for an order, SQLite walks the session's whole log instead of its index of calls.
+    for record in sorted(candidates(LogEvent.objects.all(), "session", "call_id", call_ids), key=attrgetter("seq")):
         record.session = sessions[record.session_id]
         records[record.session_id, record.agent, record.feed, record.call_id].append(record)
     for resend in resends:
