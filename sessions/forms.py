@@ -3,15 +3,14 @@
 from collections.abc import Collection, Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Any, get_args
-from uuid import UUID
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from sessions.models import AgentSession, Finding, Passage, Project, ToolCall
-from sessions.queries.finding_calls import ANY_FINDING, cited_by_findings
+from sessions.models import Finding, Passage, Project, ToolCall
+from sessions.queries.audit import CallFilters
+from sessions.queries.finding_calls import ANY_FINDING
 from sessions.search.filters import Filters
 from sessions.templatetags.board import state_name
 from todoboard.audit.documents import SessionState
@@ -68,6 +67,9 @@ class _FilterForm(forms.Form):
         chosen = self.cleaned_data["project"] if self.is_valid() else None
         return frozenset(project.pk for project in self.projects if chosen in ("", project.name))
 
+    def _chosen(self) -> dict[str, Any]:
+        return {name: value for name, value in self.cleaned_data.items() if name != "project"}
+
     def _offer(self, name: str, choices: list[tuple[str, str]], everything: str = "All") -> None:
         self.fields[name].choices = [("", everything), *choices]  # type: ignore[attr-defined]
 
@@ -96,7 +98,7 @@ class SessionFilterForm(_FilterForm):
     def filters(self) -> Filters:
         if not self.is_valid():
             return Filters(projects=frozenset())
-        chosen = {name: value for name, value in self.cleaned_data.items() if name != "project"}
+        chosen = self._chosen()
         since, until = chosen.pop("since"), chosen.pop("until")
         return Filters(
             projects=self.project_ids,
@@ -121,27 +123,10 @@ class CallFilterForm(_FilterForm):
 
     field_order = ["project", "session", "tool", "outcome", "finding"]
 
-    def calls(self) -> QuerySet[ToolCall]:
+    def filters(self) -> CallFilters:
         if not self.is_valid():
-            return ToolCall.objects.none()
-        chosen = self.cleaned_data
-        lookups = {"tool": "tool", "outcome": "outcome", "since": "started_at__gte", "until": "started_at__lte"}
-        matching = {lookup: chosen[name] for name, lookup in lookups.items() if chosen[name]}
-        calls = ToolCall.objects.filter(project__in=self.project_ids, **matching)
-        if chosen["session"]:
-            calls = calls.filter(session__in=self._sessions(chosen["session"]))
-        return cited_by_findings(calls, chosen["finding"]) if chosen["finding"] else calls
-
-    def _sessions(self, name_or_id: str) -> QuerySet[AgentSession]:
-        """The session with its subagents."""
-        named = Q(name=name_or_id)
-        try:
-            uid = UUID(name_or_id)
-        except ValueError:
-            pass
-        else:
-            named |= Q(uid=uid) | Q(parent__in=AgentSession.objects.filter(uid=uid))
-        return AgentSession.objects.filter(named, project__in=self.project_ids)
+            return CallFilters(projects=frozenset())
+        return CallFilters(projects=self.project_ids, **self._chosen())
 
 
 def _start_of(day: date) -> datetime:

@@ -11,7 +11,6 @@ from sessions.hosts import origin_of
 from sessions.models import AgentSession
 from sessions.problems import Problem
 from sessions.queries.documents import document_of, summary_of
-from sessions.queries.paging import newest_first
 from sessions.queries.session_list import sessions_found
 from sessions.search.filters import Filters
 from todoboard.audit.documents import SessionDocument, SessionState, SessionSummary
@@ -43,7 +42,7 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
     if filters.q:
         page = sessions_found(filters.search(), query.cursor, query.limit)
     else:
-        page = newest_first(filters.sessions().prefetch_related("project"), "started_at", query.cursor, query.limit)
+        page = filters.page("started_at", query.cursor, query.limit)
     return SessionPage(items=[summary_of(session, origin_of(request)) for session in page.items], next=page.next)
 
 

@@ -1,5 +1,6 @@
 """Keyset paging, newest first. Its cost does not grow with the page, and new rows do not shift it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Generic, TypeVar
@@ -14,6 +15,7 @@ BAD_CURSOR = "cursor: not one that this server gave out. Pass the previous page'
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_MAX_PROJECTS_APART = 50
 
 
 @dataclass(frozen=True)
@@ -22,20 +24,39 @@ class Page(Generic[Item]):
     next: str | None
 
 
-def newest_first(rows: QuerySet[M], field: str, cursor: str | None, size: int) -> Page[M]:
-    """The page after `cursor`, ordered by the time in `field`."""
-    rows = rows.order_by(f"-{field}", "-pk")
+def newest(rows: QuerySet[M], field: str, limit: int, projects: Collection[int] = ()) -> QuerySet[M]:
+    """The latest rows by the time in `field`. Only the filters of `rows` carry over.
+
+    An index on project and time is in order for one project only. So given the projects that the rows are in, this
+    takes the latest of each, where the database would sort them all.
+    """
+    order = (f"-{field}", "-pk")
+    if not 1 < len(projects) <= _MAX_PROJECTS_APART:
+        return rows.order_by(*order)[:limit]
+    table = rows.model._default_manager.all()
+    # SQLite allows no LIMIT directly inside a union.
+    first, *others = (
+        table.filter(pk__in=rows.filter(project=project).order_by(*order).values("pk")[:limit]).values("pk")
+        for project in projects
+    )
+    return table.filter(pk__in=first.union(*others, all=True)).order_by(*order)[:limit]
+
+
+def newest_first(
+    rows: QuerySet[M], field: str, cursor: str | None, size: int, projects: Collection[int] = ()
+) -> Page[M]:
+    """The page after `cursor`. See `newest`."""
     if cursor:
-        moment, pk = _decode(cursor)
+        moment, pk = decode(cursor)
         rows = rows.filter(**{f"{field}__lte": moment}).exclude(**{field: moment, "pk__gte": pk})
-    items = list(rows[: size + 1])
+    items = list(newest(rows, field, size + 1, projects))
     if len(items) <= size:
         return Page(items, None)
     last = items[size - 1]
     return Page(items[:size], f"{(getattr(last, field) - _EPOCH) // _MICROSECOND}_{last.pk}")
 
 
-def _decode(cursor: str) -> tuple[datetime, int]:
+def decode(cursor: str) -> tuple[datetime, int]:
     try:
         microseconds, pk = map(int, cursor.split("_"))
         return _EPOCH + microseconds * _MICROSECOND, pk

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from sessions.models.session import SOURCE_NAMES
 from sessions.queries.checklist import Checklist
-from sessions.queries.paging import Page
+from sessions.queries.paging import Page, newest
 from sessions.search.hits import Search
 
-_SESSIONS_SAMPLED = 300
-_CALLS_SAMPLED = 500
+_SESSIONS_SAMPLED = 200
+_CALLS_SAMPLED = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +41,9 @@ def sessions_found(search: Search, cursor: str | None, size: int) -> Page[AgentS
 
 def label_choices(projects: Collection[int]) -> dict[str, list[str]]:
     """What the filters suggest: the values in recent use. Any other may be typed."""
-    latest = AgentSession.objects.top_level().filter(project__in=projects).order_by("-updated_at")
-    rows = latest.values_list("repository", "branch", "source", "person")[:_SESSIONS_SAMPLED]
+    sessions = AgentSession.objects.top_level().filter(project__in=projects)
+    latest = newest(sessions, "updated_at", _SESSIONS_SAMPLED, projects)
+    rows = latest.values_list("repository", "branch", "source", "person")
     named = {
         (repository, branch, SOURCE_NAMES.get(source, source), person) for repository, branch, source, person in rows
     }
@@ -51,5 +52,5 @@ def label_choices(projects: Collection[int]) -> dict[str, list[str]]:
 
 
 def tool_choices(projects: Collection[int]) -> dict[str, list[str]]:
-    latest = ToolCall.objects.filter(project__in=projects).order_by("-started_at")
-    return {"tool": sorted(set(latest.values_list("tool", flat=True)[:_CALLS_SAMPLED]) - {""})}
+    latest = newest(ToolCall.objects.filter(project__in=projects), "started_at", _CALLS_SAMPLED, projects)
+    return {"tool": sorted(set(latest.values_list("tool", flat=True)) - {""})}

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, prefetch_related_objects
 
 from sessions.models import AgentSession, ToolCall
 from sessions.models.session import SOURCE_NAMES, AgentSessionQuerySet
 from sessions.queries.finding_calls import findings_of_kind
+from sessions.queries.paging import Page, newest_first
 from sessions.search import terms
 from sessions.search.backends.base import ID_BITS, LAST_PLACE, Lookup, second_of
 from sessions.search.hits import Search
@@ -41,14 +42,11 @@ class Filters:
     state: Literal[SessionState, ""] = ""
     finding: str = ""
 
-    def sessions(self) -> AgentSessionQuerySet:
+    def page(self, order: Literal["started_at", "updated_at"], cursor: str | None, size: int) -> Page[AgentSession]:
         """The top-level sessions that pass every filter but `q`."""
-        sessions = self._sessions(self._session_tests())
-        if self.file:
-            return sessions.filter(pk__in=replace(self, q="").search().roots())
-        if self.tool:
-            return sessions.filter(self._used_the_tool())
-        return sessions.filter(**_given(updated_at__gte=self.since, started_at__lt=self.before))
+        page = newest_first(self._listed(), order, cursor, size, self.projects)
+        prefetch_related_objects(page.items, "project")
+        return page
 
     def search(self) -> Search:
         """For `q` in the sessions that changed the file; or without `q`, for the calls that changed it."""
@@ -72,6 +70,14 @@ class Filters:
 
     def highlighter(self) -> Highlighter:
         return Highlighter(terms.parse(self.q) if self.q else terms.phrase(self.file))
+
+    def _listed(self) -> AgentSessionQuerySet:
+        sessions = self._sessions(self._session_tests())
+        if self.file:
+            return sessions.filter(pk__in=replace(self, q="").search().roots())
+        if self.tool:
+            return sessions.filter(self._used_the_tool())
+        return sessions.filter(**_given(updated_at__gte=self.since, started_at__lt=self.before))
 
     def _sessions(self, tests: Q) -> AgentSessionQuerySet:
         sessions = AgentSession.objects.top_level().filter(tests, project__in=self.projects)

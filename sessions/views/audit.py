@@ -1,7 +1,7 @@
 from collections.abc import AsyncIterator, Callable
 
 from asgiref.sync import sync_to_async
-from django.db.models import QuerySet
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -12,7 +12,7 @@ from sessions import access
 from sessions.forms import CallFilterForm
 from sessions.hosts import origin_of
 from sessions.models import ToolCall
-from sessions.queries.paging import newest_first
+from sessions.queries.audit import CallFilters
 from sessions.queries.session_list import tool_choices
 from sessions.spreadsheet import BYTE_ORDER_MARK, csv_lines
 
@@ -41,9 +41,10 @@ _COLUMNS: dict[str, Callable[[ToolCall], object]] = {
 @require_safe
 def audit(request: HttpRequest) -> HttpResponse:
     form = _form(request)
-    calls = form.calls().prefetch_related("session__parent")
-    page = newest_first(calls, "started_at", request.GET.get("cursor"), _CALLS_A_PAGE)
-    context = {"form": form, "calls": page, "choices": tool_choices(form.project_ids)}
+    filters = form.filters()
+    page = filters.page(request.GET.get("cursor"), _CALLS_A_PAGE)
+    rows = list(zip(page.items, filters.finding_titles(page.items), strict=True))
+    context = {"form": form, "page": page, "rows": rows, "choices": tool_choices(filters.projects)}
     return render(request, "audit/page.html", context, status=400 if form.errors else 200)
 
 
@@ -53,10 +54,9 @@ def audit_csv(request: HttpRequest) -> HttpResponseBase:
     form = _form(request)
     if form.errors:
         return audit(request)
-    calls = form.calls().prefetch_related("session__parent", "session__project")
     name = f"todoboard-audit-{timezone.localdate()}.csv"
     return StreamingHttpResponse(
-        _chunks(calls, origin_of(request)),
+        _chunks(form.filters(), origin_of(request)),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)},
     )
@@ -66,16 +66,17 @@ def _form(request: HttpRequest) -> CallFilterForm:
     return CallFilterForm(request.GET, list(access.projects_of(request.user)))
 
 
-async def _chunks(calls: QuerySet[ToolCall], origin: str) -> AsyncIterator[str]:
+async def _chunks(filters: CallFilters, origin: str) -> AsyncIterator[str]:
     """Under ASGI, Django would collect all of a plain iterator before it sent a byte."""
     yield BYTE_ORDER_MARK + csv_lines([[*_COLUMNS, "url"]])
     cursor: str | None = ""
     while cursor is not None:
-        lines, cursor = await sync_to_async(_chunk)(calls, cursor, origin)
+        lines, cursor = await sync_to_async(_chunk)(filters, cursor, origin)
         yield lines
 
 
-def _chunk(calls: QuerySet[ToolCall], cursor: str, origin: str) -> tuple[str, str | None]:
-    page = newest_first(calls, "started_at", cursor, _CALLS_A_CHUNK)
+def _chunk(filters: CallFilters, cursor: str, origin: str) -> tuple[str, str | None]:
+    page = filters.page(cursor, _CALLS_A_CHUNK)
+    prefetch_related_objects([call.session for call in page.items], "project")
     rows = ([*(cell(call) for cell in _COLUMNS.values()), origin + call.get_absolute_url()] for call in page.items)
     return csv_lines(rows), page.next

@@ -6,7 +6,6 @@ from django.views.decorators.http import require_safe
 
 from sessions import access
 from sessions.forms import SessionFilterForm
-from sessions.queries.paging import newest_first
 from sessions.queries.session_list import label_choices, rows_of, tool_choices
 
 _SESSIONS_A_PAGE = 50
@@ -19,7 +18,7 @@ def session_list(request: HttpRequest) -> HttpResponse:
 
 
 def listed(form: SessionFilterForm, cursor: str | None) -> dict[str, Any]:
-    page = newest_first(form.filters().sessions().prefetch_related("project"), "updated_at", cursor, _SESSIONS_A_PAGE)
+    page = form.filters().page("updated_at", cursor, _SESSIONS_A_PAGE)
     return {"page": page, "rows": rows_of(page.items)}
 
 

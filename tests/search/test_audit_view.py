@@ -4,7 +4,7 @@ import io
 import pytest
 from asgiref.sync import async_to_sync
 
-from sessions.queries import finding_calls
+from sessions.actions.accounts import set_role
 from sessions.views import audit
 from tests.support.events import ago, call, labels, plan, state
 
@@ -19,9 +19,7 @@ def downloaded(client, **filters):
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
-@pytest.mark.parametrize("few_findings", [1, 100])
-def test_the_finding_filter_shows_the_calls_that_findings_cite(team, client, monkeypatch, few_findings):
-    monkeypatch.setattr(finding_calls, "_FEW_FINDINGS", few_findings)
+def test_the_finding_filter_shows_the_calls_that_findings_cite(team, client):
     team.send(
         plan("failed", "> Run the tests"),
         call("failed", "Read", {"file_path": "a.py"}, "text", call_id="é"),
@@ -34,7 +32,7 @@ def test_the_finding_filter_shows_the_calls_that_findings_cite(team, client, mon
     )
 
     def shown(kind):
-        rows = client.get("/audit", {"finding": kind}).context["calls"].items
+        rows = client.get("/audit", {"finding": kind}).context["page"].items
         return [(row.session.name, row.call_id) for row in rows]
 
     assert shown("failed_check") == [("failed", 'é"1')]
@@ -43,6 +41,26 @@ def test_the_finding_filter_shows_the_calls_that_findings_cite(team, client, mon
     assert shown("stuck") == []
     assert "Ticked after a failing run" in client.get("/audit", {"finding": "any"}).text
     assert [row["call_id"] for row in downloaded(client, finding="failed_check")] == ['é"1']
+
+
+def test_the_finding_filter_pages_in_order_through_sessions_that_overlap(team, outsiders, client, monkeypatch):
+    monkeypatch.setattr(audit, "_CALLS_A_CHUNK", 2)
+    set_role(outsiders.project, team.viewer, "viewer")
+    for age in range(1, 10):
+        name = f"s{age}"
+        # The older its evidence, the more recently it was active.
+        (team if age % 3 else outsiders).send(
+            plan(name, "Migrate", at=ago(hours=age)), state(name, "ended", at=ago(minutes=30 - age))
+        )
+    assert [row["session"] for row in downloaded(client, finding="any")] == [f"s{age}" for age in range(1, 10)]
+
+
+def test_the_session_filter_takes_a_name_or_an_id_of_ones_own_projects(team, outsiders, client):
+    team.send(call("s1", "Read", "a"), call("s1", "Grep", "b", agent="helper"), call("s2", "Bash", "c"))
+    outsiders.send(call("s1", "Peek", "d"), plan("s1", "Migrate"), state("s1", "ended"))
+    for name in ("s1", team.session("s1").uid):
+        assert {row["tool"] for row in downloaded(client, session=name)} == {"Read", "Grep"}
+    assert downloaded(client, session=outsiders.session("s1").uid) == downloaded(client, finding="any") == []
 
 
 def test_the_csv_streams_every_page_of_the_current_filter_and_no_other_project(team, outsiders, client, monkeypatch):

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from sessions.actions.accounts import set_role
 from sessions.search import hits
 from tests.support.events import ago, call, labels, message, plan
 
@@ -39,8 +40,10 @@ def test_a_session_shows_its_newest_hits_and_pages_through_the_rest(team, client
     assert [int(each.snippet[1].text) for each in shown] == list(range(60))
 
 
-def test_the_list_pages_from_the_most_recently_active(team, client):
-    team.send(*(labels(f"s{age}", title="Work", at=ago(minutes=age)) for age in range(55)))
+def test_the_list_pages_from_the_most_recently_active_across_projects(team, outsiders, client):
+    set_role(outsiders.project, team.viewer, "viewer")
+    for side, members in enumerate((team, outsiders)):
+        members.send(*(labels(f"s{age}", title="Work", at=ago(minutes=age)) for age in range(side, 55, 2)))
     first = client.get("/sessions").context
     second = client.get("/sessions", {"cursor": first["page"].next}).context
     assert [row.session.name for row in first["rows"] + second["rows"]] == [f"s{age}" for age in range(55)]
@@ -59,7 +62,7 @@ def test_a_made_up_cursor_is_refused(client, path, cursor):
         ("/search?q=otter", 19),
         ("/search?q=otter&file=a.py&repository=web", 21),
         ("/audit", 8),
-        ("/audit?finding=any", 9),
+        ("/audit?finding=any", 10),
         ("/api/v1/sessions", 5),
         ("/api/v1/sessions?q=otter", 5),
     ],
