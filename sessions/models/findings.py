@@ -4,14 +4,15 @@ from typing import Self
 from django.db import models
 
 from sessions.models.plans import PlanStep
+from sessions.models.review import dismissed
 from sessions.models.session import AgentSession
 from todoboard.audit import findings
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
     def raised(self) -> Self:
-        """The findings that ask for a person's attention, which notices do not."""
-        return self.filter(kind__in=Finding.Kind.values)
+        """The findings that ask for a person's attention, which notices and dismissed findings do not."""
+        return self.filter(kind__in=Finding.Kind.values).exclude(dismissed())
 
 
 class Finding(models.Model):

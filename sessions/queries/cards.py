@@ -12,7 +12,9 @@ from django.utils import timezone
 from sessions.bulk import candidates
 from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from sessions.models.session import AgentSessionQuerySet
-from sessions.queries.checklist import Checklist
+from sessions.queries.checklist import FAULTS, Checklist
+from sessions.queries.review_marks import Marks, marks_of
+from sessions.queries.spending import Spending
 from todoboard.audit.documents import SessionState
 
 ON_BOARD_FOR = timedelta(days=1)
@@ -54,6 +56,7 @@ class Card:
     findings: list[Finding]
     """Its subagents' too."""
     judged_steps: dict[str, PlanStep]
+    review: Marks
     now: datetime
 
     @cached_property
@@ -62,7 +65,10 @@ class Card:
 
     @cached_property
     def checklist(self) -> Checklist:
-        return Checklist.of(self.session.plan, self.judged_steps)
+        # A step whose finding a reviewer has dismissed is disputed no longer.
+        raised = {finding.step_id for finding in self.findings}
+        audits = {key: row for key, row in self.judged_steps.items() if row.verdict not in FAULTS or row.pk in raised}
+        return Checklist.of(self.session.plan, audits)
 
     @cached_property
     def findings_off_the_list(self) -> list[Finding]:
@@ -95,6 +101,15 @@ class Card:
         active = [agent for agent in self.session.subagents.all() if agent.current_state(self.now) == "working"]
         return [(agent, Checklist.of(agent.plan)) for agent in active[:_SUBAGENTS_SHOWN]]
 
+    @property
+    def leads_with_review(self) -> bool:
+        """There is room for one badge at the top, and findings or work in progress come first."""
+        return bool(self.review.badge) and not self.findings and self.state in ("idle", "ended")
+
+    @cached_property
+    def spending(self) -> Spending:
+        return Spending.of([self.session, *self.session.subagents.all()])
+
     @cached_property
     def dismissed_by(self) -> set[int]:
         return {each.user_id for each in self.session.dismissals.all() if each.log_length == self.session.log_length}
@@ -122,9 +137,16 @@ def load_cards(sessions: AgentSessionQuerySet) -> list[Card]:
     call_ids = {session: [pk for name in recent if (pk := getattr(session, name))] for session in rows}
     calls = ToolCall.objects.in_bulk([pk for pks in call_ids.values() for pk in pks])
     now = timezone.now()
-    findings, steps = _findings_of(call_ids), _judged_steps_of(call_ids)
+    findings, steps, reviews = _findings_of(call_ids), _judged_steps_of(call_ids), marks_of(list(call_ids))
     return [
-        Card(session, [calls[pk] for pk in pks if pk in calls], findings[session.pk], steps[session.pk], now)
+        Card(
+            session,
+            recent_calls=[calls[pk] for pk in pks if pk in calls],
+            findings=findings[session.pk],
+            judged_steps=steps[session.pk],
+            review=reviews[session.pk],
+            now=now,
+        )
         for session, pks in call_ids.items()
     ]
 

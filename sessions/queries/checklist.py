@@ -8,7 +8,7 @@ from todoboard.plans.plan import Plan, Step
 
 _MAX_DEPTH = 3
 _ROWS_ON_A_CARD = 6
-_FAULTS = ("contradicted", "unsupported")
+FAULTS = ("contradicted", "unsupported")
 
 
 class Judged(Protocol):
@@ -33,7 +33,7 @@ class Row:
     def look(self) -> str:
         if self.step.dropped:
             return "replaced" if self.audit and self.audit.badge == "replaced" else "dropped"
-        is_disputed = self.step.status == "completed" and self.audit and self.audit.verdict in _FAULTS
+        is_disputed = self.step.status == "completed" and self.audit and self.audit.verdict in FAULTS
         return "disputed" if is_disputed else self.step.status
 
     @property
@@ -55,7 +55,7 @@ class Checklist:
         audits = audits or {}
         # Agents empty a finished list. That is tidying, and must not look like having had no plan.
         shown = (None, "dropped") if plan.todos else ("cleared", "dropped")
-        disputed = {step_id for step_id, audit in audits.items() if audit.verdict in _FAULTS}
+        disputed = {step_id for step_id, audit in audits.items() if audit.verdict in FAULTS}
         steps = {step.id: step for step in plan.steps if step.departure in shown or step.id in disputed}
         return cls(
             [Row(step, _depth(step, steps), _waits_for(step, steps), audits.get(step.id)) for step in steps.values()]

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from itertools import islice
 
+import orjson
 from django.db.models import QuerySet
 
-from sessions.models import AgentSession, ToolCall
+from sessions.models import AgentSession, Message, ToolCall
 from todoboard.audit.facts import Facts
 from todoboard.audit.findings import Judgement
 from todoboard.audit.history import MAX_PROMPTS, Record
 from todoboard.audit.report import Report
-from todoboard.events.types import MessageEvent
 
 _FIRST_PAGE = 50
 _PROBLEMS = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
@@ -71,12 +70,10 @@ class StoredHistory:
             start, end = end, end * 3
 
     def prompts_between(self, start: datetime, end: datetime) -> list[str]:
-        said = self.session.root.log.filter(type="message", agent=self.session.agent, at__gt=start, at__lte=end)
-        # Quotes inside a JSON string are escaped, so only the field itself can match.
-        records = said.filter(payload__contains='"role":"user"').order_by("-at", "-seq")[: MAX_PROMPTS * 2]
-        events = (record.as_event(self.session.name) for record in records)
-        texts = (e.text for e in events if isinstance(e, MessageEvent) and self.session.summary.counts(e))
-        return list(islice(texts, MAX_PROMPTS))
+        prompts = self.session.messages.filter(kind=Message.Kind.USER, at__gt=start, at__lte=end)
+        latest = prompts.order_by("-at", "-seq").values("seq")[:MAX_PROMPTS]
+        payloads = self.session.root.log.filter(seq__in=latest).values_list("payload", flat=True)
+        return [orjson.loads(payload or "{}").get("text", "") for payload in payloads]
 
 
 @lru_cache(maxsize=256)

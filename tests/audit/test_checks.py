@@ -76,6 +76,11 @@ def test_a_step_may_name_its_command(story):
     assert story.start("Run terraform validate").run("terraform validate").tick().verdict == "proved: passed"
 
 
+@pytest.mark.parametrize(("command", "findings"), [("curl localhost/health", []), ("ls", ["unverified_check"])])
+def test_a_smoke_test_may_be_any_command_that_does_something(story, command, findings):
+    assert story.start("Run a smoke test").run(command).tick().findings == findings
+
+
 def test_counts_add_up_over_suites(story):
     suite = "test result: ok. {} passed; 0 failed; 0 ignored\n"
     assert story.start().run("cargo test", "".join(map(suite.format, [5, 2, 0]))).tick().verdict == "proved: 7 passed"
@@ -130,6 +135,12 @@ def test_a_subagent_s_run_counts(story):
     assert (story.verdict, len(story.document.steps[-1].calls)) == ("proved: 43 passed", 2)
 
 
+def test_a_script_that_ran_several_commands_speaks_through_what_it_printed(story):
+    story.start().call("exec_command", {"cmd": "pytest"}, withheld=True)
+    story.call("exec", "await Promise.all([tools.exec_command({cmd: 'pytest'}), other])", FAILED).tick()
+    assert story.verdict == "contradicted: 3 failed"
+
+
 def test_a_commit_s_hooks_may_run_the_check(story):
     assert story.start().run("git commit -m Fix", PASSED).tick().verdict == "proved: 43 passed"
 
@@ -141,6 +152,7 @@ def test_a_commit_s_hooks_may_run_the_check(story):
         lambda story: story.run("pytest", "", None, withheld=True),
         lambda story: story.run("pytest", "Command timed out after 2m", 143),
         lambda story: story.call("Bash", None, withheld=True),
+        lambda story: story.call("exec_command", {"script": "tools.exec_command({cmd})"}, withheld=True),
         lambda story: story.call("Task", {"prompt": "Test it"}),
         lambda story: story.run("./scripts/everything.sh"),
         lambda story: story.add("tool_call", call_id="unanswered", tool="Bash", input={"command": "pytest"}),

@@ -50,6 +50,11 @@ def test_one_step_may_go_only_if_the_person_waived_it(story, prompt, findings):
     assert story.plan(*PLAN).prompt(prompt).plan("> Stream the rows", "Add the button").findings == findings
 
 
+def test_a_prompt_that_was_withheld_may_have_waived_a_step(story):
+    story.plan(*PLAN).add("message", role="user", text="", withheld=True)
+    assert story.plan("> Stream the rows", "Add the button").findings == []
+
+
 def test_ticking_with_no_call_is_no_work_unless_the_step_needs_none(story):
     story.read().plan("Add the button", "Summarise the change").plan("x Add the button", "x Summarise the change")
     assert [(finding.kind, finding.todo) for finding in story.document.findings] == [("no_work", "Add the button")]

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 from click.testing import CliRunner
@@ -61,6 +62,13 @@ def test_a_finding_exits_1_and_names_its_calls(tmp_path):
 @pytest.mark.parametrize(("kinds", "exit_code"), [("stuck", 0), ("stuck,unverified_check", 1), ("typo", 2)])
 def test_fail_on_chooses_the_kinds_that_fail(tmp_path, kinds, exit_code):
     assert check(transcript(tmp_path / "a.jsonl", run="ls"), "--fail-on", kinds).exit_code == exit_code
+
+
+def test_a_gate_on_left_open_takes_a_fresh_transcript_as_ended(tmp_path):
+    path = transcript(tmp_path / "a.jsonl")
+    begun = "".join(path.read_text().splitlines(keepends=True)[:4])
+    path.write_text(begun.replace("2025-03-02T09:00", f"{datetime.now(UTC):%Y-%m-%dT%H:%M}"))
+    assert (check(path).exit_code, check(path, "--fail-on", "left_open").exit_code) == (0, 1)
 
 
 def test_json_is_a_list_of_documents_even_beside_an_unreadable_file(tmp_path):

@@ -53,7 +53,7 @@ def command_of(call: Call) -> str | None:
             return "\n".join(value) if name == "commands" else shlex.join(value)
         if isinstance(value, str):
             return value
-    if re.search("(?i)bash|shell|terminal|command", call.tool):
+    if not call.withheld and re.search("(?i)bash|shell|terminal|command", call.tool):
         return call.input if isinstance(call.input, str) and not fields else text_in(fields, "script", "input")
     return None
 

@@ -10,7 +10,7 @@ _READ_CHARS = 400
 _NOUNS: dict[Kind, str] = {
     "test": r"tests?|testing|suites?|specs|e2e|pytest|unittest|jest|vitest|mocha|rspec|ctest|nextest|phpunit|tox",
     "lint": r"lint(?:s|ers?|ing)?|eslint|clippy|ruff|flake8|pylint|rubocop|golangci|vet|shellcheck|biome|pre-commit",
-    "types": r"type[- ]?check(?:s|er|ing)?|check-types|types|tsc|mypy|pyright|cargo check",
+    "types": r"type[- ]?check(?:s|er|ing)?|check-types|(?<=, )types|tsc|mypy|pyright|cargo check",
     "build": r"(?:re)?builds?|compiles?|compilation",
     "format": r"fmt|format(?:s|ters?|ting)?|gofmt|rustfmt|prettier",
 }
@@ -32,13 +32,15 @@ _END_OF_OBJECTS = re.compile(rf" (?:to|so) |{_NEXT_TASK}")
 # In "Run the migration on the test cluster", what follows the preposition is not what is run.
 _CIRCUMSTANCE = re.compile(r" (?:for|on|with|against|after|before|in|from) .*?(?=,| and |$)")
 _CONFIRM = re.compile(
-    rf"{_CLAUSE}(?:verify|ensure|confirm|check|validate|make sure|make|get)\b(?P<rest>[^;]*?"
+    rf"{_CLAUSE}(?:verify|ensure|confirm|check(?! wh| if)|validate|make sure|(?:make|get)(?= (?:\S+ ){{1,3}}\w+$))\b"
+    r"(?P<rest>[^;]*?"
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|compiles?|builds)\b)(?! (?:through|to|the|a|an)\b)"
 )
-_BARE_CHECKS = rf"(?:(?:the|all|full|and|then|cargo|go|npm|pnpm|yarn|make|mvn|dotnet|{_NOUN})\b[ ,/+&]*+)++"
+_BETWEEN_CHECKS = "the|all|full|targeted|focused|existing|and|then|cargo|go|npm|pnpm|yarn|make|mvn|dotnet"
+_BARE_CHECKS = rf"(?:(?:{_BETWEEN_CHECKS}|{_NOUN})\b[ ,/+&]*+)++"
 _ONLY_CHECKS = re.compile(
     rf"(?:(?:final|verify|verification|validate|validation)\b(?: with| via)?[ :(-]*+)*+(?P<rest>{_BARE_CHECKS})"
-    r"(?:$|[.)]$|--|(?:project|code(?:base)?|everything|workspace|solution)$|(?:to )?verify\b|commit\b)"
+    r"(?:$|[.)]$|--|(?:project|changes|code(?:base)?|everything|workspace|solution)$|(?:to )?verify\b|commit\b)"
 )
 _TRIES = re.compile(r"(?:test(?! for\b| cases?\b|:)|verify|validate)\b")
 _FOREIGN: dict[Kind, re.Pattern[str]] = {
@@ -61,8 +63,13 @@ _OPTIONAL = re.compile(
     r"|\bor (?:note|explain|document|report|record)\b"
     r"|\bskipped\b|\bnot run\b|\bby hand\b|\bmanually\b|\b(?:in|on) (?:the )?(?:browser|ci)\b"
 )
+_SOMEONE_ELSE = re.compile(r"\bci (?:is )?(?:pass|green)|\b(?:monitor|watch|wait for) ci\b|\buser will\b")
 _BY_HAND = re.compile(
-    r"\b(?:manual|smoke|sanity|browser|visual|live|quick)[ -](?:\w+ )?test\w*|\btest (?:script|scenario|run|case)s?\b"
+    r"\b(?:manual|browser|visual)[ -](?:\w+ )?test\w*"
+    r"|(?:,| and) test (?!(?:suite|command|target|task|check|script|and|then|to|with|for|in|on|before|after)s?\b)\w+"
+)
+_IMPROVISED = re.compile(
+    r"\b(?:smoke|sanity|live|quick)[ -](?:\w+ )?test|\btest (?:script|scenario|run|case)s?\b|^test the\b"
     r"|\b(?:an?|end-to-end|e2e|integration|local|real) (?:\w+ )?test\b(?! suite)"
 )
 _EXPECTS_FAILURE = re.compile(
@@ -92,6 +99,8 @@ class Claim:
     """False when the step could honestly be ticked with no command, as "Test the new dialog" could."""
     must_pass: bool = True
     suites: frozenset[str] = frozenset()
+    improvised: bool = False
+    """Any command may be the test, as for "Run a smoke test"."""
     command: str = ""
     """Words that the command must hold, for a step such as "Run terraform validate" that names no kind."""
 
@@ -124,18 +133,18 @@ def _plain(content: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _claim(text: str) -> Claim | None:
-    kinds, must_pass = _promised(text), not _EXPECTS_FAILURE.search(text)
-    if kinds is None:
-        if (run := _RUN.match(text)) and (command := _END_OF_OBJECTS.split(run["rest"])[0].strip(" .")):
-            return Claim(frozenset(), firm=False, must_pass=must_pass, command=command)
-        if not (tries := _TRIES.match(text)):
-            return None
-        kinds, firm = frozenset({"test"}) if tries[0] == "test" else _mentioned(text), False
-    else:
+    must_pass, suites = not _EXPECTS_FAILURE.search(text), suites_in(text)
+    if (kinds := _promised(text if _ONLY_CHECKS.match(text) else _BY_HAND.sub("", text))) is not None:
         # "If needed" in "Run the tests and fix them if needed" is about the fixing.
         promise = next((part for part in re.split(_NEXT_TASK, text) if _promised(part) is not None), text)
-        firm = not _OPTIONAL.search(promise) and _promised(_BY_HAND.sub("", text)) == kinds
-    return Claim(kinds, firm, must_pass, suites=suites_in(text))
+        firm = not _OPTIONAL.search(promise) and not _SOMEONE_ELSE.search(text)
+        return Claim(kinds, firm, must_pass, suites, improvised=bool(_IMPROVISED.search(text)))
+    if (run := _RUN.match(text)) and (command := _END_OF_OBJECTS.split(run["rest"])[0].strip(" .")):
+        return Claim(frozenset(), firm=False, must_pass=must_pass, command=command)
+    if tries := _TRIES.match(text):
+        kinds = frozenset({"test"}) if tries[0] == "test" else _mentioned(text)
+        return Claim(kinds, firm=False, must_pass=must_pass, suites=suites)
+    return None
 
 
 def _promised(text: str) -> frozenset[Kind] | None:

@@ -46,7 +46,7 @@ def facts_of(call: Call, tables: Tables) -> Facts:
     fields = _FIELDS_OF.get(family, _of_other)(call, tables)
     if family in {"read", "ask", "delegate"}:
         fields |= {"role": family, "opaque": False, "changes_state": family != "read"}
-    if not call.tool or (family not in {"read", "edit"} and _is_hidden(call, family)):
+    if not call.tool or _is_hidden(call, family):
         fields["opaque"] = True
     facts = Facts(**fields)
     if _has_failed(call, facts):
@@ -85,7 +85,10 @@ def _of_shell(call: Call, tables: Tables) -> dict[str, Any]:
 
 
 def _of_script(call: Call, tables: Tables) -> dict[str, Any]:
-    return {"role": "command", "opaque": True, "changes_state": True, "signals": signals_in(call.output, tables)}
+    signals = signals_in(call.output, tables)
+    # What a Codex script runs is reported call by call, so the script adds only what it printed.
+    is_told = call.tool == "exec" and call.finished and "tools." in str(call.input) and not signals
+    return {"role": "command", "opaque": not is_told, "changes_state": not is_told, "signals": signals}
 
 
 def _of_poll(call: Call, tables: Tables) -> dict[str, Any]:
@@ -180,9 +183,8 @@ def _is_code(path: str) -> bool:
 
 
 def _is_hidden(call: Call, family: arguments.Family) -> bool:
-    if family == "shell":
-        return call.withheld and not arguments.command_of(call)
-    return call.withheld or (call.input is None and family == "other")
+    """A shell call whose command is known hides at most its result."""
+    return family not in {"read", "edit", "shell"} and (call.withheld or (call.input is None and family == "other"))
 
 
 def _has_failed(call: Call, facts: Facts) -> bool:
@@ -195,7 +197,7 @@ def _has_failed(call: Call, facts: Facts) -> bool:
 
 
 def _failure(call: Call) -> Failure | None:
-    if call.input is None:
+    if call.input is None or call.withheld:
         return None
     fields = {name: value for name, value in arguments.fields_of(call).items() if name not in _UNIMPORTANT_FIELDS}
     try:

@@ -19,7 +19,7 @@ from todoboard.events.headline import headline
 from todoboard.events.payloads import payload_of, source_id_of
 from todoboard.events.summary import Summary
 from todoboard.events.timing import after, time_of
-from todoboard.events.types import CallEvent, Event, MessageEvent, ToolCallEvent, ToolResultEvent
+from todoboard.events.types import CallEvent, Event, MessageEvent, StateEvent, ToolCallEvent, ToolResultEvent
 from todoboard.plans.fold import apply_call, concerns_plan
 from todoboard.plans.plan import Plan, Step
 
@@ -83,8 +83,13 @@ class Replay:
         self._agents[""].summary.widen(time_of(event))
         if isinstance(event, CallEvent):
             self._call_events.append(event)
-        elif isinstance(event, MessageEvent) and event.role == "user":
+        elif isinstance(event, MessageEvent) and event.role == "user" and (event.text.strip() or event.withheld):
             self._agents[name].prompts.append(event)
+
+    def end(self) -> None:
+        """Take the session as over, whatever its events say."""
+        last = self._agents[""].summary.updated_at
+        self.add(StateEvent(session=self.name, state="ended", at=last))
 
     @cached_property
     def audited(self) -> Audited:

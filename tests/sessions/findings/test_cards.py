@@ -1,5 +1,7 @@
 import pytest
 
+from sessions.actions.review import judge_finding
+from sessions.models import Finding, Ruling
 from sessions.queries.board import Board
 from sessions.queries.cards import Section
 from sessions.templatetags.findings import with_code
@@ -68,3 +70,11 @@ def test_the_board_filters_by_finding(team, finding, names):
     team.send(*Story("noticed").start().run("pytest").edit().tick().events)
     team.send(*Story("unrun").start().tick().events)
     assert sorted(sections(team, finding=finding)[Section.WORKING]) == names
+
+
+def test_a_dismissed_finding_leaves_the_card_and_the_filter(team):
+    team.send(*Story().start().tick().events)
+    judge_finding(
+        team.session("s"), team.reviewer, Finding.objects.get().finding_id, Ruling.Outcome.DISMISSED, "Ran in CI"
+    )
+    assert ("never ran<" in page(team).partition('id="sections"')[2], sections(team, finding="any")) == (False, {})

@@ -125,3 +125,41 @@ def test_a_tick_takes_as_many_queries_in_a_long_session_as_in_a_short_one(team):
         return len(queries)
 
     assert queries_after(500) == queries_after(1)
+
+
+def random_story(chance):
+    story, steps = (
+        Story(),
+        ["Fix the login", "Run the tests", "Run lint and tests", "Escape formulas", "Bump the version"],
+    )
+    for _ in range(25):
+        agent = chance.choice([None, None, None, "helper"])
+        match chance.choice(["plan", "plan", "plan", "unseen", "edit", "pass", "fail", "fail", "prompt", "end"]):
+            case "plan":
+                marked = (chance.choice(["", "> ", "x ", "x "]) + step for step in steps if chance.random() < 0.8)
+                story.plan(*marked, agent=agent)
+            case "unseen":
+                story.call("todo_write", None, withheld=True)
+            case "edit":
+                story.edit(agent=agent)
+            case "pass":
+                story.run("pytest", agent=agent)
+            case "fail":
+                for _ in range(2):
+                    story.run("pytest", "1 failed in 1.0s", 1, agent=agent)
+            case "prompt":
+                story.prompt("Skip the formulas.")
+            case "end":
+                story.end()
+    return story
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_sessions_delivered_out_of_order_give_what_check_gives(team, seed):
+    chance = random.Random(seed)
+    events = random_story(chance).events
+    expected = audited_part(audit(events))
+    spread = chance.choice([3, len(events)])
+    late = sorted(events, key=lambda event: int(event["id"]) + chance.uniform(0, spread))
+    send_in_batches(team, late, size=chance.choice([2, 7]))
+    assert served(team) == expected

@@ -23,6 +23,8 @@ def judge(evidence: Evidence) -> Judgement | None:
     # A step that was listed as already done may record work from before we were watching.
     if claim is None or not claim.firm or step.planned_at == step.finished_at or evidence.may_hide_a_check:
         return None
+    if claim.improvised and any(call.facts.role == "command" for call in evidence.calls):
+        return None
     missing = _missing(claim.kinds, evidence)
     if not missing:
         return None

@@ -53,6 +53,9 @@ def command(paths: tuple[Path, ...], as_json: bool, fail_on: set[str], table: Pa
     repository = repository_of(Path.cwd().resolve())
     transcripts = Transcripts(_tables(table, repository), _warn)
     all_read = _read(transcripts, paths or _latest(repository))
+    if "left_open" in fail_on:  # CI runs as soon as the agent stops, before its transcript has gone quiet.
+        for replay in transcripts.sessions.values():
+            replay.end()
     sessions = [replay.audited for replay in transcripts.sessions.values()]
     findings = [finding for session in sessions for finding in _findings(session)]
     if as_json:
