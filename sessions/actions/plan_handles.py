@@ -40,7 +40,7 @@ def sightings_in(submission: Submission) -> set[Sighting]:
 
 
 def link(key: ApiKey, sightings: Collection[Sighting]) -> None:
-    """For calls that are already logged. Doing it again changes nothing: the first session to show a handle keeps it."""
+    """For calls that are already logged. The first session to show a handle keeps it, so a repeat is harmless."""
     for sighting in sorted(sightings):
         handle = _handle_of(key, sighting)
         if handle and handle != sighting.session and _own_sessions(key).filter(name=handle).exists():

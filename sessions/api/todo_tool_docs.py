@@ -13,6 +13,7 @@ _CHOICES = {"style": list(STYLES), "tool": sorted(TOOL_NAMES)}
 _MCP_HEADERS = {
     "Todoboard-Session": "Names the session. Without it, the first call gives a `plan` handle for later ones to pass.",
     "Todoboard-List": "Names a list that outlives the session.",
+    "Todoboard-Feedback": "`on` adds reviewers' comments for the agent to the results.",
 }
 _OPERATIONS: dict[str, tuple[str, str, type[BaseModel], type[BaseModel]]] = {
     "/api/v1/tools/{style}/{tool}": ("run_tool", "Run a todo tool", ToolCallBody, ToolAnswer),

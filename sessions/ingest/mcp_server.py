@@ -1,6 +1,5 @@
 """The todo tools as an MCP server. Importing this loads the SDK."""
 
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -9,10 +8,9 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from sessions.actions.todo_tools import ToolRequest, call_tool
+from sessions.actions.todo_tools import ToolRequest
 from sessions.ingest.http import Reply, Request
-from sessions.ingest.todo_tools import ToolCallBody, no_such_tool
-from sessions.ingest.writer import writer
+from sessions.ingest.todo_tools import ToolCallBody, no_such_tool, run
 from sessions.problems import Problem
 from sessions.queries.todo_lists import Address
 from todoboard.events.limits import MAX_BODY_BYTES
@@ -67,7 +65,7 @@ class Exchange:
             raise MCPError(types.INVALID_PARAMS, no_such_tool(self.style))
         try:
             wanted = self._tool_request(params)
-            answer = await writer.run(partial(call_tool, self.request.key, wanted))
+            answer = await run(self.request.key, wanted, feedback=self._header("todoboard-feedback") == "on")
         except Problem as problem:
             return types.CallToolResult(content=[types.TextContent(text=problem.detail)], is_error=True)
         handle, texts = wanted.address.handle, [answer.output]

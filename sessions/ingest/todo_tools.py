@@ -1,12 +1,15 @@
 """The todo tools over HTTP: running a call, and asking for a list or a reminder."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 from channels.db import database_sync_to_async
 from django.conf import settings
+from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from sessions.actions.inbox import hand_over
 from sessions.actions.todo_tools import ToolRequest, call_tool, own_session
 from sessions.ingest.http import Reply, Request, json_object
 from sessions.ingest.writer import writer
@@ -15,8 +18,9 @@ from sessions.problems import Problem
 from sessions.queries.todo_lists import Address, kept_list
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.types import Name, describe
+from todoboard.tools.listing import NEWS_SEPARATOR
 from todoboard.tools.record import HTTP_FEED
-from todoboard.tools.style import Settings, Style
+from todoboard.tools.style import Answer, Settings, Style
 from todoboard.tools.styles import UnknownStyleError, style_named
 from todoboard.tools.todos import Todo, TodoList
 
@@ -46,6 +50,7 @@ class ListQuery(BaseModel):
 class ToolCallBody(ListQuery):
     input: Any = Field(None, description="The arguments, as the model sent them. Bad ones get a refusal, not a 422.")
     call_id: Name | None = Field(None, description="The model's id for the call. A retry gets the first answer.")
+    feedback: bool = Field(False, description="Add reviewers' comments for the agent to `output`, each one once.")
 
 
 class ReminderQuery(ListQuery):
@@ -71,7 +76,7 @@ async def call(request: Request) -> Reply:
     if tool not in style.tools:
         raise Problem(404, no_such_tool(style))
     wanted = ToolRequest(style, tool, body.input, body.address, HTTP_FEED, body.call_id)
-    answer = await writer.run(partial(call_tool, request.key, wanted))
+    answer = await run(request.key, wanted, feedback=body.feedback)
     reminder = style.reminder(answer.todo_list, 0)
     todos = answer.todo_list.todos
     return _reply(ToolAnswer(output=answer.output, is_error=answer.is_error, todos=todos, reminder=reminder))
@@ -90,6 +95,10 @@ async def show(request: Request) -> Reply:
     return _reply(ListAnswer(todos=todo_list.todos))
 
 
+async def run(key: ApiKey, wanted: ToolRequest, *, feedback: bool) -> Answer:
+    return await writer.run(partial(_call_with_feedback if feedback else call_tool, key, wanted))
+
+
 def find_style(name: str, asked_for: Settings | None = None) -> Style:
     config = settings.CONFIG
     usual = Settings(max_items=config.capped_max_items, remind_after=config.capped_remind_after)
@@ -101,6 +110,17 @@ def find_style(name: str, asked_for: Settings | None = None) -> Style:
 
 def no_such_tool(style: Style) -> str:
     return f"No such tool. The {style.name} style has: {', '.join(style.tools)}."
+
+
+@transaction.atomic
+def _call_with_feedback(key: ApiKey, wanted: ToolRequest) -> Answer:
+    """The feedback is not logged with the call, since the log has it as its author's comment."""
+    answer, address = call_tool(key, wanted), wanted.address
+    if address.handle:
+        kept = kept_list(key, wanted.style.name, address)
+        address = Address(kept.session, kept.agent or None)
+    news = hand_over(key, address.session, address.agent)
+    return replace(answer, output=f"{answer.output}{NEWS_SEPARATOR}{news}") if news else answer
 
 
 @database_sync_to_async

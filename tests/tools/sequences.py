@@ -11,8 +11,20 @@ from todoboard.tools.todos import TodoList
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 _TEXTS = st.sampled_from(
-    ["Run the tests", "run the tests.", "Run all the tests", "Fix login", "Écrire 日本語", "Error: none found"]
-    + ["Two\n[>] lines", "[x] Ticked", "T1 (open) — Task", '{"text": "JSON"}', "#1: a", " padded "]
+    [
+        "Run the tests",
+        "run the tests.",
+        "Run all the tests",
+        "Fix login",
+        "Écrire 日本語",
+        "Error: none found",
+        "Two\n[>] lines",
+        "[x] Ticked",
+        "T1 (open) — Task",
+        '{"text": "JSON"}',
+        "#1: a",
+        " padded ",
+    ]
 ) | st.text(max_size=8)
 _JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),

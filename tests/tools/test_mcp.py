@@ -80,7 +80,7 @@ def test_a_made_up_handle_begins_a_plan_and_a_mistyped_one_is_refused(project):
         b"[]",
         b"\xff{",
         b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "todo", "arguments": 3}}',
-        b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "todo", "arguments": {"id": "\\ud800"}}}',
+        b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "\\ud800"}}',
         b'{"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen"}',
         b"[" * 5000,
     ],

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from todoboard.tools.todos import Status, Todo
 
 MARKS: dict[Status, str] = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]", "cancelled": "[-]"}
+NEWS_SEPARATOR = "\n\nFrom the board:\n"
+"""Comes between an answer and any words from reviewers."""
 
 
 def one_line(text: str) -> str:

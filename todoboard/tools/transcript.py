@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from todoboard.events.calls import Call
 from todoboard.plans.dialects.todo_call import TodoCall
 from todoboard.plans.items import RefusedError
+from todoboard.tools.listing import NEWS_SEPARATOR
 from todoboard.tools.mcp_names import is_served_as, without_handle_note
 from todoboard.tools.style import Style
 from todoboard.tools.todos import TodoList
@@ -28,4 +29,4 @@ def _accepted_output(call: Call) -> str | None:
         todo_call.check_accepted()
     except RefusedError:
         return None
-    return without_handle_note(todo_call.answer)
+    return without_handle_note(todo_call.answer.partition(NEWS_SEPARATOR)[0])

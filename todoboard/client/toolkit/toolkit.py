@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from todoboard.client.connection import Connection, find_connection
@@ -14,6 +15,7 @@ from todoboard.client.toolkit.stores import MemoryStore, Store
 from todoboard.client.toolkit.transcripts import Transcript, calls_in
 from todoboard.sources.reader import numbered
 from todoboard.sources.values import fitted
+from todoboard.tools.listing import NEWS_SEPARATOR
 from todoboard.tools.style import Settings
 from todoboard.tools.styles import style_named
 from todoboard.tools.todos import Todo, TodoList
@@ -24,7 +26,8 @@ class TodoToolkit:
     """One agent's todo list, and the tools that edit it. Safe to share between threads and tasks.
 
     `reporter` is the session to report to. By default it is a new one named `session`, if a server is configured.
-    `guidance` and `reporter` take False for none.
+    `guidance` and `reporter` take False for none. `feedback` and `second_look` add what the board has for the agent to
+    the tools' results.
     """
 
     def __init__(
@@ -40,6 +43,8 @@ class TodoToolkit:
         on_change: Callable[[tuple[Todo, ...]], object] | None = None,
         max_items: int = 20,
         remind_after: int = 3,
+        feedback: bool = False,
+        second_look: bool = False,
     ) -> None:
         if isinstance(reporter, Reporter) and session not in (None, reporter.session):
             raise ValueError("The reporter names the session, so leave `session` out.")
@@ -48,6 +53,8 @@ class TodoToolkit:
         self._names = self._style.names(tool_name)
         self._reminders = reminders
         self._on_change = on_change
+        self._feedback = feedback
+        self._second_look = second_look
         self._rounds_since_update = 0
         self._id_uses: dict[str, tuple[int, int]] = {}
         self.session = reporter.session if isinstance(reporter, Reporter) else session or str(uuid.uuid4())
@@ -91,7 +98,8 @@ class TodoToolkit:
             # A retry's answer holds the list as it was then, so the keeper is asked.
             if self._on_change and (after := self._keeper.todos()) != before:
                 self._on_change(after)
-        return result
+        news = self._news_from_the_board(result)
+        return replace(result, output=f"{result.output}{NEWS_SEPARATOR}{news}") if news else result
 
     async def acall(self, name: str, arguments: Any = None, *, call_id: str | None = None) -> ToolResult:
         return await asyncio.to_thread(self.call, name, arguments, call_id=call_id)
@@ -126,6 +134,13 @@ class TodoToolkit:
                 self._on_change(after)
         return after
 
+    def _news_from_the_board(self, result: ToolResult) -> str:
+        """A toolkit cannot know when its agent will stop. A list with nothing left open is the best sign of it."""
+        second_look = self._second_look and not any(todo.is_open for todo in result.todos)
+        if not (self._feedback or second_look) or not (inbox := self.reporter and self.reporter.inbox()):
+            return ""
+        return inbox.take(feedback=self._feedback, second_look=second_look)
+
     def _unique_id(self, call_id: str | None, name: str, arguments: Any) -> str:
         """Some providers number each reply's calls from zero, so an id that comes with another call is no retry."""
         if not call_id:
@@ -138,7 +153,7 @@ class TodoToolkit:
 
     def _keeper_for(self, store: Store | ServerStore) -> Keeper:
         if isinstance(store, ServerStore):
-            return ServerKeeper(self._style, store, self.session, self.reporter._agent if self.reporter else None)
+            return ServerKeeper(self._style, store, self.session, self.reporter.agent if self.reporter else None)
         return LocalKeeper(self._style, store, self.reporter)
 
 
