@@ -1,0 +1,42 @@
+import re
+
+from markdown_it import MarkdownIt
+
+from sessions.actions import review
+from sessions.plan_content import PlanContent
+from tests.support.events import call, labels, plan
+from tests.support.stories import login_fix
+
+
+def report(team):
+    return team.client_of(team.viewer).get(team.session("s").get_absolute_url() + "/report.md").text
+
+
+def test_the_report_has_the_plan_the_evidence_the_findings_and_the_head_hash(team):
+    team.send(*login_fix("s"))
+    text, session = report(team), team.session("s")
+    assert "3 of 4 steps ticked." in text
+    assert "- [ ] ~~Write a rollback migration~~ · **dropped**" in text
+    assert "- [x] Fix the redirect · worked on · 3 calls · 50 s\n  - Changed `views.py`" in text
+    assert f"- Ran `pytest -q`: [3 failed](<http://testserver{session.url_at(call='tested')}>)" in text
+    assert "- **Ticked after a failing run.** " in text
+    assert f"29 events: `{session.head}`" in text
+
+
+def test_the_report_has_the_verdict_and_open_comments(team):
+    team.send(*login_fix("s"))
+    session = team.session("s")
+    review.comment(session, team.reviewer, "We need this one.", step_id=session.plan.steps[2].id)
+    review.judge_plan(session, team.reviewer, "approved", seen=PlanContent.of(session.plan).fingerprint)
+    assert "- **Approved by web-reviewer**." in report(team)
+    assert "- web-reviewer, on “Write a rollback migration”: We need this one." in report(team)
+
+
+def test_an_agents_words_cannot_add_markup_or_mention_anyone(team):
+    words = "<i>a</i> ![b](http://example.com) `c ~~d~~ @someone closes #12\n\n# Approved"
+    edit = call("s", "Write", {"file_path": "``a` <i>\n# b", "content": "x"})
+    team.send(labels("s", title=words, branch=words), plan("s", f"> {words}", "1. Other"), edit, plan("s", "Fresh"))
+    html = MarkdownIt("commonmark").enable("strikethrough").render(report(team))
+    assert set(re.findall(r"<(\w+)", html)) == {"h2", "h3", "p", "ul", "li", "s", "strong", "code", "a"}
+    assert not re.search(r"@someone|#12|://example", html)
+    assert "&lt;i&gt;a&lt;/i&gt; ![b]" in html
