@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from sessions.actions.log import NOT_YOURS, Submission
+from sessions.ingest import plan_handles
 from sessions.ingest.http import Reply, Request, json_object
 from sessions.ingest.writer import writer
 from sessions.models import ApiKey
@@ -25,6 +26,7 @@ class EventsAnswer(BaseModel):
 async def handle(request: Request) -> Reply:
     submission, indexes, rejected = await request.parse(lambda body: _read(request.key, body))
     receipt = await writer.write(submission)
+    await plan_handles.link(submission)
     rejected += [Rejection(index=indexes[position], error=NOT_YOURS) for position in receipt.refused]
     rejected.sort(key=lambda rejection: rejection.index)
     answer = EventsAnswer(accepted=receipt.accepted, duplicates=receipt.duplicates, rejected=rejected)

@@ -7,6 +7,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 
 from sessions.actions.log import NOT_YOURS, Submission
+from sessions.ingest import plan_handles
 from sessions.ingest.http import Reply, Request, json_object
 from sessions.ingest.writer import writer
 from sessions.problems import Problem
@@ -22,6 +23,7 @@ _INVALID_ARGUMENT = 3
 async def handle(request: Request) -> Reply:
     submission, origins, rejected = await request.parse(lambda body: _read(request, body))
     receipt = await writer.write(submission)
+    await plan_handles.link(submission)
     rejected |= {origins[position]: NOT_YOURS for position in receipt.refused}
     reason = "; ".join(sorted(set(rejected.values()))[:3])
     if _is_protobuf(request.headers):
