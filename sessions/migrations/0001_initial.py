@@ -1195,7 +1195,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="toolcall",
-            index=models.Index(fields=["started_at"], name="calls_by_time"),
+            index=models.Index(fields=["project", "started_at"], name="calls_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(
+                condition=models.Q(("outcome", "ok"), _negated=True),
+                fields=["project", "outcome", "started_at"],
+                name="calls_by_outcome",
+            ),
         ),
         migrations.AddIndex(
             model_name="toolcall",
