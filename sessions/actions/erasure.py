@@ -58,7 +58,8 @@ def erase_session(session: AgentSession, by: acts.Actor, reason: str = "") -> No
 
 def expired_sessions(project_id: int, days: int) -> AgentSessionQuerySet:
     """By arrival, and not by the agent's own times, so that old transcripts outlast their import."""
-    cutoff = timezone.now() - timedelta(days=days)
+    # From midnight, so that a day's sessions go together and the search index is rewritten once for them all.
+    cutoff = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days)
     return AgentSession.objects.top_level().filter(project=project_id, received_at__lt=cutoff)
 
 

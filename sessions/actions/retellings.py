@@ -8,12 +8,13 @@ from operator import attrgetter
 
 import orjson
 
-from sessions.actions import acts
+from sessions.actions import acts, webhooks
 from sessions.acts.base import act_of
 from sessions.acts.history import CallRetold
 from sessions.bulk import candidates
 from sessions.history.patterns import Redactor
-from sessions.models import AgentSession, ApiKey, LogEvent
+from sessions.models import AgentSession, ApiKey, Finding, LogEvent, Notification
+from sessions.models.webhooks import Topic
 from todoboard.events.payloads import DERIVED_ID, payload_of
 from todoboard.events.retelling import differences
 from todoboard.events.types import CallEvent, ToolCallEvent, ToolResultEvent
@@ -87,4 +88,13 @@ def _keep(resend: Resend, first: LogEvent, parts: list[str]) -> None:
     accounts = [act.as_event(first, later.session) for act in told if isinstance(act, CallRetold)]
     if len(accounts) < _MAX_ACCOUNTS and all(map(resend.differences_from, accounts)):
         act = CallRetold(of=first.seq, parts=parts, event_type=later.type, account=orjson.loads(payload_of(later)))
+        was_unchanged = not agent.findings.filter(kind=Finding.Kind.HISTORY_CHANGED).exists()
         acts.record(agent, act, by=resend.key)
+        if was_unchanged:  # One rewritten transcript can change hundreds of calls.
+            _notify(agent)
+
+
+def _notify(agent: AgentSession) -> None:
+    if webhook := webhooks.webhooks_of([agent.project_id]).get(agent.project_id):
+        finding = agent.findings.get(kind=Finding.Kind.HISTORY_CHANGED)
+        webhooks.queue([Notification(webhook=webhook, session=agent, topic=Topic.FINDING, subject=finding.finding_id)])

@@ -1,6 +1,7 @@
 """The two kinds of act. A subclass in any module of this package is a new type of record.
 
 A subclass's fields are stored for good, so a field may be added with a default, but never renamed or removed.
+Free text goes into a field named `text` or `reason`, which lets an owner erase the record.
 """
 
 import pkgutil
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from sessions import acts
 from sessions.models.log import Link, LogEvent
 
+_FREE_TEXT_FIELDS = frozenset({"text", "reason", "account"})
 _types: dict[str, type["Act"]] = {}
 
 
@@ -50,6 +52,11 @@ def act_of(link: Link) -> Act | None:
     """None if it has been erased, or is of a type that this release does not know."""
     kind = _all_types().get(link.type)
     return kind.model_validate_json(link.payload) if kind and link.payload else None
+
+
+def types_with_free_text() -> set[str]:
+    """Only these can hold a secret. Erasing any other, such as a verdict, would only change the outcome."""
+    return {name for name, kind in _all_types().items() if kind.model_fields.keys() & _FREE_TEXT_FIELDS}
 
 
 @cache

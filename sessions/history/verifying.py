@@ -1,8 +1,8 @@
 from sessions.history.exporting import in_pages
 from sessions.history.snapshot import snapshot
-from sessions.models import AgentSession, Project
+from sessions.models import AgentSession, LogEvent, Project
 from todoboard.events import chain
-from todoboard.events.verifying import ProjectCheck, SessionCheck, Survey
+from todoboard.events.verifying import AlteredError, ProjectCheck, SessionCheck, Survey
 
 
 def verify_database(survey: Survey) -> None:
@@ -10,6 +10,8 @@ def verify_database(survey: Survey) -> None:
     with snapshot():
         for session in in_pages(AgentSession.objects.top_level().only("uid", "name", "log_length", "head"), "pk"):
             verify_session(session, survey)
+        if LogEvent.objects.count() != survey.events:
+            raise AlteredError("The log holds events of a session whose row was removed, or made a subagent's.")
         for project in Project.objects.order_by("pk"):
             verify_project(project, survey)
 

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import orjson
-from django.db.models import Value
+from django.db.models import Q, Value
 from django.db.models.functions import StrIndex
 
+from sessions.acts.base import types_with_free_text
 from sessions.models import AgentSession, LogEvent, Retelling
 from sessions.models.log import LogEventQuerySet
 from todoboard.events.payloads import ACT_FEED
@@ -16,8 +17,12 @@ from todoboard.events.verifying import ERASURE
 
 
 def erasable(session: AgentSession) -> LogEventQuerySet:
+    return session.root.log.exclude(salt="").filter(~Q(feed=ACT_FEED) | Q(type__in=erasable_acts()))
+
+
+def erasable_acts() -> set[str]:
     """An erasure itself must stay, or the events that it accounts for would count as altered."""
-    return session.root.log.exclude(salt="").exclude(feed=ACT_FEED, type=ERASURE)
+    return types_with_free_text() - {ERASURE}
 
 
 def holding(session: AgentSession, text: str) -> LogEventQuerySet:

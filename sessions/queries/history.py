@@ -10,7 +10,9 @@ from sessions.acts.base import act_of
 from sessions.acts.history import CallRetold
 from sessions.models import AgentSession, LogEvent, Retelling
 from sessions.models.log import Link
+from sessions.queries.copies import erasable_acts
 from todoboard.events.headline import headline
+from todoboard.events.payloads import DERIVED_ID
 from todoboard.events.remains import content_of, texts_in
 from todoboard.events.types import Event, ToolCallEvent
 
@@ -43,6 +45,15 @@ class Line:
         return " ".join(" ".join(text[:_GIST_CHARS] for text in texts_in(content_of(event))).split())[:_GIST_CHARS]
 
     @property
+    def is_erasable(self) -> bool:
+        record = self.record
+        return (
+            isinstance(record, LogEvent)
+            and not record.is_erased
+            and (not record.is_act or record.type in erasable_acts())
+        )
+
+    @property
     def payload(self) -> object:
         return orjson.loads(self.record.payload or "{}")
 
@@ -52,7 +63,8 @@ class Versions:
     """Two accounts of one call."""
 
     feed: str
-    first_at: datetime
+    first_counts: bool
+    """False if they came without ids, since then both are events of the call."""
     later_at: datetime
     parts: list[tuple[str, object, object]]
     """Each part that differs: its name, what was said first, and what was said later."""
@@ -67,7 +79,8 @@ def versions_of(agent: AgentSession, call_id: str) -> list[Versions]:
         if isinstance(act := act_of(row.record), CallRetold):
             first, later = row.original.as_event(agent.name), act.as_event(row.original, agent.name)
             parts = [(part, _part(first, part), _part(later, part)) for part in act.parts]
-            found.append(Versions(row.original.feed, row.original.received_at, row.record.at, parts))
+            first_counts = not row.original.source_id.startswith(DERIVED_ID)
+            found.append(Versions(row.original.feed, first_counts, row.record.at, parts))
     return found
 
 

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -73,17 +74,19 @@ def policy(request: HttpRequest, pk: int) -> HttpResponse:
     patterns = PatternsForm(
         request.POST if "patterns" in request.POST else None, initial={"patterns": current.patterns}
     )
-    context = {"project": project, "retention": retention, "patterns": patterns, "saved": request.GET.get("saved")}
+    context = {"project": project, "retention": retention, "patterns": patterns}
     if patterns.is_valid():
         set_patterns(project, patterns.cleaned_data["patterns"], user)
-        return redirect(f"{request.path}?saved=patterns")
+        messages.success(request, "Saved. The patterns apply to every event from now on.")
+        return redirect(request.path)
     if retention.is_valid():
         days = retention.cleaned_data["days"]
         if days and "confirmed" not in request.POST:
             expiring = erasure.expired_sessions(project.pk, days).count()
             return render(request, "history/confirm_retention.html", context | {"days": days, "expiring": expiring})
         set_retention(project, days, user)
-        return redirect(f"{request.path}?saved=retention")
+        messages.success(request, "Retention is on." if days else "Retention is off.")
+        return redirect(request.path)
     return render(request, "history/policy.html", context)
 
 

@@ -66,9 +66,14 @@ class _Check(Generic[L]):
     def _follow(self, link: L) -> None:
         if link.seq != self.length + 1:
             raise self._altered(self.length + 1, f"is missing or out of order: event {link.seq} is in its place")
-        if link.salt and chain.payload_digest(link.salt, link.payload) != link.digest:
+        try:
+            content_fits = not link.salt or chain.payload_digest(link.salt, link.payload) == link.digest
+            hash_fits = self._link(self.head, link) == link.hash
+        except (TypeError, AttributeError):  # SQLite lets any column hold any type.
+            raise self._altered(link.seq, "was altered: one of its values is of the wrong type") from None
+        if not content_fits:
             raise self._altered(link.seq, f"({_label(link)}) was altered: its content does not match its digest")
-        if self._link(self.head, link) != link.hash:
+        if not hash_fits:
             raise self._altered(link.seq, f"({_label(link)}) was altered or moved: its hash does not fit the chain")
         self.head, self.length = link.hash, link.seq
         if link.hash in self.seen.wanted:
