@@ -53,7 +53,10 @@ class ToolCall(models.Model):
                 condition=Q(outcome__in=["failed", "refused", "unreadable"]),
                 name="failed_calls",
             ),
-            models.Index(fields=["started_at"], name="calls_by_time"),
+            models.Index(fields=["project", "started_at"], name="calls_by_time"),
+            models.Index(
+                fields=["project", "outcome", "started_at"], condition=~Q(outcome="ok"), name="calls_by_outcome"
+            ),
             models.Index(fields=["project", "tool", "started_at"], name="calls_by_tool"),
             models.Index(fields=["plan_of", "started_at"], condition=Q(plan_of__isnull=False), name="todo_calls"),
         ]

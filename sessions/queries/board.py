@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Self
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from sessions.models import AgentSession, Finding
 from sessions.models.session import AgentSessionQuerySet
 from sessions.queries.cards import ON_BOARD_FOR, Card, Section, load_cards
+from sessions.queries.paging import newest
 from todoboard.events.cleaning import valid_text
 
 MAX_CARDS = 300
@@ -46,34 +47,31 @@ class Board:
         )
 
     def sections(self) -> dict[Section, list[Card]]:
-        sessions = self._sessions().filter(**dict(self.wanted))
+        sessions = AgentSession.objects.filter(**dict(self.wanted))
         if self.finding_kinds:
             findings = Finding.objects.raised().filter(root=OuterRef("pk"), kind__in=self.finding_kinds)
             sessions = sessions.filter(Exists(findings))
-        ids = self._session_ids(sessions)
         sections: dict[Section, list[Card]] = {section: [] for section in Section}
-        for card in sorted(
-            filter(self.shows, load_cards(self._sessions().filter(pk__in=ids))), key=attrgetter("order")
-        ):
+        for card in sorted(filter(self.shows, load_cards(self._on_board(sessions))), key=attrgetter("order")):
             sections[card.section].append(card)
         return sections
 
     def choices(self) -> dict[str, set[str]]:
         """For each filter, the values among the cards of the unfiltered board."""
-        rows = self._sessions().filter(pk__in=self._session_ids(self._sessions())).values(*FILTERS.values())
+        rows = self._on_board(AgentSession.objects.all()).values(*FILTERS.values())
         return {name: {row[field] for row in rows} - {""} for name, field in FILTERS.items()}
 
-    def _sessions(self) -> AgentSessionQuerySet:
-        return AgentSession.objects.top_level().filter(project__in=self.project_ids)
+    def _on_board(self, sessions: AgentSessionQuerySet) -> AgentSessionQuerySet:
+        """In this person's projects: whoever waits, the last day's sessions, and a few older ones for an empty board.
 
-    def _session_ids(self, sessions: AgentSessionQuerySet) -> set[int]:
-        """Whoever waits, for however long; the last day's sessions; and a few older ones for an empty board."""
+        Where ids are known the project is not named again, or SQLite would search by project instead of by id.
+        """
         waiting = AgentSession.objects.filter(project__in=self.project_ids, state="waiting")
-        latest = sessions.order_by("-updated_at").values_list("pk", flat=True)
-        recent = Q(updated_at__gt=timezone.now() - ON_BOARD_FOR)
         waiting_ids = waiting.exclude(parent__state="ended").values_list(Coalesce("parent_id", "id"), flat=True)
-        return {
-            *sessions.filter(pk__in=list(waiting_ids)).values_list("pk", flat=True)[:MAX_CARDS],
-            *latest.filter(recent)[:MAX_CARDS],
-            *latest.exclude(recent)[:EARLIER_CARDS],
-        }
+        ours, yesterday = sessions.top_level().filter(project__in=self.project_ids), timezone.now() - ON_BOARD_FOR
+        groups = (
+            sessions.filter(pk__in=list(waiting_ids))[:MAX_CARDS],
+            newest(ours.filter(updated_at__gt=yesterday), "updated_at", MAX_CARDS, self.project_ids),
+            newest(ours.filter(updated_at__lte=yesterday), "updated_at", EARLIER_CARDS, self.project_ids),
+        )
+        return AgentSession.objects.filter(pk__in={pk for group in groups for pk in group.values_list("pk", flat=True)})

@@ -13,6 +13,7 @@ from todoboard.plans.plan import Plan
 
 _NOTE_CHARS = 500
 _REASON_CHARS = 2000
+_HANDLE_NOTE = "\nThis call began a new plan. Pass "
 _SERVER_PREFIX = re.compile(r".*(?:__|[.:/])(?=[A-Za-z])")
 # Many tools refuse in an ordinary result, with no error flag.
 _REFUSAL = re.compile(
@@ -44,7 +45,13 @@ class TodoCall:
 
     @property
     def answer(self) -> str:
-        """The result's text, taken out of MCP's content blocks if it came in them."""
+        """The result's text, without the line in which our MCP server gives out a plan handle."""
+        text, note, _ = self._text.rpartition(_HANDLE_NOTE)
+        return text if note else self._text
+
+    @property
+    def _text(self) -> str:
+        """Taken out of MCP's content blocks if it came in them."""
         output = self.call.output
         if output.startswith(('[{"', '{"')) and '"text"' in output:
             parsed = decoded(output)

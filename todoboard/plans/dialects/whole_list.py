@@ -13,7 +13,7 @@ from todoboard.plans.plan import Plan
 _WRITERS = "todowrite writetodos updatetodos settodos updatetodolist managetodolist updateplan writeplan"
 NAMES = frozenset({"todo", "todos", *_WRITERS.split()})
 _NOTE_CHARS = 500
-_LIST_FIELDS = ("todos", "plan", "items", "todoList", "entries", "tasks", "steps")
+_LIST_FIELDS = ("todos", "items", "plan", "todoList", "entries", "tasks", "steps")
 _PROTOCOL_UPDATES = ("plan", "plan_update", "plan_removed")
 _TELLING_ANSWER = re.compile(r"Updated todo list|Todo list cleared|Todo List \(\d|No t(?:odo|ask)s\.|\[.\] ")
 
@@ -32,7 +32,8 @@ def read(call: TodoCall, plan: Plan) -> Reading | None:
         return Reading([])
     if call.arguments.keys() == {"script"} and call.answer:
         raise ConcealedError(call.answer[:_NOTE_CHARS])  # Set by a script that we could not read, as the answer says.
-    if merged := rusty.listed(call):
+    # A step's own wording may look like one of Rusty's lines.
+    if (merged := rusty.listed(call)) and ") — " not in str(call.arguments):
         return merged
     try:
         items = _sent_list(call)
