@@ -188,6 +188,7 @@ class Migration(migrations.Migration):
             name="parent",
             field=models.ForeignKey(
                 blank=True,
+                db_index=False,
                 null=True,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="subagents",
@@ -1164,6 +1165,16 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("parent", None)), fields=["project", "updated_at"], name="recent_sessions"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="agentsession",
+            index=models.Index(
+                condition=models.Q(("parent", None)), fields=["project", "started_at"], name="sessions_by_start"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="agentsession",
+            index=models.Index(condition=models.Q(("parent__isnull", False)), fields=["parent"], name="subagents"),
         ),
         migrations.AddIndex(
             model_name="agentsession",
