@@ -37,7 +37,7 @@ class AgentSession(models.Model):
 
     uid = models.UUIDField("id", unique=True, default=uuid.uuid4, editable=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
-    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="subagents")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="subagents", db_index=False)
     name = models.CharField(max_length=256, help_text="The agent's own name for the session.")
     agent = models.CharField(max_length=256, blank=True, help_text="The subagent's name.")
     owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
@@ -69,6 +69,9 @@ class AgentSession(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name", "agent"], name="one_session_per_name")]
         indexes = [
             models.Index(fields=["project", "updated_at"], condition=Q(parent=None), name="recent_sessions"),
+            models.Index(fields=["project", "started_at"], condition=Q(parent=None), name="sessions_by_start"),
+            # Partial, or SQLite would take `parent IS NULL` for selective, and read every session through it.
+            models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="subagents"),
             models.Index(fields=["project"], condition=Q(state="waiting"), name="waiting_sessions"),
         ]
 

@@ -49,7 +49,7 @@ class Spending:
                 if tally.total:
                     name = tally.model or agent.summary.label("model") or first_named
                     price = _price_of(name, agent.started_at.date()) if name else None
-                    models.setdefault(name, ModelSpending(name)).add(tally, price and _cost(tally, price))
+                    models.setdefault(name, ModelSpending(name)).add(tally, _cost(tally, price) if price else None)
         return cls(list(models.values()))
 
     @property

@@ -68,7 +68,7 @@ def _replacement(fields: Mapping[str, Any]) -> list[Line]:
 
 
 def _compare(old: list[str], new: list[str]) -> Iterator[Line]:
-    blocks = Indel.opcodes(old, new) if len(old) + len(new) <= _MAX_COMPARED_LINES else []
+    blocks = list(Indel.opcodes(old, new)) if len(old) + len(new) <= _MAX_COMPARED_LINES else []
     done_old = done_new = 0
     for block in blocks:
         if block.tag == "equal":

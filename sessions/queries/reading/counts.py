@@ -74,7 +74,7 @@ def _select(spans: Sequence[tuple[int, Span]], query: str, *parameters: str) -> 
     with connection.cursor() as cursor:
         table = f"WITH spans (owner, after_at, after_seq, until_at, until_seq) AS (VALUES {rows})"
         cursor.execute(f"{table} {query}", [*values, *parameters])
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 def _scope(session: AgentSession) -> str:

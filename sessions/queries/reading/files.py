@@ -16,7 +16,8 @@ def changes_of(session: AgentSession) -> QuerySet[Any]:
 
 def files_of(session: AgentSession) -> QuerySet[Any, dict[str, Any]]:
     totals = {"edits": Count("pk"), "lines_added": Sum("added"), "lines_removed": Sum("removed")}
-    return changes_of(session).values("name").annotate(**totals).order_by("name")
+    files: QuerySet[Any, dict[str, Any]] = changes_of(session).values("name").annotate(**totals)
+    return files.order_by("name")
 
 
 def file_count(session: AgentSession) -> int:

@@ -124,7 +124,7 @@ def _landmarks_before(session: AgentSession, position: Position, count: int) -> 
 def _positions(said: Iterable[tuple[datetime, int]], settled: QuerySet[PlanStep]) -> list[Position]:
     """A page may begin just ahead of a prompt, or just after a step."""
     before_said = (Position(*each).just_before for each in said)
-    return sorted([*before_said, *map(Position, settled.values_list("settled_at", flat=True))])
+    return sorted([*before_said, *(Position(at) for at in settled.values_list("settled_at", flat=True) if at)])
 
 
 def _always_shown(session: AgentSession, window: Span) -> list[Said]:

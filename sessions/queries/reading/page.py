@@ -52,7 +52,7 @@ class SessionPage:
     def window(self) -> Window:
         if self.start:
             return Window.starting(self.session, self.start)
-        return Window.around(self.session, self.place and self.place.position)
+        return Window.around(self.session, self.place.position if self.place else None)
 
     @cached_property
     def earlier(self) -> Position | None:
@@ -71,7 +71,7 @@ class SessionPage:
 
     @property
     def snapshot(self) -> TodoSnapshot | None:
-        return self.place and self.place.snapshot
+        return self.place.snapshot if self.place else None
 
     @property
     def revision(self) -> int:

@@ -24,7 +24,7 @@ class Place:
 def at_call(family: Family, call_id: str) -> Place | None:
     own = family.session.calls.filter(call_id=call_id).first()
     row = own or ToolCall.objects.filter(session__in=[family.root, *family.subagents], call_id=call_id).first()
-    return row and Place(family.member(row.session_id), Position(row.started_at, row.seq), call=row)
+    return Place(family.member(row.session_id), Position(row.started_at, row.seq), call=row) if row else None
 
 
 def at_event(family: Family, seq: int) -> Place | None:

@@ -212,7 +212,6 @@ def _describe_calls(items: Sequence[Called], family: Family, *, nest: bool) -> N
     for run in (run for own in records.values() for run in runs_in(own) if run.result != "unknown"):
         item = by_pk[int(run.record.call_id)]
         item.run = item.run if item.run and item.run.result == "failed" else run
-    changes = FileChange.objects.filter(call__in=[pk for pk, item in by_pk.items() if item.row.facts.files])
-    for pk, added, removed in changes.values_list("call", "added", "removed"):
-        by_pk[pk].added += added
-        by_pk[pk].removed += removed
+    for change in FileChange.objects.filter(call__in=[pk for pk, item in by_pk.items() if item.row.facts.files]):
+        by_pk[change.call_id].added += change.added
+        by_pk[change.call_id].removed += change.removed
