@@ -19,6 +19,7 @@ class HistoryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     project_field = "project"
     show_full_result_count = False
     view_on_site = False
+    ordering = ["-pk"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)

@@ -10,6 +10,7 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
+import orjson
 from django.db import connection, connections
 from django.db.models import (
     BooleanField,
@@ -18,6 +19,7 @@ from django.db.models import (
     Field,
     ForeignKey,
     IntegerField,
+    JSONField,
     Model,
     QuerySet,
     TextField,
@@ -104,7 +106,13 @@ def _adapter(field: "Field[Any, Any]") -> Callable[[Any], Any] | None:
         return None
     if isinstance(field, DateTimeField):
         return _sqlite_time if connection.vendor == "sqlite" else None
+    if isinstance(field, JSONField):
+        return _json_text  # PostgreSQL casts it, since a string parameter has no type of its own.
     return partial(field.get_db_prep_save, connection=connections["default"])
+
+
+def _json_text(value: object) -> str:
+    return orjson.dumps(value).decode()
 
 
 def _sqlite_time(moment: datetime) -> str:

@@ -3,6 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "secure_delete=ON",  # What is erased also leaves the file's free pages.
+    "cache_size=-16000",  # In KiB. A commit that outgrows the cache writes its pages twice.
+    "wal_autocheckpoint=8000",  # In pages. Each checkpoint rewrites the same busy index pages.
+    "temp_store=MEMORY",
+)
+
 
 def sqlite(file: Path) -> dict[str, Any]:
     return {
@@ -12,8 +21,7 @@ def sqlite(file: Path) -> dict[str, Any]:
             # A deferred transaction that later writes fails at once if another writer got in first.
             "transaction_mode": "IMMEDIATE",
             "timeout": 10,
-            # With secure_delete, what is erased also leaves the file's free pages.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+            "init_command": ";".join(f"PRAGMA {pragma}" for pragma in _PRAGMAS),
         },
         # An in-memory database would lock against the writer thread.
         "TEST": {"NAME": file.with_name("test.sqlite3")},

@@ -1,7 +1,6 @@
 """What the audit reads from the database, and what it has found."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
@@ -9,6 +8,7 @@ import orjson
 from django.db.models import QuerySet
 
 from sessions.models import AgentSession, Message, ToolCall
+from todoboard.audit.evidence import WINDOW
 from todoboard.audit.facts import Facts
 from todoboard.audit.findings import Judgement
 from todoboard.audit.history import MAX_PROMPTS, Record
@@ -54,20 +54,36 @@ def records_of(calls: QuerySet[ToolCall], session: AgentSession) -> list[Record]
     ]
 
 
-@dataclass(frozen=True)
 class StoredHistory:
-    session: AgentSession
-    reports_calls: bool
+    """Keeps the calls that it has read, so steps that are judged latest first share their queries."""
+
+    def __init__(self, session: AgentSession, reports_calls: bool) -> None:
+        self.session = session
+        self.reports_calls = reports_calls
+        self._until: datetime | None = None
+        self._read: list[Record] = []
+        """The calls up to `_until`, newest first."""
+        self._has_more = True
 
     def calls_until(self, moment: datetime) -> Iterator[Record]:
-        calls = calls_of(self.session).filter(started_at__lte=moment).order_by("-started_at", "-seq")
-        start, end = 0, _FIRST_PAGE
-        while True:
-            page = records_of(calls[start:end], self.session)
-            yield from page
-            if len(page) < end - start:
-                return
-            start, end = end, end * 3
+        if not (self._until and self._read and self._read[-1].at <= moment <= self._until):
+            self._until, self._read, self._has_more = moment, [], True
+        position = 0
+        while position < len(self._read) or self._read_more():
+            if (record := self._read[position]).at <= moment:
+                yield record
+            position += 1
+
+    def _read_more(self) -> bool:
+        if not self._has_more:
+            return False
+        calls = calls_of(self.session).filter(started_at__lte=self._until).order_by("-started_at", "-seq")
+        start = len(self._read)
+        size = min(max(2 * start, _FIRST_PAGE), WINDOW)
+        page = records_of(calls[start : start + size], self.session)
+        self._read += page
+        self._has_more = len(page) == size
+        return bool(page)
 
     def prompts_between(self, start: datetime, end: datetime) -> list[str]:
         prompts = self.session.messages.filter(kind=Message.Kind.USER, at__gt=start, at__lte=end)

@@ -6,6 +6,7 @@ Standard library only, for the hook's sake. Cleaning twice changes nothing.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from todoboard.events.limits import MAX_DEPTH, MAX_TEXT_BYTES
 from todoboard.events.redaction import redact_field
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _KEPT_AT_EACH_END = MAX_TEXT_BYTES // 2 - 256
+_NAME_CHARS = 128
 _CUT_MARK = "[cut by todoboard: "
 _INT64 = range(-(2**63), 2**63)
 # Redacting these could fold two sessions or two calls into one.
@@ -35,8 +37,8 @@ def clean_event(event: dict[str, Any]) -> dict[str, Any]:
 
 def clean(value: Any, field: str = "", depth: int = 1) -> Any:
     if isinstance(value, str):
-        return _cut(redact_field(field, valid_text(value)))
-    if isinstance(value, dict | list | tuple):
+        return _clean_name(value, field) if len(value) + len(field) <= _NAME_CHARS else _clean_text(value, field)
+    if isinstance(value, (dict, list, tuple)):
         if depth > MAX_DEPTH:
             raise TooDeepError
         if isinstance(value, dict):
@@ -47,6 +49,14 @@ def clean(value: Any, field: str = "", depth: int = 1) -> Any:
     if type(value) is int and value not in _INT64:
         return str(value)
     return value
+
+
+def _clean_text(text: str, field: str) -> str:
+    return _cut(redact_field(field, valid_text(text)))
+
+
+# Field names, tool names and paths come again and again.
+_clean_name = lru_cache(maxsize=4096)(_clean_text)
 
 
 def valid_text(text: str) -> str:

@@ -76,10 +76,6 @@ _ASSIGNMENTS = tuple(name + _ASSIGNED for name in ("passw(?:or)?d", "secret", "k
 def redact(text: str) -> str:
     if len(text) < _SHORTEST_SECRET:
         return text
-    return _redact_name(text) if len(text) <= _LONGEST_NAME else _redact(text)
-
-
-def _redact(text: str) -> str:
     lowered = text.lower()
     for kind, hints, pattern in _RULES:
         for hint in hints:
@@ -90,10 +86,6 @@ def _redact(text: str) -> str:
                 text = re.sub(pattern, f"{kept}[redacted {kind}]", text)
                 break
     return text
-
-
-# Field names, tool names and paths come again and again.
-_redact_name = lru_cache(maxsize=4096)(_redact)
 
 
 @lru_cache(maxsize=1024)

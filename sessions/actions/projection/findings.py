@@ -47,9 +47,9 @@ class _Audit:
         rows = {(row.session_id, row.step_id): row for row in self._steps_with_new_evidence()}
         rows |= {(row.session_id, row.step_id): row for row in plans.changed_steps(self.batch)}
         found = []
-        for row in rows.values():
-            history = StoredHistory(self.agents[row.session_id], self.states[row.session_id].reports_calls)
-            judgement = judge(row.step, history)
+        histories = {pk: StoredHistory(self.agents[pk], self.states[pk].reports_calls) for pk, _ in rows}
+        for row in sorted(rows.values(), key=lambda row: row.settled_at or row.step.planned_at, reverse=True):
+            judgement = judge(row.step, histories[row.session_id])
             row.verdict, row.badge = judgement.verdict or "", judgement.badge
             if judgement.finding and row.settled_at:
                 found.append((row, judgement.finding, row.settled_at))

@@ -59,7 +59,7 @@ def save(batch: Batch) -> None:
                 revision=outcome.plan.revision,
                 call=row,
                 at=row.started_at,
-                plan_data=_as_json(outcome.plan),
+                plan_data=session.plan_data if outcome.plan is session.plan else _as_json(outcome.plan),
                 change_data=[change.model_dump(exclude_defaults=True) for change in outcome.changes],
                 reason=outcome.note,
             )

@@ -16,6 +16,7 @@ from todoboard.plans.plan import Status
 
 TEXT_FIELDS = ("content", "step", "text", "title", "subject", "task", "summary", "description", "name")
 
+_USUAL_FIELDS = frozenset({*TEXT_FIELDS, "id", "status"})
 _MAX_LITERAL_CHARS = 200_000
 _SPELLINGS: dict[Status, str] = {
     "pending": "pending notstarted todo open",
@@ -66,11 +67,15 @@ def status_of(word: object) -> Status | None:
     """A status that we do not know is never taken for finished."""
     if word is None or word == "":
         return None
-    return _STATUSES.get(_SEPARATORS.sub("", word.lower()), "pending") if isinstance(word, str) else "pending"
+    if not isinstance(word, str):
+        return "pending"
+    return _STATUSES.get(word) or _STATUSES.get(_SEPARATORS.sub("", word.lower()), "pending")
 
 
 def details_in(fields: dict[str, Any]) -> dict[str, Any]:
     """The fields of `Item`, other than its text and id, that are given."""
+    if fields.keys() <= _USUAL_FIELDS:
+        return {"status": status} if (status := status_of(fields.get("status") or None)) else {}
     ticked = fields.get("completed", fields.get("done"))
     details = {
         "status": status_of(fields.get("status") or fields.get("state")) or ("completed" if ticked is True else None),
