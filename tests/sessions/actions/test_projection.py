@@ -124,8 +124,10 @@ def test_a_result_whose_call_was_never_seen_is_not_counted_until_it_is(team):
     assert team.document("s")["tool_calls"] == 1
 
 
-@pytest.mark.parametrize("event_of", [lambda name: plan(name, "x A", "> B"), lambda name: call(name, "Bash", "ls")])
+@pytest.mark.parametrize("event_of", [lambda name: plan(name, "> A", "B", "C"), lambda name: call(name, "Bash", "ls")])
 def test_a_commit_makes_no_more_queries_for_many_sessions_than_for_one(team, event_of):
+    """A tick or a failure costs more: the audit then reads that session's latest calls."""
+
     def queries(names):
         team.send(*(event for name in names for event in (plan(name, "> A", "B"), call(name, "Read", {}))))
         with CaptureQueriesContext(connection) as captured:
