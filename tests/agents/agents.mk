@@ -2,7 +2,7 @@
 .PHONY: test-agents
 
 test-agents: .venv/dev.stamp tests/agents/node_modules/.stamp tests/agents/.venv/.stamp
-	$(BIN)/pytest $(or $(ARGS),tests/agents/test_*.py)
+	$(BIN)/pytest --timeout 600 $(or $(ARGS),tests/agents/test_*.py)
 
 tests/agents/node_modules/.stamp: tests/agents/package.json
 	cd tests/agents && npm install --no-package-lock --ignore-scripts --no-audit --no-fund

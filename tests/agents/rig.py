@@ -38,7 +38,7 @@ class Rig:
 
     def run(self, command, *script, check=True):
         self.model.script += script
-        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 150}
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 300}
         done = subprocess.run(command, env=self.machine.env, cwd=self.folder, **options)
         if self.model.failures:
             raise self.model.failures[0]

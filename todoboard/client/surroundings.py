@@ -5,7 +5,10 @@ import sys
 
 
 def surroundings(folder: str | None) -> dict[str, str | None]:
-    host = os.environ.get("COMPUTERNAME") if sys.platform == "win32" else os.uname().nodename
+    if sys.platform == "win32":
+        host = os.environ.get("COMPUTERNAME")
+    else:
+        host = os.uname().nodename
     return {"cwd": folder, "host": host, "branch": _branch(folder) if folder else None}
 
 
