@@ -19,7 +19,8 @@ from todoboard.sources.hooks.stamps import digest
 
 logger = logging.getLogger("todoboard")
 
-# Three requests and the catching up must fit in a hook's ten seconds.
+# The lock, three requests and the catching up must fit in a hook's ten seconds.
+_LOCK_SECONDS = 0.5
 ANSWER_SECONDS = 1.5
 CATCH_UP_SECONDS = 4
 _SHUNNED_SECONDS = 30
@@ -42,10 +43,7 @@ class Inbox:
         """
         try:
             spool = Spool.of(self._connection)
-            with suppress(FileExistsError):
-                os.mkdir(spool.path("locks"), 0o700)
-            # The hooks of parallel calls ask at the same moment. One of them is enough.
-            if spool.age(_SHUNNED) < _SHUNNED_SECONDS or (lock := try_lock(spool.path(self._lock))) is None:
+            if spool.age(_SHUNNED) < _SHUNNED_SECONDS or (lock := _take_lock(spool.path(self._lock))) is None:
                 return ""
             try:
                 return self._take(spool, feedback, second_look, transcript)
@@ -79,6 +77,16 @@ class Inbox:
         if "feedback" in answer:
             spool.remove(self._receipts)
         return answer
+
+
+def _take_lock(path: str) -> int | None:
+    """The hooks of parallel calls ask at the same moment, and would each be given the same comment."""
+    with suppress(FileExistsError):
+        os.mkdir(os.path.dirname(path), 0o700)
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while (lock := try_lock(path)) is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return lock
 
 
 def _catch_up(spool: Spool, transcript: str | None) -> bool:
