@@ -12,13 +12,13 @@ from todoboard.sources.reader import Reader
 READERS: dict[str, type[Reader]] = {
     reader.name: reader
     for reader in (
-        ExportReader,
         ClaudeCodeReader,
         CodexReader,
         OpencodeReader,
         GeminiReader,
         LoviaReader,
         MessageListReader,
+        ExportReader,
     )
 }
 KNOWN_FORMATS = "; ".join(reader.title for reader in READERS.values())
