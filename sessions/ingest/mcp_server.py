@@ -72,7 +72,7 @@ class Exchange:
         if handle and not wanted.continues_plan:
             texts.append(handle_note(handle))
         # Not `structuredContent`, which some clients show the model in place of the text.
-        todos = [todo.model_dump(mode="json") for todo in answer.todo_list.todos]
+        todos = [todo.model_dump(mode="json", exclude_none=True) for todo in answer.todo_list.todos]
         return types.CallToolResult(
             content=[types.TextContent(text=text) for text in texts],
             is_error=answer.is_error,

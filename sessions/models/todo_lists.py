@@ -30,4 +30,5 @@ class ListVersion(models.Model):
 
     @property
     def record(self) -> Record | None:
+        """None once the call has been erased."""
         return Record.read(orjson.loads(self.event.payload or "{}").get("data"))

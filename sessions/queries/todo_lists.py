@@ -41,7 +41,6 @@ def kept_list(key: ApiKey, style: str, address: Address) -> KeptList:
     versions = ListVersion.objects.filter(key=wanted).select_related("event__session").order_by("-number")
     if (latest := versions.first()) is None:
         return KeptList(TodoList())
-    readable = latest if latest.event.payload else versions.exclude(event__payload="").first()
-    record = readable.record if readable else None
+    record = latest.record or next(filter(None, (version.record for version in versions.iterator(20))), None)
     todo_list = record.todo_list if record else TodoList()
     return KeptList(todo_list, latest.number, latest.event.session.name, latest.event.agent)

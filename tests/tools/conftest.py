@@ -1,5 +1,7 @@
 import pytest
 
+from tests.client.fixtures import machine  # noqa: F401
+
 
 @pytest.fixture(scope="session")
 def project(server):

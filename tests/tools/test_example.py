@@ -67,22 +67,24 @@ def model():
 
 
 @pytest.mark.parametrize("style", SCRIPTS)
-def test_an_agent_that_is_killed_mid_plan_carries_on_from_its_transcript(project, model, tmp_path, style):
+def test_an_agent_that_is_killed_mid_plan_carries_on_from_its_transcript(project, model, machine, style):
     model.script = SCRIPTS[style]
-    (tmp_path / "notes.txt").write_text("The notes")
-    environment = project.client_environment(tmp_path) | {"OPENAI_BASE_URL": f"http://127.0.0.1:{model.server_port}"}
+    (machine.home / "notes.txt").write_text("The notes")
+    environment = project.client_environment(machine.home) | {
+        "OPENAI_BASE_URL": f"http://127.0.0.1:{model.server_port}"
+    }
     command = [sys.executable, EXAMPLE, "--model", "scripted", "--style", style]
 
-    with subprocess.Popen([*command, "Sum up the notes"], env=environment, cwd=tmp_path) as first:
+    with subprocess.Popen([*command, "Sum up the notes"], env=environment, cwd=machine.home) as first:
         hung = model.hung.wait(90)
         first.kill()
     assert hung
-    assert subprocess.check_output(command, env=environment, cwd=tmp_path, text=True) == "All done.\n"
+    assert subprocess.check_output(command, env=environment, cwd=machine.home, text=True) == "All done.\n"
 
     before_the_kill, after_it = model.requests[HANGS_AT : HANGS_AT + 2]
     assert after_it == before_the_kill
     assert ("[>] Read the notes" in after_it[-1]["content"]) == (style == "replace")
-    transcript = (tmp_path / "transcript.json").read_text()
+    transcript = (machine.home / "transcript.json").read_text()
     assert "system-reminder" not in transcript
     document = project.session(json.loads(transcript)["session_id"])
     assert steps_of(document["steps"]) == [("Read the notes", "completed"), ("Sum up", "completed")]

@@ -37,9 +37,9 @@ def test_it_works_with_no_server_and_says_nothing_of_it(caplog):
     assert (toolkit.reporter, caplog.records) == (None, [])
 
 
-def test_it_reports_when_a_server_is_configured(project, monkeypatch, tmp_path):
-    for name, value in project.client_environment(tmp_path).items():
-        monkeypatch.setenv(name, value)
+def test_it_reports_when_a_server_is_configured(project, machine, monkeypatch):
+    monkeypatch.setenv("TODOBOARD_URL", project.server.url)
+    monkeypatch.setenv("TODOBOARD_KEY", project.write_key)
     toolkit = TodoToolkit("tree", tool_name="plan")
     toolkit.call("plan_add", {"title": "A"})
     toolkit.call("plan_update", {"id": "9", "status": "done"})

@@ -17,7 +17,7 @@ __all__ = ["TodoMiddleware"]
 _Reply = ToolMessage | Command[Any]
 
 
-class TodoMiddleware(AgentMiddleware[Any, Any]):
+class TodoMiddleware(AgentMiddleware[Any, Any]):  # type: ignore[misc]  # mypy cannot read LangChain.
     """Gives an agent a toolkit's tools, guidance and reminders. One toolkit is one list, so make one a conversation."""
 
     def __init__(self, toolkit: TodoToolkit) -> None:
