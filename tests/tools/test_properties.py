@@ -29,7 +29,10 @@ def as_mcp_clients_tell_it(call, is_first):
     """With a prefix and the handle, and with neither an error flag nor our structured result."""
     told = replace(call, tool=f"mcp__todoboard__{call.tool}", is_error=False, data=None)
     if is_first:
-        return replace(told, output=f"{call.output}\n{handle_note(HANDLE)}")
+        blocks = [call.output, handle_note(HANDLE)]
+        if len(call.output) % 2:  # As Gemini CLI does.
+            blocks = [f"<untrusted_context>\n{block}\n</untrusted_context>" for block in blocks]
+        return replace(told, output="\n".join(blocks))
     return replace(told, input=call.input | {"plan": HANDLE}) if isinstance(call.input, dict) else told
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from todoboard.client import last_hook, settings
+from todoboard.client import last_hook, listening, settings
 from todoboard.client.agents import SETUPS
-from todoboard.client.agents.setup import AgentSetup
+from todoboard.client.agents.setup import TOOL, AgentSetup
 from todoboard.client.connection import Connection, find_connection, own_command
 from todoboard.client.delivery import Delivery
 from todoboard.client.errors import ClientError
@@ -65,7 +65,11 @@ def _agent(setup: AgentSetup) -> Iterator[Finding]:
                 yield Finding("problem", setup.title, f"It was connected, but its hooks are gone. {setup.reconnect}")
             return
         yield from (Finding("problem", setup.title, fault) for fault in setup.faults())
-        if setup.lacks_todo_tool():
+        if style := settings.load().get("agents", {}).get(setup.name, {}).get(TOOL):
+            if not setup.mcp_entry().is_current(style, find_connection()):
+                cause = "Its todo tool's MCP server is missing, or has an old address or key."
+                yield Finding("problem", setup.title, f"{cause} {setup.reconnect}")
+        elif setup.lacks_todo_tool():
             yield Finding("note", setup.title, f"Its todo tool is off, so cards may have no plan. {setup.reconnect}")
     except ClientError as error:
         yield Finding("problem", setup.title, str(error))
@@ -78,7 +82,7 @@ def _latest_hook(setup: AgentSetup) -> Finding:
         return Finding("note", setup.title, f"Connected, but no hook has run yet. {' '.join(setup.next_steps())}")
     when, outcome = _ago(latest[0]), latest[1]
     if outcome == last_hook.SPOOLED:
-        return Finding("ok", setup.title, f"Connected. Its last hook ran {when}.")
+        return Finding("ok", setup.title, f"Connected. Its last hook ran {when}. {listening.describe(setup.name)}")
     if outcome == last_hook.OUTSIDE_FOLDERS:
         cure = "`connect` with --only or --everywhere changes them."
         return Finding("note", setup.title, f"Its last hook, {when}, ran outside the chosen folders. {cure}")

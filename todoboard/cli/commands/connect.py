@@ -1,16 +1,20 @@
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from todoboard.client import last_hook, local_server, settings
+from todoboard.client import last_hook, listening, local_server, settings
 from todoboard.client.agents import SETUPS
 from todoboard.client.agents.applying import apply
+from todoboard.client.agents.files import SettingsFile
+from todoboard.client.agents.setup import TOOL, AgentSetup
 from todoboard.client.connection import Connection, find_connection, own_command
 from todoboard.client.diagnosis import check_server, describe_privacy
 from todoboard.client.errors import ClientError, NoConnectionError, ServerAwayError
 from todoboard.client.privacy import Privacy
+from todoboard.tools.styles import STYLES
 
 
 @click.command("connect")
@@ -27,6 +31,17 @@ from todoboard.client.privacy import Privacy
 @click.option("--everywhere", is_flag=True, help="Lift an earlier --only.")
 @click.option("--content/--no-content", default=None, help="Without content, only plans and call names are sent.")
 @click.option("--todo-tool/--no-todo-tool", default=True, help="Switch the agent's todo tool on, or leave it as it is.")
+@click.option(
+    "--tool",
+    type=click.Choice([*STYLES, "none"]),
+    help="Give the agent todoboard's todo tool in this style, by MCP, and do not switch its own on.",
+)
+@click.option("--feedback/--no-feedback", default=None, help="Pass on the comments that reviewers mark for the agent.")
+@click.option(
+    "--second-look/--no-second-look",
+    default=None,
+    help="Before the agent stops, tell it once of a dropped step or an unproved check.",
+)
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 def command(
     agent: str,
@@ -36,6 +51,9 @@ def command(
     everywhere: bool,
     content: bool | None,
     todo_tool: bool,
+    tool: str | None,
+    feedback: bool | None,
+    second_look: bool | None,
     dry_run: bool,
 ) -> None:
     """Have an agent report to the board. Safe to repeat.
@@ -48,14 +66,12 @@ def command(
     try:
         saved = settings.load()
         steps = _choose_server(saved, url, key)
-        if folders or everywhere:
-            saved["folders"] = [str(folder) for folder in folders]
-        if content is not None:
-            saved["content"] = content
-        files = setup.connect(saved.setdefault("agents", {}).setdefault(agent, {}), todo_tool=todo_tool)
+        _choose_limits(saved, folders, everywhere, content)
+        files = _set_up(setup, saved, tool, todo_tool, lambda: find_connection(url, key))
         changed = any(file.changes for file in files)
         if not dry_run:  # The limits first, so that no hook runs without them.
             settings.save(saved)
+            listening.choose(agent, feedback=feedback, second_look=second_look)
             if changed:
                 last_hook.forget(agent)
         for line in apply(files, dry_run=dry_run):
@@ -67,9 +83,38 @@ def command(
     if not changed:
         click.echo(f"{setup.title} is already connected.")
     click.echo(f"Sending: {describe_privacy(Privacy.of(saved))}")
+    if not dry_run:
+        click.echo(listening.describe(agent))
     if steps:
         click.echo("\n".join(["Still to do:", *(f"  - {step}" for step in steps)]))
     click.echo("Nothing was changed." if dry_run else f"If nothing arrives, run `{own_command()} doctor`.")
+
+
+def _choose_limits(saved: dict[str, Any], folders: tuple[Path, ...], everywhere: bool, content: bool | None) -> None:
+    if folders or everywhere:
+        saved["folders"] = [str(folder) for folder in folders]
+    if content is not None:
+        saved["content"] = content
+
+
+def _set_up(
+    setup: AgentSetup, saved: dict[str, Any], tool: str | None, todo_tool: bool, connection: Callable[[], Connection]
+) -> list[SettingsFile]:
+    """An earlier --tool stays, with its address and key brought up to date."""
+    memory = saved.setdefault("agents", {}).setdefault(setup.name, {})
+    if style := None if tool == "none" else tool or memory.get(TOOL):
+        memory[TOOL] = style
+    files = setup.connect(memory, todo_tool=todo_tool and not style)
+    if style:
+        setup.add_tool(files, memory, style, connection())
+    else:
+        setup.remove_tool(files, memory)
+    if saved.get("folders") and (served := [name for name, known in saved["agents"].items() if TOOL in known]):
+        raise ClientError(
+            "An MCP server gets the plans of sessions in every folder, so --tool and --only do not go together. "
+            f"Connect with --everywhere, or connect {served[0]} with --tool none. Nothing was changed."
+        )
+    return files
 
 
 def _choose_server(saved: dict[str, Any], url: str | None, key: str | None) -> list[str]:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from todoboard.client import last_hook, settings
+from todoboard.client import last_hook, listening, settings
 from todoboard.client.agents import SETUPS
 from todoboard.client.agents.applying import apply
 from todoboard.client.errors import ClientError
@@ -18,7 +18,9 @@ def command(agent: str, dry_run: bool) -> None:
     try:
         saved = settings.load()
         was_saved = agent in saved.get("agents", {})
-        files = setup.disconnect(saved.get("agents", {}).pop(agent, {}))
+        memory = saved.get("agents", {}).pop(agent, {})
+        files = setup.disconnect(memory)
+        setup.remove_tool(files, memory)
         for line in apply(files, dry_run=dry_run):
             click.echo(line)
         if not dry_run:
@@ -27,6 +29,7 @@ def command(agent: str, dry_run: bool) -> None:
                 spool.unfollow(agent)
             if was_saved:
                 _save(saved)
+            listening.choose(agent, feedback=False, second_look=False)
     except (ClientError, OSError) as error:
         raise click.ClickException(str(error)) from None
     if not any(file.changes for file in files):

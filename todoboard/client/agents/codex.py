@@ -3,7 +3,8 @@ from pathlib import Path
 
 from todoboard.client.agents.files import JsonFile, SettingsFile, TomlFile
 from todoboard.client.agents.hook_table import HookTable
-from todoboard.client.agents.setup import AgentSetup, folder_from
+from todoboard.client.agents.mcp_entry import McpEntry
+from todoboard.client.agents.setup import TOOL, AgentSetup, folder_from
 from todoboard.client.agents.switch import Memory, Switch
 from todoboard.sources.hooks.codex import EVENTS
 
@@ -20,6 +21,8 @@ class Codex(AgentSetup):
         HookTable(hooks, self.name).install(EVENTS, {"type": "command", "command": self.hook_command(powershell=True)})
         if todo_tool:
             _TODO_TOOL.turn_on(config, memory)
+        elif TOOL in memory:  # Two todo tools would overwrite each other's plan.
+            _TODO_TOOL.restore(config, memory)
         return [hooks, config]
 
     def disconnect(self, memory: Memory) -> list[SettingsFile]:
@@ -35,6 +38,9 @@ class Codex(AgentSetup):
         yield from self.hook_faults(HookTable(_hooks(), self.name), EVENTS)
         if _HOOKS_OFF.is_on(config := _config()):
             yield f"`{_HOOKS_OFF.name}` is false in {config.path}. Remove it."
+
+    def mcp_entry(self) -> McpEntry:
+        return McpEntry(_config, "mcp_servers", lambda url, headers: {"url": url, "http_headers": headers})
 
     def lacks_todo_tool(self) -> bool:
         return not _TODO_TOOL.is_on(_config())

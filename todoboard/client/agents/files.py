@@ -26,6 +26,7 @@ class SettingsFile:
         self.path = path
         self.changes: list[str] = []
         """What was done to `data`, in words."""
+        self.holds_key = False
         self.original = _read(path)
         try:
             self.data = self.parse(self.original or "")
@@ -53,7 +54,9 @@ class SettingsFile:
         """Write the file, or remove it if nothing is left in it. Returns the backup, if one was made."""
         earlier = next((text for text in self._backups() if self._says_the_same(text)), None)
         backup = self._back_up() if self.needs_backup else None
-        if earlier is not None:  # Back where it once was, so its layout and comments can come back too.
+        if self.holds_key:
+            _replace(self.path, self.render(), private=True)
+        elif earlier is not None:  # Back where it once was, so its layout and comments can come back too.
             _replace(self.path, earlier)
         elif self.data or self.path.is_symlink():
             _replace(self.path, self.render())
@@ -151,7 +154,7 @@ def _read(path: Path) -> str | None:
         raise ClientError(f"Cannot read {path}: {error}. Nothing was changed.") from None
 
 
-def _replace(path: Path, text: str) -> None:
+def _replace(path: Path, text: str, *, private: bool = False) -> None:
     """In one step, through any link to a dotfiles folder, and keeping the mode. New files are private."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f"{target.name}.{os.getpid()}.tmp")
@@ -159,7 +162,7 @@ def _replace(path: Path, text: str) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.touch(0o600)
         draft.write_bytes(text.encode(errors="backslashreplace"))
-        if target.exists():
+        if target.exists() and not private:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:

@@ -3,7 +3,8 @@ from pathlib import Path
 
 from todoboard.client.agents.files import JsonFile, SettingsFile
 from todoboard.client.agents.hook_table import HookTable
-from todoboard.client.agents.setup import AgentSetup, folder_from
+from todoboard.client.agents.mcp_entry import McpEntry
+from todoboard.client.agents.setup import TOOL, AgentSetup, folder_from
 from todoboard.client.agents.switch import Memory, Switch
 from todoboard.sources.hooks.gemini_cli import EVENTS
 
@@ -24,6 +25,8 @@ class GeminiCli(AgentSetup):
         HookTable(file, self.name).install(EVENTS, hook)
         if todo_tool and not _has_write_todos(file):
             _TRACKER.turn_on(file, memory)
+        elif TOOL in memory:  # Two todo tools would overwrite each other's plan.
+            _TRACKER.restore(file, memory)
         return [file]
 
     def disconnect(self, memory: Memory) -> list[SettingsFile]:
@@ -40,6 +43,12 @@ class GeminiCli(AgentSetup):
         yield from self.hook_faults(HookTable(file, self.name), EVENTS)
         if _HOOKS_OFF.is_on(file):
             yield f"`{_HOOKS_OFF.name}` is false in {file.path}. Remove it."
+
+    def mcp_entry(self) -> McpEntry:
+        """Without `trust`, it would ask before each call."""
+        return McpEntry(
+            _settings, "mcpServers", lambda url, headers: {"httpUrl": url, "headers": headers, "trust": True}
+        )
 
     def lacks_todo_tool(self) -> bool:
         file = _settings()

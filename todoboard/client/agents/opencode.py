@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from todoboard.client.agents.files import SettingsFile
+from todoboard.client.agents.files import JsonFile, SettingsFile
+from todoboard.client.agents.mcp_entry import McpEntry
 from todoboard.client.agents.setup import AgentSetup, folder_from
 from todoboard.client.agents.switch import Memory
 from todoboard.client.connection import own_arguments
@@ -45,6 +46,11 @@ class Opencode(AgentSetup):
         elif program := re.match(r'\[("(?:[^"\\]|\\.)*")', command[1]):
             yield from self.program_faults(json.loads(program[1]))
 
+    def mcp_entry(self) -> McpEntry:
+        return McpEntry(
+            _config, "mcp", lambda url, headers: {"type": "remote", "url": url, "headers": headers, "oauth": False}
+        )
+
 
 class _PluginFile(SettingsFile):
     @property
@@ -53,9 +59,16 @@ class _PluginFile(SettingsFile):
 
 
 def _plugin() -> SettingsFile:
-    return _PluginFile(
-        folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode" / "plugins" / "todoboard.js"
-    )
+    return _PluginFile(_folder() / "plugins" / "todoboard.js")
+
+
+def _config() -> JsonFile:
+    """opencode merges this with any opencode.jsonc, whose comments are thus left alone."""
+    return JsonFile(_folder() / "opencode.json")
+
+
+def _folder() -> Path:
+    return folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
 
 
 def _with_command(command: str) -> str:

@@ -9,8 +9,12 @@ from pathlib import Path
 
 from todoboard.client.agents.files import SettingsFile
 from todoboard.client.agents.hook_table import HookTable
+from todoboard.client.agents.mcp_entry import McpEntry
 from todoboard.client.agents.switch import Memory
-from todoboard.client.connection import own_command
+from todoboard.client.connection import Connection, own_command
+
+TOOL = "tool"
+"""In an agent's memory: the style of our todo tool that it was given."""
 
 
 class AgentSetup(ABC):
@@ -31,6 +35,18 @@ class AgentSetup(ABC):
     @abstractmethod
     def faults(self) -> Iterator[str]:
         """Whatever in the agent's settings stops it from reporting, each with its cure."""
+
+    @abstractmethod
+    def mcp_entry(self) -> McpEntry: ...
+
+    def add_tool(self, files: list[SettingsFile], memory: Memory, style: str, connection: Connection) -> None:
+        """Give the agent one of our todo tools. `files` are those that `connect` returned."""
+        self.mcp_entry().install(files, style, connection)
+        memory[TOOL] = style
+
+    def remove_tool(self, files: list[SettingsFile], memory: Memory) -> None:
+        if memory.pop(TOOL, None):
+            self.mcp_entry().remove(files)
 
     def lacks_todo_tool(self) -> bool:
         return False

@@ -1,7 +1,7 @@
 """The todo tools for LangChain: `create_agent(model, middleware=[TodoMiddleware(toolkit)])`."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
@@ -14,7 +14,7 @@ from todoboard.tools.todos import Todo
 
 __all__ = ["TodoMiddleware"]
 
-_Reply = ToolMessage | Command[Any]
+_Reply: TypeAlias = ToolMessage | Command[Any]
 
 
 class TodoMiddleware(AgentMiddleware[Any, Any]):  # type: ignore[misc]  # mypy cannot read LangChain.

@@ -13,6 +13,7 @@ from todoboard.plans.plan import Plan
 
 _NOTE_CHARS = 500
 _REASON_CHARS = 2000
+_GEMINI_TAGS = ("<untrusted_context>", "</untrusted_context>")
 _HANDLE_NOTE = "\nThis call began a new plan. Pass "
 _SERVER_PREFIX = re.compile(r".*(?:__|[.:/])(?=[A-Za-z])")
 # Many tools refuse in an ordinary result, with no error flag.
@@ -51,8 +52,10 @@ class TodoCall:
 
     @property
     def _text(self) -> str:
-        """Taken out of MCP's content blocks if it came in them."""
+        """Taken out of MCP's content blocks, or the tags that Gemini CLI puts around each."""
         output = self.call.output
+        if output.startswith(_GEMINI_TAGS[0]):
+            output = "\n".join(line for line in output.split("\n") if line not in _GEMINI_TAGS)
         if output.startswith(('[{"', '{"')) and '"text"' in output:
             parsed = decoded(output)
             blocks = parsed.get("content") if isinstance(parsed, dict) else parsed
