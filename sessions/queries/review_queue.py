@@ -81,7 +81,8 @@ class Queue:
 
     def _outdated(self) -> Iterator[PlanToReview]:
         verdicts = PlanVerdict.objects.filter(session__project__in=self.projects).order_by("-session__updated_at")
-        for standing in weigh(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_WEIGHED]):
+        latest = list(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_WEIGHED])
+        for standing in weigh(latest):
             if standing.is_outdated:
                 session, kinds = standing.verdict.session, [difference.kind for difference in standing.differences]
                 counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds))

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.client.fixtures import machine  # noqa: F401
 from tests.review.reviewing import Reviewer
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 from contextlib import suppress
 
-from todoboard.client import last_hook
+from todoboard.client import last_hook, settings
 from todoboard.client.connection import find_connection
 from todoboard.client.privacy import Privacy
 from todoboard.client.spool import Spool
@@ -28,7 +28,7 @@ _WAIT_REMEMBERED_SECONDS = 60
 
 
 def run_and_exit(agent: str) -> NoReturn:
-    """Agents read meaning into a hook's exit status and output, so whatever happens it exits 0 and prints nothing."""
+    """Agents read meaning into a hook's exit status and output, so it always exits 0, and prints only a `reply`."""
     with suppress(BaseException):
         if agent in AGENTS:
             last_hook.record(agent, _outcome(agent))
@@ -42,7 +42,8 @@ def handle(agent: str, raw: bytes, moment: int) -> str:
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
     report = translate(agent, payload, moment, os.environ)
-    privacy = Privacy.load()
+    saved = settings.load()
+    privacy = Privacy.of(saved)
     if not privacy.allows(report.folder):
         return last_hook.OUTSIDE_FOLDERS
     spool = Spool.of(find_connection())
@@ -52,6 +53,10 @@ def handle(agent: str, raw: bytes, moment: int) -> str:
     if report.transcript:
         spool.follow(report.transcript, agent, report.folder)
     wake_sender(spool)
+    if agent in saved.get("feedback", ()) or agent in saved.get("second_look", ()):
+        from todoboard.client.replies import reply
+
+        print(reply(payload, report, spool, saved), end="", flush=True)
     return last_hook.SPOOLED
 
 

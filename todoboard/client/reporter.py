@@ -118,7 +118,7 @@ class _Outbox:
 
     def __init__(self, url: str | None, key: str | None, cwd: str | os.PathLike[str] | None) -> None:
         self.labels: dict[str, str | None] = {}
-        self._connection: Connection | None = None
+        self.connection: Connection | None = None
         self._turn = threading.Lock()
         self._latest = 0
         self._last_record: tuple[Spool, str] | None = None
@@ -128,19 +128,19 @@ class _Outbox:
             self._privacy = Privacy.load()
             if self._privacy.allows(folder):
                 self.labels = surroundings(folder)
-                self._connection = find_connection(url, key)
+                self.connection = find_connection(url, key)
         except Exception as error:
             self._fail(error)
 
     def put(self, event: Mapping[str, Any]) -> None:
-        if self._connection is None:
+        if self.connection is None:
             return
         try:
             plain = {name: _as_json(value) for name, value in event.items()}
             with self._turn:
                 self._latest = max(now(), self._latest + 1)
                 stamped = {"id": uuid.uuid4().hex, "at": iso_time(self._latest), **plain}
-                spool = Spool.of(self._connection)
+                spool = Spool.of(self.connection)
                 self._last_record = spool, spool.append(self._privacy.filter([stamped]))
                 wake_sender(spool)
         except Exception as error:

@@ -6,6 +6,8 @@ Each server and key has a folder of its own, so an event can go nowhere else:
                     queue/             one file per append, named by time; writers need no lock
                     following/         the transcripts to follow
                     waits/             each session's latest wait
+                    catching-up/       transcripts whose end a second look is waiting for
+                    inbox/, locks/     receipts that the server does not have yet, and who is fetching
                     sender.lock, sender.log, status.json
 """
 
@@ -82,6 +84,12 @@ class Spool:
             os.utime(self.path(name))
         except FileNotFoundError:
             self.write(name, {"path": os.path.abspath(transcript), "agent": agent, "folder": folder})
+
+    def ask_to_catch_up(self, transcript: str) -> str:
+        """Leave a note, which the sender removes once it has delivered all that a followed transcript holds now."""
+        name = os.path.join("catching-up", f"{digest(transcript)}.json")
+        self.write(name, {"following": os.path.join("following", os.path.basename(name))})
+        return name
 
     def unfollow(self, agent: str) -> None:
         for name in self.names("following"):

@@ -1,18 +1,41 @@
 // Written by `todoboard connect opencode`, which replaces this file. `todoboard disconnect opencode` removes it.
 // It picks the events that matter and hands them to `todoboard hook`, which redacts and spools them.
+// With feedback or the second look on, it also asks the hook for words to show the model.
 import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 
 const COMMAND = ["todoboard", "hook", "opencode"];
 const HOOK_TIMEOUT_MS = 10000;
 const LOOKUP_TIMEOUT_MS = 1000;
 const FORWARDED = /^(session\.(created|updated|compacted|error|idle)|(permission|question)\.(asked|replied|rejected))$/;
 
+const SETTINGS = join(
+  {
+    win32: join(process.env.LOCALAPPDATA || homedir(), "todoboard-client"),
+    darwin: join(homedir(), "Library/Application Support/todoboard-client"),
+  }[process.platform] ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "todoboard"),
+  "settings.json",
+);
+
+function isOn(feature) {
+  try {
+    return JSON.parse(readFileSync(SETTINGS, "utf8"))[feature].includes("opencode");
+  } catch {
+    return false;
+  }
+}
+
+// Resolves to what the hook printed.
 function runHook(payload) {
   return new Promise((done) => {
     // Detached, so that Ctrl-C in opencode's terminal does not cut it short.
-    const options = { stdio: ["pipe", "ignore", "ignore"], detached: process.platform !== "win32", windowsHide: true };
+    const options = { stdio: ["pipe", "pipe", "ignore"], detached: process.platform !== "win32", windowsHide: true };
     const hook = spawn(COMMAND[0], COMMAND.slice(1), { ...options, timeout: HOOK_TIMEOUT_MS });
-    hook.on("error", done).on("exit", done);
+    let printed = "";
+    hook.stdout.on("data", (data) => (printed += data));
+    hook.on("error", () => done("")).on("close", () => done(printed));
     hook.stdin.on("error", () => {}).end(JSON.stringify(payload));
   });
 }
@@ -37,6 +60,17 @@ class Session {
     this.statusOfPart = new Map();
     this.toolOfCall = new Map();
     this.waits = new Map();
+    this.toldAfter = new Map();
+  }
+
+  // opencode does not wait for `event`, so news of a call can lag behind the next request to the model.
+  async hasHeardOf(calls) {
+    const deadline = Date.now() + LOOKUP_TIMEOUT_MS;
+    while (!calls.every((call) => this.statusOfPart.get(call.id)?.startsWith(call.state.status))) {
+      if (Date.now() > deadline) return false;
+      await new Promise((done) => setTimeout(done, 10));
+    }
+    return true;
   }
 
   // Some providers reuse call ids.
@@ -88,6 +122,7 @@ class Session {
 export const Todoboard = async ({ client, directory }) => {
   const sessions = new Map();
   const active = new Set();
+  const compacting = new Set();
   const inbox = [];
   let pumping = Promise.resolve();
 
@@ -120,7 +155,37 @@ export const Todoboard = async ({ client, directory }) => {
     if (events.length) await runHook({ cwd: directory, events });
   }
 
+  // A finished run cannot be prolonged, so the second look comes on the turn after a todo call.
+  async function listen(session, { info, parts }) {
+    const calls = parts.filter((part) => part.type === "tool");
+    const looksAgain = isOn("second_look") && calls.some((call) => /todo/i.test(call.tool));
+    const plan_changed = looksAgain && (await session.hasHeardOf(calls));
+    if (plan_changed) await pumping;
+    else if (!isOn("feedback")) return;
+    const address = { session_id: session.root, agent_id: session.root === info.sessionID ? null : info.sessionID };
+    const printed = await runHook({ cwd: directory, hook_event_name: "BeforeModel", ...address, plan_changed });
+    if (!printed) return;
+    const text = JSON.parse(printed).hookSpecificOutput.additionalContext;
+    session.toldAfter.set(info.id, [...(session.toldAfter.get(info.id) ?? []), text]);
+  }
+
+  // opencode stores nothing that is added here, so what the model was told goes back in its place each time.
+  async function tell(messages) {
+    const id = messages.at(-1).info.sessionID;
+    if (compacting.delete(id) || !(isOn("feedback") || isOn("second_look"))) return;
+    const session = sessions.get(id) ?? (await pumping.then(() => sessionNamed(id)));
+    await listen(session, messages.at(-1)).catch(() => {});
+    const { info } = messages.findLast((message) => message.info.role === "user");
+    for (const [after, texts] of session.toldAfter) {
+      const place = messages.findIndex((message) => message.info.id === after) + 1;
+      const parts = texts.map((text) => ({ type: "text", text, synthetic: true }));
+      if (place) messages.splice(place, 0, { info: { ...info, id: `${after}-todoboard` }, parts });
+    }
+  }
+
   return {
+    "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
+    "experimental.chat.messages.transform": (_, { messages }) => tell(messages).catch(() => {}),
     event: async ({ event }) => {
       const isUseful = FORWARDED.test(event.type) || /^message\.(part\.)?updated$/.test(event.type);
       if (!isUseful || !event.properties?.sessionID) return;

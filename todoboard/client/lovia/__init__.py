@@ -12,16 +12,23 @@ __all__ = ["BoardPlugin"]
 
 
 class BoardPlugin:
-    """Sends prompts, replies, calls and the todo list to the board, without ever waiting for it.
+    """Sends prompts, replies, calls and the todo list to the board, without waiting for it.
+
+    With `feedback`, reviewers' comments reach the model. With `second_look`, so do dropped steps and unproved checks.
+    Either has the run wait briefly for the server before a turn. See docs/review.md.
 
     lovia tells only the active agent's plugins what happens, so give one to every agent of a handoff.
     """
 
     name = "todoboard"
 
-    def __init__(self, url: str | None = None, key: str | None = None) -> None:
+    def __init__(
+        self, url: str | None = None, key: str | None = None, *, feedback: bool = False, second_look: bool = False
+    ) -> None:
         self._url = url
         self._key = key
+        self._feedback = feedback
+        self._second_look = second_look
         self._latest: Reporter | None = None
 
     async def setup(self, ctx: "RunContext[Any]") -> "PluginInstance":
@@ -29,6 +36,7 @@ class BoardPlugin:
         from lovia.plugins import PluginInstance
 
         try:
+            from todoboard.client.lovia.listener import Listener
             from todoboard.client.lovia.run import Run
 
             run = Run.of(ctx, self._url, self._key)
@@ -37,6 +45,8 @@ class BoardPlugin:
             return PluginInstance()
         hooks = AgentHooks()
         hooks.on_any(run.observe)
+        if self._feedback or self._second_look:
+            hooks.on_any(Listener(run, feedback=self._feedback, second_look=self._second_look).observe)
 
         async def close() -> None:
             run.close()

@@ -10,6 +10,7 @@ from lovia import RunContext, events
 from lovia.plugins import TodoItem
 from lovia.transcript import AssistantTextEntry, InputEntry, ToolCallEntry, TranscriptEntry
 
+from todoboard.client.inbox import Inbox
 from todoboard.client.lovia.calls import Calls, OpenCall
 from todoboard.client.reporter import Reporter, Usage
 from todoboard.sources.hooks.waits import describe_request
@@ -23,6 +24,11 @@ _enclosing_run: ContextVar["Run | None"] = ContextVar("todoboard_run", default=N
 
 class _PluginReporter(Reporter):
     _feed = "plugin"
+
+    def inbox(self) -> Inbox | None:
+        """None if this run is not reported."""
+        connection = self._outbox.connection
+        return Inbox(connection, self.session, self.agent) if connection else None
 
 
 class Run:
@@ -44,10 +50,12 @@ class Run:
         self._usage_before = ctx.usage.clone()
         self._timer: threading.Timer | None = None
         self._waiting = self._finished = False
+        self.from_the_board = ""
+        """The latest words that we put in the mailbox. The audit must not take them for a new prompt."""
         self._caller = None if ctx.session_id else self._find_caller()
         if self._caller:
             started_by = self._caller._call_to(ctx.agent.name)
-            self.reporter: Reporter = self._caller.reporter.subagent(
+            self.reporter: _PluginReporter = self._caller.reporter.subagent(
                 run_id, title=ctx.agent.name, parent_call_id=started_by
             )
         else:
@@ -62,7 +70,9 @@ class Run:
             case events.TurnStarted():
                 self._usage_before = ctx.usage.clone()
             case events.UserMessageInjected():
-                self.reporter.message("user", _text(event.content))
+                self.reporter.message(
+                    "system" if event.content is self.from_the_board else "user", _text(event.content)
+                )
             case events.MessageCompleted():
                 self._reply(event.entries)
             case events.ApprovalRequired() | events.ToolCallStarted():

@@ -60,7 +60,7 @@ class Sender:
         finally:
             self._transcripts.close()
             self._disconnect()
-        for name in self._spool.names("waits"):
+        for name in (*self._spool.names("waits"), *self._spool.names("locks")):
             self._spool.remove(name)
         return not self._backoff
 

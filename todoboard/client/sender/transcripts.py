@@ -37,7 +37,12 @@ class Transcripts:
         moment = time.monotonic()
         if moment < self._next_look:
             return False
-        grown = [name for name in self._spool.names("following") if self._is_due(name, moment) and self._advance(name)]
+        # Listed before the reading, so that no note is answered by a look that came before it.
+        awaited = {self._spool.read(note).get("following"): note for note in self._spool.names("catching-up")}
+        due = [name for name in self._spool.names("following") if name in awaited or self._is_due(name, moment)]
+        grown = [name for name in due if self._advance(name)]
+        for name in awaited.keys() - grown:
+            self._spool.remove(awaited[name])
         self._next_look = 0 if grown else moment + _EAGER_POLL_SECONDS
         return bool(grown)
 
