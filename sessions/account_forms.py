@@ -42,9 +42,11 @@ class NewPersonForm(auth_forms.UserCreationForm):  # type: ignore[type-arg]
     password1 = _password_field("Password", "new-password", _PASSWORD_HELP)
     password2 = _password_field("Password again", "new-password")
 
-    class Meta(auth_forms.UserCreationForm.Meta):
+    class Meta:
         model = User
-        help_texts = {"username": "It goes on your sessions and reviews. Letters, digits and @ . + - _"}
+        fields = ["username"]
+        field_classes = {"username": auth_forms.UsernameField}
+        help_texts = {"username": "It goes on your sessions and reviews. No spaces."}
 
 
 class NewPasswordForm(forms.Form):

@@ -11,7 +11,6 @@ from math import ceil
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -37,14 +36,17 @@ class Throttle:
         """Call it before checking the password, so that guesses made all at once count too."""
         now = timezone.now()
         SignInThrottle.objects.filter(ends_at__lte=now).delete()
-        row, _ = SignInThrottle.objects.get_or_create(digest=self.digest, defaults={"ends_at": now + WINDOW})
-        if not SignInThrottle.objects.filter(pk=row.pk, attempts__lt=ATTEMPTS).update(attempts=F("attempts") + 1):
+        locked = SignInThrottle.objects.select_for_update()
+        row, _ = locked.get_or_create(digest=self.digest, defaults={"ends_at": now + WINDOW})
+        if row.attempts >= ATTEMPTS:
             minutes = ceil((row.ends_at - now) / timedelta(minutes=1))
             raise ValidationError(
                 f"Too many wrong passwords for this name. Try again in {minutes} min, "
                 "or in a browser that you have signed in with before.",
                 code="throttled",
             )
+        row.attempts += 1
+        row.save()
 
     def forgive(self) -> None:
         SignInThrottle.objects.filter(pk=self.digest).delete()

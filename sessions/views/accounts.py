@@ -48,7 +48,7 @@ class SignIn(LoginView):
 
 class SignOut(LogoutView):
     def post(self, request: HttpRequest, *args: object, **kwargs: object) -> HttpResponse:
-        response = super().post(request, *args, **kwargs)  # type: ignore[arg-type]
+        response = super().post(request, *args, **kwargs)
         announce_access_change()
         return response
 

@@ -1,7 +1,13 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from threading import Barrier
+
 import pytest
+from django.core.exceptions import ValidationError
+from django.db import connection
 from django.test import Client
 
-from sessions.actions.accounts import set_role
+from sessions.actions.accounts import remove_member, set_role
 from sessions.actions.invitations import invite
 from sessions.actions.keys import create_key
 from sessions.models import ApiKey, Invitation, Project
@@ -46,6 +52,22 @@ def test_a_project_never_loses_its_last_owner(team, route):
     set_role(team.project, team.reviewer, "owner")
     assert owner.post(path, {"role": "viewer"}, follow=True).status_code == 200
     assert roles(team.project).get("web-owner") != "owner"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_of_owners_who_all_leave_at_once_one_stays(team):
+    owners, together = [team.owner, team.reviewer, team.viewer], Barrier(3, timeout=30)
+    for person in owners:
+        set_role(team.project, person, "owner")
+
+    def leave(person):
+        with closing(connection), suppress(ValidationError):
+            together.wait()
+            remove_member(team.project, person, by=person)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(leave, owners))
+    assert list(roles(team.project).values()) == ["owner"]
 
 
 def test_removal_stops_keys_for_good_and_spares_sessions_and_other_projects(team, outsiders, log_of):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from standardwebhooks import Webhook as Verifier
 
-from sessions.actions import webhooks
+from sessions.actions import review, webhooks
 from sessions.actions.rebuild import rebuild
 from sessions.models import Notification, Project
 from sessions.webhooks.messages import inert
@@ -43,6 +43,20 @@ def test_a_wait_is_sent_signed_with_the_question_and_a_link(team, hook, receiver
 def test_a_wait_with_a_plan_is_a_request_for_review(team, deliver):
     team.send(asks(kind="plan"))
     assert [sent["type"] for sent in deliver()] == ["review_requested"]
+
+
+def test_a_reviewers_request_is_sent_once_and_not_again_by_a_rebuild(team, deliver):
+    team.send(plan("s", "Build"))
+    review.request_review(team.session("s"), team.reviewer)
+    rebuild(team.session("s"))
+    assert [sent["type"] for sent in deliver()] == ["review_requested"]
+
+
+def test_a_dismissed_finding_is_not_sent(team, deliver):
+    team.send(*false_tick())
+    session = team.session("s")
+    review.judge_finding(session, team.reviewer, session.findings.raised().get().finding_id, "dismissed", "Known")
+    assert deliver() == []
 
 
 def test_a_subagents_wait_is_sent_under_its_parents_title(team, deliver):
