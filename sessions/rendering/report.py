@@ -19,7 +19,7 @@ from todoboard.audit.runs import runs_in
 
 _MAX_FILES = 50
 _FILES_A_STEP = 5
-_CHECKS_A_STEP = 3
+_CHECKS_A_STEP = 8
 _EVIDENCE_LINKS = 3
 _TEXT_CHARS = 500
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$!]|^[-+=]|#|(?<=\d)[.)](?= )")
@@ -31,7 +31,7 @@ def report_on(review: Review, origin: str) -> str:
     session = review.session
     subagents = [] if session.parent_id else list(session.subagents.order_by("started_at", "agent"))
     main = _Agent(session, report_of(session), review, origin)
-    others = [_Agent(agent, report_of(agent), review, origin) for agent in subagents if agent.plan.revision]
+    others = [_Agent(agent, report_of(agent), review, origin) for agent in subagents]
     root = session.root
     sections = [
         [f"## {_text(str(session))}", "", _facts(session, subagents)],

@@ -35,7 +35,7 @@ async function refresh() {
     settle();
     outdateRegions();
     // A busy server gets more rest.
-    await new Promise((resolve) => setTimeout(resolve, Math.max(PAUSE, performance.now() - began)));
+    await new Promise((resolve) => setTimeout(resolve, Math.max(PAUSE, 2 * (performance.now() - began))));
   }
   refreshing = false;
 }

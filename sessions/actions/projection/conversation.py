@@ -1,5 +1,6 @@
 """Project messages and markers onto rows, and their tokens onto the agent's summary."""
 
+import re
 from collections.abc import Collection
 
 from sessions.actions.projection.batch import Batch
@@ -8,6 +9,8 @@ from sessions.models import AgentSession, LogEvent, Message
 from todoboard.events.tokens import add_usage
 from todoboard.events.types import MarkerEvent, MessageEvent
 
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
+
 
 def save(batch: Batch) -> None:
     """Runs once the summaries know every feed in the batch, and before they are saved."""
@@ -15,13 +18,13 @@ def save(batch: Batch) -> None:
     for entry in batch.entries:
         agent, event = batch.agent_of(entry), entry.event
         if isinstance(event, MarkerEvent):
-            rows.append(_row(agent, entry.record, event.kind))
+            rows.append(_row(agent, entry.record, event.kind, is_landmark=True))
         elif isinstance(event, MessageEvent) and agent.summary.counts(event):
             if event.usage:
                 add_usage(agent.summary.tokens, event.feed, event.usage)
             # A response that only called tools is sent for its tokens, and has nothing to read.
             if event.text.strip() or entry.record.is_erased or (event.withheld and not event.usage):
-                rows.append(_row(agent, entry.record, event.role))
+                rows.append(_row(agent, entry.record, event.role, is_landmark=_is_prompt(event)))
     insert_rows(Message, rows)
 
 
@@ -29,6 +32,10 @@ def forget(agents: Collection[AgentSession]) -> None:
     Message.objects.filter(session__in=agents).delete()
 
 
-def _row(agent: AgentSession, record: LogEvent, kind: str) -> Message:
-    is_landmark = kind == Message.Kind.USER or kind in Message.MARKERS
+def _is_prompt(event: MessageEvent) -> bool:
+    """Readers report a slash command as the system's, but it is a person who starts a turn with it."""
+    return event.role == "user" or (event.role == "system" and bool(_SLASH_COMMAND.match(event.text)))
+
+
+def _row(agent: AgentSession, record: LogEvent, kind: str, *, is_landmark: bool) -> Message:
     return Message(session_id=agent.pk, seq=record.seq, at=record.at, kind=kind, is_landmark=is_landmark)

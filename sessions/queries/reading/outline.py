@@ -72,7 +72,7 @@ class Window:
     def starting(cls, session: AgentSession, after: Position) -> "Window":
         limit = LANDMARKS * 3 // 2
         said = _landmarks(session).filter(Span(after).condition("at")).order_by("at", "seq")
-        settled = session.steps.filter(settled_at__gt=after.at).order_by("settled_at")
+        settled = _settlings(session).filter(settled_at__gt=after.at).order_by("settled_at")
         found = _positions(said.values_list("at", "seq")[: limit + 1], settled[: limit + 1])
         return cls(Span(after, found[limit - 1] if len(found) > limit else END))
 
@@ -114,17 +114,22 @@ def _landmarks(session: AgentSession) -> QuerySet[Message]:
     return session.messages.filter(is_landmark=True)
 
 
+def _settlings(session: AgentSession) -> QuerySet[PlanStep, datetime | None]:
+    """When steps were ticked or dropped. One call may settle many."""
+    return session.steps.values_list("settled_at", flat=True).distinct()
+
+
 def _landmarks_before(session: AgentSession, position: Position, count: int) -> Position:
     said = _landmarks(session).filter(Span(until=position).condition("at")).order_by("-at", "-seq")
-    settled = session.steps.filter(settled_at__lte=position.at).order_by("-settled_at")
+    settled = _settlings(session).filter(settled_at__lt=position.at).order_by("-settled_at")
     found = _positions(said.values_list("at", "seq")[: count + 1], settled[: count + 1])
     return found[-count - 1] if len(found) > count else START
 
 
-def _positions(said: Iterable[tuple[datetime, int]], settled: QuerySet[PlanStep]) -> list[Position]:
+def _positions(said: Iterable[tuple[datetime, int]], settled: Iterable[datetime | None]) -> list[Position]:
     """A page may begin just ahead of a prompt, or just after a step."""
     before_said = (Position(*each).just_before for each in said)
-    return sorted([*before_said, *(Position(at) for at in settled.values_list("settled_at", flat=True) if at)])
+    return sorted([*before_said, *(Position(at) for at in settled if at)])
 
 
 def _always_shown(session: AgentSession, window: Span) -> list[Said]:
@@ -141,7 +146,7 @@ def _always_shown(session: AgentSession, window: Span) -> list[Said]:
         )
     )
     # The reply that closes a turn is the last before a prompt, with no work after it.
-    closing = {message.reply: message.last_work for message in landmarks if message.kind == Message.Kind.USER}
+    closing = {message.reply: message.last_work for message in landmarks if not message.is_marker}
     if window.until == END and session.current_state() != "working":
         closing[replies.values_list("pk", flat=True).first()] = work.first()
     messages = session.messages.filter(window.condition("at"), pk__in=[pk for pk in closing if pk])

@@ -12,7 +12,7 @@ from sessions.models import AgentSession, Message, TodoSnapshot
 from sessions.queries.checklist import Checklist
 from sessions.queries.reading import files
 from sessions.queries.reading.family import Family
-from sessions.queries.reading.outline import LANDMARKS, Part, Window, outline_of
+from sessions.queries.reading.outline import Part, Window, outline_of
 from sessions.queries.reading.places import Place
 from sessions.queries.reading.positions import END, START, Position
 from sessions.queries.reading.remarks import SHOWN, Remark, remarks_on
@@ -21,12 +21,13 @@ from sessions.queries.reading.steps import StepWork, load_steps
 from sessions.queries.reading.stream import ITEMS, Chunk, Said, Stream, read
 from sessions.queries.reading.timeline import Timeline, timeline_of
 from sessions.queries.spending import Spending
+from todoboard.events.limits import MAX_TODOS
 
 _ITEMS_AHEAD_OF_FOCUS = 15
 _FEW_CALLS = 15
 _REVISIONS = 25
 _FILES = 100
-_LOOSE_STEPS = 20
+_NEARBY_STEPS = 30
 
 
 @dataclass
@@ -61,13 +62,15 @@ class SessionPage:
     @cached_property
     def steps(self) -> dict[str, StepWork]:
         """Those of the plan that is shown, and those that may have a part in the window."""
-        session, after = self.session, self.window.span.after
+        session, (after, until) = self.session, self.window.span
         if not session.plan.revision:
             return {}
         listed = [row.step.id for row in Checklist.of((self.snapshot or session).plan).rows]
-        settled = session.steps.filter(settled_at__gt=after.at).order_by("settled_at")[: LANDMARKS * 2]
-        unsettled = session.steps.filter(settled_at=None).order_by("-number")[:_LOOSE_STEPS]
-        return load_steps(session, Q(step_id__in=listed) | Q(pk__in=settled) | Q(pk__in=unsettled))
+        by_time = session.steps.order_by("settled_at")
+        within = by_time.filter(settled_at__gt=after.at, settled_at__lte=until.at)[:MAX_TODOS]
+        next_up = by_time.filter(settled_at__gt=until.at)[:_NEARBY_STEPS]
+        unsettled = session.steps.filter(settled_at=None).order_by("-number")[:_NEARBY_STEPS]
+        return load_steps(session, Q(step_id__in=listed) | Q(pk__in=within) | Q(pk__in=next_up) | Q(pk__in=unsettled))
 
     @property
     def snapshot(self) -> TodoSnapshot | None:
@@ -149,7 +152,7 @@ class SessionPage:
             for first, second in pairwise(entries)
             if isinstance(first, Said) and isinstance(second, Said) and second.message.kind == Message.Kind.USER
         ]
-        return timeline_of(shown[: LANDMARKS * 2], waits, self.session.updated_at)
+        return timeline_of(shown, waits, self.session.updated_at)
 
     @cached_property
     def remarks(self) -> list[Remark]:

@@ -43,8 +43,8 @@ class StepWork:
         return Row(self.step, 0, [], self)
 
 
-def load_steps(session: AgentSession, which: Q, limit: int | None = None) -> dict[str, StepWork]:
-    """By step id, in the order that they were planned. Past the limit, the earliest are left out."""
+def load_steps(session: AgentSession, which: Q) -> dict[str, StepWork]:
+    """By step id, in the order that they were planned."""
     calls = calls_of(session).order_by("-started_at", "-seq").values("started_at")
     last_work = calls.filter(started_at__lte=OuterRef("settled_at")).exclude(facts_json=PLANNING)
     todo_calls = session.todo_calls.filter(session=session, facts_json=PLANNING).order_by("-started_at")
@@ -52,21 +52,21 @@ def load_steps(session: AgentSession, which: Q, limit: int | None = None) -> dic
     burst_after = todo_calls.filter(started_at__lt=OuterRef("last_work")).values("started_at")
     steps = [
         StepWork(record, _spans(record.step, record.last_work, record.burst_after))
-        for record in records.annotate(burst_after=Subquery(burst_after[:1])).order_by("-number")[:limit]
-    ][::-1]
+        for record in records.annotate(burst_after=Subquery(burst_after[:1]))
+    ]
     _measure(session, steps)
     return {work.step.id: work for work in steps}
 
 
 def _spans(step: Step, last_work: datetime | None, burst_after: datetime | None) -> list[Span]:
     active = list(_active_spans(step))
-    if step.status != "completed" or last_work is None or last_work <= step.planned_at:
+    if step.status != "completed" or last_work is None or last_work < step.planned_at:
         return active
-    if active and (step.pauses or active[0].after.at < last_work):
+    if active and (step.pauses or active[0].after.at <= last_work):
         return active
     # Ticked with no call while it was active: the work came just before.
     began = max(burst_after or step.planned_at, step.planned_at)
-    return [Span(Position(began), Position(last_work))]
+    return [Span(Position(began), Position(step.finished_at or last_work))]
 
 
 def _active_spans(step: Step) -> Iterator[Span]:
@@ -81,7 +81,10 @@ def _active_spans(step: Step) -> Iterator[Span]:
 
 
 def _measure(session: AgentSession, steps: list[StepWork]) -> None:
-    owned = [(number, span) for number, work in enumerate(steps) for span in work.spans]
+    # On a coarse clock, a step's first calls bear the same time as the call that began it.
+    owned = [
+        (number, Span(Position(after.at, 0), until)) for number, work in enumerate(steps) for after, until in work.spans
+    ]
     files = count_files(session, owned)
     for (number, span), counts in zip(owned, count_in(session, [span for _, span in owned]), strict=True):
         work = steps[number]

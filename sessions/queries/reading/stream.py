@@ -42,7 +42,7 @@ class Said:
 
     @property
     def speaker(self) -> str:
-        if self.message.kind != Message.Kind.USER:
+        if self.message.is_marker or not self.message.is_landmark:
             return self.message.get_kind_display()
         agent = self.message.session
         return "Task" if agent.parent_id else agent.person or "Prompt"

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from sessions.actions.erasure import erase_events
 from sessions.actions.rebuild import rebuild
 from sessions.queries.evidence import report_of
 from sessions.queries.reading.family import Family
@@ -73,6 +74,20 @@ def test_a_session_with_no_plan_is_grouped_by_prompt(team):
     assert outline(team.session("s")) == ["First", ("", 2), "Done", "Second", ("", 3)]
 
 
+def test_one_call_that_ticks_the_longest_plan_pushes_nothing_off_the_page(team):
+    steps = [f"Step {number}" for number in range(500)]
+    ticking = plan("s", *(f"x {step}" for step in steps), call_id="ticked")
+    team.send(*timed([message("s", "user", "Do it all"), plan("s", *steps), *reads("s", 1), ticking]))
+    page = team.client_of(team.viewer).get(team.session("s").url_at(call="ticked"))
+    assert "Do it all" in outline(team.session("s"))
+    assert len(focused(page)) == 1
+
+
+def test_a_slash_command_is_a_prompt_and_other_system_messages_are_not(team):
+    team.send(message("s", "system", "/review 12"), message("s", "system", "/tmp/a.txt was saved"), *reads("s", 1))
+    assert outline(team.session("s")) == ["/review 12", ("", 1)]
+
+
 def test_steps_that_were_ticked_together_share_the_work_before(team):
     team.send(plan("s", "Read it", "Write it"), *reads("s", 2), plan("s", "x Read it", "x Write it"))
     assert outline(team.session("s")) == [("Read it + Write it", 2)]
@@ -116,6 +131,33 @@ def test_steps_have_the_calls_and_files_that_the_audit_gives_them(team, moves):
     assert {key: (work.calls, work.files, work.verdict) for key, work in load_steps(session, Q()).items()} == audited
     if "helper" not in moves:
         assert everything_shown(session) == everything_stored(session)
+
+
+def test_a_call_at_the_very_moment_that_a_step_began_is_that_steps(team):
+    began = ago(minutes=2)
+    team.send(plan("s", "> Look", at=began), *reads("s", 2, at=began), plan("s", "x Look", at=ago(minutes=1)))
+    assert [work.calls for work in load_steps(team.session("s"), Q()).values()] == [2]
+
+
+def test_erased_words_are_gone_and_their_places_say_so(team):
+    team.send(*login_fix("s"))
+    session, client = team.session("s"), team.client_of(team.viewer)
+    said, edit = session.log.get(source_id="cause").seq, session.log.get(call_id="edited").seq
+    erase_events(session, [said, edit], by=team.owner)
+    page = client.get(session.url_at(call="edited")).text
+    assert "An owner erased this message" in page
+    assert "An owner erased this call" in page
+    assert not re.search(r"The cause|back\(\)", page)
+
+
+def test_a_call_whose_story_changed_shows_both_versions(team):
+    told = call(
+        "s", "Bash", {"command": "pytest"}, "3 failed", call_id="t", id="t", feed="transcript", at=ago(minutes=1)
+    )
+    team.send(told)
+    team.send(told | {"output": "43 passed"})
+    page = team.client_of(team.viewer).get(team.session("s").url_at(call="t")).text
+    assert all(shown in page for shown in ("History changed", "3 failed", "43 passed"))
 
 
 def test_links_open_at_their_place_before_and_after_a_rebuild(team):

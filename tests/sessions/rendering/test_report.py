@@ -40,3 +40,9 @@ def test_an_agents_words_cannot_add_markup_or_mention_anyone(team):
     assert set(re.findall(r"<(\w+)", html)) == {"h2", "h3", "p", "ul", "li", "s", "strong", "code", "a"}
     assert not re.search(r"@someone|#12|://example", html)
     assert "&lt;i&gt;a&lt;/i&gt; ![b]" in html
+
+
+def test_a_finding_of_a_subagent_with_no_plan_is_reported(team):
+    failing = ("s", "Bash", {"command": "make deploy"}, "No such host")
+    team.send(*(call(*failing, exit_code=2, agent="helper") for _ in range(6)))
+    assert "`make deploy`" in report(team).partition("### Findings")[2]
