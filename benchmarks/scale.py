@@ -18,7 +18,7 @@ from tests.support.server import Server
 TARGET = 2
 ROUNDS = 15
 SESSIONS_A_REQUEST = 10
-SMALL_PROJECT = range(100, 200)
+SMALL_PROJECT = range(50, 100)
 
 PAGES = {
     "board": "/",

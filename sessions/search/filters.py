@@ -86,7 +86,9 @@ class Filters:
     def _session_tests(self) -> Q:
         source = _SOURCES.get(self.agent.lower(), self.agent)
         labels = _given(repository=self.repository, branch=self.branch, source=source, person=self.person)
-        tests = Q(**labels, **_given(uid=self.uid, name=self.name))
+        tests = Q(**labels, **_given(uid=self.uid))
+        if self.name:
+            tests &= Q(name=self.name, agent="")  # With the project, this is a unique key.
         if self.finding:
             tests &= Q(Exists(findings_of_kind(self.finding).filter(root=OuterRef("pk"))))
         return tests

@@ -46,8 +46,12 @@ class Search:
 
     def hits_in(self, roots: Collection[int], each: int) -> dict[int, list[Hit]]:
         """The newest few of each of these sessions, in one query."""
-        hits = _run(_limited(replace(self.lookup, roots=[root]), each) for root in roots)
-        return {root: [hit for hit in hits if hit.root_id == root] for root in roots}
+        if roots and any(term.is_prefix for term in self.lookup.terms):
+            # The index gathers every word with the prefix anew for each lookup, which is dearer than surplus hits.
+            hits = _run([backend().select(replace(self.lookup, roots=roots))])
+        else:
+            hits = _run(_limited(replace(self.lookup, roots=[root]), each) for root in roots)
+        return {root: [hit for hit in hits if hit.root_id == root][:each] for root in roots}
 
     def roots(self) -> set[int]:
         """Every top-level session that has a hit. This one does read them all."""

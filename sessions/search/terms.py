@@ -7,7 +7,7 @@ from sessions.search import words
 
 _MAX_TERMS = 16
 _MAX_PHRASE_WORDS = 64
-_MIN_PREFIX_CHARS = 2
+_MIN_PREFIX_CHARS = 3
 _PIECE = re.compile(r'["“”]([^"“”]*)["“”]?|([^\s"“”]+)')
 
 
@@ -43,5 +43,5 @@ def _term(text: str, *, is_prefix: bool) -> Term | None:
     if not whole:
         return None
     spellings = tuple(dict.fromkeys(tuple(each.lower().split()) for each in (whole, words.HUMP.sub(" ", whole))))
-    # One letter would stand for a good part of the index.
+    # A letter or two would stand for a good part of the index.
     return Term(spellings, is_prefix and all(len(spelling[-1]) >= _MIN_PREFIX_CHARS for spelling in spellings))

@@ -93,7 +93,7 @@ def test_a_phrase_is_found_deep_in_a_long_output(team, results):
 
 
 def test_two_megabytes_of_distinct_words_and_one_endless_word_are_taken(team, found):
-    noise = [" ".join(f"{letter}{number:020}" for number in range(45_000)) for letter in "ab"]
+    noise = [" ".join(f"{letter}{number:020}" for number in range(45_000)) for letter in "abc"]
     team.send(call("s1", "Write", {"content": noise[0]}, noise[1] + " finale"), message("s2", "user", "z" * 50_000))
     assert (found("finale"), found("z" * 500)) == (["s1"], ["s2"])
 
@@ -131,7 +131,7 @@ SYNTAX = [
     "NEAR",
     "NOT",
     "a",
-    "ab",
+    "abc",
     "登",
 ]
 

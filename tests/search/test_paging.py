@@ -40,6 +40,11 @@ def test_a_session_shows_its_newest_hits_and_pages_through_the_rest(team, client
     assert [int(each.snippet[1].text) for each in shown] == list(range(60))
 
 
+def test_a_prefix_shows_the_same_hits_as_the_whole_word(team, results):
+    team.send(*(message(name, "user", "otter", at=ago(minutes=age)) for name in "ab" for age in range(5)))
+    assert [each.url for each in results("ott*")] == [each.url for each in results("otter")] != []
+
+
 def test_the_list_pages_from_the_most_recently_active_across_projects(team, outsiders, client):
     set_role(outsiders.project, team.viewer, "viewer")
     for side, members in enumerate((team, outsiders)):
