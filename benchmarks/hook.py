@@ -59,7 +59,7 @@ def report(name: str, pairs: list[tuple[float, ...]]) -> float:
     baseline, baseline_processor, hook, hook_processor = map(median, zip(*pairs, strict=True))
     clock = f"{hook * 1000:5.1f} ms against {baseline * 1000:5.1f} ms: {hook / baseline:.2f} times"
     print(f"{name:<37} {clock} ({hook_processor / baseline_processor:.2f} in processor time)")
-    return hook / baseline
+    return float(hook / baseline)
 
 
 def main() -> int:

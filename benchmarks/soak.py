@@ -69,10 +69,11 @@ class Soak:
                 {"content": f"Step {step}", "status": "completed" if step < number // 20 else "pending"}
                 for step in range(8)
             ]
-            tool, arguments = (
-                ("todo_write", {"todos": todos}) if number % 5 == 0 else ("Read", {"path": f"{number}.py"})
-            )
-            call = {"type": "tool_call", "call_id": number, "tool": tool, "input": arguments, "output": "ok"}
+            call: dict[str, object] = {"type": "tool_call", "call_id": number, "output": "ok"}
+            if number % 5:
+                call |= {"tool": "Read", "input": {"path": f"{number}.py"}}
+            else:
+                call |= {"tool": "todo_write", "input": {"todos": todos}}
             await self.deliver({"session": name, "id": number, **call})
             number += 1
 

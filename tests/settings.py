@@ -14,7 +14,11 @@ _KEPT = ("PATH", "CI", "LANG", "TERM", "TMPDIR", "SYSTEMROOT", "DJANGO_SETTINGS_
 _KEPT_PREFIXES = ("TODOBOARD_TEST_", "PYTEST_", "SSL_CERT_", "UV_")
 for _name in [name for name in os.environ if name not in _KEPT and not name.startswith(_KEPT_PREFIXES)]:
     del os.environ[_name]
-os.environ |= {"HOME": _home, "TODOBOARD_DATA": os.path.join(_home, "data"), "TODOBOARD_DATABASE_URL": new_database_url()}
+os.environ |= {
+    "HOME": _home,
+    "TODOBOARD_DATA": os.path.join(_home, "data"),
+    "TODOBOARD_DATABASE_URL": new_database_url(),
+}
 
 from todoboard.settings import *  # noqa: E402, F403
 

@@ -50,7 +50,9 @@ _OPERATIONS: dict[str, tuple[str, str, type[BaseModel], type[BaseModel]]] = {
 
 
 def add_write_routes(schema: dict[str, Any]) -> None:
-    models = [ProblemDocument, *(model for operation in _OPERATIONS.values() for model in operation[2:])]
+    models: list[type[BaseModel]] = [ProblemDocument]
+    for _, _, request, answer in _OPERATIONS.values():
+        models += [request, answer]
     _, definitions = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
     schema["components"]["schemas"] |= definitions["$defs"]
     for path, (summary, description, request, answer) in _OPERATIONS.items():

@@ -68,7 +68,7 @@ class Relay:
             time.sleep(_PATIENCE_SECONDS)
 
     def _listen(self) -> None:
-        with self._redis.pubsub() as subscription:  # type: ignore[no-untyped-call]
+        with self._redis.pubsub() as subscription:
             subscription.subscribe(_CHANNEL)
             answered = True
             while (message := subscription.get_message(timeout=_PATIENCE_SECONDS)) or answered:
