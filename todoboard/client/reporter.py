@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping
 from copy import copy
-from typing import Any, Literal, NotRequired, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
 from todoboard.client.connection import Connection, find_connection
 from todoboard.client.privacy import Privacy
@@ -16,6 +16,9 @@ from todoboard.client.spool import Spool
 from todoboard.client.surroundings import surroundings
 from todoboard.client.waking import wake_sender
 from todoboard.sources.hooks.stamps import iso_time, now
+
+if TYPE_CHECKING:
+    from todoboard.client.inbox import Inbox
 
 __all__ = ["Reporter", "Todo", "Usage"]
 
@@ -104,6 +107,13 @@ class Reporter:
         child.agent = name
         child._report("session", title=title, parent_call_id=parent_call_id)
         return child
+
+    def inbox(self) -> "Inbox | None":
+        """What the board has for this agent. None if the session is not reported."""
+        from todoboard.client.inbox import Inbox  # Only those who listen pay for loading httpx.
+
+        connection = self._outbox.connection
+        return Inbox(connection, self.session, self.agent) if connection else None
 
     def flush(self, timeout: float = 10) -> bool:
         """Wait until the server has answered for everything so far. For containers and CI jobs, whose spool is lost."""

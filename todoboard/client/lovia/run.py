@@ -10,7 +10,6 @@ from lovia import RunContext, events
 from lovia.plugins import TodoItem
 from lovia.transcript import AssistantTextEntry, InputEntry, ToolCallEntry, TranscriptEntry
 
-from todoboard.client.inbox import Inbox
 from todoboard.client.lovia.calls import Calls, OpenCall
 from todoboard.client.reporter import Reporter, Usage
 from todoboard.sources.hooks.waits import describe_request
@@ -24,11 +23,6 @@ _enclosing_run: ContextVar["Run | None"] = ContextVar("todoboard_run", default=N
 
 class _PluginReporter(Reporter):
     _feed = "plugin"
-
-    def inbox(self) -> Inbox | None:
-        """None if this run is not reported."""
-        connection = self._outbox.connection
-        return Inbox(connection, self.session, self.agent) if connection else None
 
 
 class Run:
@@ -55,7 +49,7 @@ class Run:
         self._caller = None if ctx.session_id else self._find_caller()
         if self._caller:
             started_by = self._caller._call_to(ctx.agent.name)
-            self.reporter: _PluginReporter = self._caller.reporter.subagent(
+            self.reporter: Reporter = self._caller.reporter.subagent(
                 run_id, title=ctx.agent.name, parent_call_id=started_by
             )
         else:
