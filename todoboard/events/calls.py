@@ -40,6 +40,7 @@ class Call:
 
 def merge_call(events: Iterable[CallEvent]) -> Call:
     """Merge the events of one call id. Their order and any repetition make no difference."""
+    events = _first_use(sorted(events, key=time_of))
     ranked = sorted(events, key=lambda e: (e.withheld, e.feed != _MOST_FAITHFUL_FEED, e.feed, time_of(e), e.id or ""))
     starts = [event for event in ranked if isinstance(event, ToolCallEvent)]
     results = [event for event in ranked if event.has_result]
@@ -57,6 +58,19 @@ def merge_call(events: Iterable[CallEvent]) -> Call:
         withheld=any(group[0].withheld for group in (starts, results) if group),
         parent_list=any(start.parent_list for start in starts),
     )
+
+
+def _first_use(events: list[CallEvent]) -> list[CallEvent]:
+    """A feed that starts an answered call anew is telling of another call, for which the model reused the id."""
+    starts = [event for event in events if isinstance(event, ToolCallEvent)]
+    for feed in {start.feed for start in starts[1:]}:
+        answers = (time_of(event) for event in events if event.feed == feed and event.has_result and event.output)
+        answered = next(answers, None)
+        began = [time_of(start) for start in starts if start.feed == feed]
+        if answered and began[0] <= answered < began[-1]:
+            anew = next(time for time in began if time > answered)
+            events = [event for event in events if event.feed != feed or time_of(event) < anew]
+    return events
 
 
 def _first(values: Iterable[Any]) -> Any:

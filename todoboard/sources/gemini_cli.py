@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -100,6 +101,7 @@ class GeminiReader(Reader):
             yield thread.message(name, at, "assistant", text, usage=counted)
         if tokens and self._is_new(f"tokens:{name}"):
             yield thread.message(f"{name}:tokens", at, "assistant", "", usage=tokens)
+        calls = [call | {"id": call_id} for call, call_id in zip(calls, _names(thread, name, calls), strict=True)]
         for call in calls:
             if self._is_new(f"call:{call['id']}"):
                 if call["name"] == "ask_user":
@@ -114,6 +116,15 @@ class GeminiReader(Reader):
             return False
         self.sent = [*self.sent[-_EVENTS_REMEMBERED:], name]
         return True
+
+
+def _names(thread: Thread, message: str, calls: list[Record]) -> Iterator[str]:
+    """A message holds its calls' results, and keeps its id however often it is written."""
+    uses: Counter[str] = Counter()
+    for call in calls:
+        uses[call["id"]] += 1
+        thread.call_names.call(call["id"], [message, uses[call["id"]]], call["name"])
+        yield thread.call_names.result(call["id"])
 
 
 def _result(thread: Thread, call: Record) -> RawEvent:

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from todoboard.events.timing import after
 from todoboard.events.types import RawEvent, Role, WaitKind
+from todoboard.sources.call_names import CallNames
 from todoboard.sources.values import digest, fitted, moment, string
 
 FEED = "transcript"
@@ -34,6 +35,7 @@ class Thread(BaseModel):
     busy: bool = False
     ended: bool = False
     wait: Wait | None = None
+    call_names: CallNames = CallNames()
 
     def describe(self, at: object, **labels: object) -> Iterator[RawEvent]:
         """A session event, if any label is news."""

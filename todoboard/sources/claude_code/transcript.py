@@ -143,7 +143,7 @@ class ClaudeCodeReader(Reader):
         yield from self._words_and_tokens(thread, record)
         for block in mappings(content):
             if block.get("type") == "tool_use":
-                yield self._call(thread, block, at)
+                yield self._call(thread, block, record)
         if message.get("stop_reason") == "end_turn" and text_of(content):
             yield from thread.end_turn()
 
@@ -180,8 +180,10 @@ class ClaudeCodeReader(Reader):
             yield thread.message(response.id, None, "assistant", "", usage=response.usage)
             response.usage = None
 
-    def _call(self, thread: Thread, block: Record, at: object) -> RawEvent:
-        call_id, tool, arguments = block["id"], block["name"], block.get("input")
+    def _call(self, thread: Thread, block: Record, record: Record) -> RawEvent:
+        tool, arguments, at = block["name"], block.get("input"), record.get("timestamp")
+        reply = string(record["message"].get("id")) or _name_of(record)
+        call_id = thread.call_names.call(block["id"], at or _name_of(record), [tool, arguments], reply)
         if tool in _SHELLS and not mapping(arguments).get("run_in_background"):
             _remember(self.open_commands, string(call_id), tool)
         elif tool in _SPAWNING_TOOLS:
@@ -202,7 +204,8 @@ class ClaudeCodeReader(Reader):
             yield from self._said(thread, record, "\n".join(words), by_client=bool(results))
 
     def _result(self, thread: Thread, block: Record, record: Record, structured: object) -> RawEvent:
-        call_id, at, output = block["tool_use_id"], record.get("timestamp"), output_of(block.get("content"))
+        call_id = thread.call_names.result(block["tool_use_id"])
+        at, output = record.get("timestamp"), output_of(block.get("content"))
         if not self.responses:
             text = f"This transcript begins with the result of a call that it does not hold:\n{output}"
             return thread.message(call_id, at, "system", text)

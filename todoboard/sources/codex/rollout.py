@@ -15,6 +15,7 @@ from todoboard.sources.values import (
     Record,
     decoded,
     digest,
+    first,
     integer,
     mapping,
     mappings,
@@ -48,6 +49,7 @@ class CodexReader(Reader):
     processes: dict[str, str] = {}
     """Direct commands that outlasted their call."""
     exit_codes: dict[str, int] = {}
+    turns: int = 0
     last_total: str = ""
     counts_responses: bool = False
     """Newer rollouts have a usage record per response, beside the running total."""
@@ -122,7 +124,8 @@ class CodexReader(Reader):
                     self.last_total = total
                     yield _tokens(thread, total, info["last_token_usage"], None)
             case "exec_command_end" if not event["call_id"].startswith(_SCRIPT_CALL_PREFIX):
-                yield from self._note_exit(thread, event["call_id"], at, integer(event.get("exit_code")))
+                call_id = thread.call_names.current(event["call_id"])
+                yield from self._note_exit(thread, call_id, at, integer(event.get("exit_code")))
             case "thread_name_updated":
                 yield from thread.describe(at, title=event.get("thread_name"))
             case "error":
@@ -132,7 +135,7 @@ class CodexReader(Reader):
                 yield from thread.end_turn()
 
     def _completed_item(self, thread: Thread, item: Record, started: object, at: object) -> Iterator[RawEvent]:
-        kind, item_id = item.get("type"), string(item.get("id"))
+        kind, item_id = item.get("type"), thread.call_names.current(string(item.get("id")))
         self.scripts.itemized = self.scripts.itemized or kind in ("UserMessage", "CommandExecution")
         in_script = item_id.startswith(_SCRIPT_CALL_PREFIX)
         if kind == "SubAgentActivity" and item.get("kind") == "started":
@@ -166,6 +169,7 @@ class CodexReader(Reader):
         kind = string(item.get("type"))
         name = digest(item, at or thread.last_id) if kind.endswith("message") else ""
         if kind == "message":
+            self.turns += item["role"] == "user"
             yield from self._message(thread, item, at, name)
         elif kind == "agent_message":
             yield thread.message(name, at, "system", text_of(item.get("content")))
@@ -187,7 +191,9 @@ class CodexReader(Reader):
             yield thread.message(name, at, role, "\n".join(parts))
 
     def _call(self, thread: Thread, item: Record, at: object) -> Iterator[RawEvent]:
-        call_id, tool = item["call_id"], item.get("name") or item["type"].removesuffix("_call")
+        tool = item.get("name") or item["type"].removesuffix("_call")
+        request = [tool, first(item, "arguments", "input", "action")]
+        call_id = thread.call_names.call(item["call_id"], at or thread.last_id, request, str(self.turns))
         if tool == "exec" and isinstance(item.get("input"), str):
             yield from self.scripts.start(thread, call_id, at, item["input"])
             return
@@ -202,7 +208,7 @@ class CodexReader(Reader):
         yield thread.call(call_id, at, tool, arguments)
 
     def _output(self, thread: Thread, item: Record, at: object) -> Iterator[RawEvent]:
-        call_id, content = item["call_id"], item.get("output")
+        call_id, content = thread.call_names.result(item["call_id"]), item.get("output")
         if "tools" in item:  # A tool search answers with whole definitions.
             content = [string(tool.get("name")) for tool in mappings(item["tools"])]
         elif isinstance(content, dict):

@@ -60,8 +60,10 @@ def _model_request(attributes: Record) -> ModelRequest:
 
 
 def _message(message: Record) -> Message:
-    results = [_result(part) for part in mappings(message.get("content")) if part.get("type") == "tool-result"]
-    return Message(string(message.get("role")), text_of(message.get("content")), results=results)
+    parts = mappings(message.get("content"))
+    calls = [ToolUse(string(part.get("toolCallId"))) for part in parts if part.get("type") == "tool-call"]
+    results = [_result(part) for part in parts if part.get("type") == "tool-result"]
+    return Message(string(message.get("role")), text_of(message.get("content")), calls, results)
 
 
 def _result(part: Record) -> ToolUse:

@@ -10,6 +10,7 @@ from todoboard.events.types import RawEvent
 from todoboard.sources.otlp import ai_sdk, genai, openinference
 from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import ModelRequest, Observation, Run, ToolUse
+from todoboard.sources.otlp.reused_ids import with_distinct_calls
 from todoboard.sources.values import digest, first, fitted, string
 
 FEED = "otlp"
@@ -34,7 +35,8 @@ class SpanReader:
     """Reads the spans of one request. Those that are not about an agent give no events."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
-        self._observed = [(span, next(filter(None, (read(span) for read in _CONVENTIONS)), None)) for span in spans]
+        observed = [(span, next(filter(None, (read(span) for read in _CONVENTIONS)), None)) for span in spans]
+        self._observed = with_distinct_calls(observed)
         self._executed = {
             (span.trace_id, seen.fact.call_id)
             for span, seen in self._observed
