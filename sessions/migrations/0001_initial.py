@@ -18,42 +18,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="AgentSession",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("uid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True, verbose_name="id")),
-                ("name", models.CharField(help_text="The agent's own name for the session.", max_length=256)),
-                ("agent", models.CharField(blank=True, help_text="The subagent's name.", max_length=256)),
-                ("log_length", models.PositiveBigIntegerField(default=0)),
-                ("head", models.CharField(blank=True, max_length=64, verbose_name="head hash")),
-                ("received_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ("projection_version", models.PositiveIntegerField(default=0)),
-                ("summary_data", models.JSONField(default=dict)),
-                ("title", models.TextField(blank=True)),
-                ("source", models.TextField(blank=True)),
-                ("repository", models.TextField(blank=True)),
-                ("branch", models.TextField(blank=True)),
-                (
-                    "person",
-                    models.TextField(blank=True, help_text="The owner's name, or else the label that the agent gave."),
-                ),
-                ("state", models.CharField(default="working", max_length=8)),
-                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "updated_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now, help_text="Its latest event, or its subagents'."
-                    ),
-                ),
-                ("call_count", models.PositiveIntegerField(default=0)),
-                ("plan_data", models.JSONField(default=dict)),
-                ("plan_folded_until", models.DateTimeField(blank=True, null=True)),
-            ],
-            options={
-                "verbose_name": "session",
-            },
-        ),
-        migrations.CreateModel(
             name="Project",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -64,14 +28,6 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name"],
             },
-        ),
-        migrations.CreateModel(
-            name="SignInThrottle",
-            fields=[
-                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("ends_at", models.DateTimeField(db_index=True)),
-            ],
         ),
         migrations.CreateModel(
             name="User",
@@ -151,6 +107,347 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SignInThrottle",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("ends_at", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Policy",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="policy",
+                        serialize=False,
+                        to="board.project",
+                    ),
+                ),
+                (
+                    "retention_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(36500),
+                        ],
+                    ),
+                ),
+                ("patterns", models.TextField(blank=True, help_text="Regular expressions, one a line.")),
+                ("has_erasures", models.BooleanField(default=False)),
+                (
+                    "scrubs_due",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Erasures that may linger in the database's files."
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "policies",
+            },
+        ),
+        migrations.CreateModel(
+            name="ErasedSession",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(unique=True)),
+                ("name_digest", models.CharField(max_length=64)),
+                ("erased_at", models.DateTimeField()),
+                (
+                    "undated",
+                    models.JSONField(
+                        default=list, help_text="Digests of the ids of events that their time does not betray."
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="board.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["project", "name_digest"], name="erased_sessions_by_name")],
+            },
+        ),
+        migrations.CreateModel(
+            name="ProjectEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("seq", models.PositiveBigIntegerField(verbose_name="position")),
+                ("type", models.CharField(max_length=32)),
+                ("at", models.DateTimeField()),
+                (
+                    "writer",
+                    models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
+                ),
+                (
+                    "payload",
+                    models.TextField(
+                        blank=True, help_text="Once erased, an event's has no content and an act's is empty."
+                    ),
+                ),
+                ("salt", models.CharField(blank=True, help_text="Empty once erased.", max_length=32)),
+                ("digest", models.CharField(max_length=64)),
+                ("hash", models.CharField(max_length=64)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="log",
+                        to="board.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "seq"), name="one_project_event_per_position")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", models.CharField(max_length=2000)),
+                (
+                    "secret",
+                    models.CharField(help_text="Signs each message, so it cannot be stored hashed.", max_length=64),
+                ),
+                ("topics", models.JSONField(default=list)),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="webhook", to="board.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AgentSession",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True, verbose_name="id")),
+                ("name", models.CharField(help_text="The agent's own name for the session.", max_length=256)),
+                ("agent", models.CharField(blank=True, help_text="The subagent's name.", max_length=256)),
+                ("log_length", models.PositiveBigIntegerField(default=0)),
+                ("head", models.CharField(blank=True, max_length=64, verbose_name="head hash")),
+                ("received_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("projection_version", models.PositiveIntegerField(default=0)),
+                ("summary_data", models.JSONField(default=dict)),
+                ("title", models.TextField(blank=True)),
+                ("source", models.TextField(blank=True)),
+                ("repository", models.TextField(blank=True)),
+                ("branch", models.TextField(blank=True)),
+                (
+                    "person",
+                    models.TextField(blank=True, help_text="The owner's name, or else the label that the agent gave."),
+                ),
+                ("state", models.CharField(default="working", max_length=8)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "updated_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="Its latest event, or its subagents'."
+                    ),
+                ),
+                ("call_count", models.PositiveIntegerField(default=0)),
+                ("plan_data", models.JSONField(default=dict)),
+                ("plan_folded_until", models.DateTimeField(blank=True, null=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subagents",
+                        to="board.agentsession",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sessions",
+                        to="board.project",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "session",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("parent", None)), fields=["project", "updated_at"], name="recent_sessions"
+                    ),
+                    models.Index(
+                        condition=models.Q(("parent", None)), fields=["project", "started_at"], name="sessions_by_start"
+                    ),
+                    models.Index(condition=models.Q(("parent__isnull", False)), fields=["parent"], name="subagents"),
+                    models.Index(condition=models.Q(("state", "waiting")), fields=["project"], name="waiting_sessions"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "name", "agent"), name="one_session_per_name")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="PasswordReset",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer"), ("owner", "Owner")], max_length=16
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="board.project"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("project", "user"), name="one_role_per_project")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer"), ("owner", "Owner")], max_length=16
+                    ),
+                ),
+                ("note", models.CharField(blank=True, help_text="Whom it is meant for.", max_length=100)),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="board.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ApiKey",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(blank=True, max_length=100)),
+                ("scope", models.CharField(choices=[("write", "Write"), ("read", "Read")], max_length=8)),
+                (
+                    "prefix",
+                    models.CharField(
+                        help_text="The key's first characters, which name it.", max_length=16, unique=True
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_used_at", models.DateTimeField(blank=True, null=True)),
+                ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="keys",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="keys", to="board.project"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "API key",
+            },
+        ),
+        migrations.CreateModel(
+            name="SignInLink",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="AuditState",
             fields=[
                 (
@@ -171,29 +468,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddField(
-            model_name="agentsession",
-            name="owner",
-            field=models.ForeignKey(
-                blank=True,
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to=settings.AUTH_USER_MODEL,
-            ),
-        ),
-        migrations.AddField(
-            model_name="agentsession",
-            name="parent",
-            field=models.ForeignKey(
-                blank=True,
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="subagents",
-                to="board.agentsession",
-            ),
         ),
         migrations.CreateModel(
             name="LogEvent",
@@ -232,6 +506,12 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "event",
+                "indexes": [
+                    models.Index(fields=["session", "source_id"], name="events_by_source_id"),
+                    models.Index(fields=["session", "call_id"], name="events_by_call"),
+                    models.Index(condition=models.Q(("feed", "")), fields=["session", "seq"], name="acts_by_session"),
+                ],
+                "constraints": [models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position")],
             },
         ),
         migrations.CreateModel(
@@ -252,6 +532,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("session", "user"), name="one_dismissal_per_person")],
+            },
         ),
         migrations.CreateModel(
             name="Message",
@@ -290,28 +573,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.CreateModel(
-            name="PasswordReset",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("expires_at", models.DateTimeField()),
-                (
-                    "made_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-            ],
             options={
-                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["session", "at", "seq"], name="messages_of_session"),
+                    models.Index(
+                        condition=models.Q(("is_landmark", True)),
+                        fields=["session", "at", "seq"],
+                        name="landmarks_of_session",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -337,89 +607,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["number"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Finding",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("finding_id", models.CharField(max_length=64)),
-                ("kind", models.CharField(help_text="One of `Kind`, or a notice's kind.", max_length=32)),
-                (
-                    "at",
-                    models.DateTimeField(
-                        help_text="When the step was ticked or dropped, the session ended, or the failures began."
-                    ),
-                ),
-                ("title", models.TextField()),
-                ("message", models.TextField()),
-                ("todo_id", models.CharField(blank=True, max_length=64)),
-                ("todo", models.TextField(blank=True)),
-                ("evidence", models.JSONField(default=list, help_text="Ids of calls by this agent or its subagents.")),
-                (
-                    "root",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="all_findings",
-                        to="board.agentsession",
-                    ),
-                ),
-                (
-                    "session",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="findings",
-                        to="board.agentsession",
-                    ),
-                ),
-                (
-                    "step",
-                    models.OneToOneField(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="finding",
-                        to="board.planstep",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Policy",
-            fields=[
-                (
-                    "project",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="policy",
-                        serialize=False,
-                        to="board.project",
-                    ),
-                ),
-                (
-                    "retention_days",
-                    models.PositiveIntegerField(
-                        blank=True,
-                        null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(36500),
-                        ],
-                    ),
-                ),
-                ("patterns", models.TextField(blank=True, help_text="Regular expressions, one a line.")),
-                ("has_erasures", models.BooleanField(default=False)),
-                (
-                    "scrubs_due",
-                    models.PositiveIntegerField(
-                        default=0, help_text="Erasures that may linger in the database's files."
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "policies",
+                "indexes": [models.Index(fields=["session", "settled_at"], name="steps_by_settling")],
+                "constraints": [models.UniqueConstraint(fields=("session", "step_id"), name="one_step_per_id")],
             },
         ),
         migrations.CreateModel(
@@ -465,177 +654,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.CreateModel(
-            name="Membership",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer"), ("owner", "Owner")], max_length=16
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="board.project"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Invitation",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("expires_at", models.DateTimeField()),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer"), ("owner", "Owner")], max_length=16
-                    ),
-                ),
-                ("note", models.CharField(blank=True, help_text="Whom it is meant for.", max_length=100)),
-                (
-                    "made_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="board.project"
-                    ),
-                ),
-            ],
             options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="ErasedSession",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("uid", models.UUIDField(unique=True)),
-                ("name_digest", models.CharField(max_length=64)),
-                ("erased_at", models.DateTimeField()),
-                (
-                    "undated",
-                    models.JSONField(
-                        default=list, help_text="Digests of the ids of events that their time does not betray."
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="board.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ApiKey",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(blank=True, max_length=100)),
-                ("scope", models.CharField(choices=[("write", "Write"), ("read", "Read")], max_length=8)),
-                (
-                    "prefix",
-                    models.CharField(
-                        help_text="The key's first characters, which name it.", max_length=16, unique=True
-                    ),
-                ),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("last_used_at", models.DateTimeField(blank=True, null=True)),
-                ("revoked_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="keys",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="keys", to="board.project"
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "API key",
-            },
-        ),
-        migrations.AddField(
-            model_name="agentsession",
-            name="project",
-            field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="sessions", to="board.project"
-            ),
-        ),
-        migrations.CreateModel(
-            name="ProjectEvent",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("seq", models.PositiveBigIntegerField(verbose_name="position")),
-                ("type", models.CharField(max_length=32)),
-                ("at", models.DateTimeField()),
-                (
-                    "writer",
-                    models.CharField(help_text="A key's prefix, a person, or a part of todoboard.", max_length=200),
-                ),
-                (
-                    "payload",
-                    models.TextField(
-                        blank=True, help_text="Once erased, an event's has no content and an act's is empty."
-                    ),
-                ),
-                ("salt", models.CharField(blank=True, help_text="Empty once erased.", max_length=32)),
-                ("digest", models.CharField(max_length=64)),
-                ("hash", models.CharField(max_length=64)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="log",
-                        to="board.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="SignInLink",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("expires_at", models.DateTimeField()),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
+                "constraints": [models.UniqueConstraint(fields=("session", "key"), name="one_passage_per_key")],
             },
         ),
         migrations.CreateModel(
@@ -717,85 +737,30 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.CreateModel(
-            name="TodoSnapshot",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("revision", models.PositiveIntegerField()),
-                ("at", models.DateTimeField()),
-                ("plan_data", models.JSONField(verbose_name="plan")),
-                ("change_data", models.JSONField(verbose_name="changes")),
-                ("reason", models.TextField(blank=True, help_text="The agent's stated reason for the change.")),
-                (
-                    "session",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="snapshots",
-                        to="board.agentsession",
+            options={
+                "indexes": [
+                    models.Index(fields=["session", "started_at", "seq"], name="calls_of_session"),
+                    models.Index(fields=["root", "started_at", "seq"], name="calls_with_subagents"),
+                    models.Index(
+                        condition=models.Q(("outcome__in", ["failed", "refused", "unreadable"])),
+                        fields=["root", "started_at", "seq"],
+                        name="failed_calls",
                     ),
-                ),
-                (
-                    "call",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="snapshot", to="board.toolcall"
+                    models.Index(fields=["project", "started_at"], name="calls_by_time"),
+                    models.Index(
+                        condition=models.Q(("outcome", "ok"), _negated=True),
+                        fields=["project", "outcome", "started_at"],
+                        name="calls_by_outcome",
                     ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="FileChange",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("at", models.DateTimeField()),
-                ("seq", models.PositiveBigIntegerField()),
-                ("path", models.TextField()),
-                (
-                    "added",
-                    models.PositiveIntegerField(help_text="Lines. 0 where the call does not say, as with `sed`."),
-                ),
-                ("removed", models.PositiveIntegerField()),
-                (
-                    "root",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="board.agentsession",
+                    models.Index(fields=["project", "tool", "started_at"], name="calls_by_tool"),
+                    models.Index(
+                        condition=models.Q(("plan_of__isnull", False)),
+                        fields=["plan_of", "started_at"],
+                        name="todo_calls",
                     ),
-                ),
-                (
-                    "session",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="board.agentsession"
-                    ),
-                ),
-                (
-                    "call",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="file_changes", to="board.toolcall"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Webhook",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("url", models.CharField(max_length=2000)),
-                (
-                    "secret",
-                    models.CharField(help_text="Signs each message, so it cannot be stored hashed.", max_length=64),
-                ),
-                ("topics", models.JSONField(default=list)),
-                (
-                    "project",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="webhook", to="board.project"
-                    ),
-                ),
-            ],
+                ],
+                "constraints": [models.UniqueConstraint(fields=("session", "call_id"), name="one_call_per_id")],
+            },
         ),
         migrations.CreateModel(
             name="Notification",
@@ -855,6 +820,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("status", "pending")), fields=["due_at"], name="pending_notifications"
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("session", "topic", "subject"), name="one_notification_each")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Comment",
@@ -915,6 +890,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["seq"],
+                "constraints": [models.UniqueConstraint(fields=("root", "seq"), name="one_comment_per_position")],
             },
         ),
         migrations.CreateModel(
@@ -1077,6 +1053,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("session", "finding_id"), name="one_ruling_per_finding")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="SecondLook",
@@ -1106,154 +1087,122 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
-        migrations.AddIndex(
-            model_name="logevent",
-            index=models.Index(fields=["session", "source_id"], name="events_by_source_id"),
+        migrations.CreateModel(
+            name="Finding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("finding_id", models.CharField(max_length=64)),
+                ("kind", models.CharField(help_text="One of `Kind`, or a notice's kind.", max_length=32)),
+                (
+                    "at",
+                    models.DateTimeField(
+                        help_text="When the step was ticked or dropped, the session ended, or the failures began."
+                    ),
+                ),
+                ("title", models.TextField()),
+                ("message", models.TextField()),
+                ("todo_id", models.CharField(blank=True, max_length=64)),
+                ("todo", models.TextField(blank=True)),
+                ("evidence", models.JSONField(default=list, help_text="Ids of calls by this agent or its subagents.")),
+                (
+                    "root",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="all_findings",
+                        to="board.agentsession",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="findings",
+                        to="board.agentsession",
+                    ),
+                ),
+                (
+                    "step",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="finding",
+                        to="board.planstep",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("session", "finding_id"), name="one_finding_per_id")],
+            },
         ),
-        migrations.AddIndex(
-            model_name="logevent",
-            index=models.Index(fields=["session", "call_id"], name="events_by_call"),
+        migrations.CreateModel(
+            name="TodoSnapshot",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField()),
+                ("at", models.DateTimeField()),
+                ("plan_data", models.JSONField(verbose_name="plan")),
+                ("change_data", models.JSONField(verbose_name="changes")),
+                ("reason", models.TextField(blank=True, help_text="The agent's stated reason for the change.")),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="snapshots",
+                        to="board.agentsession",
+                    ),
+                ),
+                (
+                    "call",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="snapshot", to="board.toolcall"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("session", "revision"), name="one_snapshot_per_revision")
+                ],
+            },
         ),
-        migrations.AddIndex(
-            model_name="logevent",
-            index=models.Index(condition=models.Q(("feed", "")), fields=["session", "seq"], name="acts_by_session"),
-        ),
-        migrations.AddConstraint(
-            model_name="logevent",
-            constraint=models.UniqueConstraint(fields=("session", "seq"), name="one_event_per_position"),
-        ),
-        migrations.AddConstraint(
-            model_name="dismissal",
-            constraint=models.UniqueConstraint(fields=("session", "user"), name="one_dismissal_per_person"),
-        ),
-        migrations.AddIndex(
-            model_name="message",
-            index=models.Index(fields=["session", "at", "seq"], name="messages_of_session"),
-        ),
-        migrations.AddIndex(
-            model_name="message",
-            index=models.Index(
-                condition=models.Q(("is_landmark", True)), fields=["session", "at", "seq"], name="landmarks_of_session"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="planstep",
-            index=models.Index(fields=["session", "settled_at"], name="steps_by_settling"),
-        ),
-        migrations.AddConstraint(
-            model_name="planstep",
-            constraint=models.UniqueConstraint(fields=("session", "step_id"), name="one_step_per_id"),
-        ),
-        migrations.AddConstraint(
-            model_name="finding",
-            constraint=models.UniqueConstraint(fields=("session", "finding_id"), name="one_finding_per_id"),
-        ),
-        migrations.AddConstraint(
-            model_name="passage",
-            constraint=models.UniqueConstraint(fields=("session", "key"), name="one_passage_per_key"),
-        ),
-        migrations.AddConstraint(
-            model_name="membership",
-            constraint=models.UniqueConstraint(fields=("project", "user"), name="one_role_per_project"),
-        ),
-        migrations.AddIndex(
-            model_name="erasedsession",
-            index=models.Index(fields=["project", "name_digest"], name="erased_sessions_by_name"),
-        ),
-        migrations.AddIndex(
-            model_name="agentsession",
-            index=models.Index(
-                condition=models.Q(("parent", None)), fields=["project", "updated_at"], name="recent_sessions"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentsession",
-            index=models.Index(
-                condition=models.Q(("parent", None)), fields=["project", "started_at"], name="sessions_by_start"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentsession",
-            index=models.Index(condition=models.Q(("parent__isnull", False)), fields=["parent"], name="subagents"),
-        ),
-        migrations.AddIndex(
-            model_name="agentsession",
-            index=models.Index(condition=models.Q(("state", "waiting")), fields=["project"], name="waiting_sessions"),
-        ),
-        migrations.AddConstraint(
-            model_name="agentsession",
-            constraint=models.UniqueConstraint(fields=("project", "name", "agent"), name="one_session_per_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="projectevent",
-            constraint=models.UniqueConstraint(fields=("project", "seq"), name="one_project_event_per_position"),
-        ),
-        migrations.AddIndex(
-            model_name="toolcall",
-            index=models.Index(fields=["session", "started_at", "seq"], name="calls_of_session"),
-        ),
-        migrations.AddIndex(
-            model_name="toolcall",
-            index=models.Index(fields=["root", "started_at", "seq"], name="calls_with_subagents"),
-        ),
-        migrations.AddIndex(
-            model_name="toolcall",
-            index=models.Index(
-                condition=models.Q(("outcome__in", ["failed", "refused", "unreadable"])),
-                fields=["root", "started_at", "seq"],
-                name="failed_calls",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="toolcall",
-            index=models.Index(fields=["project", "started_at"], name="calls_by_time"),
-        ),
-        migrations.AddIndex(
-            model_name="toolcall",
-            index=models.Index(
-                condition=models.Q(("outcome", "ok"), _negated=True),
-                fields=["project", "outcome", "started_at"],
-                name="calls_by_outcome",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="toolcall",
-            index=models.Index(fields=["project", "tool", "started_at"], name="calls_by_tool"),
-        ),
-        migrations.AddIndex(
-            model_name="toolcall",
-            index=models.Index(
-                condition=models.Q(("plan_of__isnull", False)), fields=["plan_of", "started_at"], name="todo_calls"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="toolcall",
-            constraint=models.UniqueConstraint(fields=("session", "call_id"), name="one_call_per_id"),
-        ),
-        migrations.AddConstraint(
-            model_name="todosnapshot",
-            constraint=models.UniqueConstraint(fields=("session", "revision"), name="one_snapshot_per_revision"),
-        ),
-        migrations.AddIndex(
-            model_name="filechange",
-            index=models.Index(fields=["root", "at", "seq", "path"], name="files_of_session"),
-        ),
-        migrations.AddIndex(
-            model_name="notification",
-            index=models.Index(
-                condition=models.Q(("status", "pending")), fields=["due_at"], name="pending_notifications"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="notification",
-            constraint=models.UniqueConstraint(fields=("session", "topic", "subject"), name="one_notification_each"),
-        ),
-        migrations.AddConstraint(
-            model_name="comment",
-            constraint=models.UniqueConstraint(fields=("root", "seq"), name="one_comment_per_position"),
-        ),
-        migrations.AddConstraint(
-            model_name="ruling",
-            constraint=models.UniqueConstraint(fields=("session", "finding_id"), name="one_ruling_per_finding"),
+        migrations.CreateModel(
+            name="FileChange",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                ("seq", models.PositiveBigIntegerField()),
+                ("path", models.TextField()),
+                (
+                    "added",
+                    models.PositiveIntegerField(help_text="Lines. 0 where the call does not say, as with `sed`."),
+                ),
+                ("removed", models.PositiveIntegerField()),
+                (
+                    "root",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="board.agentsession",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="board.agentsession"
+                    ),
+                ),
+                (
+                    "call",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="file_changes", to="board.toolcall"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["root", "at", "seq", "path"], name="files_of_session")],
+            },
         ),
     ]
