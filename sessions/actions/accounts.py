@@ -1,6 +1,5 @@
 """People, projects, roles, and links that sign a person in."""
 
-from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
@@ -69,7 +68,6 @@ def add_person(username: str, password: str, project_name: str, role: str, *, by
     """Give a person a password and a role. Returns whether they are new."""
     user = User.objects.filter(username=username).first() or User(username=username)
     is_new = user.pk is None
-    validate_password(password, user)
     user.full_clean(exclude=["password"])
     set_password(user, password, by=by)
     set_role(open_project(project_name, user if role == OWNER else None, by=by), user, role, by=by)

@@ -11,9 +11,9 @@ from sessions.actions.acts import Actor, record_in_project
 from sessions.acts.webhooks import WebhookRemoved, WebhookSet
 from sessions.models import LogEvent, Notification, Project, Webhook
 from sessions.models.webhooks import Topic
-from sessions.webhooks import sending
 from sessions.webhooks.addresses import UndeliverableError
 from sessions.webhooks.messages import message_for
+from sessions.webhooks.signing import new_secret
 
 GRACE = timedelta(seconds=5)
 """Someone at the terminal answers most prompts by then, and late events clear most passing findings."""
@@ -31,7 +31,7 @@ def set_webhook(project: Project, url: str, topics: Sequence[str], *, by: Actor)
     project.lock()
     webhook = Webhook.objects.filter(project=project).first() or Webhook(project=project)
     if webhook.url != url:
-        webhook.url, webhook.secret = url, sending.new_secret()
+        webhook.url, webhook.secret = url, new_secret()
     webhook.topics = list(topics)
     webhook.save()
     record_in_project(project, WebhookSet(host=webhook.host, topics=webhook.topics), by)
@@ -92,6 +92,8 @@ def _claim(notification: Notification) -> bool:
 
 
 def _deliver(notification: Notification) -> None:
+    from sessions.webhooks import sending  # Loads httpx, which a server with no webhook never needs.
+
     webhook, row = notification.webhook, Notification.objects.filter(pk=notification.pk)
     if (message := message_for(notification)) is None:
         row.update(status=Status.OVERTAKEN)

@@ -2,9 +2,12 @@
 
 import socket
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import TYPE_CHECKING
 
-import httpx
 from django.conf import settings
+
+if TYPE_CHECKING:
+    import httpx
 
 Address = IPv4Address | IPv6Address
 
@@ -32,7 +35,9 @@ def is_allowed(address: Address) -> bool:
     return is_public(address) or any(address in network for network in settings.CONFIG.webhook_networks)
 
 
-def parse(text: str) -> httpx.URL:
+def parse(text: str) -> "httpx.URL":
+    import httpx  # Large, and a server with no webhook never needs it.
+
     try:
         url = httpx.URL(text)
         if url.scheme in ("http", "https") and url.host and (url.port is None or 0 < url.port < 2**16):
@@ -42,7 +47,7 @@ def parse(text: str) -> httpx.URL:
     raise UndeliverableError("That is not a web address. Give one like https://hooks.example.com/abc.")
 
 
-def resolve(url: httpx.URL) -> list[Address]:
+def resolve(url: "httpx.URL") -> list[Address]:
     """The host's allowed addresses. Connect to these and never to the name, which may answer differently next time."""
     try:
         found = socket.getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)

@@ -1,10 +1,6 @@
-"""One signed request, after the Standard Webhooks specification."""
+"""One signed request."""
 
 import asyncio
-import hmac
-import secrets
-import time
-from base64 import b64decode, b64encode
 from functools import cache
 from ssl import SSLContext
 
@@ -12,29 +8,21 @@ import httpx
 
 from sessions.webhooks import addresses
 from sessions.webhooks.addresses import Address, UndeliverableError
+from sessions.webhooks.signing import signed_headers
 
 TIMEOUT_SECONDS = 15
 
 _CONNECT_SECONDS = 4
-_SECRET_PREFIX = "whsec_"
-
-
-def new_secret() -> str:
-    return _SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
 
 
 def send(address: str, secret: str, message_id: str, body: bytes) -> None:
     """Raises `UndeliverableError` unless the receiver answers 2xx."""
-    url, timestamp = addresses.parse(address), str(int(time.time()))
-    key = b64decode(secret.removeprefix(_SECRET_PREFIX))
-    signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
+    url = addresses.parse(address)
     headers = {
         "Host": url.netloc.decode(),
         "User-Agent": "todoboard",
         "Content-Type": "application/json",
-        "Webhook-Id": message_id,
-        "Webhook-Timestamp": timestamp,
-        "Webhook-Signature": f"v1,{b64encode(signature).decode()}",
+        **signed_headers(secret, message_id, body),
     }
     allowed = addresses.resolve(url)
     try:

@@ -8,7 +8,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from sessions.webhooks import addresses, sending
+from sessions.webhooks import addresses, sending, signing
 from sessions.webhooks.addresses import UndeliverableError
 from tests.webhooks.receiver import Receiver
 
@@ -20,7 +20,7 @@ PRIVATE = """
 
 
 def send(url):
-    sending.send(url, sending.new_secret(), "1", b"{}")
+    sending.send(url, signing.new_secret(), "1", b"{}")
 
 
 @pytest.mark.parametrize("address", PRIVATE)

@@ -21,9 +21,18 @@ def create(name: str, role: str, project: str, password_stdin: bool) -> None:
         password = sys.stdin.readline().rstrip("\r\n")
     else:
         password = click.prompt("Password", hide_input=True, confirmation_prompt=True)
+    if not password:
+        raise click.ClickException("The password is empty. Give one on the first line of standard input.")
     with installation():
+        from django.contrib.auth.password_validation import validate_password
+        from django.core.exceptions import ValidationError
+
         from sessions.actions.accounts import add_person
         from sessions.actions.acts import System
 
         is_new = add_person(name, password, project, role, by=System.COMMAND_LINE)
+        try:  # The operator has the last word, as with Django's `createsuperuser`.
+            validate_password(password)
+        except ValidationError as error:
+            click.echo(f"Warning: {' '.join(error.messages)}", err=True)
     click.echo(f"{'Added' if is_new else 'Updated'} {name}: {role} of {project}.")
