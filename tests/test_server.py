@@ -2,11 +2,15 @@
 
 import json
 import socket
+import subprocess
+import sys
 
+import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed
 
 from tests.support.events import labels, plan, state
+from tests.support.server import scratch_environment
 from tests.support.sockets import frame_with, open_socket
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
 
@@ -72,3 +76,34 @@ def test_a_browser_that_stops_reading_is_dropped_and_others_carry_on(server, pro
         frame_with(reading, "The last word")
         with pytest.raises(ConnectionClosed):
             frame_with(stalled, "The last word")
+
+
+STREAMING_SERVER = """
+import socket, sys
+import django
+django.setup()
+from todoboard.server import Server
+
+async def application(scope, receive, send):
+    await send({"type": "http.response.start", "status": 200})
+    for number in range(100):
+        await send({"type": "http.response.body", "body": b"x" * 2**20, "more_body": number < 99})
+        print(number, flush=True)
+
+Server(application, listener=socket.socket(fileno=int(sys.argv[1]))).run()
+"""
+
+
+def test_a_download_is_made_no_faster_than_it_is_read(tmp_path):
+    progress = tmp_path / "progress"
+    environment = scratch_environment(tmp_path, DJANGO_SETTINGS_MODULE="todoboard.settings")
+    with socket.create_server(("127.0.0.1", 0)) as listener, progress.open("w") as output:
+        command = [sys.executable, "-c", STREAMING_SERVER, str(listener.fileno())]
+        with subprocess.Popen(command, env=environment, stdout=output, pass_fds=[listener.fileno()]) as process:
+            try:
+                url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+                with httpx.stream("GET", url, trust_env=False, timeout=60) as download:
+                    assert len(progress.read_text().split()) < 50
+                    assert len(download.read()) == 100 * MIB
+            finally:
+                process.kill()

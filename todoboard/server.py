@@ -28,6 +28,7 @@ request_log = logging.getLogger("todoboard.requests")
 MAX_UNSENT_BYTES = 4 * MIB
 _DRAIN_SECONDS = 10
 _LINGER_SECONDS = 5
+_STALLED_SECONDS = 120
 # After a restart every page reconnects at once. With short timeouts they would all give up in the queue, and again.
 _OPTIONS = {"request_buffer_size": MIB, "websocket_handshake_timeout": 60, "websocket_connect_timeout": 60}
 
@@ -114,6 +115,8 @@ class Server(daphne.server.Server):  # type: ignore[misc]
             protocol.dropConnection(abort=True)  # The page resynchronises when it reconnects.
         else:
             await super().handle_reply(protocol, message)
+        if message.get("more_body"):
+            await _wait_for_reader(protocol)
 
     def kill_all_applications(self) -> Deferred[None]:
         return Deferred.fromFuture(asyncio.ensure_future(self._drain()))
@@ -133,6 +136,15 @@ class Server(daphne.server.Server):  # type: ignore[misc]
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
         await asyncio.sleep(0.05)  # Twisted writes the last answers on its next turns.
+
+
+async def _wait_for_reader(request: Any) -> None:
+    """Holds a streamed download back to its reader's pace. Daphne would keep all of it in memory."""
+    for _ in range(_STALLED_SECONDS * 20):
+        if request.channel is None or _unsent_bytes(request.channel.transport) <= MAX_UNSENT_BYTES:
+            return
+        await asyncio.sleep(1 / 20)
+    request.channel.transport.abortConnection()
 
 
 def _unsent_bytes(transport: Any) -> int:

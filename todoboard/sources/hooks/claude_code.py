@@ -36,9 +36,8 @@ def translate(payload: Payload, report: Report, environment: Mapping[str, str]) 
     report.read_envelope(payload, environment.get("CLAUDE_PROJECT_DIR"))
     report.turn = payload.get("prompt_id")
     name = str(payload.get("hook_event_name"))
-    is_housekeeping = name == "SubagentStop" and not payload.get(
-        "agent_type"
-    )  # Compaction runs as a nameless subagent.
+    # Compaction runs as a nameless subagent.
+    is_housekeeping = name == "SubagentStop" and not payload.get("agent_type")
     if name in EVENTS and not is_housekeeping:
         report.describe(model=text(payload.get("model")))
         EVENTS[name](payload, report)
