@@ -24,6 +24,8 @@ from todoboard.audit.claims import claim_of, needs_tools
         ("Verify with targeted tests", "test"),
         ("Make the tests pass", "test"),
         ("Typecheck", "types"),
+        ("Run pytest tests/lint", "test"),
+        ("Run the lint rule tests", "test"),
         ("Final verification: fmt + clippy", "format lint"),
         ("运行所有测试", "test"),
         ("Run focused validation", ""),
@@ -83,3 +85,18 @@ def test_thinking_and_answering_need_no_tools():
     assert not any(
         map(needs_tools, ["Summarise the changes", "Write a summary", "Decide on a name", "Update the user"])
     )
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Run the export and check the output format",
+        "Run the migration and build indexes",
+        "Ensure the CLI builds correct URLs",
+        "Ensure the router compiles patterns lazily",
+        "Document the tests and how to build and run them",
+    ],
+)
+def test_a_check_s_word_in_another_sense_promises_no_run(wording):
+    claim = claim_of(wording)
+    assert claim is None or not claim.firm

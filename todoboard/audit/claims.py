@@ -8,33 +8,50 @@ from todoboard.audit.checks.tables import Kind
 
 _READ_CHARS = 400
 _NOUNS: dict[Kind, str] = {
-    "test": r"tests?|testing|suites?|specs|e2e|pytest|unittest|jest|vitest|mocha|rspec|ctest|nextest|phpunit|tox",
+    "test": r"tests?|testing|suites?|specs|e2e|pytest|unittest|jest|vitest|mocha|rspec|ctest|nextest|phpunit|[tn]ox"
+    r"|doctests?",
     "lint": r"lint(?:s|ers?|ing)?|eslint|clippy|ruff|flake8|pylint|rubocop|golangci|vet|shellcheck|biome|pre-commit",
-    "types": r"type[- ]?check(?:s|er|ing)?|check-types|(?<=, )types|tsc|mypy|pyright|cargo check",
+    "types": r"type[- ]?check(?:s|er|ing)?|check-types|(?<=, )types|tsc|mypy|pyright|basedpyright|ty|cargo check",
     "build": r"(?:re)?builds?|compiles?|compilation",
-    "format": r"fmt|format(?:s|ters?|ting)?|gofmt|rustfmt|prettier",
+    "format": r"fmt|format(?:s|ters?|ting)?|gofmt|rustfmt|prettier|black(?![ -]box)|isort",
 }
 _NOUN = "|".join(_NOUNS.values())
 # A noun that is part of a path, or that describes the next word, names no check: "build.py", "test data".
 _NOT_A_CHECK = (
     r"(?![\w/]*[._]\w)(?! (?:data|plans?|server|env\w*|fixtures?|db|database|quer\w+|requests?|pages?|app|repo|"
-    r"names?|config\w*|setup|helpers?|artifacts?|messages?|prompts?|sessions?|generat\w+|migrations?)\b)"
+    r"names?|config\w*|setup|helpers?|artifacts?|messages?|prompts?|sessions?|generat\w+|migrations?"
+    r"|index(?:es)?|the (?:results?|output))\b)"
 )
 _MENTIONS = {kind: re.compile(rf"(?<![\w.])(?:{nouns})\b{_NOT_A_CHECK}") for kind, nouns in _NOUNS.items()}
+# Options and their values, the folders that a check is given, and words that only say which tests or what format.
+_QUALIFIERS = re.compile(
+    r" (?:-p|-k|--(?:package|features|test|bin))[ =][\w-]+| --?[a-z][\w=-]*| \w+/(?= |$)|(?<=pytest) \w+/\S+"
+    r"|\b(?:output|file|date|wire|log) formats?\b"
+    rf"|\b(?!{_NOUNS['test']})(?:{_NOUN})"
+    r"(?:[ -](?!(?:and|then|plus|or|with|before|after|cargo|go|npm|make|unit|full)\b)\w+)?[ -](?=tests\b)"
+)
 _ANY_CHECK = re.compile(r"\b(?:checks?|validations?|verifications?|ci|quality gates?)\b")
 _SUITES = re.compile(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
 
 _LABEL = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s*")
 _CLAUSE = r"(?:^|[,;:(+&—–]\s*|[.-] |\b(?:and|then) )(?:(?:finally|also|final|now) )?"
 _RUN = re.compile(rf"{_CLAUSE}(?:re-?)?(?:run|running|ran|execute)(?:/\w+| and \w+)?\b(?![-.])(?=(?P<rest>.*))")
-_NEXT_TASK = r"(?:,|;|\band|\bthen) (?:fix|update|add|write|address|adjust|commit|open|review|report|summari[sz]e)\b"
+_NEXT_TASK = (
+    r"(?:,|;|\band|\bthen) "
+    r"(?:fix|update|add|write|address|adjust|commit|open|review|report|summari[sz]e|inspect|compare|check the)\b"
+)
 _END_OF_OBJECTS = re.compile(rf" (?:to|so) |{_NEXT_TASK}")
 # In "Run the migration on the test cluster", what follows the preposition is not what is run.
-_CIRCUMSTANCE = re.compile(r" (?:for|on|with|against|after|before|in|from) .*?(?=,| and |$)")
+_CIRCUMSTANCE = re.compile(
+    r" (?:for|on|with|against|after|before|in|from) (?:(?:src|source|lib)/? and )?.*?(?=,| and |$)"
+)
 _CONFIRM = re.compile(
     rf"{_CLAUSE}(?:verify|ensure|confirm|check(?! wh| if)|validate|make sure|(?:make|get)(?= (?:\S+ ){{1,3}}\w+$))\b"
     r"(?P<rest>[^;]*?"
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|compiles?|builds)\b)(?! (?:through|to|the|a|an)\b)"
+    # With an object, as in "builds correct URLs", the verb is about what the program does.
+    r"(?:(?<!builds)(?<!compiles)|(?! (?!(?:and|or|with|without|on|for|in|under|after|before|again|ok|fine|\w+ly"
+    r"|pass\w*|succeed|clean|are|via|using|across)\b)\w))"
 )
 _BETWEEN_CHECKS = "the|all|full|targeted|focused|existing|and|then|cargo|go|npm|pnpm|yarn|make|mvn|dotnet"
 _BARE_CHECKS = rf"(?:(?:{_BETWEEN_CHECKS}|{_NOUN})\b[ ,/+&]*+)++"
@@ -42,6 +59,7 @@ _ONLY_CHECKS = re.compile(
     rf"(?:(?:final|verify|verification|validate|validation)\b(?: with| via)?[ :(-]*+)*+(?P<rest>{_BARE_CHECKS})"
     r"(?:$|[.)]$|--|(?:project|changes|code(?:base)?|everything|workspace|solution)$|(?:to )?verify\b|commit\b)"
 )
+_RUNS_THEM = re.compile(r"\btests?\b[^.;]{0,60}(?:,|\band|\bthen) run (?:them|it)\b")
 _TRIES = re.compile(r"(?:test(?! for\b| cases?\b|:)|verify|validate)\b")
 _FOREIGN: dict[Kind, re.Pattern[str]] = {
     "test": re.compile(
@@ -74,7 +92,8 @@ _IMPROVISED = re.compile(
 )
 _EXPECTS_FAILURE = re.compile(
     r"\b(?:verify|confirm|ensure|see|watch|check|expect\w*|should|must|show|prove)\b(?:(?!\b(?:no|not|none|nothing|fix)\b"
-    r"|n't).)*\bfail|\breproduc|\bbaseline\b|\bred\b|\bto (?:see|find|identify|list|capture|collect|discover|assess)\b"
+    r"|n't).)*\bfail(?!.*\b(?:fixed|gone|resolved)\b)|\breproduc|\bbaseline\b|\bred\b"
+    r"|\bfailing tests?\b.*\brun (?:them|it)\b|\bto (?:see|find|identify|list|capture|collect|discover|assess)\b"
     r"|\b(?:known|pre-?existing|expected|unrelated) (?:\w+ )?(?:fail|error)|\bblocked\b"
 )
 _NEEDS_TOOLS = re.compile(
@@ -159,8 +178,11 @@ def _promised(text: str) -> frozenset[Kind] | None:
         return kinds
     if any(_ANY_CHECK.search(_CIRCUMSTANCE.sub("", words)) for words in objects):
         return _mentioned(" ; ".join(words.partition(" with ")[2] for words in objects))
+    if (them := _RUNS_THEM.search(text)) and not _DESCRIBES_A_RUN.search(text[: them.end()]):
+        return frozenset({"test"})
     return frozenset(kind for kind, pattern in _FOREIGN.items() if pattern.search(text)) or None
 
 
 def _mentioned(text: str) -> frozenset[Kind]:
+    text = _QUALIFIERS.sub(" ", text)
     return frozenset(kind for kind, pattern in _MENTIONS.items() if pattern.search(text))

@@ -73,10 +73,11 @@ def _of_shell(call: Call, tables: Tables) -> dict[str, Any]:
         "edits_code": any(map(_is_code, edited)),
         "changes_state": bool(files) or any(not (purpose.reads_only or purpose.kinds) for _, purpose in judged),
         "checks": checks,
+        "process": results.process_left_running(call),
     }
     if reads_only:
         return fields
-    fields |= _ending(call, tables) | {"process": results.process_left_running(call)}
+    fields |= _ending(call, tables)
     if checks and checks[-1].exit == "echoed":
         fields["exit_code"] = results.echoed_code(call)
     if results.is_in_background(call) and not call.failed:

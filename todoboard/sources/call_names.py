@@ -28,7 +28,7 @@ class CallNames(BaseModel):
         """`place` is the same for every copy of a call. Calls that share a `reply` are answered in order."""
         request = digest(request)
         origin = digest(place, request)[:10]
-        uses = self.uses[call_id] = self.uses.pop(call_id, None) or _Uses(first=origin)
+        uses = self.uses[call_id] = self.uses.pop(call_id, _Uses(first=origin))
         if len(self.uses) > _IDS_REMEMBERED:
             del self.uses[next(iter(self.uses))]
         if copied := next((name for name, asked in uses.unanswered if asked == request), None):

@@ -42,3 +42,25 @@ def test_arguments_that_are_written_out_are_known(source, arguments):
 )
 def test_whatever_would_need_running_is_not(source):
     assert [call.known for call in calls_in(source)] == [False]
+
+
+def test_a_call_mapped_over_a_literal_list_is_one_call_for_each_item():
+    source = """const workdir = "/w"; const jobs = [["a", "ls"], ["b", "pwd"]];
+        await Promise.all(jobs.map(([name, cmd]) => tools.exec_command({cmd, workdir})));"""
+    assert [(call.known, call.arguments) for call in calls_in(source)] == [
+        (True, {"cmd": command, "workdir": "/w"}) for command in ("ls", "pwd")
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "const all = ['ls']; all.push(x); all.map(cmd => tools.exec_command({cmd}));",
+        "['ls'].filter(f).map(cmd => tools.exec_command({cmd}));",
+        "if (x) ['ls'].map(cmd => tools.exec_command({cmd}));",
+        "['ls'].map(cmd => x && tools.exec_command({cmd}));",
+        "[['a', 'ls']].map(([, cmd]) => tools.exec_command({cmd}));",
+    ],
+)
+def test_a_mapped_call_is_unknown_if_its_list_or_its_running_is(source):
+    assert [call.known for call in calls_in(source)] == [False]

@@ -12,7 +12,7 @@ from todoboard.audit.checks.tables import Entry, Kind, Tables, program_name
 _KINDS = frozenset(get_args(Kind))
 _MAX_WORDS = 60
 _MAX_WRAPPERS = 4
-_WRAPPER_OPERANDS = 3
+_WRAPPER_OPERANDS = 4
 """How far past a wrapper its command may start, as in `timeout 60 pytest` or `docker exec -e X=1 web pytest`."""
 _INTERPRETERS = frozenset({"python", "py", "node", "tsx", "ts-node", "ruby", "php", "bash", "sh", "zsh"})
 _INLINE_OPTIONS = frozenset({"-", "-c", "-e", "--eval"})
@@ -20,6 +20,8 @@ _SOURCE_FILE = re.compile(r"\.(?:[cm]?[jt]sx?|py|sh)$")
 _NAME_WORD = re.compile(r"e2e|[A-Z]?[a-z][a-z\d]*|[A-Z]+")
 _SHELL_SCRIPT = re.compile(r"\.(?:sh|bash|zsh|ps1)$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|e2e)/")
+_PYTHON_VERSION = re.compile(r"(?:^|,)(?:py[\d.]*|3\.\d+)(?:,|$)")
+_COLOUR_CHOICES = frozenset({"always", "never", "auto"})
 _INLINE_CHECK = re.compile(r"\b(?:pytest|unittest|subprocess|child_process)\b")
 
 
@@ -39,15 +41,17 @@ _OPAQUE = Purpose(opaque=True, known=False)
 
 
 def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
-    words = words[:_MAX_WORDS]
+    words = _spelled_out(words[:_MAX_WORDS])
     operands = _operands(words, tables)
     entries = _longest_entries(words, operands, tables)
     roles = {entry.role for entry in entries}
     rest = operands[len(entries[0].arguments) :] if entries else operands
     if "runner" in roles and (rest or roles == {"runner"}):
         purpose = _tasks(words, rest, tables, depth)
-        if purpose.opaque and roles & _KINDS and program_name(words[0]) in {"tox", "nox"}:
-            purpose = Purpose(frozenset({"test"}), is_task=True)  # Their other environments are Python versions.
+        if roles & _KINDS and program_name(words[0]) in {"tox", "nox"}:
+            # Their other environments are Python versions.
+            tests = purpose.opaque or any(_PYTHON_VERSION.search(words[at]) for at in rest)
+            purpose = Purpose(purpose.kinds | {"test"}, is_task=True) if tests else purpose
     elif kinds := roles & _KINDS:
         purpose = Purpose(cast("frozenset[Kind]", frozenset(kinds)), is_task="runner" in roles)
     elif "wrapper" in roles and depth < _MAX_WRAPPERS:
@@ -57,6 +61,17 @@ def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
     else:
         purpose = _unlisted(words, operands, tables)
     return _after_options(purpose, words, tables)
+
+
+def _spelled_out(words: Sequence[str]) -> Sequence[str]:
+    """The usual form of a command that has several."""
+    program, *rest = words
+    if program_name(program) == "python" and rest and rest[0].startswith("-m") and rest[0] != "-m":
+        return [program, "-m", rest[0][2:], *rest[1:]]
+    if program_name(program) == "cargo" and "run" in rest and "--" in rest and "xtask" in rest[: rest.index("--")]:
+        return [program, "xtask", *rest[rest.index("--") + 1 :]]
+    # Some tools' `--color` takes a value, and others' does not.
+    return [program, *(word for before, word in pairwise(words) if before != "--color" or word not in _COLOUR_CHOICES)]
 
 
 def _operands(words: Sequence[str], tables: Tables) -> list[int]:

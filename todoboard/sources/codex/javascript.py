@@ -19,6 +19,7 @@ _STRAIGHT_THROUGH = frozenset(
 _KEYWORDS = {"true": True, "false": False, "null": None, "undefined": None}
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
+_MAX_MAPPED = 50
 _MAX_STEPS = 100_000
 _MAX_STRING_CHARS = 2**24
 
@@ -43,13 +44,14 @@ def calls_in(source: str) -> list[ScriptCall]:
     exit_at = min((node.end_byte for node in nodes if _leaves_script(node)), default=root.end_byte)
     calls: list[ScriptCall] = []
     for node in sorted((node for node in nodes if _tool_of(node)), key=lambda node: node.end_byte):
+        mapper = _mapper_of(node)
         try:
-            given = _children(node.child_by_field_name("arguments"))
-            arguments, known = literals.value(given[0]) if given else {}, True
+            each, known = literals.arguments(node, mapper), True
         except (_NotLiteralError, RecursionError, ValueError):
-            arguments, known = None, False
-        known = known and not root.has_error and node.start_byte < exit_at and _runs_once(node)
-        calls.append(ScriptCall(index=len(calls) + 1, tool=_tool_of(node), arguments=arguments, known=known))
+            each, known = [None], False
+        known = known and not root.has_error and node.start_byte < exit_at and _runs_once(mapper or node)
+        for arguments in each:
+            calls.append(ScriptCall(index=len(calls) + 1, tool=_tool_of(node), arguments=arguments, known=known))
     return calls
 
 
@@ -58,10 +60,30 @@ class _Literals:
 
     def __init__(self, nodes: list[Node]) -> None:
         self.steps = 0
+        self.bound: dict[str, Any] = {}
         self.mentions: dict[str, list[Node]] = {}
         for node in nodes:
             if node.type in ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"):
                 self.mentions.setdefault(_text(node), []).append(node)
+
+    def arguments(self, call: Node, mapper: Node | None) -> list[Any]:
+        """What a call is given, each time that it is made."""
+        given = _children(call.child_by_field_name("arguments"))
+        if mapper is None:
+            return [self.value(given[0]) if given else {}]
+        items = self.value(_field(_field(mapper, "function"), "object"))
+        bare = _field(call.parent, "parameter")
+        parameters = [bare] if bare else _children(_field(call.parent, "parameters"))
+        if not (given and isinstance(items, list) and len(items) <= _MAX_MAPPED and len(parameters) == 1):
+            raise _NotLiteralError
+        each = []
+        try:
+            for item in items:
+                self.bound = _bindings(parameters[0], item)
+                each.append(self.value(given[0]))
+        finally:
+            self.bound = {}
+        return each
 
     def value(self, node: Node | None) -> Any:
         self.steps += 1
@@ -78,7 +100,7 @@ class _Literals:
             case "object":
                 return dict(map(self._member, _children(node)))
             case "identifier" | "shorthand_property_identifier":
-                return self._constant(node)
+                return self.bound[_text(node)] if _text(node) in self.bound else self._constant(node)
             case keyword if keyword in _KEYWORDS:
                 return _KEYWORDS[keyword]
         raise _NotLiteralError
@@ -111,9 +133,13 @@ class _Literals:
         declarator = first.parent
         if declarator is None or declarator.type != "variable_declarator" or first == use or not _runs_once(first):
             raise _NotLiteralError
-        value = self.value(declarator.child_by_field_name("value"))
+        bound, self.bound = self.bound, {}  # A callback's parameters mean nothing where the constant was declared.
+        try:
+            value = self.value(declarator.child_by_field_name("value"))
+        finally:
+            self.bound = bound
         is_fixed = not isinstance(value, list | dict) and _text(declarator.parent).startswith("const")
-        is_shadowed = not _runs_once(use) or any(_is_declared(other) for other in others)
+        is_shadowed = not (_runs_once(use) or (bound and is_fixed)) or any(_is_declared(other) for other in others)
         if is_shadowed or not (
             is_fixed or all(other.start_byte >= use.start_byte and _runs_once(other) for other in others)
         ):
@@ -151,6 +177,29 @@ def _tool_of(node: Node) -> str:
     if callee is None or _text(callee.child_by_field_name("object")) != "tools":
         return ""
     return _text(callee.child_by_field_name("property") or callee.child_by_field_name("index")).strip("\"'")
+
+
+def _field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def _mapper_of(call: Node) -> Node | None:
+    """The whole of `LIST.map(item => CALL)`, which makes the call once for each item."""
+    callback = call.parent
+    if callback is None or callback.type != "arrow_function" or callback.parent is None:
+        return None
+    mapper = callback.parent.parent
+    return mapper if _text(_field(_field(mapper, "function"), "property")) == "map" else None
+
+
+def _bindings(parameter: Node, item: Any) -> dict[str, Any]:
+    if parameter.type == "identifier":
+        return {_text(parameter): item}
+    names = _children(parameter) if parameter.type == "array_pattern" else []
+    is_plain = all(name.type == "identifier" for name in names) and _text(parameter).count(",") == len(names) - 1
+    if not (is_plain and isinstance(item, list) and len(item) >= len(names)):
+        raise _NotLiteralError
+    return dict(zip(map(_text, names), item, strict=False))
 
 
 def _runs_once(node: Node) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from todoboard.sources.values import decoded, integer, mapping, string
+from todoboard.sources.values import Record, decoded, integer, mapping, mappings, string
 
 _HEADER_CHARS = 400
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
@@ -34,7 +34,17 @@ def outcome_of(text: str) -> Outcome:
 
 
 def structured_outcome(text: str) -> Outcome | None:
-    result = mapping(decoded(text)) if text.startswith("{") else {}
+    return _structured(mapping(decoded(text))) if text.startswith("{") else None
+
+
+def structured_outcomes(text: str) -> list[Outcome]:
+    """A script may print one result, or all that `Promise.all` or `Promise.allSettled` gave it."""
+    printed = decoded(text) if text.startswith(("{", "[")) else None
+    results = mappings(printed) or [mapping(printed)]
+    return [outcome for result in results if (outcome := _structured(mapping(result.get("value")) or result))]
+
+
+def _structured(result: Record) -> Outcome | None:
     facts = mapping(result.get("metadata")) or result
     if not isinstance(result.get("output"), str) or not facts.keys() & {"exit_code", "session_id"}:
         return None

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from todoboard.events.types import RawEvent
 from todoboard.sources.codex.javascript import ScriptCall, calls_in
-from todoboard.sources.codex.outputs import Outcome, is_refusal, structured_outcome
+from todoboard.sources.codex.outputs import Outcome, is_refusal, structured_outcomes
 from todoboard.sources.thread import Thread
 from todoboard.sources.values import mapping
 
@@ -191,7 +191,7 @@ def _outcomes(script: Script, work: list[ScriptCall]) -> dict[int, Outcome]:
     printed = [text for text in script.printed if text != _PLAN_ANSWER] or script.printed
     commands = [call for call in work if call.tool != "apply_patch"] or work
     patches = {call.index: Outcome(_PLAN_ANSWER) for call in work if call not in commands}
-    structured = [outcome for text in printed if (outcome := structured_outcome(text))]
+    structured = [outcome for text in printed for outcome in structured_outcomes(text)]
     if len(structured) == len(commands):
         return patches | {call.index: outcome for call, outcome in zip(commands, structured, strict=True)}
     if len(commands) > 1:
