@@ -102,3 +102,21 @@ def test_a_late_call_leaves_the_ids_of_other_steps_alone(agent):
     for each in (agent, other):
         each.write("Sketch a design", "Ship it")
     assert agent.step("Ship it").id == other.step("Ship it").id
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "dropped"),
+    [
+        ("Implement the minimal fix", "Guard against an empty token", False),
+        ("> Rework the cache", "x Key entries by tenant", True),
+        ("Run the integration tests", "Run clippy", True),
+        ("Run cargo check", "Validate the workspace", False),
+        ("Add regression coverage", "Write tests for empty input", False),
+        ("Escape formulas", "Update the changelog", True),
+        ("> Run the tests", "x Update the changelog", True),
+    ],
+)
+def test_a_step_rewritten_in_place_with_no_shared_word(agent, before, after, dropped):
+    agent.write("x Read the module", before, "Ship it")
+    agent.write("x Read the module", after, "Ship it")
+    assert any(step.dropped for step in agent.plan.steps) == dropped

@@ -7,7 +7,7 @@ from itertools import count
 
 from todoboard.plans.items import Item
 from todoboard.plans.plan import FINISHED, Step
-from todoboard.plans.wording import keywords, label, normalised, similarity
+from todoboard.plans.wording import is_placeholder, keywords, label, may_be_one_check, normalised, similarity
 
 _REWORDED = 0.55
 _REWORDED_IN_PLACE = 0.2
@@ -102,9 +102,18 @@ class _Matching:
             for place in vacated[leader][:_RIVALS]:
                 old = self.steps[place].content
                 keeps_label = bool(self.pairs and label(old)) and label(old) == label(item.content)
-                if (score := similarity(old, item.content)) >= _REWORDED_IN_PLACE or keeps_label:
+                if (
+                    (score := similarity(old, item.content)) >= _REWORDED_IN_PLACE
+                    or keeps_label
+                    or (self._is_only_change_here(position, vacated[leader]) and _restates(self.steps[place], item))
+                ):
                     scored.append((-score, abs(place - position), position, place))
         self._pair_best(scored, self.steps)
+
+    def _is_only_change_here(self, position: int, vacated: Sequence[int]) -> bool:
+        """One item stands for one step, in a list that otherwise goes on."""
+        neighbours = [other for other in (position - 1, position + 1) if 0 <= other < len(self.items)]
+        return len(vacated) == 1 and bool(neighbours) and all(other in self.pairs for other in neighbours)
 
     def _pair_best(self, scored: list[tuple[float, int, int, int]], steps: Sequence[Step]) -> None:
         for _, _, position, place in sorted(scored):
@@ -121,6 +130,11 @@ class _Matching:
 
     def _pair(self, position: int, step: Step) -> None:
         self.pairs[position] = self.free.pop(step.id)
+
+
+def _restates(step: Step, item: Item) -> bool:
+    """Agents spell out a vague step once they know the work, and sum up a named check as "Validate"."""
+    return is_placeholder(step.content) or may_be_one_check(step.content, item.content)
 
 
 def _is_untouched(step: Step, item: Item) -> bool:

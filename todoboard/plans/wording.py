@@ -17,11 +17,33 @@ _FILLER = re.compile(
     "this|those|to|up|use|via|when|with"
 )
 _COMMON_VERBS = frozenset({"add", "chang", "creat", "fix", "implem", "mak", "run", "updat", "writ"})
+_PLACEHOLDERS = _COMMON_VERBS | {
+    *("apply", "patch", "edit", "soluti", "featur", "issu", "bug", "proble", "approa", "work"),
+    *(
+        "minim",
+        "focus",
+        "target",
+        "narrow",
+        "scop",
+        "smalle",
+        "necess",
+        "need",
+        "requir",
+        "reques",
+        "chosen",
+        "root",
+        "caus",
+    ),
+}
+_CHECKS = frozenset({"test", "lint", "check", "build", "typech"})
+_ANY_CHECK = re.compile(r"(?i)\b(?:validat|verif|checks\b)")
 _SYNONYMS = {
-    **dict.fromkeys(["verify", "verifi", "valida"], "test"),
+    **dict.fromkeys(["verify", "verifi", "valida", "pytest", "nextes", "covera"], "test"),
     **dict.fromkeys(["invest", "explor", "examin", "analyz", "analys"], "inspec"),
     **dict.fromkeys(["docume", "readm"], "doc"),
+    **dict.fromkeys(["clippy", "ruff", "eslint", "linter"], "lint"),
     "delet": "remov",
+    "fmt": "format",
 }
 
 
@@ -52,6 +74,18 @@ def coverage(text: str, theirs: frozenset[str]) -> float:
     """The share of a step's keywords that a vocabulary holds, with or without the step's remarks in brackets."""
     readings = (keywords(text), keywords(_ASIDE.sub("", text[:_COMPARED_CHARS])))
     return max((len(ours & theirs) / len(ours) for ours in readings if ours), default=0.0)
+
+
+def is_placeholder(text: str) -> bool:
+    """It stands for work that is not yet known, as "Implement the fix" does."""
+    return keywords(text) <= _PLACEHOLDERS
+
+
+def may_be_one_check(*texts: str) -> bool:
+    """All are about checking, and one of them does not say how."""
+    return all(keywords(text) & _CHECKS for text in texts) and any(
+        _ANY_CHECK.search(text[:_COMPARED_CHARS]) for text in texts
+    )
 
 
 def label(text: str) -> str:
