@@ -15,6 +15,7 @@ def serious_violations(page):
     found = []
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
+        page.evaluate("Promise.allSettled(document.getAnimations().map(fade => fade.finished))")
         violations = page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then(r => r.violations)")
         found += [
             f"{scheme}: {violation['id']} at {node['target']}: {node['failureSummary']}"

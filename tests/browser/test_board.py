@@ -9,6 +9,7 @@ from lovia import Agent, Runner, Todo, tool
 from lovia import testing as scripted
 from playwright.sync_api import expect
 
+from tests.browser.accessibility import serious_violations
 from tests.support.events import ago, call, labels, message, plan, state, todos
 from tests.support.server import Server, scratch_environment
 from tests.support.services import Postgres, Redis
@@ -172,3 +173,22 @@ def test_a_write_to_one_process_shows_in_a_browser_on_another(open_as, tmp_path)
             for steps, progress in ((["> Read", "Fix"], "0 of 2"), (["x Read", "> Fix"], "1 of 2")):
                 project.send(plan("s", *steps))
                 expect(page.locator(".card")).to_contain_text(progress)
+
+
+def test_no_form_of_the_board_or_its_side_pages_has_a_serious_accessibility_fault(open_as, own_server):
+    page = open_as(own_server.start())
+    assert serious_violations(page) == []
+    own_server.stop()
+    own_server.start("--demo")
+    expect(page.locator(".card")).to_have_count(12)
+    for path in (
+        "/",
+        "/?view=compact",
+        "/?repository=none",
+        "/no-such-page",
+        "/accounts/login/",
+        "/admin/",
+        "/admin/board/toolcall/",
+    ):
+        page.goto(path)
+        assert serious_violations(page) == [], path
