@@ -2,6 +2,7 @@ from collections.abc import Callable
 from zoneinfo import ZoneInfo
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import is_valid_path
 from django.utils import timezone
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -17,5 +18,17 @@ def browser_time_zone(get_response: View) -> View:
             zone = None
         with timezone.override(zone):
             return get_response(request)
+
+    return middleware
+
+
+def optional_trailing_slash(get_response: View) -> View:
+    """Answer `/audit/` as `/audit`, as the write routes do. Not by a redirect, which many scripts would not follow."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        path = request.path_info
+        if path.endswith("/") and not is_valid_path(path) and is_valid_path(path[:-1]):
+            request.path, request.path_info = request.path[:-1], path[:-1]
+        return get_response(request)
 
     return middleware
