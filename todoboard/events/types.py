@@ -20,7 +20,7 @@ _PLAUSIBLE_YEARS = range(1970, 9000)
 
 def _in_utc(moment: datetime) -> datetime:
     if moment.year not in _PLAUSIBLE_YEARS:
-        raise ValueError("the year is out of range")
+        raise ValueError(f"send a time in a year from {_PLAUSIBLE_YEARS[0]} to {_PLAUSIBLE_YEARS[-1]}, or none")
     return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
 
 
@@ -152,5 +152,6 @@ def describe(error: ValidationError, skip: int = 0) -> str:
         if fault["type"].startswith("union_tag"):
             faults.append("type: must be session, message, tool_call, tool_result, state or marker")
         else:
-            faults.append(f"{'.'.join(map(str, fault['loc'][skip:])) or 'body'}: {fault['msg']}")
+            reason = fault["msg"].removeprefix("Value error, ")
+            faults.append(f"{'.'.join(map(str, fault['loc'][skip:])) or 'body'}: {reason}")
     return "; ".join(faults)
