@@ -1,3 +1,7 @@
+import subprocess
+
+import pytest
+
 from tests.support.server import PASSWORD
 
 
@@ -10,3 +14,19 @@ def test_a_weak_password_gets_a_warning_and_an_empty_one_is_refused(server):
     assert (strong.returncode, strong.stderr) == (0, "")
     assert (weak.returncode, "too short" in weak.stderr) == (0, True)
     assert (empty.returncode, "empty" in empty.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "password"),
+    [
+        (b"login Ren\xe9", b""),
+        (b"key create --scope read --project caf\xe9", b""),
+        (b"user create Ren\xe9 --role viewer --password-stdin", PASSWORD.encode()),
+        (b"user create rene --role viewer --password-stdin", b"mot de passe \xe9l\xe9gant"),
+    ],
+)
+def test_text_in_another_encoding_gets_one_line(server, arguments, password):
+    command = [server.executable, *arguments.split()]
+    done = subprocess.run(command, env=server.env, input=password, capture_output=True)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, b"", 1)
+    assert b"not valid UTF-8" in done.stderr

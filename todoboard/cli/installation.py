@@ -36,6 +36,10 @@ def installation() -> Iterator["Config"]:
         raise click.ClickException(" ".join(error.messages)) from None
     except DatabaseError as error:
         raise click.ClickException(_database_trouble(settings.CONFIG, error)) from None
+    except UnicodeEncodeError as error:
+        raise click.ClickException(
+            f"Some text is not valid {error.encoding.upper()}. Check what you gave, and the terminal's encoding."
+        ) from None
     except PermissionError as error:
         raise click.ClickException(
             f"Cannot write to {error.filename}. Set TODOBOARD_DATA to a folder that you can write to."

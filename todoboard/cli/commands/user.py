@@ -1,3 +1,4 @@
+import os
 import sys
 
 import click
@@ -18,7 +19,7 @@ def command() -> None:
 def create(name: str, role: str, project: str, password_stdin: bool) -> None:
     """Add a person to a project. Someone who exists gets the new role and password."""
     if password_stdin:
-        password = sys.stdin.readline().rstrip("\r\n")
+        password = os.fsdecode(sys.stdin.buffer.readline()).rstrip("\r\n")
     else:
         password = click.prompt("Password", hide_input=True, confirmation_prompt=True)
     if not password:
