@@ -43,7 +43,7 @@ class Server:
         with self.log.open("ab") as log:
             command = [self.executable, "serve", "--port", str(self.port), *options]
             self.process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
-        eventually(self._answers, seconds=90)
+        eventually(self.answers, seconds=90)
         return self
 
     def stop(self):
@@ -76,7 +76,7 @@ class Server:
     def sign_in_link(self, username=None):
         return self.output_of("login", *filter(None, [username]))
 
-    def _answers(self):
+    def answers(self):
         assert self.process.poll() is None, self.log.read_text()
         try:
             return self.http.get("/healthz").status_code == 200
