@@ -42,11 +42,15 @@ def start() -> None:
 
 def _repeat(job: Callable[[], object], pause: timedelta) -> None:
     time.sleep(min(pause, _FIRST_RUN_WITHIN).total_seconds())
+    is_waiting = False
     while True:
         try:
             job()
+            is_waiting = False
         except (OperationalError, InterfaceError):
-            logger.warning("%s waits for the database", job.__name__)
+            if not is_waiting:
+                logger.warning("%s waits for the database", job.__name__)
+            is_waiting = True
         except Exception:
             logger.exception("%s failed, and will run again", job.__name__)
         finally:
