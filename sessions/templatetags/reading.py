@@ -56,6 +56,8 @@ def clock(moment: datetime, precision: str = "minutes") -> str:
 def period(start: datetime, end: datetime) -> str:
     start, end = timezone.localtime(start), timezone.localtime(end)
     day = "today" if start.date() == timezone.localdate() else format_date(start, "j M Y,")
+    if start.replace(second=0, microsecond=0) == end.replace(second=0, microsecond=0):
+        return f"{day} {start:%H:%M}"
     return f"{day} {start:%H:%M}–{format_date(end, 'H:i' if end.date() == start.date() else 'j M, H:i')}"
 
 
