@@ -120,3 +120,16 @@ def test_the_audit_meets_its_score_on_the_labelled_sessions(tmp_path):
     scoring = [sys.executable, "-B", shared("tools/score_audit.py")]
     done = subprocess.run(scoring, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_folder_that_cannot_be_listed_does_not_pass_unseen(repository, monkeypatch):
+    def scandir(path, real=os.scandir):  # File modes would not stop root.
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    transcript(repository / "clean.jsonl")
+    (repository / "locked").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    result = CliRunner().invoke(command, ["."])
+    assert (result.exit_code, result.stderr.startswith("locked: ")) == (2, True)

@@ -68,7 +68,10 @@ def _cleaned_events(path: Path, on_problem: OnProblem) -> Iterator[RawEvent]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
+    """Yields a folder that it may not list too, so that reading it reports the cause."""
+    errors: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = sorted(set(folders) - _FOLDERS_WITHOUT_TRANSCRIPTS)
         files = (Path(parent, name) for name in sorted(names))
         yield from (file for file in files if may_be_transcript(file) and file.is_file())
+    yield from (Path(error.filename) for error in errors if isinstance(error, PermissionError))
