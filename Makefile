@@ -9,7 +9,7 @@ run: .venv/run.stamp
 	@$(BIN)/todoboard serve $(ARGS)
 
 test: .venv/dev.stamp
-	TODOBOARD_TEST_DATABASE=$(DATABASE) $(BIN)/pytest $(ARGS)
+	TODOBOARD_TEST_DATABASE=$(DATABASE) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check

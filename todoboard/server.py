@@ -11,6 +11,7 @@ import asyncio
 import gc
 import logging
 import socket
+from http import HTTPStatus
 from typing import Any
 
 from daphne.http_protocol import HTTPFactory, WebRequest
@@ -18,7 +19,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet.defer import Deferred
 
 from sessions.ingest.router import refusal
-from sessions.problems import body_too_large
+from sessions.problems import Problem, body_too_large, unavailable
 from sessions.services import start_services
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
 
@@ -45,31 +46,32 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         self.channel.transport.setTcpNoDelay(True)  # Or a small frame may wait 40 ms for an acknowledgement.
         super().gotLength(length)
         if length is not None and length > MAX_BODY_BYTES:
-            self._refuse()
+            self._refuse(body_too_large())
 
     def handleContentChunk(self, data: bytes) -> None:  # noqa: N802
         self.received += len(data)
         if self.received > MAX_BODY_BYTES and not self.refused:
-            self._refuse()
+            self._refuse(body_too_large())
         if not self.refused:
             super().handleContentChunk(data)
 
     def process(self) -> Any:
+        if self.server.draining and not self.refused:  # It came over a connection that was already open.
+            self._refuse(unavailable("The server is shutting down."))
         if self.refused:
             return self.channel.loseConnection()
         return super().process()
 
-    def _refuse(self) -> None:
+    def _refuse(self, problem: Problem) -> None:
         self.refused = True
         self.requestHeaders.removeHeader(b"Expect")  # Or Twisted would invite the body.
         headers = {"content-type": (self.getHeader(b"Content-Type") or b"").decode("latin-1")}
-        reply = refusal(self.channel._path.decode("latin-1"), headers, body_too_large())
+        reply = refusal(self.channel._path.decode("latin-1"), headers, problem)
         transport = self.channel.transport
-        transport.write(
-            b"HTTP/1.1 413 Content Too Large\r\nContent-Type: %b\r\n"
-            b"Connection: close\r\nContent-Length: %d\r\n\r\n%s"
-            % (reply.content_type.encode(), len(reply.body), reply.body)
-        )
+        fields = {**reply.headers, "Content-Type": reply.content_type, "Content-Length": len(reply.body)}
+        head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+        status = f"HTTP/1.1 {reply.status} {HTTPStatus(reply.status).phrase}"
+        transport.write(f"{status}\r\n{head}Connection: close\r\n\r\n".encode() + reply.body)
         # Closing now would reset a client that is still sending, before it reads the answer.
         asyncio.get_running_loop().call_later(_LINGER_SECONDS, transport.loseConnection)
 
@@ -86,6 +88,7 @@ class Server(daphne.server.Server):  # type: ignore[misc]
         """Serves on a socket that already listens, or else on Daphne's `endpoints`."""
         super().__init__(application, **{"endpoints": ["listener"], **_OPTIONS, **options})
         self.ports: list[Any] = []
+        self.draining = False
         if listener:
             # Daphne insists on an endpoint, but its own way to name a socket cannot do IPv6.
             self.endpoints.clear()
@@ -123,6 +126,7 @@ class Server(daphne.server.Server):  # type: ignore[misc]
 
     async def _drain(self) -> None:
         """Stop listening, answer the requests in flight, then end whatever is left."""
+        self.draining = True
         for port in self.ports:
             port.stopListening()
         running = {

@@ -76,7 +76,7 @@ class AgentSession(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.title or self.agent or self.name
+        return self.title.strip() or self.agent.strip() or self.name.strip() or "Unnamed session"
 
     def get_absolute_url(self) -> str:
         return self._url

@@ -50,7 +50,7 @@ def test_a_real_lovia_agents_steps_tick_in_the_browser(page, server, own_project
 
 
 def test_the_empty_boards_curl_command_runs_as_copied(page, server):
-    suggestion = page.locator(".suggestions li", has_text="curl")
+    suggestion = page.locator(".suggestions li", has_text="Report from any program")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     suggestion.get_by_role("button", name="Copy").click()
     command = page.evaluate("navigator.clipboard.readText()")

@@ -20,6 +20,9 @@ def write_until_refused(project, name, acknowledged):
             answer = project.post("/api/v1/todo_write", {"session": name, "id": number, "todos": todos(f"x {number}")})
         except httpx.TransportError:
             return
+        if answer.status_code == 503:
+            assert "shutting down" in answer.json()["detail"]
+            return
         assert answer.status_code == 200
         acknowledged[name] = number
 

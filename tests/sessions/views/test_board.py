@@ -88,3 +88,8 @@ def test_the_number_of_queries_does_not_grow_with_the_board(team):
 
     client = team.client_of(team.viewer)
     assert queries("a") == queries("bcdefgh")
+
+
+def test_a_session_with_a_blank_name_still_has_a_link_to_click(team):
+    team.send(labels(" ", title=" "))
+    assert ">Unnamed session</a>" in team.client_of(team.viewer).get("/").text
