@@ -1,9 +1,10 @@
-"""Our overrides of Daphne's internals. Shutdown is in `operations/test_durability.py`."""
+"""Our overrides of Daphne's internals."""
 
 import json
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -12,6 +13,7 @@ from websockets.exceptions import ConnectionClosed
 from tests.support.events import labels, plan, state
 from tests.support.server import scratch_environment
 from tests.support.sockets import frame_with, open_socket
+from tests.support.waiting import eventually, is_listening
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
 
 
@@ -78,32 +80,55 @@ def test_a_browser_that_stops_reading_is_dropped_and_others_carry_on(server, pro
             frame_with(stalled, "The last word")
 
 
-STREAMING_SERVER = """
-import socket, sys
+SMALL_SERVER = """
+import asyncio, socket, sys
 import django
 django.setup()
 from todoboard.server import Server
 
 async def application(scope, receive, send):
     await send({"type": "http.response.start", "status": 200})
-    for number in range(100):
-        await send({"type": "http.response.body", "body": b"x" * 2**20, "more_body": number < 99})
-        print(number, flush=True)
+    parts = 100 if scope["path"] == "/download" else 1
+    for number in range(parts):
+        print(scope["path"], flush=True)
+        if scope["path"] == "/slow":
+            await asyncio.to_thread(sys.stdin.readline)
+        await send({"type": "http.response.body", "body": b"x" * 2**20, "more_body": number < parts - 1})
 
 Server(application, listener=socket.socket(fileno=int(sys.argv[1]))).run()
 """
 
 
-def test_a_download_is_made_no_faster_than_it_is_read(tmp_path):
-    progress = tmp_path / "progress"
+@pytest.fixture
+def small_server(tmp_path):
+    """Our Daphne around an application that notes each part as it makes it. `/slow` waits for a line of input."""
+    parts = tmp_path / "parts"
     environment = scratch_environment(tmp_path, DJANGO_SETTINGS_MODULE="todoboard.settings")
-    with socket.create_server(("127.0.0.1", 0)) as listener, progress.open("w") as output:
-        command = [sys.executable, "-c", STREAMING_SERVER, str(listener.fileno())]
-        with subprocess.Popen(command, env=environment, stdout=output, pass_fds=[listener.fileno()]) as process:
-            try:
-                url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-                with httpx.stream("GET", url, trust_env=False, timeout=60) as download:
-                    assert len(progress.read_text().split()) < 50
-                    assert len(download.read()) == 100 * MIB
-            finally:
-                process.kill()
+    with socket.create_server(("127.0.0.1", 0)) as listener, parts.open("w") as output:
+        port, command = listener.getsockname()[1], [sys.executable, "-c", SMALL_SERVER, str(listener.fileno())]
+        options = {"stdin": subprocess.PIPE, "stdout": output, "pass_fds": [listener.fileno()]}
+        process = subprocess.Popen(command, env=environment, **options)
+    with process, httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as http:
+        yield process, http, lambda: parts.read_text().split()
+        process.kill()
+
+
+def test_a_download_is_made_no_faster_than_it_is_read(small_server):
+    _, http, parts_made = small_server
+    with http.stream("GET", "/download") as download:
+        assert len(parts_made()) < 50
+        assert len(download.read()) == 100 * MIB
+
+
+def test_shutting_down_waits_for_a_request_in_flight_and_turns_new_ones_away(small_server):
+    process, http, parts_made = small_server
+    http.get("/")  # Its connection stays open.
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(httpx.get, f"{http.base_url}/slow", trust_env=False, timeout=60)
+        eventually(lambda: "/slow" in parts_made())
+        process.terminate()
+        eventually(lambda: not is_listening(http.base_url.port))
+        refusal = http.get("/")
+        process.stdin.close()
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "1")
+    assert slow.result().status_code == 200

@@ -66,7 +66,8 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         self.refused = True
         self.requestHeaders.removeHeader(b"Expect")  # Or Twisted would invite the body.
         headers = {"content-type": (self.getHeader(b"Content-Type") or b"").decode("latin-1")}
-        reply = refusal(self.channel._path.decode("latin-1"), headers, problem)
+        path = getattr(self, "path", None) or self.channel._path  # The channel has it until the body is in.
+        reply = refusal(path.decode("latin-1"), headers, problem)
         transport = self.channel.transport
         fields = {**reply.headers, "Content-Type": reply.content_type, "Content-Length": len(reply.body)}
         head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
