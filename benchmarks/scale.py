@@ -67,7 +67,7 @@ def compare(tenth: httpx.Client, whole: httpx.Client) -> bool:
         print(
             f"{name:40}{small * 1000:7.0f} ms{large * 1000:7.0f} ms{ratios[-1]:7.2f}{'  MISS' * (ratios[-1] > TARGET)}"
         )
-    return max(ratios) <= TARGET
+    return bool(max(ratios) <= TARGET)
 
 
 def main(sessions: int = 10_000) -> int:
