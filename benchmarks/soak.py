@@ -47,7 +47,7 @@ class Soak:
             await self.kill_repeatedly()
             self.over = True
             arrivals = [board.arrival_of("The very end") for board in boards]
-            await self.deliver({"session": "probe", "type": "session", "id": "end", "title": "The very end"})
+            await self.deliver({"session": "end", "type": "session", "id": "end", "title": "The very end"})
             await asyncio.wait_for(asyncio.gather(*arrivals), 30)
 
     async def deliver(self, event: dict[str, object]) -> None:
