@@ -7,7 +7,7 @@ _PRAGMAS = (
     "journal_mode=WAL",
     "synchronous=FULL",
     "secure_delete=ON",  # What is erased also leaves the file's free pages.
-    "cache_size=-16000",  # In KiB. A commit that outgrows the cache writes its pages twice.
+    "cache_spill=4000",  # In pages. A commit that outgrows this writes its pages twice.
     "wal_autocheckpoint=8000",  # In pages. Each checkpoint rewrites the same busy index pages.
     "temp_store=MEMORY",
 )
@@ -17,6 +17,7 @@ def sqlite(file: Path) -> dict[str, Any]:
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": file,
+        "CONN_MAX_AGE": None,  # Opening one costs more than most requests.
         "OPTIONS": {
             # A deferred transaction that later writes fails at once if another writer got in first.
             "transaction_mode": "IMMEDIATE",
@@ -42,7 +43,7 @@ def postgresql(url: str) -> dict[str, Any]:
             # Without this, a write to a database that has dropped off the network waits for a quarter of an hour.
             "tcp_user_timeout": 15_000,
             **options,
-            # Under ASGI each request has its own thread, so persistent connections would pile up. A pool is bounded.
+            # Downloads have a thread each, so persistent connections could pile up. A pool is bounded.
             "pool": {"min_size": 2, "max_size": 16, "timeout": 3, "reconnect_timeout": 4},
         },
     }

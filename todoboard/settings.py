@@ -1,5 +1,6 @@
 """Django's settings. What an operator may change is in `todoboard.config`."""
 
+import warnings
 from pathlib import Path
 
 from csp.constants import NONE, SELF
@@ -25,13 +26,12 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
-    "servestatic",
     "ninja",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
     "sessions.middleware.optional_trailing_slash",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -102,7 +102,8 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [BASE_DIR / "static"]
 STATIC_ROOT = CONFIG.data / "static"
 # Served from where they are installed, so that no `collectstatic` is needed.
-SERVESTATIC_USE_FINDERS = True
+WHITENOISE_USE_FINDERS = True
+warnings.filterwarnings("ignore", "No directory at")  # WhiteNoise, of STATIC_ROOT.
 
 LOGGING = {
     "version": 1,

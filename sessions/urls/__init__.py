@@ -5,6 +5,7 @@ from sessions.urls import accounts, finding, history, reading, review
 from sessions.views import board, health
 
 urlpatterns = [
+    path("api/v1/", api.urls),
     path("", board.board, name="board"),
     path("sessions/<uuid:uid>/dismiss", board.dismiss, name="dismiss"),
     *reading.urlpatterns,
@@ -14,5 +15,4 @@ urlpatterns = [
     *accounts.urlpatterns,
     path("healthz", health.healthz, name="healthz"),
     path("metrics", health.prometheus, name="metrics"),
-    path("api/v1/", api.urls),
 ]
