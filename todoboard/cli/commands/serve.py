@@ -1,5 +1,6 @@
 import atexit
 import errno
+import gc
 import os
 import socket
 import sys
@@ -15,6 +16,8 @@ from todoboard.client import local_server
 if TYPE_CHECKING:
     from todoboard.config import Config
 
+_OBJECTS_OF_A_START = 500_000
+
 
 @click.command("serve")
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 @click.option("--demo", is_flag=True, help="Play a dozen scripted agents, in a project of their own.")
 def command(host: str | None, port: int | None, workers: int, watch: bool, demo: bool) -> None:
     """Serve the board, setting up or upgrading the data folder first."""
+    gc.set_threshold(_OBJECTS_OF_A_START)  # Until the port opens. Nearly all of them stay, so collecting is in vain.
     for variable, value in (("TODOBOARD_HOST", host), ("TODOBOARD_PORT", port)):
         if value:
             os.environ[variable] = str(value)
