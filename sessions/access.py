@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from sessions.models import AgentSession, ApiKey, Membership, Project, User
 from sessions.models.credentials import digest_of
 from sessions.models.session import AgentSessionQuerySet
+from sessions.prepared import prepared
 from sessions.problems import unknown_key, wrong_scope
 
 Reader = User | AnonymousUser | ApiKey
@@ -64,6 +65,8 @@ def may_reset_password(owner: User, member: User) -> bool:
 
 
 def project_ids_of(reader: Reader) -> frozenset[int]:
+    if isinstance(reader, ApiKey) and reader.scope == ApiKey.Scope.READ:
+        return frozenset([reader.project_id])
     return frozenset(projects_of(reader).values_list("pk", flat=True))
 
 
@@ -78,9 +81,14 @@ def bearer_digest(authorization: str) -> str:
 
 
 def require_key(digest: str, scope: ApiKey.Scope) -> ApiKey:
-    key = ApiKey.objects.active().select_related("user").filter(digest=digest).first()
+    key = next(iter(_active_keys(digest)), None)
     if key is None:
         raise unknown_key(scope)
     if key.scope != scope:
         raise wrong_scope(scope)
     return key
+
+
+@prepared
+def _active_keys(digest: str) -> QuerySet[ApiKey]:
+    return ApiKey.objects.active().select_related("user").filter(digest=digest)

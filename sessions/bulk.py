@@ -4,7 +4,7 @@
 `save_rows` send the same statements themselves. Like it, they set primary keys and skip `save()` and signals.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 from operator import attrgetter
@@ -21,14 +21,13 @@ from django.db.models import (
     IntegerField,
     JSONField,
     Model,
-    QuerySet,
     TextField,
 )
 
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
 
-_GROUPS_PER_QUERY = 40
+_GROUPS_PER_QUERY = 32
 _VALUES_PER_STATEMENT = 8000
 
 
@@ -42,15 +41,18 @@ def save_rows(model: type[M], rows: Collection[M], unique: Sequence[str] = ("id"
 
 
 def candidates(
-    rows: QuerySet[M, Row], group_field: str, field: str, wanted: Mapping[int, Collection[str]]
+    find: Callable[[Collection[int], Collection[str]], Iterable[Row]], wanted: Mapping[int, Collection[str]]
 ) -> Iterator[Row]:
-    """The rows that have one of their group's wanted values, and perhaps some that have another group's."""
+    """The rows that have one of their group's wanted values, and perhaps some that have another group's.
+
+    `find` takes some groups and some values.
+    """
     groups = [group for group, values in wanted.items() if values]
     # The database tries every value in every group of a query, so a query takes only a few groups.
     for start in range(0, len(groups), _GROUPS_PER_QUERY):
         some = groups[start : start + _GROUPS_PER_QUERY]
         values = {value for group in some for value in wanted[group]}
-        yield from rows.filter(**{f"{group_field}__in": some, f"{field}__in": values})
+        yield from find(some, values)
 
 
 def _insert(model: type[M], rows: Collection[M], on_conflict: str) -> None:

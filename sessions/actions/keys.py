@@ -1,8 +1,9 @@
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
@@ -11,6 +12,7 @@ from sessions.actions.acts import Actor, System, record_in_project
 from sessions.acts.access import KeyCreated, KeyRevoked
 from sessions.models import ApiKey, Membership, Project, User
 from sessions.models.credentials import digest_of
+from sessions.prepared import prepared
 from todoboard.events.cleaning import valid_text
 
 _PREFIX_CHARS = 12
@@ -44,11 +46,21 @@ def revoke_key(key: ApiKey, *, by: Actor) -> None:
 
 def confirm_keys(keys: Collection[ApiKey]) -> set[ApiKey]:
     """The keys that are still valid, with their use noted. A revocation thus takes effect at the next write."""
+    last_uses = dict(_last_uses([key.pk for key in keys]))
+    note_use(last_uses)
+    return {key for key in keys if key.pk in last_uses}
+
+
+def note_use(last_uses: Mapping[int, datetime | None]) -> None:
+    """Takes each key's `last_used_at`, so that most uses need no write."""
     now = timezone.now()
-    last_uses = dict(ApiKey.objects.active().filter(pk__in=[key.pk for key in keys]).values_list("pk", "last_used_at"))
     if overdue := [pk for pk, used_at in last_uses.items() if not used_at or now - used_at > _LAST_USED_PRECISION]:
         ApiKey.objects.filter(pk__in=overdue).update(last_used_at=now)
-    return {key for key in keys if key.pk in last_uses}
+
+
+@prepared
+def _last_uses(keys: Collection[int]) -> QuerySet[ApiKey, tuple[int, datetime | None]]:
+    return ApiKey.objects.active().filter(pk__in=keys).values_list("pk", "last_used_at")
 
 
 def _person_of(key: ApiKey) -> str | None:

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from sessions.actions import projection, retellings
@@ -16,6 +18,7 @@ from sessions.bulk import candidates, insert_rows, save_rows
 from sessions.history.admission import Admission
 from sessions.live.changes import announce
 from sessions.models import AgentSession, ApiKey, LogEvent
+from sessions.prepared import prepared
 from todoboard.events import chain
 from todoboard.events.payloads import ARRIVAL_ID, payload_of, source_id_of
 from todoboard.events.timing import after
@@ -143,16 +146,26 @@ class _Logs:
                 session = self.sessions.get((submission.key.project_id, event.session))
                 if source_id and session and session.log_length:
                     wanted[session.pk].add(source_id)
-        rows = LogEvent.objects.values_list("session_id", "agent", "feed", "source_id", "payload")
-        return {row[:4]: row[4] for row in candidates(rows, "session", "source_id", wanted)}
+        return {row[:4]: row[4] for row in candidates(_payloads_by_source_id, wanted)}
+
+
+@prepared
+def _payloads_by_source_id(sessions: Collection[int], source_ids: Collection[str]) -> QuerySet[LogEvent, Any]:
+    records = LogEvent.objects.filter(session__in=sessions, source_id__in=source_ids)
+    return records.values_list("session_id", "agent", "feed", "source_id", "payload")
 
 
 def _lock_sessions(names: Collection[tuple[int, str]]) -> dict[tuple[int, str], AgentSession]:
     by_project = defaultdict(set)
     for project_id, name in sorted(names):
         by_project[project_id].add(name)
-    stored = AgentSession.objects.filter(agent="").select_related("owner").select_for_update(of=["self"]).order_by("pk")
-    return {(found.project_id, found.name): found for found in candidates(stored, "project", "name", by_project)}
+    return {(found.project_id, found.name): found for found in candidates(_locked_sessions, by_project)}
+
+
+@prepared
+def _locked_sessions(projects: Collection[int], names: Collection[str]) -> QuerySet[AgentSession]:
+    sessions = AgentSession.objects.filter(project__in=projects, name__in=names, agent="")
+    return sessions.select_related("owner").select_for_update(of=["self"]).order_by("pk")
 
 
 def _extend(session: AgentSession, event: Event, source_id: str, payload: str, writer: str, now: datetime) -> LogEvent:

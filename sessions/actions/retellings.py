@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from operator import attrgetter
 
 import orjson
 
 from sessions.actions import acts, webhooks
 from sessions.acts.base import act_of
 from sessions.acts.history import CallRetold
-from sessions.bulk import candidates
 from sessions.history.patterns import Redactor
 from sessions.models import AgentSession, ApiKey, Finding, LogEvent, Notification
 from sessions.models.webhooks import Topic
+from sessions.queries.calls import records_of_calls
 from todoboard.events.payloads import DERIVED_ID, payload_of
 from todoboard.events.retelling import differences
 from todoboard.events.types import CallEvent, ToolCallEvent, ToolResultEvent
@@ -68,8 +67,7 @@ def _with_first_accounts(resends: Collection[Resend]) -> Iterator[tuple[Resend, 
         call_ids[resend.session.pk].add(resend.later.call_id)
         sessions[resend.session.pk] = resend.session
     records = defaultdict(list)
-    # Sorted here: asked for an order, SQLite walks the session's whole log instead of its index of calls.
-    for record in sorted(candidates(LogEvent.objects.all(), "session", "call_id", call_ids), key=attrgetter("seq")):
+    for record in records_of_calls(call_ids):
         record.session = sessions[record.session_id]
         records[record.session_id, record.agent, record.feed, record.call_id].append(record)
     for resend in resends:

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from sessions import access
-from sessions.actions.keys import confirm_keys
+from sessions.actions.keys import note_use
 from sessions.models import ApiKey
 
 
@@ -18,7 +18,7 @@ class KeyOrSignIn(HttpBearer):
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
         key = access.require_key(access.bearer_digest(token), ApiKey.Scope.READ)
-        confirm_keys([key])
+        note_use({key.pk: key.last_used_at})
         return key
 
 

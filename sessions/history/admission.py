@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils.crypto import salted_hmac
 
 from sessions.bulk import candidates
 from sessions.history.patterns import Redactor
 from sessions.models import AgentSession, ErasedSession, Erasure, Policy
+from sessions.prepared import prepared
 from todoboard.events.remains import gists_of, remains_of, shares_call_ids
 from todoboard.events.types import CallEvent, Event
 
@@ -30,7 +32,7 @@ class Admission:
     def __init__(self, names: Collection[tuple[int, str]], sessions: Collection[AgentSession]) -> None:
         """`names` are the projects and names that the batch addresses, and `sessions` those that exist."""
         project_ids = {project_id for project_id, _ in names}
-        policies = list(Policy.objects.filter(pk__in=project_ids).values_list("pk", "patterns", "has_erasures"))
+        policies = _policies(project_ids)
         self._patterns = {pk: patterns for pk, patterns, _ in policies if patterns}
         self._erasing = {pk for pk, _, has_erasures in policies if has_erasures}
         self._erased_until: dict[tuple[int, str], datetime] = {}
@@ -44,7 +46,7 @@ class Admission:
     def _look_up_erasures(self, names: Collection[tuple[int, str]], sessions: Collection[AgentSession]) -> None:
         by_digest = {(pk, ErasedSession.digest_of(name)): (pk, name) for pk, name in names if pk in self._erasing}
         wanted = {pk: [digest for project, digest in by_digest if project == pk] for pk in self._erasing}
-        for erased in candidates(ErasedSession.objects.order_by("erased_at"), "project", "name_digest", wanted):
+        for erased in candidates(_erased_sessions, wanted):
             if name := by_digest.get((erased.project_id, erased.name_digest)):
                 self._erased_until[name] = erased.erased_at
                 self._undated[name].update(erased.undated)
@@ -81,3 +83,13 @@ class Admission:
         if call:
             self._calls.add(call)  # Its result is a copy too.
         return remains_of(event)
+
+
+@prepared
+def _policies(projects: Collection[int]) -> QuerySet[Policy, Any]:
+    return Policy.objects.filter(pk__in=projects).values_list("pk", "patterns", "has_erasures")
+
+
+@prepared
+def _erased_sessions(projects: Collection[int], digests: Collection[str]) -> QuerySet[ErasedSession]:
+    return ErasedSession.objects.filter(project__in=projects, name_digest__in=digests).order_by("erased_at")

@@ -88,7 +88,7 @@ def _read(key: ApiKey, body: bytes) -> tuple[ToolCallEvent, Submission]:
 
 def _just_applied(receipt: Receipt, key: ApiKey, call: ToolCallEvent) -> tuple[AgentSession, Outcome] | None:
     for session in receipt.batch.sessions.values():
-        if (session.project_id, session.name, session.agent) == (key.project_id, call.session, call.agent or ""):
+        if session.name == call.session and (session.project_id, session.agent) == (key.project_id, call.agent or ""):
             merged = receipt.batch.calls.get((session.pk, call.call_id))
             return (session, merged.outcome) if merged and merged.outcome else None
     return None

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Protocol
 
 from sessions.live import frames
-from sessions.models import AgentSession
 from sessions.queries.board import Board
 from sessions.queries.cards import Card, load_cards
 
@@ -39,7 +38,7 @@ class News:
 
     @cached_property
     def cards(self) -> list[Card]:
-        return load_cards(AgentSession.objects.filter(pk__in=self.session_ids))
+        return load_cards(self.session_ids)
 
     def card_frame(self, card: Card) -> str:
         if card.session.pk not in self._cards:

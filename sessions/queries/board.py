@@ -58,10 +58,10 @@ class Board:
 
     def choices(self) -> dict[str, set[str]]:
         """For each filter, the values among the cards of the unfiltered board."""
-        rows = self._on_board(AgentSession.objects.all()).values(*FILTERS.values())
+        rows = AgentSession.objects.filter(pk__in=self._on_board(AgentSession.objects.all())).values(*FILTERS.values())
         return {name: {row[field] for row in rows} - {""} for name, field in FILTERS.items()}
 
-    def _on_board(self, sessions: AgentSessionQuerySet) -> AgentSessionQuerySet:
+    def _on_board(self, sessions: AgentSessionQuerySet) -> set[int]:
         """In this person's projects: whoever waits, the last day's sessions, and a few older ones for an empty board.
 
         Where ids are known the project is not named again, or SQLite would search by project instead of by id.
@@ -74,4 +74,4 @@ class Board:
             newest(ours.filter(updated_at__gt=yesterday), "updated_at", MAX_CARDS, self.project_ids),
             newest(ours.filter(updated_at__lte=yesterday), "updated_at", EARLIER_CARDS, self.project_ids),
         )
-        return AgentSession.objects.filter(pk__in={pk for group in groups for pk in group.values_list("pk", flat=True)})
+        return {pk for group in groups for pk in group.values_list("pk", flat=True)}

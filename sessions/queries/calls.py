@@ -1,13 +1,43 @@
 """A call's input and result, which live in the log."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
+
+from django.db.models import QuerySet
 
 from sessions.bulk import candidates
 from sessions.models import LogEvent, ToolCall
+from sessions.prepared import prepared
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.types import CallEvent
+
+
+def calls_by_id(call_ids: Mapping[int, Collection[str]]) -> list[ToolCall]:
+    """Takes call ids by agent. Many agents count their calls from 1, so only the keys of candidates are read."""
+    return calls_by_key([pk for agent, call_id, pk in candidates(_call_keys, call_ids) if call_id in call_ids[agent]])
+
+
+@prepared
+def _call_keys(agents: Collection[int], call_ids: Collection[str]) -> QuerySet[ToolCall, tuple[int, str, int]]:
+    return ToolCall.objects.filter(session__in=agents, call_id__in=call_ids).values_list("session", "call_id", "pk")
+
+
+@prepared
+def calls_by_key(keys: Collection[int]) -> QuerySet[ToolCall]:
+    return ToolCall.objects.filter(pk__in=keys)
+
+
+def records_of_calls(call_ids: Mapping[int, Collection[str]]) -> list[LogEvent]:
+    """Takes call ids by top-level session. Like `candidates`, it may return other calls' records too."""
+    # Sorted here: asked for an order, SQLite walks the session's whole log instead of its index of calls.
+    return sorted(candidates(_records_by_call_id, call_ids), key=attrgetter("seq"))
+
+
+@prepared
+def _records_by_call_id(sessions: Collection[int], call_ids: Collection[str]) -> QuerySet[LogEvent]:
+    return LogEvent.objects.filter(session__in=sessions, call_id__in=call_ids)
 
 
 def logged_events(rows: Iterable[ToolCall]) -> dict[tuple[int, str], list[CallEvent]]:
@@ -18,9 +48,8 @@ def logged_events(rows: Iterable[ToolCall]) -> dict[tuple[int, str], list[CallEv
         agents[row.session.root_id, row.session.agent, row.call_id] = row.session
         call_ids[row.session.root_id].add(row.call_id)
     events: dict[tuple[int, str], list[CallEvent]] = defaultdict(list)
-    records = candidates(LogEvent.objects.exclude(payload=""), "session", "call_id", call_ids)
-    for record in sorted(records, key=lambda record: record.seq):
-        if agent := agents.get((record.session_id, record.agent, record.call_id)):
+    for record in records_of_calls(call_ids):
+        if record.payload and (agent := agents.get((record.session_id, record.agent, record.call_id))):
             event = record.as_event(agent.name)
             if isinstance(event, CallEvent) and agent.summary.counts(event):
                 events[agent.pk, record.call_id].append(event)

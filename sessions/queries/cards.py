@@ -1,25 +1,25 @@
 """A top-level session as the board shows it."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import OuterRef, Prefetch, Subquery, TextChoices
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, TextChoices
 from django.utils import timezone
 
 from sessions.bulk import candidates
-from sessions.models import AgentSession, Finding, PlanStep, ToolCall
-from sessions.models.session import AgentSessionQuerySet
+from sessions.models import AgentSession, Dismissal, Finding, PlanStep, ToolCall
+from sessions.prepared import prepared
+from sessions.queries.calls import calls_by_key
 from sessions.queries.checklist import FAULTS, Checklist
-from sessions.queries.review_marks import Marks, marks_of
+from sessions.queries.review_marks import Marks, has_marks, marks_of
 from sessions.queries.spending import Spending
 from todoboard.audit.documents import SessionState
 
 ON_BOARD_FOR = timedelta(days=1)
 
-_RECENT_CALLS = 4
+_RECENT = {f"recent_call_{age}": age for age in (3, 2, 1, 0)}
 _SUBAGENTS_SHOWN = 3
 _OTHER_FINDINGS_SHOWN = 2
 _WAITS = {"question": "Asks a question", "permission": "Needs permission", "plan": "Wants plan approval"}
@@ -53,11 +53,13 @@ class Card:
     session: AgentSession
     recent_calls: list[ToolCall]
     """Oldest first."""
-    findings: list[Finding]
-    """Its subagents' too."""
-    judged_steps: dict[str, PlanStep]
     review: Marks
     now: datetime
+    subagents: list[AgentSession] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """Its subagents' too."""
+    judged_steps: dict[str, PlanStep] = field(default_factory=dict)
+    dismissed_by: set[int] = field(default_factory=set)
 
     @cached_property
     def state(self) -> SessionState:
@@ -98,7 +100,7 @@ class Card:
 
     @cached_property
     def active_subagents(self) -> list[tuple[AgentSession, Checklist]]:
-        active = [agent for agent in self.session.subagents.all() if agent.current_state(self.now) == "working"]
+        active = [agent for agent in self.subagents if agent.current_state(self.now) == "working"]
         return [(agent, Checklist.of(agent.plan)) for agent in active[:_SUBAGENTS_SHOWN]]
 
     @property
@@ -108,14 +110,10 @@ class Card:
 
     @cached_property
     def spending(self) -> Spending:
-        return Spending.of([self.session, *self.session.subagents.all()])
-
-    @cached_property
-    def dismissed_by(self) -> set[int]:
-        return {each.user_id for each in self.session.dismissals.all() if each.log_length == self.session.log_length}
+        return Spending.of([self.session, *self.subagents])
 
     def _needs(self) -> Iterator[Need]:
-        for agent in (self.session, *self.session.subagents.all()):
+        for agent in (self.session, *self.subagents):
             if wait := agent.wait:
                 label = _WAITS.get(wait.kind or "", "Waiting")
                 yield Need(agent, label, wait.reason or "", wait.at, is_command=wait.kind == "permission")
@@ -127,43 +125,66 @@ class Card:
         return agent.current_state(self.now) in ("working", "silent") and agent.updated_at > self.now - ON_BOARD_FOR
 
 
-def load_cards(sessions: AgentSessionQuerySet) -> list[Card]:
+def load_cards(session_ids: Collection[int]) -> list[Card]:
     """In a few queries, however long the sessions are."""
+    sessions = {session.pk: session for session in _sessions(session_ids)}
+
+    def having(part: str) -> list[int]:
+        return [pk for pk, session in sessions.items() if getattr(session, f"has_{part}")]
+
+    call_ids = {pk: [each for name in _RECENT if (each := getattr(session, name))] for pk, session in sessions.items()}
+    calls = {call.pk: call for call in calls_by_key([each for ids in call_ids.values() for each in ids])}
+    now, reviews = timezone.now(), marks_of([sessions[pk] for pk in having("reviews")])
+    cards = {
+        pk: Card(session, [calls[each] for each in call_ids[pk] if each in calls], reviews.get(pk, Marks()), now)
+        for pk, session in sessions.items()
+    }
+    for subagent in _subagents(having("subagents")):
+        subagent.parent = sessions[subagent.root_id]
+        cards[subagent.root_id].subagents.append(subagent)
+    for finding in _raised_findings(having("findings")):
+        cards[finding.root_id].findings.append(finding)
+    settled = {pk: [step.id for step in each.plan.steps if step.settled_at] for pk, each in sessions.items()}
+    for step in candidates(_judged_steps, settled):
+        cards[step.session_id].judged_steps[step.step_id] = step
+    for pk, user_id in _current_dismissals(having("dismissals")):
+        cards[pk].dismissed_by.add(user_id)
+    return list(cards.values())
+
+
+@prepared
+def _sessions(ids: Collection[int]) -> QuerySet[AgentSession]:
     newest = ToolCall.objects.filter(session=OuterRef("pk")).order_by("-started_at", "-seq").values("pk")
     # A sliced prefetch would rank every call of every session. These each read a few entries of an index.
-    recent = {f"recent_call_{age}": Subquery(newest[age : age + 1]) for age in reversed(range(_RECENT_CALLS))}
-    subagents = Prefetch("subagents", AgentSession.objects.order_by("started_at"))
-    rows = sessions.select_related("project").prefetch_related(subagents, "dismissals").annotate(**recent)
-    call_ids = {session: [pk for name in recent if (pk := getattr(session, name))] for session in rows}
-    calls = ToolCall.objects.in_bulk([pk for pks in call_ids.values() for pk in pks])
-    now = timezone.now()
-    findings, steps, reviews = _findings_of(call_ids), _judged_steps_of(call_ids), marks_of(list(call_ids))
-    return [
-        Card(
-            session,
-            recent_calls=[calls[pk] for pk in pks if pk in calls],
-            findings=findings[session.pk],
-            judged_steps=steps[session.pk],
-            review=reviews[session.pk],
-            now=now,
-        )
-        for session, pks in call_ids.items()
-    ]
+    recent = {name: Subquery(newest[age : age + 1]) for name, age in _RECENT.items()}
+    parts = {  # Most cards have none of these, and are spared the queries.
+        "has_subagents": Exists(AgentSession.objects.filter(parent=OuterRef("pk"))),
+        "has_findings": Exists(Finding.objects.filter(root=OuterRef("pk"))),
+        "has_dismissals": Exists(Dismissal.objects.filter(session=OuterRef("pk"))),
+        "has_reviews": has_marks(),
+    }
+    return AgentSession.objects.filter(pk__in=ids).select_related("project").annotate(**recent, **parts)
 
 
-def _findings_of(sessions: Collection[AgentSession]) -> dict[int, list[Finding]]:
-    findings = defaultdict(list)
-    for finding in Finding.objects.raised().filter(root__in=list(sessions)).defer("evidence", "todo").order_by("at"):
-        findings[finding.root_id].append(finding)
-    return findings
+@prepared
+def _subagents(sessions: Collection[int]) -> QuerySet[AgentSession]:
+    return AgentSession.objects.filter(parent__in=sessions).order_by("started_at")
 
 
-def _judged_steps_of(sessions: Collection[AgentSession]) -> dict[int, dict[str, PlanStep]]:
-    settled = {session.pk: [step.id for step in session.plan.steps if step.settled_at] for session in sessions}
-    steps: dict[int, dict[str, PlanStep]] = defaultdict(dict)
-    for row in candidates(PlanStep.objects.exclude(badge="").defer("step_data"), "session", "step_id", settled):
-        steps[row.session_id][row.step_id] = row
-    return steps
+@prepared
+def _raised_findings(sessions: Collection[int]) -> QuerySet[Finding]:
+    return Finding.objects.raised().filter(root__in=sessions).defer("evidence", "todo").order_by("at")
+
+
+@prepared
+def _judged_steps(sessions: Collection[int], step_ids: Collection[str]) -> QuerySet[PlanStep]:
+    return PlanStep.objects.filter(session__in=sessions, step_id__in=step_ids).exclude(badge="").defer("step_data")
+
+
+@prepared
+def _current_dismissals(sessions: Collection[int]) -> QuerySet[Dismissal, tuple[int, int]]:
+    dismissals = Dismissal.objects.filter(session__in=sessions, log_length=F("session__log_length"))
+    return dismissals.values_list("session", "user")
 
 
 def _milliseconds(moment: datetime) -> int:

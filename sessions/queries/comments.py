@@ -1,12 +1,14 @@
 """Comments, with the words of whatever each is about."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
 from sessions.bulk import candidates
-from sessions.models import Comment, PlanStep, ToolCall
+from sessions.models import Comment, PlanStep
+from sessions.queries.calls import calls_by_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +35,12 @@ def remarks_of(comments: QuerySet[Comment]) -> list[Remark]:
             step_ids[row.session_id].add(row.step_id)
         elif row.call_id:
             call_ids[row.session_id].add(row.call_id)
-    steps = candidates(PlanStep.objects.all(), "session", "step_id", step_ids)
-    calls = candidates(ToolCall.objects.all(), "session", "call_id", call_ids)
+    steps = candidates(_steps_by_id, step_ids)
+    calls = calls_by_id(call_ids)
     subjects = {(step.session_id, step.step_id, ""): str(step) for step in steps}
     subjects |= {(call.session_id, "", call.call_id): str(call) for call in calls}
     return [Remark(row, subjects.get((row.session_id, row.step_id, row.call_id), "")) for row in rows]
+
+
+def _steps_by_id(agents: Collection[int], step_ids: Collection[str]) -> QuerySet[PlanStep]:
+    return PlanStep.objects.filter(session__in=agents, step_id__in=step_ids)

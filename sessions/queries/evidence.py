@@ -1,20 +1,24 @@
 """What the audit reads from the database, and what it has found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 import orjson
 from django.db.models import QuerySet
 
 from sessions.models import AgentSession, Message, ToolCall
+from sessions.prepared import prepared
 from todoboard.audit.evidence import WINDOW
 from todoboard.audit.facts import Facts
 from todoboard.audit.findings import Judgement
 from todoboard.audit.history import MAX_PROMPTS, Record
 from todoboard.audit.report import Report
+from todoboard.audit.rules import stuck
 
 _FIRST_PAGE = 50
+_COLUMNS = ("call_id", "tool", "headline", "started_at", "facts_json", "session", "outcome", "plan_note")
 _PROBLEMS = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 
@@ -45,9 +49,21 @@ def calls_of(session: AgentSession) -> QuerySet[ToolCall]:
 
 
 def records_of(calls: QuerySet[ToolCall], session: AgentSession) -> list[Record]:
-    rows = calls.values_list(
-        "call_id", "tool", "headline", "started_at", "facts_json", "session", "outcome", "plan_note"
-    )
+    return _records(calls.values_list(*_COLUMNS), session)
+
+
+def latest_finished(session: AgentSession) -> list[Record]:
+    """As many of an agent's own calls as tell whether it is stuck, the newest first."""
+    return _records(_latest_finished(session.pk), session)
+
+
+@prepared
+def _latest_finished(agent: int) -> QuerySet[ToolCall, Any]:
+    calls = ToolCall.objects.filter(session=agent).exclude(finished_at=None)
+    return calls.order_by("-started_at", "-seq").values_list(*_COLUMNS)[: stuck.WINDOW]
+
+
+def _records(rows: Iterable[Any], session: AgentSession) -> list[Record]:
     return [
         Record(call_id, tool, headline, at, _facts(facts), agent != session.pk, note if outcome in _PROBLEMS else "")
         for call_id, tool, headline, at, facts, agent, outcome, note in rows

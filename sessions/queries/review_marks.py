@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from sessions.models import AgentSession, ReviewRequest
+from sessions.models import AgentSession, Comment, PlanVerdict, ReviewRequest
+from sessions.prepared import prepared
 from sessions.queries.verdicts import standings_of
 
 
@@ -16,13 +18,17 @@ class Marks:
     comments: int = 0
 
 
+def has_marks() -> Q:
+    """Whether the outer query's session has anything to show."""
+    asked, decided = (model.objects.filter(session=OuterRef("pk")) for model in (ReviewRequest, PlanVerdict))
+    return Q(Exists(asked)) | Q(Exists(decided)) | Q(Exists(Comment.objects.filter(root=OuterRef("pk"))))
+
+
 def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
     """For top-level sessions, in two queries."""
     standings = standings_of(sessions)
-    rows = AgentSession.objects.filter(pk__in=[session.pk for session in sessions]).values_list("pk")
-    requested = Exists(ReviewRequest.objects.filter(session=OuterRef("pk")))
     marks = {session.pk: Marks() for session in sessions}
-    for pk, is_requested, comments in rows.annotate(is_requested=requested, said=Count("all_comments")):
+    for pk, is_requested, comments in _requests_and_comments(marks):
         if is_requested:
             marks[pk] = Marks("Review requested", "warn", comments)
         elif standing := standings.get(pk):
@@ -30,3 +36,10 @@ def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
         else:
             marks[pk] = Marks(comments=comments)
     return marks
+
+
+@prepared
+def _requests_and_comments(sessions: Collection[int]) -> QuerySet[AgentSession, Any]:
+    requested = Exists(ReviewRequest.objects.filter(session=OuterRef("pk")))
+    rows = AgentSession.objects.filter(pk__in=sessions).values_list("pk")
+    return rows.annotate(is_requested=requested, said=Count("all_comments"))

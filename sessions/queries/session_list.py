@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from sessions.models.session import SOURCE_NAMES
+from sessions.prepared import prepared
 from sessions.queries.checklist import Checklist
 from sessions.queries.paging import Page, newest
 from sessions.search.hits import Search
@@ -35,8 +38,13 @@ def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
 
 def sessions_found(search: Search, cursor: str | None, size: int) -> Page[AgentSession]:
     page = search.sessions(cursor, size)
-    sessions = AgentSession.objects.select_related("project").in_bulk([hit.root_id for hit in page.items])
+    sessions = {session.pk: session for session in _sessions([hit.root_id for hit in page.items])}
     return Page([sessions[hit.root_id] for hit in page.items if hit.root_id in sessions], page.next)
+
+
+@prepared
+def _sessions(ids: Collection[int]) -> QuerySet[AgentSession]:
+    return AgentSession.objects.filter(pk__in=ids).select_related("project")
 
 
 def label_choices(projects: Collection[int]) -> dict[str, list[str]]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from sessions.models import AgentSession, PlanStep, PlanVerdict
 from sessions.models.review import Decision
 from sessions.plan_content import Difference, wording_of
+from sessions.prepared import prepared
 from todoboard.plans.plan import Change, Step
 
 _ERASED = "A step that has been erased"
@@ -74,10 +75,15 @@ class Standing:
 def standings_of(sessions: Iterable[AgentSession]) -> dict[int, Standing]:
     """By session, for those that have a verdict."""
     by_pk = {session.pk: session for session in sessions}
-    verdicts = list(PlanVerdict.objects.filter(session__in=by_pk))
+    verdicts = _verdicts(by_pk)
     for verdict in verdicts:
         verdict.session = by_pk[verdict.session_id]
     return {standing.verdict.session_id: standing for standing in weigh(verdicts)}
+
+
+@prepared
+def _verdicts(sessions: Collection[int]) -> QuerySet[PlanVerdict]:
+    return PlanVerdict.objects.filter(session__in=sessions)
 
 
 def weigh(verdicts: Collection[PlanVerdict]) -> list[Standing]:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from sessions.actions.projection.batch import Batch, MergedCall
-from sessions.bulk import candidates, save_rows
+from sessions.bulk import save_rows
 from sessions.check_tables import tables_of
 from sessions.models import AgentSession, ToolCall
-from sessions.queries.calls import logged_events
+from sessions.queries.calls import calls_by_id, logged_events
 from todoboard.audit.checks.tables import Tables
 from todoboard.audit.reducing import facts_of
 from todoboard.events.calls import Call, merge_call
@@ -34,12 +34,11 @@ def merge(batch: Batch) -> None:
             news[key].append(event)
             call_ids[agent.pk].add(event.call_id)
 
-    known = []
-    for row in candidates(ToolCall.objects.all(), "session", "call_id", call_ids):
-        if (key := (row.session_id, row.call_id)) in rows:
-            row.session = rows[key].session
-            rows[key] = row
-            known.append(row)
+    known = calls_by_id(call_ids)
+    for row in known:
+        key = (row.session_id, row.call_id)
+        row.session = rows[key].session
+        rows[key] = row
     everything = news | logged_events(known)
     tables = tables_of({row.project_id for row in rows.values()})
     for key, row in rows.items():

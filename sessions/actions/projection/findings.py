@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from sessions.actions.projection import plans
 from sessions.actions.projection.batch import Batch
 from sessions.bulk import save_rows
 from sessions.models import AgentSession, AuditState, Finding, PlanStep
-from sessions.queries.evidence import StoredHistory, records_of
+from sessions.prepared import prepared
+from sessions.queries.evidence import StoredHistory, latest_finished
 from todoboard.audit import findings
 from todoboard.audit.history import has_complete_feed
 from todoboard.audit.judging import judge
@@ -32,12 +33,17 @@ def forget(agents: Collection[AgentSession]) -> None:
     AuditState.objects.filter(session__in=agents).delete()
 
 
+@prepared
+def _stored_states(agents: Collection[int]) -> QuerySet[AuditState]:
+    return AuditState.objects.filter(pk__in=agents)
+
+
 class _Audit:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
         self.agents = {agent.pk: agent for agent in batch.sessions.values()}
         self.changed_from = self._earliest_changes()
-        stored = AuditState.objects.in_bulk(self.changed_from)
+        stored = {state.pk: state for state in _stored_states(self.changed_from)}
         self.states = {pk: stored.get(pk) or AuditState(session_id=pk) for pk in self.changed_from}
         self.changed_states: dict[int, AuditState] = {}
         self.outdated = Q()
@@ -67,8 +73,7 @@ class _Audit:
             if merged.call.finished and (merged.row.facts.failure or self.states[merged.row.session_id].keeps_failing)
         }
         for pk, agent in suspects.items():
-            calls = agent.calls.exclude(finished_at=None).order_by("-started_at", "-seq")
-            latest, state = records_of(calls[: stuck.WINDOW], agent), self.states[pk]
+            latest, state = latest_finished(agent), self.states[pk]
             if state.keeps_failing:
                 self.outdated |= Q(session=agent, kind=Finding.Kind.STUCK)
             if finding := stuck.find(latest):

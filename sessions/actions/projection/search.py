@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
+from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Substr
 
 from sessions.actions.projection.batch import Batch
 from sessions.bulk import candidates
 from sessions.models import AgentSession, Passage, PlanStep, ToolCall
+from sessions.prepared import prepared
 from sessions.search import texts, words
 from sessions.search.backends import backend
 from sessions.search.backends.base import second_of
@@ -52,8 +54,7 @@ def save(batch: Batch) -> None:
     for draft in drafts:
         if not draft.is_new:
             keys[draft.agent.pk].add(draft.key)
-    rows = candidates(Passage.objects.values_list("session", "key", "pk", "digest"), "session", "key", keys)
-    stored = {(session, key): (pk, digest) for session, key, pk, digest in rows}
+    stored = {(session, key): (pk, digest) for session, key, pk, digest in candidates(_digests, keys)}
 
     outdated, new = [], []
     for draft in drafts:
@@ -78,6 +79,11 @@ def forget(agents: Collection[AgentSession]) -> None:
 def purge() -> None:
     """Overwrite the words of deleted passages. It rewrites the whole index, so call it after an erasure commits."""
     backend().purge()
+
+
+@prepared
+def _digests(agents: Collection[int], keys: Collection[str]) -> QuerySet[Passage, Any]:
+    return Passage.objects.filter(session__in=agents, key__in=keys).values_list("session", "key", "pk", "digest")
 
 
 def _titles(batch: Batch) -> Iterator[_Draft]:

@@ -2,10 +2,14 @@
 
 import uuid
 from collections import defaultdict
+from collections.abc import Collection
+
+from django.db.models import QuerySet
 
 from sessions.actions.projection.batch import Batch
-from sessions.bulk import candidates, save_rows
+from sessions.bulk import candidates, insert_rows, save_rows
 from sessions.models import AgentSession
+from sessions.prepared import prepared
 from todoboard.events.summary import Summary
 
 
@@ -33,9 +37,7 @@ def _load_agents(batch: Batch) -> None:
         batch.sessions[entry.record.session_id, ""] = entry.record.session
         if entry.record.agent:
             names[entry.record.session_id].add(entry.record.agent)
-    stored = {
-        (row.parent_id, row.agent): row for row in candidates(AgentSession.objects.all(), "parent", "agent", names)
-    }
+    stored = {(row.parent_id, row.agent): row for row in candidates(_subagents, names)}
     new = []
     for parent_id, agents in names.items():
         parent = batch.sessions[parent_id, ""]
@@ -47,7 +49,12 @@ def _load_agents(batch: Batch) -> None:
                 new.append(child)
             child.parent, child.owner = parent, parent.owner
             batch.sessions[parent_id, name] = child
-    AgentSession.objects.bulk_create(new)
+    insert_rows(AgentSession, new)
+
+
+@prepared
+def _subagents(parents: Collection[int], names: Collection[str]) -> QuerySet[AgentSession]:
+    return AgentSession.objects.filter(parent__in=parents, agent__in=names)
 
 
 def _copy_to_columns(session: AgentSession, summary: Summary) -> None:

@@ -1,12 +1,15 @@
 """Project the calls that the server's own todo tools answered."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+
+from django.db.models import QuerySet
 
 from sessions.actions.projection.batch import Batch, Entry
 from sessions.bulk import candidates
 from sessions.models import AgentSession, ListVersion, LogEvent, ToolCall
 from sessions.models.todo_lists import list_key
+from sessions.prepared import prepared
 from todoboard.events.types import CallEvent, ToolCallEvent
 from todoboard.tools.mcp_names import is_echo
 from todoboard.tools.record import MCP_FEED, SERVER_FEEDS, Record
@@ -52,9 +55,7 @@ def set_echoes_aside(batch: Batch) -> set[AgentSession]:
     for root_id, agent, call_id in echoes:
         call_ids[batch.sessions[root_id, agent].pk].add(call_id)
     # A result that came ahead of its call had no name to know it by.
-    counted = candidates(
-        ToolCall.objects.values_list("root_id", "session__agent", "call_id"), "session", "call_id", call_ids
-    )
+    counted = candidates(_keys_of_calls, call_ids)
     batch.entries = [entry for entry in batch.entries if _key_of(entry.record) not in echoes]
     return overruled | {batch.sessions[key[0], ""] for key in counted if key in echoes}
 
@@ -101,14 +102,25 @@ def _echoes(batch: Batch) -> set[_CallKey]:
     for root_id, _, call_id in wanted:
         call_ids[root_id].add(call_id)
     echoes, shared_ids = set(), set()
-    starts = LogEvent.objects.filter(type="tool_call", payload__contains="todo")
-    for record in candidates(starts, "session", "call_id", call_ids):
+    for record in candidates(_starts_that_may_be_todo_calls, call_ids):
         event = record.as_event(batch.sessions[record.session_id, ""].name)
         if record.feed in SERVER_FEEDS:  # With one id between them, the two accounts merge as any others do.
             shared_ids.add(_key_of(record))
         elif isinstance(event, ToolCallEvent) and is_echo(event.tool, event.feed, served[record.session_id]):
             echoes.add(_key_of(record))
     return (echoes & wanted) - shared_ids
+
+
+@prepared
+def _keys_of_calls(agents: Collection[int], call_ids: Collection[str]) -> QuerySet[ToolCall, _CallKey]:
+    calls = ToolCall.objects.filter(session__in=agents, call_id__in=call_ids)
+    return calls.values_list("root_id", "session__agent", "call_id")
+
+
+@prepared
+def _starts_that_may_be_todo_calls(sessions: Collection[int], call_ids: Collection[str]) -> QuerySet[LogEvent]:
+    records = LogEvent.objects.filter(session__in=sessions, call_id__in=call_ids)
+    return records.filter(type="tool_call", payload__contains="todo")
 
 
 def _key_of(record: LogEvent) -> _CallKey:
