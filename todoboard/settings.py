@@ -1,6 +1,5 @@
 """Django's settings. What an operator may change is in `todoboard.config`."""
 
-import warnings
 from pathlib import Path
 
 from csp.constants import NONE, SELF
@@ -100,10 +99,8 @@ USE_I18N = False
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [BASE_DIR / "static"]
-STATIC_ROOT = CONFIG.data / "static"
 # Served from where they are installed, so that no `collectstatic` is needed.
 WHITENOISE_USE_FINDERS = True
-warnings.filterwarnings("ignore", "No directory at")  # WhiteNoise, of STATIC_ROOT.
 
 LOGGING = {
     "version": 1,

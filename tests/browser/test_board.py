@@ -115,7 +115,7 @@ def test_pushed_changes_end_in_the_same_board_as_a_fresh_load_and_leave_focus_al
     own_project.send(state("second", "ended"), plan("kept", "x A", "B"))
     own_project.send(state("third", "ended"), state("kept", "idle"))
     own_project.send(message("second", "user", "Again"))
-    expect(page.locator("#section-working h3")).to_have_text("Again")
+    expect(page.locator("#section-working h3")).to_have_text(["Again"])
     expect(link).to_be_focused()
     pushed = cards()
     page.reload()

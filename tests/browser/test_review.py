@@ -64,7 +64,7 @@ def test_a_comment_on_a_step_reaches_another_browser_and_a_running_lovia_agent(o
     assert [sum(heard in str(entry.content) for entry in turn) for turn in model.calls] == [0, 0, 1, 1]
     expect(comment).to_contain_text("Delivered to the agent")
     reviewer.get_by_role("button", name="Resolve").click()
-    expect(viewer.get_by_text("1 resolved")).to_be_visible()
+    expect(viewer.get_by_text("1 resolved", exact=True)).to_be_visible()
     expect(viewer.locator("#comments").locator("button, textarea")).to_have_count(0)
 
 
