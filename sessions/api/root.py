@@ -37,6 +37,8 @@ class Api(NinjaAPI):
 def _with_problem_for_method(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if request.method == "HEAD":
+            request.method = "GET"  # The server leaves the body out.
         response = view(request, **arguments)
         if response.status_code != 405:
             return response

@@ -30,8 +30,14 @@ def add_routes(schema: dict[str, Any]) -> None:
         request, answer = ({"$ref": _REFERENCE.format(model=model.__name__)} for model in pair)
         _add(schema, path, name, summary, request, answer)
 
-    message = {"type": "object", "description": "A JSON-RPC message of the Model Context Protocol."}
+    message = {
+        "type": "object",
+        "description": "A JSON-RPC message of the Model Context Protocol.",
+        "required": ["jsonrpc"],
+        "properties": {"jsonrpc": {"const": "2.0"}},
+    }
     mcp = _add(schema, "/mcp/{style}", "mcp", "Use the todo tools by MCP (Streamable HTTP)", message, message)
+    mcp["responses"][202] = {"description": "A notification was taken"}
     mcp["responses"]["default"] = {"description": "A JSON-RPC error", "content": _json(message)}
     mcp["parameters"] += [
         {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}

@@ -1,6 +1,6 @@
 """`GET /api/v1/tools/{style}`"""
 
-from typing import Any
+from typing import Annotated, Any
 
 from django.http import HttpRequest
 from ninja import Router, Schema
@@ -11,8 +11,12 @@ from sessions.api.auth import KeyOrSignIn
 from sessions.ingest import todo_tools
 from sessions.models import ApiKey
 from sessions.problems import Problem
+from todoboard.tools.styles import STYLES
 
 router = Router(tags=["Todo tools"])
+
+# Not a Literal, which would answer an unknown style with 422 in place of 404.
+StyleName = Annotated[str, Field(json_schema_extra={"enum": list(STYLES)})]
 
 
 class EitherKeyOrSignIn(KeyOrSignIn):
@@ -40,8 +44,8 @@ class StyleDocument(Schema):
 
 
 @router.get("/tools/{style}", response=StyleDocument, auth=EitherKeyOrSignIn(), summary="Describe a style of todo tool")
-def describe_style(request: HttpRequest, style: str) -> StyleDocument:
-    """Styles: `replace`, `actions`, `tree`, `capped`, `priority`. Takes a key of either scope."""
+def describe_style(request: HttpRequest, style: StyleName) -> StyleDocument:
+    """Takes a key of either scope."""
     found = todo_tools.find_style(style)
     tools = [ToolDefinition(**tool.definition()) for tool in found.tools.values()]
     return StyleDocument(style=found.name, guidance=found.guidance(), tools=tools)

@@ -53,9 +53,10 @@ class Exchange:
             answer = await transport.handle_async_request(
                 httpx.Request("POST", "http://mcp/", headers=headers, content=body)
             )
-            return Reply(
-                await answer.aread(), answer.status_code, answer.headers.get("content-type", "application/json")
-            )
+            content = await answer.aread()
+        if answer.is_error and "content-type" not in answer.headers:  # The SDK words a few refusals as bare text.
+            raise Problem(answer.status_code, f"{answer.text}. Send one JSON-RPC message, as application/json.")
+        return Reply(content, answer.status_code, answer.headers.get("content-type", "application/json"))
 
     async def _list_tools(self, context: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[self._described(tool) for tool in self.style.tools.values()])

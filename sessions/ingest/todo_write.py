@@ -25,7 +25,7 @@ _TODOS_SCHEMA: dict[str, Any] = {
         "type": "object",
         "required": ["content"],
         "properties": {
-            "content": {"type": "string"},
+            "content": {"type": "string", "minLength": 1},
             "status": {"enum": ["pending", "in_progress", "blocked", "completed", "cancelled"]},
             "active_form": {"type": "string"},
             "priority": {"type": "string"},

@@ -9,7 +9,8 @@ import pytest
 from tests.support.events import call, plan
 from tests.support.server import scratch_environment
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+# By design a number passes for a name and one bad event costs only itself, and no schema can say what a cursor is.
+LEFT_OUT = "negative_data_rejection,positive_data_acceptance"
 
 
 @pytest.mark.timeout(600)
@@ -19,7 +20,13 @@ def test_generated_requests_get_the_described_answers(server, project, tmp_path,
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\nsession_id = "{project.session("s")["id"]}"\n')
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/api/v1/openapi.json"]
     command += ["--include-method", method, "--header", f"Authorization: Bearer {getattr(project, key)}"]
-    command += ["--checks", CHECKS, "--phases", "fuzzing", "--seed", "1", "--max-examples", "20", "--no-color"]
-    command += ["--suppress-health-check", "all"]
+    command += ["--checks", "all", "--exclude-checks", LEFT_OUT, "--phases", "coverage,fuzzing"]
+    command += ["--seed", "1", "--max-examples", "20", "--suppress-health-check", "all", "--no-color"]
     done = subprocess.run(command, cwd=tmp_path, env=scratch_environment(tmp_path), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_read_route_answers_head_like_get(server, project):
+    headers = {"Authorization": f"Bearer {project.read_key}"}
+    head, get = (server.http.request(method, "/api/v1/sessions", headers=headers) for method in ("HEAD", "GET"))
+    assert (head.status_code, head.content, head.headers["Content-Length"]) == (200, b"", str(len(get.content)))

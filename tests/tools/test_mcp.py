@@ -94,6 +94,12 @@ def test_a_bad_message_gets_a_json_rpc_error(project, body, revision):
     assert answer.json()["error"]["message"]
 
 
+@pytest.mark.parametrize("content_type", ["", "text/plain", "application/x-www-form-urlencoded"])
+def test_another_content_type_gets_a_json_rpc_error(project, content_type):
+    answer = rpc(project, "tree", "ping", headers={"Content-Type": content_type})
+    assert (answer.status_code, "application/json" in answer.json()["error"]["message"]) == (400, True)
+
+
 def test_it_needs_a_write_key_a_known_style_and_our_own_origin(project):
     for style, headers, status in [
         ("tree", {"Authorization": ""}, 401),
