@@ -1,17 +1,16 @@
-"""What one event costs in a session of 20,000 calls, as a multiple of its cost in a new one. The target is 1.5.
+"""What one event costs in a session of 20,000 calls, as a multiple of its cost in a new one.
 
-Run `.venv/bin/python -m benchmarks.audit`. The two sessions take turns, so other load falls on both alike.
+The two sessions take turns, so other load falls on both alike.
 """
 
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
 
+from benchmarks.measure import report, running_server
 from tests.support.events import call, message, plan
-from tests.support.server import Project, Server
+from tests.support.server import Project
 from todoboard.events.types import RawEvent
 
 CALLS = 20_000
@@ -37,9 +36,9 @@ def fill(project: Project, session: str, calls: int, calls_per_step: int) -> Non
         project.send(*work, *reads)
 
 
-def main() -> int:
+def main() -> None:
     times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    with tempfile.TemporaryDirectory() as home, Server(home).start() as server:
+    with running_server() as server:
         project = server.project()
         fill(project, "long", CALLS, CALLS_PER_STEP)
         for number in range(CALLS, CALLS + ROUNDS):
@@ -49,13 +48,10 @@ def main() -> int:
                     started = time.perf_counter()
                     project.send(event)
                     times[kind][session.partition("-")[0]].append(time.perf_counter() - started)
-    ratios = []
     for kind, by_session in times.items():
         long, new = median(by_session["long"]), median(by_session["new"])
-        ratios.append(long / new)
-        print(f"{kind:<14} {long * 1000:5.1f} ms against {new * 1000:5.1f} ms: {long / new:.2f} times")
-    return int(max(ratios) > TARGET)
+        report(kind, f"{long * 1000:.1f} ms", f"a new session's {new * 1000:.1f} ms", long / new, at_most=TARGET)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

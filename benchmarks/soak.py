@@ -1,5 +1,6 @@
 """200 agents, 50 boards and a large import for ten minutes, while the server is killed 20 times.
 
+A kill would hide a leak, so the agents and boards then go on for half as long again, while its memory is watched.
 `python -m benchmarks.soak MINUTES` runs a shorter one, with as many kills a minute.
 """
 
@@ -24,6 +25,7 @@ BOARDS = 50
 KILLS_A_MINUTE = 2
 IMPORT_MB_A_MINUTE = 60
 SECONDS_BETWEEN_CALLS = 5
+MEMORY_SAMPLES = 20
 
 
 class Soak:
@@ -36,6 +38,7 @@ class Soak:
         self.delays: dict[bool, list[float]] = {True: [], False: []}
         """From a post to a board's frame, by whether the import was running."""
         self.memory: list[float] = []
+        """Every few seconds, once the kills are over."""
         self.kills = 0
 
     async def run(self, history: Path) -> None:
@@ -45,6 +48,7 @@ class Soak:
             tasks.create_task(self.probe(boards[0]))
             tasks.create_task(self.import_history(history))
             await self.kill_repeatedly()
+            await self.watch_memory()
             self.over = True
             arrivals = [board.arrival_of("The very end") for board in boards]
             await self.deliver({"session": "end", "type": "session", "id": "end", "title": "The very end"})
@@ -103,10 +107,14 @@ class Soak:
     async def kill_repeatedly(self) -> None:
         for _ in range(round(self.minutes * KILLS_A_MINUTE)):
             await asyncio.sleep(60 / KILLS_A_MINUTE * self.chance.uniform(0.7, 1.2))
-            self.memory.append(memory_mb(self.server.process.pid))
             self.kills += 1
             self.server.kill()
             await asyncio.to_thread(self.server.start)
+
+    async def watch_memory(self) -> None:
+        for _ in range(MEMORY_SAMPLES):
+            await asyncio.sleep(self.minutes * 30 / MEMORY_SAMPLES)
+            self.memory.append(memory_mb(self.server.process.pid))
 
 
 def main(minutes: float) -> None:
@@ -135,7 +143,9 @@ def main(minutes: float) -> None:
                 f"median {median(delays) * 1000:.0f} ms, 95th percentile {quantiles(delays, n=20)[-1] * 1000:.0f} ms"
             )
             print(f"     post to frame {'during' if importing else 'after'} the import: {figures}")
-    print("     MB before each kill:", *(f"{megabytes:.0f}" for megabytes in soak.memory))
+    halfway, last = soak.memory[MEMORY_SAMPLES // 2 - 1], soak.memory[-1]
+    report("memory at the end", f"{last:.0f} MB", f"{halfway:.0f} MB halfway", last / halfway, at_most=1.05)
+    print("     MB since the last kill:", *(f"{megabytes:.0f}" for megabytes in soak.memory))
 
 
 if __name__ == "__main__":
