@@ -21,7 +21,9 @@ lint: .venv/dev.stamp
 BENCHMARKS ?= history ingest traces fanout startup hook hook_to_browser audit long_session scale
 
 bench: .venv/dev.stamp
-	@status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name $(ARGS) || status=1; done; exit $$status
+	@status=0; for name in $(BENCHMARKS); do \
+		TODOBOARD_TEST_DATABASE=$(DATABASE) $(BIN)/python -m benchmarks.$$name $(ARGS) || status=1; \
+	done; exit $$status
 
 soak: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.soak $(ARGS)

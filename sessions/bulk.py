@@ -7,7 +7,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import orjson
@@ -71,7 +71,7 @@ class _Insert:
         self.tail = "" if with_key else f"RETURNING {_quoted(model._meta.pk.column)}"
         self.placeholders = f"({', '.join(['%s'] * len(fields))})"
         self.rows_per_statement = _VALUES_PER_STATEMENT // len(fields)
-        self.read = attrgetter(*(field.attname for field in fields))
+        self.read = itemgetter(*(field.attname for field in fields))
         self.adapters = [(position, adapt) for position, field in enumerate(fields) if (adapt := _adapter(field))]
         self.relations = [(position, field) for position, field in enumerate(fields) if isinstance(field, ForeignKey)]
 
@@ -86,7 +86,7 @@ class _Insert:
                         row.pk, row._state.adding, row._state.db = pk, False, cursor.db.alias
 
     def _values(self, row: Model) -> list[Any]:
-        values = list(self.read(row))
+        values = list(self.read(vars(row)))
         for position, field in self.relations:
             # The related row may have got its key only after it was assigned.
             if values[position] is None and (related := field.get_cached_value(row, None)) is not None:
