@@ -38,6 +38,9 @@ class Sweep:
         for age in (SILENT_AFTER, ON_BOARD_FOR):
             crossed |= Q(updated_at__range=(since - age, self.at - age))
         changed = set(sessions.filter(crossed).values_list("pk", flat=True))
+        ahead = sessions.filter(updated_at__gt=since - SILENT_AFTER)  # By the agent's clock.
+        unheard = ahead.filter(received_at__range=(since - SILENT_AFTER, self.at - SILENT_AFTER))
+        changed.update(unheard.values_list("pk", flat=True))
         if settings.CONFIG.database_url:
             # Another process may have been killed between its commit and its announcement.
             lengths = set(sessions.filter(received_at__gt=since - _LONGEST_COMMIT).values_list("pk", "log_length"))

@@ -24,7 +24,9 @@ class AgentSessionQuerySet(models.QuerySet["AgentSession"]):
         return self.filter(parent=None)
 
     def in_state(self, state: SessionState) -> Self:
-        heard_lately = Q(updated_at__gt=timezone.now() - SILENT_AFTER)
+        """For top-level sessions."""
+        since = timezone.now() - SILENT_AFTER
+        heard_lately = Q(updated_at__gt=since, received_at__gt=since)
         if state == "working":
             return self.filter(heard_lately, state="working")
         if state == "silent":
@@ -122,6 +124,11 @@ class AgentSession(models.Model):
         return folder and folder + ("/" if "/" in folder else "\\")
 
     @property
+    def heard_at(self) -> datetime:
+        """The time of its latest event, unless the agent's clock is ahead of ours."""
+        return min(self.updated_at, self.root.received_at)
+
+    @property
     def duration(self) -> timedelta:
         return self.updated_at - self.started_at
 
@@ -138,7 +145,7 @@ class AgentSession(models.Model):
         parent = self.parent
         if parent and parent.state == "ended":
             return "ended"
-        if self.state == "working" and self.updated_at <= (now or timezone.now()) - SILENT_AFTER:
+        if self.state == "working" and self.heard_at <= (now or timezone.now()) - SILENT_AFTER:
             return "silent"
         return cast("SessionState", self.state)
 

@@ -2,6 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from sessions.live.sweep import Sweep
+from sessions.models.session import SILENT_AFTER, AgentSession
 from tests.support.events import ago, call, labels, plan, state
 
 
@@ -35,6 +37,15 @@ def test_a_subagents_wait_is_its_parents_until_the_parent_ends(team):
     assert board(team) == {"waiting": ["s"]}
     team.send(state("s", "ended"))
     assert board(team) == {"ended": ["s"]}
+
+
+def test_an_agent_whose_clock_is_ahead_still_goes_quiet(team):
+    team.send(labels("s", at=ago(hours=-8)))
+    assert board(team) == {"working": ["s"]}
+    sweep = Sweep()
+    AgentSession.objects.update(received_at=sweep.at - SILENT_AFTER)
+    assert board(team) == {"silent": ["s"]}
+    assert sweep.changed_sessions([team.project.pk]) == {AgentSession.objects.in_state("silent").get().pk}
 
 
 def test_a_busy_subagent_keeps_its_parent_from_going_quiet(team):
