@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from todoboard.events.types import RawEvent
 from todoboard.sources.reader import Reader, questions_in
@@ -19,6 +20,7 @@ from todoboard.sources.values import (
     mappings,
     string,
     text_of,
+    texts,
     usage_from_total,
     without,
 )
@@ -27,6 +29,23 @@ _FINISHED = ("success", "error", "cancelled")
 _BULK = frozenset({"originalContent", "newContent"})
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,9})\b", re.MULTILINE)
 _EVENTS_REMEMBERED = 200
+_CONTROLS = frozenset({"$set", "$patch", "$rewindTo"})
+_SUMMARY_TAG = "<state_snapshot>"
+# The client stores its own words as the user's.
+_CONTEXT = (
+    "<session_context>",
+    "<hook_context>",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "- **Workspace Directories:**",
+)
+_NUDGE = re.compile(r"System: (?:Potential loop detected|Please continue)")
+
+
+class _Words(NamedTuple):
+    message: str
+    length: int
+    digest: str
 
 
 class GeminiReader(Reader):
@@ -38,6 +57,10 @@ class GeminiReader(Reader):
     cwd: str = ""
     sent: list[str] = []
     """A message is written again each time that it changes, and only what is new in it should be sent."""
+    last_words: _Words | None = None
+    stage: Literal["talking", "reopened", "retelling"] = "talking"
+    """A resume reopens the file. So does a compression, which then writes a summary, and the messages that it keeps
+    once more under new ids."""
 
     @classmethod
     def recognizes(cls, record: Record) -> bool:
@@ -62,7 +85,9 @@ class GeminiReader(Reader):
             self.cwd = _working_folder(project)
 
     def split(self, record: Record) -> Iterable[Record]:
-        return [record, *mappings(mapping(record.get("$set", record)).get("messages"))]
+        messages = mappings(mapping(record.get("$set", record)).get("messages"))
+        # The empty update marks the end of a history that was written all at once.
+        return [record, *messages, {"$set": {}}] if messages else [record]
 
     def read(self, record: Record) -> Iterator[RawEvent]:
         if "projectHash" in record:
@@ -73,49 +98,92 @@ class GeminiReader(Reader):
             yield from thread.describe(at, source=self.name, cwd=self.cwd, model=record.get("model"))
         if thread.clock:
             yield from thread.describe(None, title=mapping(record.get("$set", record)).get("summary"))
-        if "$rewindTo" in record:
-            note = "The conversation was rewound to an earlier message."
-            yield thread.message(digest(record, thread.last_id), None, "system", note)
-        elif "$patch" in record and self._is_new(f"resume:{thread.last_id}"):
-            yield thread.marker(thread.last_id, None, "resume")
+        if record.keys() & _CONTROLS:
+            yield from self._control(thread, record)
+        elif self.stage == "retelling":
+            return
         elif record.get("type") == "gemini" or record.keys() & {"toolCalls", "tokens"}:
+            yield from self._resume(thread)
             yield from self._reply(thread, record)
         elif record.get("type") in ("user", "error", "warning"):
             yield from self._said(thread, record)
 
+    def _control(self, thread: Thread, record: Record) -> Iterator[RawEvent]:
+        """Whatever is taken out of the model's history has still happened, and stays."""
+        if "sessionId" in mapping(record.get("$set")):
+            self.stage = "reopened"
+        elif self.stage == "retelling":
+            self.stage = "talking"
+        elif self.stage == "reopened" and "$patch" in record:
+            yield from self._resume(thread)
+        elif note := _note_of_removal(record):
+            yield thread.message(digest(record, thread.last_id), None, "system", note)
+
+    def _resume(self, thread: Thread) -> Iterator[RawEvent]:
+        if self.stage == "reopened":
+            self.stage = "talking"
+            yield thread.marker(thread.last_id, None, "resume")
+
     def _said(self, thread: Thread, record: Record) -> Iterator[RawEvent]:
-        content, name = record.get("displayContent") or record["content"], record["id"]
+        content, name, at = record.get("displayContent") or record["content"], record["id"], record.get("timestamp")
         if any("functionResponse" in part for part in mappings(content)):
             return  # The reply that made the calls has their results too.
-        text = text_of(content)
-        if text and not text.startswith("<session_context>") and self._is_new(f"text:{name}"):
-            if record["type"] == "user":  # Nothing marks a turn's end: a reply's calls may be written long after it.
-                yield from thread.end_turn()
-            yield thread.message(name, record.get("timestamp"), "user" if record["type"] == "user" else "system", text)
+        text = "\n".join(part for part in texts(content) if not part.startswith(_CONTEXT))
+        if not text or not self._is_new(f"text:{name}"):
+            return
+        if self.stage == "reopened" and _SUMMARY_TAG in text:
+            self.stage = "retelling"
+            yield thread.marker(name, at, "compaction", text)
+            return
+        yield from self._resume(thread)
+        if record["type"] != "user" or _NUDGE.match(text):
+            yield thread.message(name, at, "system", text)
+        else:  # Nothing marks a turn's end: a reply's calls may be written long after it.
+            yield from thread.end_turn()
+            yield thread.message(name, at, "user", text)
 
     def _reply(self, thread: Thread, record: Record) -> Iterator[RawEvent]:
         name, at, calls = record["id"], record.get("timestamp"), mappings(record.get("toolCalls"))
         text, tokens = text_of(record.get("content")), _usage(record)
         if text and self._is_new(f"text:{name}"):
             counted = tokens if tokens and self._is_new(f"tokens:{name}") else None
+            self.last_words = _Words(name, len(text), digest(text))
             yield thread.message(name, at, "assistant", text, usage=counted)
+        elif isinstance(record.get("content"), str):
+            yield from self._amendment(thread, name, text)
         if tokens and self._is_new(f"tokens:{name}"):
             yield thread.message(f"{name}:tokens", at, "assistant", "", usage=tokens)
-        calls = [call | {"id": call_id} for call, call_id in zip(calls, _names(thread, name, calls), strict=True)]
-        for call in calls:
-            if self._is_new(f"call:{call['id']}"):
+        named = dict(zip(_names(thread, name, calls), calls, strict=True))
+        for call_id, call in named.items():
+            if self._is_new(f"call:{call_id}"):
                 if call["name"] == "ask_user":
-                    thread.wait = Wait(call_id=call["id"], kind="question", reason=questions_in(call.get("args")))
-                yield thread.call(call["id"], at, call["name"], call.get("args"))
-        for call in calls:
-            if call.get("status") in _FINISHED and self._is_new(f"result:{call['id']}"):
-                yield _result(thread, call)
+                    thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(call.get("args")))
+                yield thread.call(call_id, at, call["name"], call.get("args"))
+        for call_id, call in named.items():
+            if call.get("status") in _FINISHED and self._is_new(f"result:{call_id}"):
+                yield _result(thread, call_id, call)
+
+    def _amendment(self, thread: Thread, name: str, text: str) -> Iterator[RawEvent]:
+        """What was sent under an id cannot change, so the news in a later copy of a reply follows it."""
+        if (told := self.last_words) is None or told.message != name or not text:
+            return
+        self.last_words = _Words(name, len(text), digest(text))
+        if news := text[told.length :].strip() if digest(text[: told.length]) == told.digest else text:
+            yield thread.message(f"{name}:{self.last_words.digest}", None, "assistant", news)
 
     def _is_new(self, name: str) -> bool:
         if name in self.sent:
             return False
         self.sent = [*self.sent[-_EVENTS_REMEMBERED:], name]
         return True
+
+
+def _note_of_removal(record: Record) -> str:
+    if "$rewindTo" in record:
+        return "The conversation was rewound to an earlier message."
+    if mapping(record.get("$patch")).get("removeIds"):
+        return "Some earlier messages were taken out of the model's history."
+    return ""
 
 
 def _names(thread: Thread, message: str, calls: list[Record]) -> Iterator[str]:
@@ -127,16 +195,16 @@ def _names(thread: Thread, message: str, calls: list[Record]) -> Iterator[str]:
         yield thread.call_names.result(call["id"])
 
 
-def _result(thread: Thread, call: Record) -> RawEvent:
-    parts = mappings(call.get("result"))
-    response = next(
-        (mapping(part["functionResponse"].get("response")) for part in parts if "functionResponse" in part), {}
-    )
+def _result(thread: Thread, name: str, call: Record) -> RawEvent:
+    answers = [part["functionResponse"] for part in mappings(call.get("result")) if "functionResponse" in part]
+    # Once the history has been rewritten, each call holds the answers to all the calls of its reply.
+    own = [answer for answer in answers if answer.get("id") == call["id"]] or answers
+    response = mapping(own[0].get("response")) if own else {}
     output = response.get("error") or response.get("output") or text_of(call.get("result")) or response or ""
     # The code comes after the command's own output, which may hold the same words.
     codes = _EXIT_CODE.findall(string(output)) if call["name"] == "run_shell_command" else []
     return thread.result(
-        call["id"],
+        name,
         call.get("timestamp"),
         output,
         is_error=call["status"] != "success" or "error" in response,
