@@ -1,47 +1,30 @@
-from collections.abc import Iterator
 from pathlib import Path
 
 from todoboard.client.agents.files import JsonFile, SettingsFile
-from todoboard.client.agents.hook_table import HookTable
+from todoboard.client.agents.hook_table import Hook
+from todoboard.client.agents.hooked import HookedSetup
 from todoboard.client.agents.mcp_entry import McpEntry
-from todoboard.client.agents.setup import TOOL, AgentSetup, folder_from
+from todoboard.client.agents.setup import folder_from
 from todoboard.client.agents.switch import Memory, Switch
 from todoboard.client.connection import Connection
 from todoboard.sources.hooks.claude_code import EVENTS
 
-_TODO_TOOL = Switch("env.CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
 _TIMEOUT_SECONDS = 10
 _PERMISSION = "mcp__todoboard"
 
 
-class ClaudeCode(AgentSetup):
+class ClaudeCode(HookedSetup):
     name = "claude-code"
     title = "Claude Code"
+    events = EVENTS.keys()
+    todo_switch = Switch("env.CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
+    hooks_off = Switch("disableAllHooks", True)
 
-    def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]:
-        file = _settings()
-        hook = {"type": "command", "command": self.hook_command(), "timeout": _TIMEOUT_SECONDS}
-        HookTable(file, self.name).install(EVENTS, hook)
-        if todo_tool:
-            _TODO_TOOL.turn_on(file, memory)
-        elif TOOL in memory:  # Two todo tools would overwrite each other's plan.
-            _TODO_TOOL.restore(file, memory)
-        return [file]
+    def hook(self) -> Hook:
+        return {"type": "command", "command": self.hook_command(), "timeout": _TIMEOUT_SECONDS}
 
-    def disconnect(self, memory: Memory) -> list[SettingsFile]:
-        file = _settings()
-        HookTable(file, self.name).remove()
-        _TODO_TOOL.restore(file, memory)
-        return [file]
-
-    def is_connected(self) -> bool:
-        return bool(HookTable(_settings(), self.name).commands())
-
-    def faults(self) -> Iterator[str]:
-        file = _settings()
-        yield from self.hook_faults(HookTable(file, self.name), EVENTS)
-        if file.data.get("disableAllHooks"):
-            yield f"`disableAllHooks` is set in {file.path}. Remove it."
+    def hooks_file(self) -> JsonFile:
+        return JsonFile(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json")
 
     def mcp_entry(self) -> McpEntry:
         return McpEntry(_state, "mcpServers", lambda url, headers: {"type": "http", "url": url, "headers": headers})
@@ -70,14 +53,7 @@ class ClaudeCode(AgentSetup):
                 del file.data["permissions"]
             file.changes.append(f"take {_PERMISSION} out of permissions.allow")
 
-    def lacks_todo_tool(self) -> bool:
-        return not _TODO_TOOL.is_on(_settings())
-
 
 def _state() -> JsonFile:
     """Claude Code reads a user's MCP servers from here, not from its settings."""
     return JsonFile(folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
-
-
-def _settings() -> JsonFile:
-    return JsonFile(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json")

@@ -1,14 +1,12 @@
 """What `connect`, `disconnect` and `doctor` ask of each agent."""
 
 import os
-import shlex
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from todoboard.client.agents.files import SettingsFile
-from todoboard.client.agents.hook_table import HookTable
 from todoboard.client.agents.mcp_entry import McpEntry
 from todoboard.client.agents.switch import Memory
 from todoboard.client.connection import Connection, own_command
@@ -64,13 +62,6 @@ class AgentSetup(ABC):
         command = f"{own_command(full_path=True)} hook {self.name}"
         return f"& {command}" if powershell and sys.platform == "win32" and command.startswith('"') else command
 
-    def hook_faults(self, table: HookTable, events: Iterable[str]) -> Iterator[str]:
-        commands = table.commands()
-        if missing := [event for event in events if event not in commands]:
-            yield f"No hook runs on {', '.join(missing)}. {self.reconnect}"
-        for command in set(commands.values()):
-            yield from self.program_faults(_program_of(command))
-
     def program_faults(self, program: str) -> Iterator[str]:
         if os.path.isabs(program) and not os.access(program, os.X_OK):
             yield f"It is set to run {program}, which is gone. {self.reconnect}"
@@ -78,10 +69,3 @@ class AgentSetup(ABC):
 
 def folder_from(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default).expanduser()
-
-
-def _program_of(command: str) -> str:
-    try:
-        return shlex.split(command.removeprefix("& "))[0]
-    except ValueError:
-        return ""

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from todoboard.events.types import RawEvent
 from todoboard.sources.claude_code.results import exit_code, without_bulk
+from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
 from todoboard.sources.reader import Reader, questions_in
 from todoboard.sources.thread import Thread, Wait
 from todoboard.sources.values import (
@@ -25,9 +26,7 @@ from todoboard.sources.values import (
     usage,
 )
 
-_SPEAKERS = ("user", "assistant")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
-_SHARED_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
 _SHELLS = ("Bash", "PowerShell")
 _SPAWNING_TOOLS = ("Task", "Agent")
 _CONTEXT = re.compile(r"\s*<(?:system-reminder|ide_\w+|local-command-\w+|user-prompt-submit-hook)>")
@@ -192,7 +191,7 @@ class ClaudeCodeReader(Reader):
             thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(arguments))
         elif tool == "ExitPlanMode":
             thread.wait = Wait(call_id=call_id, kind="plan", reason=string(mapping(arguments).get("plan")))
-        return thread.call(call_id, at, tool, arguments, parent_list=bool(thread.agent) and tool in _SHARED_LIST_TOOLS)
+        return thread.call(call_id, at, tool, arguments, parent_list=bool(thread.agent) and tool in SHARED_LIST_TOOLS)
 
     def _user_line(self, record: Record) -> Iterator[RawEvent]:
         thread, content = self._thread_of(record), record["message"]["content"]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from todoboard.sources.hooks import common
 from todoboard.sources.hooks.report import Report, mapping, mappings, output_text, text
-from todoboard.sources.hooks.waits import asks_a_person, wait_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     Payload = dict[str, Any]
 
-_SHARED_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
 # These repeat the input, the output or a whole file.
 _BULKY_FIELDS = frozenset(
     {"stdout", "stderr", "content", "file", "originalFile", "oldString", "newString", "structuredPatch", "prompt"}
@@ -46,24 +45,16 @@ def translate(payload: Payload, report: Report, environment: Mapping[str, str]) 
 def _session_start(payload: Payload, report: Report) -> None:
     if payload.get("source") == "resume":
         report.marker("resume", payload)
-    if payload.get("source") != "compact":
-        report.state("idle")
+    common.session_start(payload, report)
 
 
 def _prompt(payload: Payload, report: Report) -> None:
-    prompt = text(payload.get("prompt")) or ""
-    report.message("system" if prompt.lstrip().startswith("<task-notification>") else "user", prompt)
-    report.state("working")
-
-
-def _before_tool(payload: Payload, report: Report) -> None:
-    _call(payload, report)
-    if asks_a_person(payload.get("tool_name")):
-        _permission_request(payload, report)
+    by_client = (text(payload.get("prompt")) or "").lstrip().startswith("<task-notification>")
+    common.prompt(payload, report, "system" if by_client else "user")
 
 
 def _after_tool(payload: Payload, report: Report) -> None:
-    call_id, response = _call(payload, report), payload.get("tool_response")
+    call_id, response = common.call(payload, report), payload.get("tool_response")
     if not isinstance(response, dict):
         report.result(call_id, output_text(response))
         return
@@ -79,26 +70,13 @@ def _after_tool(payload: Payload, report: Report) -> None:
 def _tool_failure(payload: Payload, report: Report) -> None:
     error = output_text(payload.get("error"))
     code = error.partition("\n")[0].removeprefix("Exit code ") if error.startswith("Exit code ") else ""
-    report.result(_call(payload, report), error, is_error=True, exit_code=int(code) if code.isdecimal() else None)
+    report.result(common.call(payload, report), error, is_error=True, exit_code=int(code) if code.isdecimal() else None)
 
 
 def _batch(payload: Payload, report: Report) -> None:
     for call in mappings(payload.get("tool_calls")):
         output = output_text(call.get("tool_response"))
-        report.result(_call(call, report), output, telling="batch", is_error=output.startswith(_REFUSALS))
-
-
-def _call(payload: Payload, report: Report) -> str:
-    if not (call_id := text(payload.get("tool_use_id"))):
-        raise ValueError("the call has no tool_use_id")
-    tool = payload.get("tool_name")
-    shared = bool(report.agent) and tool in _SHARED_LIST_TOOLS
-    report.call(call_id, tool, payload.get("tool_input"), parent_list=shared or None)
-    return call_id
-
-
-def _permission_request(payload: Payload, report: Report) -> None:
-    report.state("waiting", *wait_for(payload.get("tool_name"), payload.get("tool_input")))
+        report.result(common.call(call, report), output, telling="batch", is_error=output.startswith(_REFUSALS))
 
 
 def _notification(payload: Payload, report: Report) -> None:
@@ -112,23 +90,12 @@ def _notification(payload: Payload, report: Report) -> None:
         report.state("idle")
 
 
-def _stop(payload: Payload, report: Report) -> None:
-    report.message("assistant", payload.get("last_assistant_message"))
-    report.state("ended" if report.agent else "idle")
-
-
-EVENTS: dict[str, Callable[[Payload, Report], None]] = {
+EVENTS: dict[str, Callable[[Payload, Report], None]] = common.EVENTS | {
     "SessionStart": _session_start,
     "UserPromptSubmit": _prompt,
-    "PreToolUse": _before_tool,
-    "PermissionRequest": _permission_request,
     "Notification": _notification,
     "PostToolUse": _after_tool,
     "PostToolUseFailure": _tool_failure,
     "PostToolBatch": _batch,
-    "SubagentStart": lambda _, report: report.state("working"),
-    "SubagentStop": _stop,
-    "Stop": _stop,
-    "StopFailure": _stop,
-    "SessionEnd": lambda _, report: report.state("ended"),
+    "StopFailure": common.stop,
 }
