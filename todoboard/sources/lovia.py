@@ -1,16 +1,37 @@
 """lovia's stored sessions: its SQLite database, or a list of transcript entries."""
 
+import heapq
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from todoboard.events.types import RawEvent
 from todoboard.sources.reader import CallIds, Reader, conversation_name
 from todoboard.sources.thread import Thread
-from todoboard.sources.values import Record, decoded, digest, integer, mapping, mappings, string, text_of, without
+from todoboard.sources.values import (
+    Record,
+    decoded,
+    digest,
+    integer,
+    mapping,
+    mappings,
+    moment,
+    string,
+    text_of,
+    usage_from_total,
+    without,
+)
 
 _LIVE_FEED = "plugin"
 _BULK = frozenset({"content", "stderr", "stdout"})
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+# Only the web UI keeps tokens. An interrupted run may go on, and then rewrites its row.
+_FINAL_USAGE = """
+    SELECT id, session_id, usage_json, finished_at AS created_at FROM chat_runs
+    WHERE usage_json IS NOT NULL AND status NOT IN ('running', 'interrupted')
+    AND session_id IN (SELECT session_id FROM session_runs) ORDER BY finished_at
+"""
 
 
 def stored_runs(database: sqlite3.Connection) -> Iterator[Record]:
@@ -20,8 +41,11 @@ def stored_runs(database: sqlite3.Connection) -> Iterator[Record]:
         return
     chats = database.execute("SELECT * FROM chat_sessions") if "chat_sessions" in tables else ()
     titles = {chat.get("id"): chat.get("title") for chat in map(dict, chats)}
-    for run in map(dict, database.execute("SELECT * FROM session_runs ORDER BY id")):
-        yield run | {"title": titles.get(run.get("session_id"))}
+    runs = map(dict, database.execute("SELECT * FROM session_runs ORDER BY id"))
+    titled = (run | {"title": titles.get(run.get("session_id"))} for run in runs)
+    outcomes = map(dict, database.execute(_FINAL_USAGE)) if "chat_runs" in tables else ()
+    # The two tables need not share a run's id, but an outcome is written just after its run.
+    yield from heapq.merge(titled, outcomes, key=lambda row: moment(row.get("created_at")) or _LONG_AGO)
 
 
 class LoviaReader(Reader):
@@ -54,6 +78,9 @@ class LoviaReader(Reader):
         if "entries_json" in record:
             yield from self._start_run(record)
             return
+        if "usage_json" in record:
+            yield self._tokens(record)
+            return
         thread = self.thread(self.session)
         yield from thread.describe(None, source=self.name)
         self.entries_read += 1
@@ -76,6 +103,14 @@ class LoviaReader(Reader):
         thread.advance(run.get("created_at"))
         if not isinstance(decoded(run["entries_json"]), list):
             raise TypeError("entries_json")
+
+    def _tokens(self, outcome: Record) -> RawEvent:
+        tokens = decoded(outcome["usage_json"])
+        cache = tokens.get("cache_read_tokens"), tokens.get("cache_write_tokens")
+        counted = usage_from_total(None, tokens.get("input_tokens"), tokens.get("output_tokens"), *cache)
+        return self.thread(str(outcome["session_id"])).message(
+            f"{outcome['id']}:tokens", outcome["created_at"], "assistant", "", usage=counted, yields_to=_LIVE_FEED
+        )
 
     def _message(self, thread: Thread, entry: Record) -> Iterator[RawEvent]:
         role = entry.get("role", "assistant")
