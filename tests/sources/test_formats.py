@@ -85,3 +85,25 @@ def test_with_no_paths_only_the_agents_transcripts_are_found(tmp_path, monkeypat
     for name in [*wanted, ".claude/projects/web/index.json", ".gemini/tmp/web/logs.json", "moved/auth.json"]:
         reading.write(tmp_path / name, [])
     assert find_files([]) == [tmp_path / name for name in wanted]
+
+
+@pytest.mark.parametrize(
+    ("record", "advice"),
+    [
+        ({"type": "system", "subtype": "init", "session_id": "s"}, "~/.claude/projects"),
+        ({"type": "thread.started", "thread_id": "s"}, "~/.codex/sessions"),
+        ({"type": "init", "session_id": "s", "model": "m"}, "~/.gemini/tmp"),
+        ({"type": "step_start", "sessionID": "s", "part": {}}, "opencode export SESSION_ID"),
+    ],
+)
+def test_what_an_agent_prints_as_it_runs_is_answered_with_the_file_to_use(tmp_path, record, advice):
+    with pytest.raises(UnknownFormatError, match=advice):
+        read(reading.write(tmp_path / "run.jsonl", [record, {"type": "other"}]))
+
+
+def test_opencodes_database_is_answered_with_the_export(tmp_path):
+    database = sqlite3.connect(tmp_path / "opencode.db")
+    database.execute("CREATE TABLE credential (token)")
+    database.close()
+    with pytest.raises(UnknownFormatError, match=r"credentials.*opencode export SESSION_ID"):
+        read(tmp_path / "opencode.db")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.sources.reading import OPENCODE, calls, labels, read, said, tokens, write
 
 
@@ -32,3 +34,16 @@ def test_what_is_still_being_written_waits_for_the_next_export(tmp_path):
     parts = [{"type": "text", "id": "p", "text": "Half a sen"}, tool("bash", status="pending")]
     events = export(tmp_path, parts, time={"created": 1735689600000})
     assert (said(events), calls(events)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        ('"Fix the slugs"', "Fix the slugs"),
+        ('"Rename it to \\"slug\\""', 'Rename it to "slug"'),
+        ('"Save" should say "Send"', '"Save" should say "Send"'),
+        ('"Save"', '"Save"'),
+    ],
+)
+def test_a_prompt_loses_only_the_quotes_that_opencode_run_added(tmp_path, stored, typed):
+    assert said(export(tmp_path, [{"type": "text", "id": "p", "text": stored}], role="user")) == [("user", typed)]

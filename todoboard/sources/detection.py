@@ -5,6 +5,7 @@ from pathlib import Path
 
 from todoboard.sources.containers import Container, records_in
 from todoboard.sources.lines import read_lines
+from todoboard.sources.near_misses import OPENCODE_DATABASE, advice_on
 from todoboard.sources.problems import UnknownFormatError
 from todoboard.sources.reader import Reader
 from todoboard.sources.registry import KNOWN_FORMATS, READERS
@@ -18,7 +19,9 @@ def detect(path: Path, container: Container) -> Reader:
     """A reader that is ready for the file's first record."""
     records = records_in(path, container)
     opening: list[Record] = []
+    advice = OPENCODE_DATABASE if path.name == "opencode.db" else None
     for record in islice(records, _RECORDS_TO_SEARCH):
+        advice = advice or advice_on(record)
         opening = [*opening[-_LOOKAHEAD:], record]
         for kind in READERS.values():
             if kind.recognizes(record):
@@ -27,7 +30,7 @@ def detect(path: Path, container: Container) -> Reader:
                 return reader
     if container == "lines" and _is_empty(path):
         raise UnknownFormatError(path, "the file is empty")
-    raise UnknownFormatError(path, f"not a known format. todoboard reads: {KNOWN_FORMATS}")
+    raise UnknownFormatError(path, f"{advice or 'not a known format.'} todoboard reads: {KNOWN_FORMATS}")
 
 
 def _is_empty(path: Path) -> bool:

@@ -6,7 +6,7 @@ from todoboard.sources.exports import ExportReader
 from todoboard.sources.gemini_cli import GeminiReader
 from todoboard.sources.lovia import LoviaReader
 from todoboard.sources.message_lists import MessageListReader
-from todoboard.sources.opencode import OpencodeReader
+from todoboard.sources.opencode.export import OpencodeReader
 from todoboard.sources.reader import Reader
 
 READERS: dict[str, type[Reader]] = {

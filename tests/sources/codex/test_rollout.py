@@ -164,3 +164,10 @@ def test_a_long_command_in_a_script_gathers_its_waits_and_polls(events_of):
     )
     command = calls(events)[0]
     assert (command.input, command.output, command.exit_code) == ({"cmd": "pytest"}, "..F 1 failed", 1)
+
+
+@pytest.mark.parametrize("context", ["<environment_context>\n<cwd>/work/web</cwd>\n<shell>z", "<user_instructions>Be"])
+def test_context_is_no_prompt_even_without_its_closing_tag(events_of, context):
+    content = [{"type": "input_text", "text": text} for text in (context, "Fix it")]
+    events = events_of(("response_item", {"type": "message", "role": "user", "content": content}))
+    assert said(events) == [("user", "Fix it")]

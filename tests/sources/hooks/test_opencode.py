@@ -52,3 +52,11 @@ def test_permissions_questions_and_plans_are_waits():
 
     waits = [wait for _, *wait in states_in(events)]
     assert waits == [["permission", "edit a.py"], ["question", "Which?"], ["plan", "Build it?"]]
+
+
+def test_only_a_prompt_loses_the_quotes_that_opencode_run_added():
+    part = {"id": "prt_3", "type": "text", "text": '"Fix the slugs"'}
+
+    events = [forwarded("message.part.updated", {"role": role}, part=part)[0] for role in ("user", "assistant")]
+
+    assert [event.text for event in events] == ["Fix the slugs", '"Fix the slugs"']

@@ -30,7 +30,9 @@ _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 # Codex sends its own context as the user's, wrapped in tags such as <environment_context>.
 _CONTEXT = re.compile(
-    r"\s*(?:<([a-z]+_\w+|skill)\b.*</\1>\s*$|# AGENTS\.md instructions|</?image\b[^\n]*>$)", re.DOTALL
+    r"\s*(?:<(?:environment_context|user_instructions)>|# AGENTS\.md instructions"
+    r"|<([a-z]+_\w+|skill)\b.*</\1>\s*$|</?image\b[^\n]*>$)",
+    re.DOTALL,
 )
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>|^Current working directory: (.+)$", re.MULTILINE)
 _SCRIPT_CALL_PREFIX = "exec-"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from todoboard.sources.hooks.report import Report, mapping, mappings, output_text, text
 from todoboard.sources.hooks.waits import describe_questions
+from todoboard.sources.opencode.fields import BULKY_METADATA, as_typed, title_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,9 +16,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     Payload = dict[str, Any]
-
-_PLACEHOLDER_TITLES = ("New session - ", "Child session - ")
-_BULKY_FIELDS = frozenset({"diagnostics", "display", "filediff", "files", "loaded", "output", "preview", "summary"})
 
 
 def translate(payload: Payload, report: Report, environment: Mapping[str, str]) -> None:
@@ -40,9 +38,7 @@ def _set_clock(report: Report, milliseconds: object) -> None:
 
 def _session(event: Payload, report: Report) -> None:
     info = mapping(event.get("info"))
-    title = text(info.get("title"))
-    is_named = title and not title.startswith(_PLACEHOLDER_TITLES)
-    report.describe(title=title if is_named else None, model=text(mapping(info.get("model")).get("id")))
+    report.describe(title=title_of(info), model=text(mapping(info.get("model")).get("id")))
 
 
 def _part(event: Payload, report: Report) -> None:
@@ -50,7 +46,9 @@ def _part(event: Payload, report: Report) -> None:
     report.turn = part.get("id")
     if part.get("type") == "text":
         _set_clock(report, mapping(part.get("time")).get("start"))
-        report.message("system" if part.get("synthetic") else text(event.get("role")) or "assistant", part.get("text"))
+        role = "system" if part.get("synthetic") else text(event.get("role")) or "assistant"
+        words = text(part.get("text")) or ""
+        report.message(role, as_typed(words) if role == "user" else words)
     elif part.get("type") == "step-finish":
         report.message("assistant", "", usage=_usage(mapping(part.get("tokens")), text(event.get("model"))))
     elif part.get("type") == "tool" and (call_id := text(part.get("callID"))):
@@ -72,7 +70,7 @@ def _call(call_id: str, part: Payload, report: Report) -> None:
             output_text(state.get("error") or state.get("output")),
             is_error=state["status"] == "error" or part.get("tool") == "invalid",
             exit_code=metadata["exit"] if type(metadata.get("exit")) is int else None,
-            data={name: value for name, value in metadata.items() if name not in _BULKY_FIELDS} or None,
+            data={name: value for name, value in metadata.items() if name not in BULKY_METADATA} or None,
         )
     if part.get("tool") == "task" and (child := text(metadata.get("sessionId"))):
         report.agent = child

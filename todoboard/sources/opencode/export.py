@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from todoboard.events.types import RawEvent
+from todoboard.sources.opencode.fields import BULKY_METADATA, as_typed, title_of
 from todoboard.sources.reader import CallIds, Reader, numbered, questions_in
 from todoboard.sources.thread import Thread, Wait
 from todoboard.sources.values import Record, count, integer, mapping, mappings, string, usage, without
-
-_BULK = frozenset({"diagnostics", "display", "filediff", "files", "loaded", "output", "preview", "summary"})
-_PLACEHOLDER_TITLES = ("New session - ", "Child session - ")
 
 
 class OpencodeReader(Reader):
@@ -36,12 +34,11 @@ class OpencodeReader(Reader):
         own_id, parent = str(info["id"]), string(info.get("parentID"))
         self.session, self.agent = (parent, own_id) if parent else (own_id, None)
         self.call_ids = CallIds()
-        title = string(info.get("title"))
         yield from self.thread(self.session, self.agent).describe(
             mapping(info.get("time")).get("created"),
             source=self.name,
             cwd=info.get("directory"),
-            title=None if title.startswith(_PLACEHOLDER_TITLES) else title,
+            title=title_of(info),
         )
 
     def _message(self, thread: Thread, info: Record, parts: list[Record]) -> Iterator[RawEvent]:
@@ -56,9 +53,11 @@ class OpencodeReader(Reader):
             elif part.get("type") == "compaction":
                 yield thread.marker(part["id"], at, "compaction")
             elif part.get("type") == "text" and part.get("text") and (is_whole or "end" in mapping(part.get("time"))):
-                by_client = part.get("synthetic") or info.get("summary") is True
+                role = "system" if part.get("synthetic") or info.get("summary") is True else info["role"]
                 started = mapping(part.get("time")).get("start", at)
-                yield thread.message(part["id"], started, "system" if by_client else info["role"], part["text"])
+                yield thread.message(
+                    part["id"], started, role, as_typed(part["text"]) if role == "user" else part["text"]
+                )
         if is_reply and is_whole:
             yield from _close_reply(thread, info)
 
@@ -84,7 +83,7 @@ class OpencodeReader(Reader):
                 state.get("error") or state.get("output") or "",
                 is_error=state["status"] == "error" or tool == "invalid",
                 exit_code=integer(metadata.get("exit")),
-                data=without(metadata, _BULK),
+                data=without(metadata, BULKY_METADATA),
             )
         elif tool == "question":
             thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(state.get("input")))
