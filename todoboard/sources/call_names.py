@@ -1,28 +1,30 @@
 """Tells apart the calls of a model that uses one id for several, as local models do with "call_0"."""
 
-from pydantic import BaseModel
+from dataclasses import dataclass, field
 
 from todoboard.sources.values import digest
 
 _IDS_REMEMBERED = 500
 
 
-class _Uses(BaseModel):
+@dataclass
+class _Uses:
     first: str
     """A digest of where the id was first used."""
     latest: str = ""
-    unanswered: list[tuple[str, str]] = []
+    unanswered: list[tuple[str, str]] = field(default_factory=list)
     """The name and a digest of the request, for each open call of the latest reply."""
     reply: str = ""
 
 
-class CallNames(BaseModel):
+@dataclass
+class CallNames:
     """For transcripts that may write one call twice, so that counting the uses of an id would count it twice.
 
     The first call keeps the agent's id, which hooks know it by. A later one is named after its place.
     """
 
-    uses: dict[str, _Uses] = {}
+    uses: dict[str, _Uses] = field(default_factory=dict)
 
     def call(self, call_id: str, place: object, request: object, reply: str = "") -> str:
         """`place` is the same for every copy of a call. Calls that share a `reply` are answered in order."""

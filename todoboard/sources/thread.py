@@ -1,10 +1,12 @@
 """One agent's side of a transcript, which turns what a reader finds into events."""
 
 from collections.abc import Iterator
+from dataclasses import field
 from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.dataclasses import dataclass
 
 from todoboard.events.timing import after
 from todoboard.events.types import RawEvent, Role, WaitKind
@@ -20,7 +22,9 @@ class Wait(BaseModel):
     reason: str
 
 
-class Thread(BaseModel):
+# Not a model, whose fields cost many times more to set.
+@dataclass
+class Thread:
     """Gives each event a stable id, and a time after the one before, so that the file's order holds.
 
     An event with no time of its own follows the last one at once. That is how states are timed: whatever a hook
@@ -30,12 +34,12 @@ class Thread(BaseModel):
     session: str
     agent: str | None = None
     clock: datetime | None = None
-    labels: dict[str, str] = {}
+    labels: dict[str, str] = field(default_factory=dict)
     last_id: str = ""
     busy: bool = False
     ended: bool = False
     wait: Wait | None = None
-    call_names: CallNames = CallNames()
+    call_names: CallNames = field(default_factory=CallNames)
 
     def describe(self, at: object, **labels: object) -> Iterator[RawEvent]:
         """A session event, if any label is news."""
@@ -101,4 +105,4 @@ class Thread(BaseModel):
         self.advance(at)
         if self.clock:
             event["at"] = self.clock.isoformat()
-        return event | {field: value for field, value in fields.items() if value is not None and value is not False}
+        return event | {key: value for key, value in fields.items() if value is not None and value is not False}

@@ -17,6 +17,7 @@ _LAST_PLAUSIBLE_SECOND = 10**11  # A larger number counts milliseconds.
 _PLAUSIBLE_YEARS = range(1971, 9000)
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,18})(?:\.0*)?")
 _MEDIA = ("image", "audio", "file", "document", "media", "inlineData", "fileData")
+_MEDIA_FIELDS = frozenset({"source", "data", "url", "image_url", "file_data", *_MEDIA})
 
 
 def moment(value: object) -> datetime | None:
@@ -136,5 +137,4 @@ def _part_text(part: object) -> str | None:
     if kind == "tool_reference":
         return string(part.get("tool_name"))
     medium = kind.removeprefix("input_").replace("-", "_").partition("_")[0] or next(iter(part), "")
-    has_content = part.keys() & {"source", "data", "url", "image_url", "file_data", *_MEDIA}
-    return f"[{medium if kind else 'attachment'}]" if medium in _MEDIA and has_content else None
+    return f"[{medium if kind else 'attachment'}]" if medium in _MEDIA and part.keys() & _MEDIA_FIELDS else None

@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import BaseModel
 
 from todoboard.events.types import RawEvent
 from todoboard.sources.claude_code.results import exit_code, without_bulk
@@ -38,7 +37,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LINKS_REMEMBERED = 500
 
 
-class _Response(BaseModel):
+@dataclass
+class _Response:
     """A model response is a line per block, and only its last line is sure to have the final token counts."""
 
     id: str
