@@ -83,3 +83,11 @@ def test_a_terminal_gets_a_progress_bar(run):
     finally:
         os.close(screen)
         os.close(terminal)
+
+
+def test_options_name_a_server_ahead_of_the_environment(project, run, tmp_path):
+    settings = project.client_environment(tmp_path)
+    options = "--url", settings["TODOBOARD_URL"], "--key", settings["TODOBOARD_KEY"]
+    path = write(tmp_path / "a.jsonl", [ClaudeLines("by option").user("Go")])
+    assert run(path, *options, TODOBOARD_URL="nowhere", TODOBOARD_KEY="wrong").returncode == 0
+    assert project.session("by option")["title"] == "Go"

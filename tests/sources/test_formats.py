@@ -1,4 +1,6 @@
+import gzip
 import json
+import os
 import sqlite3
 
 import pytest
@@ -107,3 +109,12 @@ def test_opencodes_database_is_answered_with_the_export(tmp_path):
     database.close()
     with pytest.raises(UnknownFormatError, match=r"credentials.*opencode export SESSION_ID"):
         read(tmp_path / "opencode.db")
+
+
+def test_a_compressed_file_or_a_pipe_is_answered_with_the_cure(tmp_path):
+    (tmp_path / "export.json.gz").write_bytes(gzip.compress(reading.OPENCODE.read_bytes()))
+    with pytest.raises(UnknownFormatError, match="Unpack it"):
+        read(tmp_path / "export.json.gz")
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(UnreadableFileError, match="Save it to a file"):
+        read(tmp_path / "pipe")

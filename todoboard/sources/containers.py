@@ -24,6 +24,8 @@ _RECORD_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{.")
 
 
 def container_of(path: Path) -> Container:
+    if path.is_fifo() or path.is_char_device():
+        raise UnreadableFileError(path, "a pipe or device cannot be read twice. Save it to a file, and name that.")
     with path.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
             return "database"

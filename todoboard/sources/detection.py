@@ -5,7 +5,7 @@ from pathlib import Path
 
 from todoboard.sources.containers import Container, records_in
 from todoboard.sources.lines import read_lines
-from todoboard.sources.near_misses import OPENCODE_DATABASE, advice_on
+from todoboard.sources.near_misses import advice_on_name, advice_on_record
 from todoboard.sources.problems import UnknownFormatError
 from todoboard.sources.reader import Reader
 from todoboard.sources.registry import KNOWN_FORMATS, READERS
@@ -19,9 +19,9 @@ def detect(path: Path, container: Container) -> Reader:
     """A reader that is ready for the file's first record."""
     records = records_in(path, container)
     opening: list[Record] = []
-    advice = OPENCODE_DATABASE if path.name == "opencode.db" else None
+    advice = advice_on_name(path)
     for record in islice(records, _RECORDS_TO_SEARCH):
-        advice = advice or advice_on(record)
+        advice = advice or advice_on_record(record)
         opening = [*opening[-_LOOKAHEAD:], record]
         for kind in READERS.values():
             if kind.recognizes(record):

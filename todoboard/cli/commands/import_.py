@@ -22,13 +22,15 @@ _PROBLEMS_SHOWN = 50
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--watch", "keep_watching", is_flag=True, help="Go on following the files as they change.")
 @click.option("--again", is_flag=True, help="Read everything from the start. The server keeps one copy.")
-def command(paths: tuple[Path, ...], keep_watching: bool, again: bool) -> None:
+@click.option("--url", help="The server's address, for this run only. Not needed for a server on this machine.")
+@click.option("--key", help="A write key. TODOBOARD_KEY keeps it out of your shell's history.")
+def command(paths: tuple[Path, ...], keep_watching: bool, again: bool, url: str | None, key: str | None) -> None:
     """Send transcripts to the server: files or folders, or with no PATHS this user's agent folders.
 
     Each file's format is detected. A second run sends only what is new.
     """
     try:
-        connection = find_connection()
+        connection = find_connection(url, key)
         succeeded = _import(connection, paths, again)
     except ClientError as error:
         raise click.ClickException(str(error)) from None
