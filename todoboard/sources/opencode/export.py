@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from todoboard.events.types import RawEvent
+from todoboard.events.types import RawEvent, Role
 from todoboard.sources.opencode.fields import BULKY_METADATA, as_typed, title_of
 from todoboard.sources.reader import CallIds, Reader, numbered, questions_in
 from todoboard.sources.thread import Thread, Wait
@@ -53,7 +53,7 @@ class OpencodeReader(Reader):
             elif part.get("type") == "compaction":
                 yield thread.marker(part["id"], at, "compaction")
             elif part.get("type") == "text" and part.get("text") and (is_whole or "end" in mapping(part.get("time"))):
-                role = "system" if part.get("synthetic") or info.get("summary") is True else info["role"]
+                role: Role = "system" if part.get("synthetic") or info.get("summary") is True else info["role"]
                 started = mapping(part.get("time")).get("start", at)
                 yield thread.message(
                     part["id"], started, role, as_typed(part["text"]) if role == "user" else part["text"]
