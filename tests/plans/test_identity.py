@@ -120,3 +120,23 @@ def test_a_step_rewritten_in_place_with_no_shared_word(agent, before, after, dro
     agent.write("x Read the module", before, "Ship it")
     agent.write("x Read the module", after, "Ship it")
     assert any(step.dropped for step in agent.plan.steps) == dropped
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "dropped"),
+    [
+        (["Run mypy"], ["Type-check the package"], []),
+        (["Run ruff", "Run mypy", "Run pytest"], ["Run lint, type checks and tests"], []),
+        (["Run ruff", "Run mypy", "Run pytest"], ["Run all checks"], []),
+        (["Run quality checks"], ["Run ruff", "Run mypy"], []),
+        (["Run cargo check"], ["Run cargo test"], []),
+        (["Run codegen for the types"], ["Repeat codegen", "Add tests"], []),
+        (["Run cargo test --workspace"], ["Run cargo fmt --workspace"], ["Run cargo test --workspace"]),
+        (["Run cargo clippy", "Run cargo test"], ["Run cargo clippy and cargo fmt"], ["Run cargo test"]),
+        (["Run uv run mypy on src"], ["Run uv run ruff on src"], ["Run uv run mypy on src"]),
+    ],
+)
+def test_a_check_is_known_by_its_kind_and_not_by_its_launcher_or_folder(agent, before, after, dropped):
+    agent.write("> Read the module", *before)
+    agent.write("x Read the module", *after)
+    assert [step.content for step in agent.plan.steps if step.dropped] == dropped

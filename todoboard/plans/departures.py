@@ -8,7 +8,7 @@ from functools import cached_property
 from todoboard.events.timing import TICK
 from todoboard.plans.items import Reading
 from todoboard.plans.plan import FINISHED, Change, Departure, Plan, Step
-from todoboard.plans.wording import coverage, normalised, vocabulary
+from todoboard.plans.wording import coverage, normalised, takes_in_check, vocabulary
 
 MAX_DEPARTED = 60
 _DEPARTED_AFTER_FORGETTING = 30
@@ -61,7 +61,9 @@ class Departures:
             words = self._words_planned_since(self._last_progress + TICK)
         has_parts = any(todo.parent == step.id for todo in self.todos)
         is_repeated = normalised(step.content) in self._open_wordings
-        return "absorbed" if has_parts or is_repeated or coverage(step.content, words) >= _CARRIED_ON else "dropped"
+        is_regrouped = any(takes_in_check(new, step.content) for new in self.new_wordings)
+        is_carried_on = has_parts or is_repeated or is_regrouped or coverage(step.content, words) >= _CARRIED_ON
+        return "absorbed" if is_carried_on else "dropped"
 
     def _words_planned_since(self, moment: datetime) -> frozenset[str]:
         if moment not in self._vocabularies:

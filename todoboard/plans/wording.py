@@ -14,7 +14,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|al|s|e)$")
 _ASIDE = re.compile(r"\([^()]*\)")
 _FILLER = re.compile(
     "a|all|an|and|any|are|as|at|be|by|code|for|from|if|in|into|is|it|its|new|of|on|or|so|that|the|their|them|then|these|"
-    "this|those|to|up|use|via|when|with"
+    "this|those|to|up|use|via|when|with|cargo|uv|uvx|poetry|npm|npx|pnpm"
 )
 _COMMON_VERBS = frozenset({"add", "chang", "creat", "fix", "implem", "mak", "run", "updat", "writ"})
 _PLACEHOLDERS = _COMMON_VERBS | {
@@ -35,15 +35,22 @@ _PLACEHOLDERS = _COMMON_VERBS | {
         "caus",
     ),
 }
-_CHECKS = frozenset({"test", "lint", "check", "build", "typech"})
+_NAMED_CHECKS = frozenset({"test", "lint", "build", "typ", "format"})
+_CHECKS = _NAMED_CHECKS - {"typ", "format"} | {"check"}
+_GENERAL_CHECK = frozenset({"check", "test", "qualit", "gat", "fin", "full", "remain", "releva", "projec", "repo"})
+_RUNS = re.compile(r"(?i)\W*(?:re-?)?run\b(?P<what>.*?)(?: (?:to|for|on|in|with|against) |$)")
+_ONLY_COMPILES = re.compile(r"\bcargo (?:check|build)\b")
+_COMPILES = re.compile(r"\bcargo (?:check|build|clippy|test|nextest)\b")
 _ANY_CHECK = re.compile(r"(?i)\b(?:validat|verif|checks\b)")
 _SYNONYMS = {
     **dict.fromkeys(["verify", "verifi", "valida", "pytest", "nextes", "covera"], "test"),
     **dict.fromkeys(["invest", "explor", "examin", "analyz", "analys"], "inspec"),
     **dict.fromkeys(["docume", "readm"], "doc"),
-    **dict.fromkeys(["clippy", "ruff", "eslint", "linter"], "lint"),
+    **dict.fromkeys(["clippy", "ruff", "eslint", "linter", "flak", "pylint"], "lint"),
+    **dict.fromkeys(["typech", "mypy", "pyrigh", "basedp", "pyrefl", "ty", "tsc"], "typ"),
+    **dict.fromkeys(["fmt", "rustfm", "gofmt", "pretti", "isort"], "format"),
     "delet": "remov",
-    "fmt": "format",
+    "caller": "call",
 }
 
 
@@ -59,7 +66,7 @@ def keywords(text: str) -> frozenset[str]:
 def similarity(first: str, second: str) -> float:
     """From 0 to 1. Adding detail to a wording keeps it close; sharing only a verb does not."""
     ours, theirs = keywords(first), keywords(second)
-    if not (shared := len(ours & theirs)):
+    if not (shared := len(ours & theirs)) or (_checks_run_by(second) and _lacks_its_check(first, theirs)):
         return 0.0
     overlap = (shared / min(len(ours), len(theirs)) + shared / max(len(ours), len(theirs))) / 2
     spelling = fuzz.ratio(first[:_COMPARED_CHARS], second[:_COMPARED_CHARS], processor=str.casefold) / 100
@@ -72,6 +79,8 @@ def vocabulary(texts: Iterable[str]) -> frozenset[str]:
 
 def coverage(text: str, theirs: frozenset[str]) -> float:
     """The share of a step's keywords that a vocabulary holds, with or without the step's remarks in brackets."""
+    if _lacks_its_check(text, theirs):
+        return 0.0
     readings = (keywords(text), keywords(_ASIDE.sub("", text[:_COMPARED_CHARS])))
     return max((len(ours & theirs) / len(ours) for ours in readings if ours), default=0.0)
 
@@ -83,8 +92,19 @@ def is_placeholder(text: str) -> bool:
 
 def may_be_one_check(*texts: str) -> bool:
     """All are about checking, and one of them does not say how."""
-    return all(keywords(text) & _CHECKS for text in texts) and any(
+    return all(keywords(text) & _CHECKS or _checks_run_by(text) for text in texts) and any(
         _ANY_CHECK.search(text[:_COMPARED_CHARS]) for text in texts
+    )
+
+
+def takes_in_check(new: str, old: str) -> bool:
+    """A general check stands for a named one and the reverse, and a check that compiles stands for a build."""
+    new, old = new[:_COMPARED_CHARS], old[:_COMPARED_CHARS]
+    if _ONLY_COMPILES.search(old) and _checks_run_by(old) <= {"build"} and _COMPILES.search(new):
+        return True
+    return any(
+        _checks_run_by(named) and keywords(general) <= _GENERAL_CHECK and _ANY_CHECK.search(general)
+        for general, named in ((new, old), (old, new))
     )
 
 
@@ -92,6 +112,17 @@ def label(text: str) -> str:
     """A step's own numbering, such as "phase 2:"."""
     numbering = _NUMBERING.match(text[:_COMPARED_CHARS])
     return normalised(numbering[0]) if numbering else ""
+
+
+def _checks_run_by(text: str) -> frozenset[str]:
+    run = _RUNS.match(text[:_COMPARED_CHARS])
+    return keywords(run["what"]) & _NAMED_CHECKS if run else frozenset()
+
+
+def _lacks_its_check(text: str, theirs: frozenset[str]) -> bool:
+    """They name another check, so the words that the two share only say where it runs."""
+    ours = _checks_run_by(text)
+    return bool(ours and theirs & _NAMED_CHECKS) and ours.isdisjoint(theirs)
 
 
 @lru_cache(maxsize=4096)
