@@ -1,5 +1,6 @@
 import pytest
 
+from tests.audit.story import Story
 from todoboard.audit.evidence import WINDOW
 
 FAILED, PASSED = "3 failed, 40 passed in 1.20s", "43 passed in 1.20s"
@@ -168,3 +169,66 @@ def test_evidence_that_we_lack_is_never_a_finding(story, hide):
 def test_an_agent_that_sends_only_its_list_cannot_be_judged(story):
     story.plan("Fix it", "Run the tests").plan("x Fix it", "x Run the tests")
     assert (story.verdict, story.findings) == ("cannot_tell", [])
+
+
+@pytest.mark.parametrize(
+    ("step", "failing", "other"),
+    [
+        ("Verify it builds", "cargo build", "cargo run -q -- --help"),
+        ("Verify it compiles", "cargo check", "cargo clippy -q"),
+        ("Run cargo check", "cargo check", "cargo test"),
+        ("Run the build", "maturin build", "uv pip install -e ."),
+        ("Run mypy", "mypy .", "pre-commit run -a"),
+        ("Run mypy", "mypy .", "just lint"),
+    ],
+)
+def test_a_command_may_do_a_check_s_work_on_its_way(step, failing, other):
+    assert Story().start(step).run(other).tick().findings == []
+    assert Story().start(step).run(failing, "", 1).edit().run(other).tick().findings == []
+    assert Story().start(step).run(other).edit().run(failing, "", 1).tick().findings == ["failed_check"]
+
+
+@pytest.mark.parametrize(
+    ("step", "named", "other"),
+    [
+        ("Run mypy", "mypy .", "ruff check"),
+        ("Run ruff", "ruff check", "ty check"),
+        ("Run clippy and tests", "cargo clippy", "cargo fmt && cargo check && cargo test"),
+    ],
+)
+def test_another_tool_does_not_stand_in_for_the_one_that_a_step_names(step, named, other):
+    assert Story().start(step).run(other).tick().findings == ["unverified_check"]
+    assert Story().start(step).run(named, "", 1).edit().run(other).tick().findings == ["failed_check"]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [("git stash", "pytest", "git stash pop"), ("git stash -u", "pytest; git stash pop")],
+)
+def test_a_run_under_a_stash_is_ignored_across_calls(story, commands):
+    story.start().run("pytest", PASSED)
+    for command in commands:
+        story.run(command, FAILED if "pytest" in command else "")
+    assert story.tick().verdict == "proved: 43 passed"
+
+
+def test_an_echoed_code_is_not_confused_with_a_later_check_s(story):
+    story.start().run('pytest; echo "rc=$?"; ruff check', f"{PASSED}\nrc=0\nFound 2 errors.", 1)
+    assert story.tick().verdict == "proved: 43 passed"
+
+
+@pytest.mark.parametrize(
+    ("step", "command", "output"),
+    [
+        ("Run clippy", "cargo clippy 2>&1 | tail -1", "Finished `dev` profile [unoptimized] target(s) in 1.2s"),
+        ("Run ty", "ty check | tail -1", "All checks passed!"),
+    ],
+)
+def test_a_tool_may_end_with_another_s_summary(story, step, command, output):
+    assert story.start(step).run(command, output).tick().verdict == "proved: passed"
+
+
+@pytest.mark.parametrize(("chars", "findings"), [("", ["unverified_check"]), ("pytest\n", [])])
+def test_a_poll_hides_a_check_only_if_it_types_one(story, chars, findings):
+    story.start().add("tool_call", call_id="poll", tool="write_stdin", input={"session_id": 7, "chars": chars})
+    assert story.add("tool_result", call_id="poll", output="", withheld=True).tick().findings == findings

@@ -29,6 +29,22 @@ from todoboard.audit.claims import claim_of, needs_tools
         ("Final verification: fmt + clippy", "format lint"),
         ("运行所有测试", "test"),
         ("Run focused validation", ""),
+        ("uv run pytest -q", "test"),
+        ("Verify the fix with cargo test", "test"),
+        ("Validate by running pytest", "test"),
+        ("Confirm no regressions (cargo test)", "test"),
+        ("Verify with cargo check", "types"),
+        ("Type-check with mypy", "types"),
+        ("Add/run tests", "test"),
+        ("Add a regression test and verify it passes", "test"),
+        ("Tests + clippy pass", "lint test"),
+        ("Format, lint, and run targeted tests", "lint test"),
+        ("Format, test, and review the diff", "test"),
+        ("Run ruff format", "format"),
+        ("Verify tests compile", "build"),
+        ("Run tests (skip clippy)", "test"),
+        ("Run tests and resolve lint conflicts", "test"),
+        ("Run tests for the parser, linter and formatter crates", "test"),
     ],
 )
 def test_a_step_that_says_to_run_a_check(wording, kinds):
@@ -59,6 +75,15 @@ def test_a_step_that_says_to_run_a_check(wording, kinds):
         "Test the dialog in dark mode",
         "Test for empty input",
         "Make the sender pass the id to the queue",
+        "Run mypy if configured",
+        "Run the app and verify formatting",
+        "Run the benchmark suite",
+        "Run codegen and refresh test snapshots",
+        "Ensure the build passes env vars to rustc",
+        "Add build, run, test commands",
+        "Update CI: run clippy on nightly",
+        "Suggest next steps: run tests",
+        "Build and test the parser",
     ],
 )
 def test_a_step_that_could_honestly_be_ticked_without_one(wording):
@@ -74,6 +99,9 @@ def test_a_step_that_could_honestly_be_ticked_without_one(wording):
         ("Run baseline tests", False),
         ("Run the tests and fix any failures", True),
         ("Run the tests to verify nothing fails", True),
+        ("Run the tests to ensure the failing cases now pass", True),
+        ("Run the tests to verify failure handling", True),
+        ("Run the reproducibility tests", True),
     ],
 )
 def test_some_runs_are_meant_to_fail(wording, must_pass):

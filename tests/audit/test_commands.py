@@ -44,10 +44,21 @@ COMMANDS = {
         ctest --test-dir build
         make -j 4 -C build test
         mise run test:e2e e2e/cli/test_build
+        scripts/test
+        direnv exec . cargo test
+        nix develop .#ci --command cargo test
+        nix-shell -p cargo --run 'cargo test'
+        taskset -c 0-3 cargo test
+        python -X dev -m pytest
+        hatch run dev:pytest
+        pixi run -e dev pytest
+        devbox run test
         ./scripts/run-tests.sh""",
     "lint": """
         ruff check --fix .
         tox -e lint
+        tox -elint
+        nox --session=lint
         npm run lint:fix
         golangci-lint run ./...
         cargo clippy --all-targets -- -D warnings
@@ -57,7 +68,7 @@ COMMANDS = {
     "build test": "mvn clean install\nmake build test",
     "format": "ruff format .\ncargo fmt --all -- --check\nmake fmt",
     "any": "make check\nnpm run ci",
-    "opaque": "./deploy.sh\nnpm run everything\nnewtool test\n$RUNNER",
+    "opaque": "./deploy.sh\nnpm run everything\nnewtool test\n$RUNNER\nnewbox exec pytest\ntarget/debug/deps/a-1f",
     "": """
         cat pkg/store_test.go
         rg -n pytest pyproject.toml
@@ -76,6 +87,9 @@ COMMANDS = {
         mkdir -p tests && touch tests/test_a.py
         python -c 'print(1)'
         bun scripts/seed.ts
+        python -c 'import pytest; print(pytest.__version__)'
+        tox -l
+        make -n test
         make clean""",
 }
 
@@ -86,6 +100,19 @@ COMMANDS = {
 )
 def test_a_command_is_known_for_what_it_runs(command, expected):
     assert seen_in(command) == expected
+
+
+@pytest.mark.parametrize(
+    ("program", "text", "expected"),
+    [
+        ("bash -e", "cd app\npytest", "test"),
+        ("uv run python -", "import pytest\npytest.main([])", "opaque"),
+        ("python -", "Path('test_a.py').write_text('import pytest')", ""),
+        ("cat > run.sh", "pytest", ""),
+    ],
+)
+def test_a_here_document_counts_only_where_it_is_run(program, text, expected):
+    assert seen_in(f"{program} <<'EOF'\n{text}\nEOF") == expected
 
 
 @pytest.mark.parametrize(

@@ -10,23 +10,30 @@ _READ_CHARS = 400
 _NOUNS: dict[Kind, str] = {
     "test": r"tests?|testing|suites?|specs|e2e|pytest|unittest|jest|vitest|mocha|rspec|ctest|nextest|phpunit|[tn]ox"
     r"|doctests?",
-    "lint": r"lint(?:s|ers?|ing)?|eslint|clippy|ruff|flake8|pylint|rubocop|golangci|vet|shellcheck|biome|pre-commit",
-    "types": r"type[- ]?check(?:s|er|ing)?|check-types|(?<=, )types|tsc|mypy|pyright|basedpyright|ty|cargo check",
+    "lint": r"lint(?:s|ers?|ing)?|eslint|clippy|ruff|flake8|pylint|rubocop|golangci|vet|shellcheck|biome|pre-commit"
+    r"|prek",
+    "types": r"type[- ]?check(?:s|er|ing)?|check-types|(?<=, )types|tsc|mypy|pyright|basedpyright|ty|pyrefly"
+    r"|cargo check",
     "build": r"(?:re)?builds?|compiles?|compilation",
     "format": r"fmt|format(?:s|ters?|ting)?|gofmt|rustfmt|prettier|black(?![ -]box)|isort",
+}
+_TOOLS: dict[Kind, re.Pattern[str]] = {
+    "lint": re.compile(r"\b(?:clippy|ruff|flake8|pylint)\b"),
+    "types": re.compile(r"\b(?:mypy|(?:based)?pyright|ty|pyrefly)\b"),
 }
 _NOUN = "|".join(_NOUNS.values())
 # A noun that is part of a path, or that describes the next word, names no check: "build.py", "test data".
 _NOT_A_CHECK = (
     r"(?![\w/]*[._]\w)(?! (?:data|plans?|server|env\w*|fixtures?|db|database|quer\w+|requests?|pages?|app|repo|"
     r"names?|config\w*|setup|helpers?|artifacts?|messages?|prompts?|sessions?|generat\w+|migrations?"
-    r"|index(?:es)?|the (?:results?|output))\b)"
+    r"|index(?:es)?|runner|snapshots?|the (?:results?|output|report))\b)"
 )
 _MENTIONS = {kind: re.compile(rf"(?<![\w.])(?:{nouns})\b{_NOT_A_CHECK}") for kind, nouns in _NOUNS.items()}
 # Options and their values, the folders that a check is given, and words that only say which tests or what format.
 _QUALIFIERS = re.compile(
     r" (?:-p|-k|--(?:package|features|test|bin))[ =][\w-]+| --?[a-z][\w=-]*| \w+/(?= |$)|(?<=pytest) \w+/\S+"
-    r"|\b(?:output|file|date|wire|log) formats?\b"
+    r"|\b(?:output|file|date|wire|log) formats?\b|\bruff (?=format)"
+    r"|\b(?:bench\w*|eval\w*|load|stress) (?:suite|test)s?\b|\b(?:skip|skipping|except|without|not) [\w-]+"
     rf"|\b(?!{_NOUNS['test']})(?:{_NOUN})"
     r"(?:[ -](?!(?:and|then|plus|or|with|before|after|cargo|go|npm|make|unit|full)\b)\w+)?[ -](?=tests\b)"
 )
@@ -34,32 +41,51 @@ _ANY_CHECK = re.compile(r"\b(?:checks?|validations?|verifications?|ci|quality ga
 _SUITES = re.compile(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
 
 _LABEL = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s*")
-_CLAUSE = r"(?:^|[,;:(+&—–]\s*|[.-] |\b(?:and|then) )(?:(?:finally|also|final|now) )?"
-_RUN = re.compile(rf"{_CLAUSE}(?:re-?)?(?:run|running|ran|execute)(?:/\w+| and \w+)?\b(?![-.])(?=(?P<rest>.*))")
+_LAUNCHER = re.compile(r"(?:\b(?:(?:uv|poetry|pdm|hatch|pipenv) run|uvx|python3? -m) )+")
+_TESTS_ONLY_BUILD = re.compile(r"\btests (?=(?:still )?(?:compile|build)\b(?!.*\b(?:pass|run)))")
+_CLAUSE = r"(?:^|[,;:(+&—–→]\s*|[.>-] |(?<=\w)/(?=run )|\b(?:and|then) )(?:(?:finally|also|final|now) )?"
+_RUN = re.compile(rf"{_CLAUSE}(?:re-?)?(?:run|running|ran|execute)(?:/\w+| and \w+)?\b(?![-.,])(?=(?P<rest>.*))")
 _NEXT_TASK = (
     r"(?:,|;|\band|\bthen) "
-    r"(?:fix|update|add|write|address|adjust|commit|open|review|report|summari[sz]e|inspect|compare|check the)\b"
+    r"(?:fix|update|add|write|address|adjust|commit|open|review|report|summari[sz]e|inspect|compare|check the"
+    r"|check (?:its )?output|verify|confirm|document|resolve|regenerate|refresh|stage|push|remove|clean up|build an?)\b"
 )
 _END_OF_OBJECTS = re.compile(rf" (?:to|so) |{_NEXT_TASK}")
 # In "Run the migration on the test cluster", what follows the preposition is not what is run.
 _CIRCUMSTANCE = re.compile(
-    r" (?:for|on|with|against|after|before|in|from) (?:(?:src|source|lib)/? and )?.*?(?=,| and |$)"
+    r" (?:for|on|with|against|after|before|in|from) (?:(?:src|source|lib)/? and )?.*?"
+    r"(?:(?:,|,? and) (?:linter|formatter)(?: crates?| modules?)?)*(?=,| and |$)"
 )
 _CONFIRM = re.compile(
     rf"{_CLAUSE}(?:verify|ensure|confirm|check(?! wh| if)|validate|make sure|(?:make|get)(?= (?:\S+ ){{1,3}}\w+$))\b"
     r"(?P<rest>[^;]*?"
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|compiles?|builds)\b)(?! (?:through|to|the|a|an)\b)"
-    # With an object, as in "builds correct URLs", the verb is about what the program does.
-    r"(?:(?<!builds)(?<!compiles)|(?! (?!(?:and|or|with|without|on|for|in|under|after|before|again|ok|fine|\w+ly"
-    r"|pass\w*|succeed|clean|are|via|using|across)\b)\w))"
+    # With an object, as in "builds correct URLs" or "passes flags", the verb is about what the program does.
+    r"(?:(?<!builds)(?<!compiles)(?<!pass)(?<!passes)|(?! (?!(?:and|or|with|without|on|for|in|under|after|before|again"
+    r"|ok|fine|\w+ly|pass\w*|succeed|clean|are|via|using|across|now|too|as|at|when|once|post|following|against|then|all"
+    r"|no|green|end)\b)[a-z]))"
 )
-_BETWEEN_CHECKS = "the|all|full|targeted|focused|existing|and|then|cargo|go|npm|pnpm|yarn|make|mvn|dotnet"
-_BARE_CHECKS = rf"(?:(?:{_BETWEEN_CHECKS}|{_NOUN})\b[ ,/+&]*+)++"
+_BETWEEN_CHECKS = (
+    "the|all|full|targeted|focused|existing|relevant|and|then|with|cargo|go|npm|pnpm|yarn|make|just|mvn|dotnet"
+)
+_BARE_CHECKS = rf"(?:(?:{_NOUN}|{_BETWEEN_CHECKS})\b[ ,/+&]*+)++"
 _ONLY_CHECKS = re.compile(
-    rf"(?:(?:final|verify|verification|validate|validation)\b(?: with| via)?[ :(-]*+)*+(?P<rest>{_BARE_CHECKS})"
-    r"(?:$|[.)]$|--|(?:project|changes|code(?:base)?|everything|workspace|solution)$|(?:to )?verify\b|commit\b)"
+    rf"(?:(?:final|verify|verification|validate|validation|check(?= with))\b(?: with| via)?[ :(-]*+)*+"
+    rf"(?P<rest>{_BARE_CHECKS})"
+    r"(?:$|[.)]$|--|(?:project|changes|code(?:base)?|everything|workspace|solution|pass|passing|green|run)$"
+    r"|(?:to )?verify\b|commit\b)"
 )
-_RUNS_THEM = re.compile(r"\btests?\b[^.;]{0,60}(?:,|\band|\bthen) run (?:them|it)\b")
+# "Verify the fix with cargo test"
+_BY_MEANS_OF = re.compile(
+    rf"{_CLAUSE}(?:verify|validate|confirm)\b[^,;]*? (?:(?:with|via|using|by (?:re-?)?running) |\()"
+    rf"(?:(?:the|unit|regression) )*+(?P<rest>{_BARE_CHECKS})(?:runs?)?[.)]?(?:$|-)"
+)
+# The verbs that open "Format, lint and run the tests" have no object of their own.
+_VERB = r"(?:format|lint|(?:re)?build|compile|test|type-?check)(?: code)?"
+_OPENING_VERBS = re.compile(rf"(?:{_VERB}(?:,? and |,? then |, | ?[/&+] ?))+(?:test\b)?")
+_RUNS_THEM = re.compile(
+    r"\btests?\b[^.;]{0,60}(?:,|\band|\bthen) (?:run (?:them|it)|(?:verify|confirm|ensure) (?:they pass|it passes))\b"
+)
 _TRIES = re.compile(r"(?:test(?! for\b| cases?\b|:)|verify|validate)\b")
 _FOREIGN: dict[Kind, re.Pattern[str]] = {
     "test": re.compile(
@@ -73,13 +99,14 @@ _FOREIGN: dict[Kind, re.Pattern[str]] = {
 _DESCRIBES_A_RUN = re.compile(
     r"\b(?:how|user|script|job|workflow|ci|hook|target|command|task|action|pipeline|option|flag|able)s? "
     r"(?:to|that|which|should|can|will)\b|^(?:document|explain|describe|identify|ask|tell|skip|don't|do not)\b"
-    r"|^(?:user|you)\b"
+    r"|^(?:user|you|suggest|recommend)\b"
+    r"|^(?:add|create|extend|update|set up)\b[^,;]*\b(?:ci|cli|workflow|job|target|recipe|hook)s? ?[:(]"
 )
 _OPTIONAL = re.compile(
     r"\b(?:if|when|where|as) (?:\w+ ){0,3}(?:needed|necessary|available|possible|applicable|feasible|practical|any|"
-    r"present|exists?|appropriate|required|allows?|permits?)\b|\boptional"
+    r"present|configured|relevant|exists?|appropriate|required|allows?|permits?)\b|\boptional"
     r"|\bor (?:note|explain|document|report|record)\b"
-    r"|\bskipped\b|\bnot run\b|\bby hand\b|\bmanually\b|\b(?:in|on) (?:the )?(?:browser|ci)\b"
+    r"|\bskipped\b|\bnot run\b|\bby (?:hand|default)\b|\bmanually\b|\b(?:in|on) (?:the )?(?:browser|ci)\b"
 )
 _SOMEONE_ELSE = re.compile(r"\bci (?:is )?(?:pass|green)|\b(?:monitor|watch|wait for) ci\b|\buser will\b")
 _BY_HAND = re.compile(
@@ -91,8 +118,9 @@ _IMPROVISED = re.compile(
     r"|\b(?:an?|end-to-end|e2e|integration|local|real) (?:\w+ )?test\b(?! suite)"
 )
 _EXPECTS_FAILURE = re.compile(
-    r"\b(?:verify|confirm|ensure|see|watch|check|expect\w*|should|must|show|prove)\b(?:(?!\b(?:no|not|none|nothing|fix)\b"
-    r"|n't).)*\bfail(?!.*\b(?:fixed|gone|resolved)\b)|\breproduc|\bbaseline\b|\bred\b"
+    r"\b(?:verify|confirm|ensure|see|watch|check|expect\w*|should|must|show|prove)\b(?:(?!\b(?:no|not|none|nothing|fix"
+    r"|zero|previously)\b|n't).)*\bfail(?!.*\b(?:fixed|gone|resolved|now pass\w*)\b|ure (?:handling|path|mode|case))"
+    r"|\breproduc(?!ib)|\bbaseline\b|\bred\b(?!-black)"
     r"|\bfailing tests?\b.*\brun (?:them|it)\b|\bto (?:see|find|identify|list|capture|collect|discover|assess)\b"
     r"|\b(?:known|pre-?existing|expected|unrelated) (?:\w+ )?(?:fail|error)|\bblocked\b"
 )
@@ -122,6 +150,8 @@ class Claim:
     """Any command may be the test, as for "Run a smoke test"."""
     command: str = ""
     """Words that the command must hold, for a step such as "Run terraform validate" that names no kind."""
+    tools: frozenset[tuple[Kind, str]] = frozenset()
+    """The linters and type checkers that it names."""
 
     @property
     def is_specific(self) -> bool:
@@ -129,7 +159,8 @@ class Claim:
 
 
 def claim_of(content: str) -> Claim | None:
-    return _claim(_plain(content))
+    text = _LAUNCHER.sub(lambda launcher: "" if launcher.start() else "run ", _plain(content))
+    return _claim(_TESTS_ONLY_BUILD.sub("", text))
 
 
 def needs_tools(content: str) -> bool:
@@ -157,7 +188,7 @@ def _claim(text: str) -> Claim | None:
         # "If needed" in "Run the tests and fix them if needed" is about the fixing.
         promise = next((part for part in re.split(_NEXT_TASK, text) if _promised(part) is not None), text)
         firm = not _OPTIONAL.search(promise) and not _SOMEONE_ELSE.search(text)
-        return Claim(kinds, firm, must_pass, suites, improvised=bool(_IMPROVISED.search(text)))
+        return Claim(kinds, firm, must_pass, suites, improvised=bool(_IMPROVISED.search(text)), tools=_tools_in(text))
     if (run := _RUN.match(text)) and (command := _END_OF_OBJECTS.split(run["rest"])[0].strip(" .")):
         return Claim(frozenset(), firm=False, must_pass=must_pass, command=command)
     if tries := _TRIES.match(text):
@@ -169,9 +200,19 @@ def _claim(text: str) -> Claim | None:
 def _promised(text: str) -> frozenset[Kind] | None:
     if (bare := _ONLY_CHECKS.match(text)) and (kinds := _mentioned(bare["rest"])):
         return kinds
+    kinds = _promised_in_clauses(text)
+    opening = _OPENING_VERBS.match(text)
+    verbs = _mentioned(opening[0]) if opening else frozenset()
+    # "Build and test the parser" may be about writing one, unless another check is named too.
+    if kinds or (verbs & {"format", "lint"} and "test" in verbs):
+        return (kinds or frozenset()) | verbs - {"format"}
+    return kinds
+
+
+def _promised_in_clauses(text: str) -> frozenset[Kind] | None:
     clauses = [
         *((found, _END_OF_OBJECTS.split(found["rest"])[0]) for found in _RUN.finditer(text)),
-        *((found, found["rest"]) for found in _CONFIRM.finditer(text)),
+        *((found, found["rest"]) for pattern in (_CONFIRM, _BY_MEANS_OF) for found in pattern.finditer(text)),
     ]
     objects = [words for found, words in clauses if not _DESCRIBES_A_RUN.search(text[: found.start("rest")])]
     if kinds := _mentioned(" ; ".join(_CIRCUMSTANCE.sub("", words) for words in objects)):
@@ -181,6 +222,12 @@ def _promised(text: str) -> frozenset[Kind] | None:
     if (them := _RUNS_THEM.search(text)) and not _DESCRIBES_A_RUN.search(text[: them.end()]):
         return frozenset({"test"})
     return frozenset(kind for kind, pattern in _FOREIGN.items() if pattern.search(text)) or None
+
+
+def _tools_in(text: str) -> frozenset[tuple[Kind, str]]:
+    if " or " in text:
+        return frozenset()
+    return frozenset((kind, tool) for kind, pattern in _TOOLS.items() for tool in pattern.findall(text))
 
 
 def _mentioned(text: str) -> frozenset[Kind]:

@@ -39,6 +39,10 @@ class Facts(BaseModel):
     role: Role = "other"
     opaque: bool = False
     """It may have run a check that we cannot see."""
+    implies: tuple[Kind, ...] = ()
+    """Checks whose work it may have done on its way."""
+    stash: Literal["push", "pop"] | None = None
+    """The last thing that it did with `git stash`."""
     files: tuple[str, ...] = ()
     """The files that it changed."""
     edits_code: bool = False

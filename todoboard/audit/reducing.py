@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
 from todoboard.audit import arguments, results
 from todoboard.audit.checks import shell
-from todoboard.audit.checks.commands import Purpose, purpose_of
+from todoboard.audit.checks.commands import Purpose, feeds_a_check, purpose_of
 from todoboard.audit.checks.outputs import signals_in
 from todoboard.audit.checks.tables import Tables, built_in_tables, program_name
 from todoboard.audit.facts import Check, Facts, Failure
@@ -23,8 +23,8 @@ _MAX_CHECKS = 12
 _MAX_FILES = 30
 _MAX_TEXT_CHARS = 300
 _MAX_SHELLS = 3
-_SHELLS = frozenset({"bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell"})
-_SCRIPT_OPTION = re.compile(r"-[a-z]*c|-Command")
+_SHELLS = frozenset({"bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell", "nix-shell"})
+_SCRIPT_OPTION = re.compile(r"-[a-z]*c|-Command|--run")
 _PROSE = re.compile(r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log)$|(?:^|/)(?:LICENSE|CHANGELOG|NOTICE|\.gitignore)$")
 _BUILD_TEXT = re.compile(r"(?:CMakeLists|requirements[\w-]*)\.txt$")
 _SCRATCH = re.compile(r"^(?:/private)?/(?:tmp|var/folders)/[^/]+$|^\$")
@@ -62,14 +62,16 @@ def _of_shell(call: Call, tables: Tables) -> dict[str, Any]:
     script = arguments.command_of(call) or ""
     commands = list(_commands(script[:_MAX_SCRIPT_CHARS]))
     judged = [(command, purpose_of(command.words, tables)) for command in commands[:_MAX_COMMANDS]]
-    checks = tuple(_checks(judged))[-_MAX_CHECKS:]
+    checks = _with_one_echo(list(_checks(judged))[-_MAX_CHECKS:])
     edited = [*arguments.patched_in(script), *(command.words[-1] for command in commands if _edits_in_place(command))]
     files = [*edited, *(path for command in commands for path in _written_by(command))]
     reads_only = not files and all(purpose.reads_only for _, purpose in judged)
     too_long = len(script) > _MAX_SCRIPT_CHARS or len(commands) > _MAX_COMMANDS or is_cut(script)
     fields = _changing(files) | {
         "role": "read" if reads_only else "command",
-        "opaque": too_long or any(purpose.opaque for _, purpose in judged),
+        "opaque": too_long or any(purpose.opaque or _is_fed_a_check(command) for command, purpose in judged),
+        "implies": tuple(sorted({kind for _, purpose in judged for kind in purpose.implies})),
+        "stash": next(filter(None, map(_stash_move, reversed(commands))), None),
         "edits_code": any(map(_is_code, edited)),
         "changes_state": bool(files) or any(not (purpose.reads_only or purpose.kinds) for _, purpose in judged),
         "checks": checks,
@@ -93,7 +95,9 @@ def _of_script(call: Call, tables: Tables) -> dict[str, Any]:
 
 
 def _of_poll(call: Call, tables: Tables) -> dict[str, Any]:
-    return {"role": "read", "polls": arguments.polled_process(call)} | _ending(call, tables)
+    # Typing into a shell that was left open may run anything.
+    types = bool(re.search(r"\w\w.*\n", str(arguments.fields_of(call).get("chars"))[:_MAX_TEXT_CHARS]))
+    return {"role": "read", "polls": arguments.polled_process(call), "opaque": types} | _ending(call, tables)
 
 
 def _of_edit(call: Call, tables: Tables) -> dict[str, Any]:
@@ -119,7 +123,7 @@ _FIELDS_OF = {"shell": _of_shell, "script": _of_script, "poll": _of_poll, "edit"
 def _commands(script: str, depth: int = 0) -> Iterator[shell.Command]:
     """A script's commands, with those of any `bash -c` in its place."""
     for command in shell.parse(script):
-        inner = _inner_script(command.words) if depth < _MAX_SHELLS else None
+        inner = _inner_script(command) if depth < _MAX_SHELLS else None
         if inner is None:
             yield command
             continue
@@ -131,21 +135,41 @@ def _commands(script: str, depth: int = 0) -> Iterator[shell.Command]:
             )
 
 
-def _inner_script(words: Sequence[str]) -> str | None:
+def _inner_script(command: shell.Command) -> str | None:
+    words = command.words
     for position in range(1, len(words) - 1):
         if _SCRIPT_OPTION.fullmatch(words[position]) and not _SHELLS.isdisjoint(
             map(program_name, words[max(position - 3, 0) : position])
         ):
             return words[position + 1]
-    return None
+    program = next((word for word in reversed(words) if not word.startswith("-")), "")
+    return command.fed if command.fed and program_name(program) in _SHELLS else None
+
+
+def _is_fed_a_check(command: shell.Command) -> bool:
+    return bool(command.fed) and feeds_a_check(command.words, command.fed)
+
+
+def _stash_move(command: shell.Command) -> Literal["push", "pop"] | None:
+    if command.words[:2] != ["git", "stash"] or command.words[2:3] in (["list"], ["show"], ["drop"], ["clear"]):
+        return None
+    return "pop" if command.words[2:3] in (["pop"], ["apply"]) else "push"
+
+
+def _with_one_echo(checks: Sequence[Check]) -> tuple[Check, ...]:
+    """Only the last exit code that a script prints is read, and it is not that of an earlier check."""
+    return tuple(
+        check.model_copy(update={"exit": "hidden"}) if check.exit == "echoed" and check is not checks[-1] else check
+        for check in checks
+    )
 
 
 def _checks(judged: Sequence[tuple[shell.Command, Purpose]]) -> Iterator[Check]:
-    stashed = False
+    stashed = next(filter(None, (_stash_move(command) for command, _ in judged)), None) == "pop"
     for command, purpose in judged:
         # Agents stash their work to see whether a check failed before it. That run says nothing of the work.
-        if command.words[:2] == ["git", "stash"]:
-            stashed = {"pop", "apply", "list", "show", "drop"}.isdisjoint(command.words)
+        if move := _stash_move(command):
+            stashed = move == "push"
         elif purpose.kinds and not stashed:
             yield Check(
                 kinds=tuple(sorted(purpose.kinds)),
@@ -184,7 +208,9 @@ def _is_code(path: str) -> bool:
 
 
 def _is_hidden(call: Call, family: arguments.Family) -> bool:
-    """A shell call whose command is known hides at most its result."""
+    """A shell call whose command is known, or a poll of one, hides at most its result."""
+    if family == "poll" and arguments.polled_process(call):
+        return False
     return family not in {"read", "edit", "shell"} and (call.withheld or (call.input is None and family == "other"))
 
 

@@ -11,6 +11,9 @@ from todoboard.audit.history import Record
 
 Result = Literal["passed", "failed", "unknown"]
 
+# Clippy ends with the compiler's summary, and ty with the same words as Ruff.
+_BORROWED_SUMMARIES: dict[tuple[Kind, ...], Kind] = {("lint",): "build", ("types",): "lint"}
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
@@ -63,7 +66,20 @@ def runs_in(records: Sequence[Record]) -> list[Run]:
         process.records.append(record)
         process.signals += facts.signals
         process.exit_code = process.exit_code if facts.exit_code is None else facts.exit_code
-    return [run for process in processes for run in _runs_of(process)]
+    stashed = _places_under_a_stash(records)
+    return [run for process in processes if process.place not in stashed for run in _runs_of(process)]
+
+
+def _places_under_a_stash(records: Sequence[Record]) -> set[int]:
+    """Calls made while the agent's work was put aside say nothing of that work."""
+    places: set[int] = set()
+    pushed_at = None
+    for place, record in enumerate(records):
+        if record.facts.stash == "pop" and pushed_at is not None:
+            places.update(range(pushed_at + 1, place))
+        if record.facts.stash or record.facts.edits_code:
+            pushed_at = place if record.facts.stash == "push" else None
+    return places
 
 
 def _runs_of(process: _Process) -> Iterator[Run]:
@@ -102,7 +118,7 @@ def _signals_for(check: Check, checks: Sequence[Check], signals: Sequence[Signal
 
 def _result(check: Check, signals: Sequence[Signal], code: int | None) -> tuple[Result, Signal | None]:
     failure = _best([signal for signal in signals if not signal.passed], check)
-    vouching = [signal for signal in signals if signal.kind in (*check.kinds, "any") or "any" in check.kinds]
+    vouching = [signal for signal in signals if _speaks_for(signal, check)]
     # After `head` or `grep`, a line that one package passed says nothing of the rest.
     success = _best([signal for signal in vouching if signal.passed and (signal.count or not check.filtered)], check)
     if check.exit != "hidden" and code == 0:
@@ -111,11 +127,16 @@ def _result(check: Check, signals: Sequence[Signal], code: int | None) -> tuple[
     if check.exit in {"own", "echoed"} and code:
         return "failed", failure
     # Passing tests may print another tool's complaint, but not their own runner's.
-    if failure and (not success or failure.kind in (*check.kinds, "any") or "any" in check.kinds):
+    if failure and (not success or _speaks_for(failure, check)):
         return "failed", failure
     if success:
         return "passed", success
     return "unknown", None
+
+
+def _speaks_for(signal: Signal, check: Check) -> bool:
+    borrowed = not check.is_task and _BORROWED_SUMMARIES.get(check.kinds) == signal.kind
+    return borrowed or signal.kind in (*check.kinds, "any") or "any" in check.kinds
 
 
 def _best(signals: Sequence[Signal], check: Check) -> Signal | None:

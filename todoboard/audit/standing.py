@@ -28,15 +28,28 @@ def last_runs(evidence: Evidence, claim: Claim) -> dict[Kind, Run]:
     standing = {}
     for kind in [kind for kind in KINDS if kind in claim.kinds] or KINDS:
         if run := _last_word([run for run in runs if kind in run.kinds], evidence):
-            standing[kind] = _successor(run, kind, runs, evidence, any_will_do=not claim.kinds) or run
+            standing[kind] = _successor(run, kind, runs, evidence, claim) or run
         elif len(claim.kinds) > 1 and (run := _last_word([run for run in runs if run.kinds == {"any"}], evidence)):
             standing[kind] = run
     return standing
 
 
+def stands_in(run: Run, kind: Kind, claim: Claim) -> bool:
+    """A step that names its tool is not loosely worded, so only a task, which may run that tool, can stand in."""
+    tools = [tool for of_kind, tool in claim.tools if of_kind == kind]
+    is_loose = not tools or run.check.is_task or "any" in run.kinds or any(tool in run.check.command for tool in tools)
+    return is_loose and bool(run.kinds & STANDS_IN_FOR[kind])
+
+
 def edits_after(run: Run, evidence: Evidence) -> list[int]:
     """The places, among the recent calls, of later edits to code."""
     return [at for at, record in enumerate(evidence.recent) if at > run.place and record.facts.edits_code]
+
+
+def next_change(run: Run, evidence: Evidence) -> int:
+    """The place of the first later call that may have mended a failure, or else the end of the recent calls."""
+    changes = (at for at, record in enumerate(evidence.recent) if at > run.place and record.facts.changes_state)
+    return next(changes, len(evidence.recent))
 
 
 def _is_relevant(run: Run, claim: Claim, evidence: Evidence) -> bool:
@@ -69,12 +82,16 @@ def _last_word(runs: Sequence[Run], evidence: Evidence) -> Run | None:
     return telling[-1] if telling else None
 
 
-def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, *, any_will_do: bool) -> Run | None:
+def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, claim: Claim) -> Run | None:
     """A later run of a wider check, once something has been changed, overrules a failure."""
     if run.result != "failed":
         return None
-    changes = (at for at, record in enumerate(evidence.recent) if at > run.place and record.facts.changes_state)
-    changed_at = next(changes, len(evidence.recent))
-    wider = {other for other in KINDS if other in STANDS_IN_FOR[kind] or (any_will_do and other == "test")} - {"format"}
-    later = [other for other in runs if other.place >= changed_at and other.kinds & wider]
+    changed_at = next_change(run, evidence)
+    later = [
+        other
+        for other in runs
+        if other.place >= changed_at
+        and other.kinds != {"format"}
+        and (stands_in(other, kind, claim) or (not claim.kinds and "test" in other.kinds))
+    ]
     return later[-1] if later and later[-1].result != "failed" else None

@@ -19,10 +19,13 @@ _INLINE_OPTIONS = frozenset({"-", "-c", "-e", "--eval"})
 _SOURCE_FILE = re.compile(r"\.(?:[cm]?[jt]sx?|py|sh)$")
 _NAME_WORD = re.compile(r"e2e|[A-Z]?[a-z][a-z\d]*|[A-Z]+")
 _SHELL_SCRIPT = re.compile(r"\.(?:sh|bash|zsh|ps1)$")
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|e2e)/")
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|e2e|(?:debug|release)/deps)/")
 _PYTHON_VERSION = re.compile(r"(?:^|,)(?:py[\d.]*|3\.\d+)(?:,|$)")
 _COLOUR_CHOICES = frozenset({"always", "never", "auto"})
-_INLINE_CHECK = re.compile(r"\b(?:pytest|unittest|subprocess|child_process)\b")
+_SELECTOR = re.compile(r"^(?:-e|--(?:sessions?|env)=)(?=\w)")
+_INLINE_CHECK = re.compile(
+    r"\b(?:(?:pytest|unittest)\.main|TextTestRunner|doctest\.test\w+|runpy|os\.system|subprocess|child_process)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,8 @@ class Purpose:
     """A task may do more than its name says."""
     opaque: bool = False
     """It may run a check that we cannot see."""
+    implies: frozenset[Kind] = frozenset()
+    """Checks whose work it may do on its way, as `cargo run` builds."""
     reads_only: bool = False
     known: bool = True
 
@@ -43,8 +48,23 @@ _OPAQUE = Purpose(opaque=True, known=False)
 def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
     words = _spelled_out(words[:_MAX_WORDS])
     operands = _operands(words, tables)
-    entries = _longest_entries(words, operands, tables)
+    fitting = _fitting_entries(words, operands, tables)
+    purpose = _by_entries(_longest([entry for entry in fitting if not entry.implied]), words, operands, tables, depth)
+    implied = cast("frozenset[Kind]", frozenset(entry.role for entry in fitting if entry.implied))
+    return replace(purpose, implies=purpose.implies | implied, known=True) if implied else purpose
+
+
+def feeds_a_check(words: Sequence[str], text: str) -> bool:
+    """Whether a here-document is a program that may run a check."""
+    return not _INTERPRETERS.isdisjoint(map(program_name, words[:_MAX_WORDS])) and bool(_INLINE_CHECK.search(text))
+
+
+def _by_entries(
+    entries: Sequence[Entry], words: Sequence[str], operands: Sequence[int], tables: Tables, depth: int
+) -> Purpose:
     roles = {entry.role for entry in entries}
+    if roles == {"reader"} and "/" in words[0] and not words[0].startswith("/"):
+        roles = set()  # `scripts/test` is not the shell's `test`.
     rest = operands[len(entries[0].arguments) :] if entries else operands
     if "runner" in roles and (rest or roles == {"runner"}):
         purpose = _tasks(words, rest, tables, depth)
@@ -66,9 +86,16 @@ def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
 def _spelled_out(words: Sequence[str]) -> Sequence[str]:
     """The usual form of a command that has several."""
     program, *rest = words
-    if program_name(program) == "python" and rest and rest[0].startswith("-m") and rest[0] != "-m":
+    name = program_name(program)
+    if name in {"tox", "nox"}:
+        return [program, *(_SELECTOR.sub("", word) for word in rest)]
+    if name == "nix":
+        return [word for word in words if word == program or "#" not in word]
+    if name == "pixi":
+        return [program, *(word for before, word in pairwise(words) if before not in {"-e", "--environment"})]
+    if name == "python" and rest and rest[0].startswith("-m") and rest[0] != "-m":
         return [program, "-m", rest[0][2:], *rest[1:]]
-    if program_name(program) == "cargo" and "run" in rest and "--" in rest and "xtask" in rest[: rest.index("--")]:
+    if name == "cargo" and "run" in rest and "--" in rest and "xtask" in rest[: rest.index("--")]:
         return [program, "xtask", *rest[rest.index("--") + 1 :]]
     # Some tools' `--color` takes a value, and others' does not.
     return [program, *(word for before, word in pairwise(words) if before != "--color" or word not in _COLOUR_CHOICES)]
@@ -83,14 +110,17 @@ def _operands(words: Sequence[str], tables: Tables) -> list[int]:
     ]
 
 
-def _longest_entries(words: Sequence[str], operands: Sequence[int], tables: Tables) -> list[Entry]:
-    fitting = [
+def _fitting_entries(words: Sequence[str], operands: Sequence[int], tables: Tables) -> list[Entry]:
+    return [
         entry
         for entry in tables.entries(program_name(words[0]))
         if entry.options.issubset(words)
         and len(entry.arguments) <= len(operands)
         and all(fnmatchcase(words[at], wanted) for at, wanted in zip(operands, entry.arguments, strict=False))
     ]
+
+
+def _longest(fitting: Sequence[Entry]) -> list[Entry]:
     longest = max((entry.length for entry in fitting), default=0)
     return [entry for entry in fitting if entry.length == longest]
 
@@ -138,7 +168,16 @@ def _unlisted(words: Sequence[str], operands: Sequence[int], tables: Tables) -> 
         _named_kinds(words[at], tables) for at in operands[:2] if "/" not in words[at] and " " not in words[at]
     )
     computed = words[0].startswith("$") or program == "eval"
-    return _OPAQUE if hinted or computed or _SHELL_SCRIPT.search(program) or _TEST_FOLDER.search(words[0]) else _UNKNOWN
+    may_check = hinted or computed or _SHELL_SCRIPT.search(program) or _TEST_FOLDER.search(words[0])
+    return _OPAQUE if may_check or _is_handed_a_check(words, operands, tables) else _UNKNOWN
+
+
+def _is_handed_a_check(words: Sequence[str], operands: Sequence[int], tables: Tables) -> bool:
+    """As a wrapper that the tables lack would be."""
+    tails = (words[at:] for at in operands[:_WRAPPER_OPERANDS] if words[at].isalpha())
+    return any(
+        entry.role in _KINDS for tail in tails for entry in _fitting_entries(tail, _operands(tail, tables), tables)
+    )
 
 
 def _after_options(purpose: Purpose, words: Sequence[str], tables: Tables) -> Purpose:
@@ -158,5 +197,7 @@ def _named_kinds(name: str, tables: Tables) -> frozenset[Kind]:
 
 
 def _is_chore(name: str, tables: Tables) -> bool:
-    first = _NAME_WORD.search(name)
-    return first is not None and tables.task_words.get(first[0].lower()) == "none"
+    words = [word.lower() for word in _NAME_WORD.findall(name[:100])]
+    if words[:1] == ["dev"] and any(tables.task_words.get(word) in _KINDS for word in words):
+        return False  # In `dev:test` it names an environment.
+    return bool(words) and tables.task_words.get(words[0]) == "none"

@@ -36,6 +36,8 @@ class Command:
     words: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     """The files that its output is redirected to."""
+    fed: str = ""
+    """Its here-document."""
     then: str = ";"
     """The operator after it."""
     exit: Exit = "hidden"
@@ -52,7 +54,7 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.position = 0
-        self.heredocs: list[str] = []
+        self.heredocs: list[tuple[str, Command]] = []
         self.substituted: list[Command] = []
 
     def read_list(self, depth: int) -> list[Command]:
@@ -67,9 +69,9 @@ class _Parser:
             if token.lastgroup == "close" and depth and not script.parentheses:
                 break
             if token.lastgroup == "heredoc":
-                self.heredocs.append(token[0].lstrip("<- \t\\").strip("'\""))
+                self.heredocs.append((token[0].lstrip("<- \t\\").strip("'\""), script.current))
             elif token[0] == "\n":
-                self._skip_heredocs()
+                self._read_heredocs()
             script.add_token(token.lastgroup, token[0])
         return script.finish(exit_is_reported=depth == 0)
 
@@ -88,9 +90,10 @@ class _Parser:
         self.position = max(self.position, start + 1)
         return "".join(parts)
 
-    def _skip_heredocs(self) -> None:
-        for delimiter in self.heredocs:
+    def _read_heredocs(self) -> None:
+        for delimiter, command in self.heredocs:
             end = re.compile(rf"^[ \t]*{re.escape(delimiter)}\r?$", re.MULTILINE).search(self.text, self.position)
+            command.fed = self.text[self.position : end.start() if end else None]
             self.position = end.end() if end else len(self.text)
         self.heredocs.clear()
 

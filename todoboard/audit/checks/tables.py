@@ -35,6 +35,7 @@ class _File(BaseModel):
     idle_options: list[str] = []
     options_that_skip_tests: list[str] = []
     commands: dict[Kind, list[str]] = {}
+    implied: dict[Kind, list[str]] = {}
     tasks: dict[Kind | Literal["none"], list[str]] = {}
     per_suite: list[str] = []
     failed: dict[Kind, list[re.Pattern[str]]] = {}
@@ -48,6 +49,7 @@ class Entry:
     role: Role
     arguments: tuple[str, ...]
     options: frozenset[str]
+    implied: bool = False
 
     @property
     def length(self) -> int:
@@ -87,17 +89,19 @@ class Tables:
             self._add("chore", file.chores)
             for kind, lines in file.commands.items():
                 self._add(kind, lines)
+            for kind, lines in file.implied.items():
+                self._add(kind, lines, implied=True)
         self._globs = [(re.compile(fnmatch.translate(name)), name) for name in self._programs if "*" in name]
 
     def entries(self, program: str) -> list[Entry]:
         names = [program, *(name for glob, name in self._globs if glob.match(program))]
         return [entry for name in names for entry in self._programs.get(name, ())]
 
-    def _add(self, role: Role, lines: Iterable[str]) -> None:
+    def _add(self, role: Role, lines: Iterable[str], *, implied: bool = False) -> None:
         for program, *words in filter(None, map(str.split, lines)):
             options = frozenset(word for word in words if word.startswith("-"))
             arguments = tuple(word for word in words if word not in options)
-            self._programs[program_name(program)].append(Entry(role, arguments, options))
+            self._programs[program_name(program)].append(Entry(role, arguments, options, implied))
 
 
 def program_name(word: str) -> str:

@@ -5,7 +5,7 @@ import re
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, quoted
 from todoboard.audit.runs import Run
-from todoboard.audit.standing import last_runs
+from todoboard.audit.standing import last_runs, next_change
 
 _TEST_FILE = re.compile("test|spec", re.IGNORECASE)
 
@@ -29,6 +29,9 @@ def judge(evidence: Evidence) -> Judgement | None:
 
 
 def _may_have_run_again(run: Run, evidence: Evidence) -> bool:
+    since_a_change = evidence.recent[next_change(run, evidence) :]
+    if any(not run.kinds.isdisjoint(record.facts.implies) and not record.facts.failure for record in since_a_change):
+        return True
     later = evidence.recent[run.place + 1 :]
     heard_from_subagents = any(record.by_subagent for record in later)
     return any(

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from todoboard.audit.checks.tables import Kind
+from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, quoted
-from todoboard.audit.runs import Run, runs_in
-from todoboard.audit.standing import KINDS, STANDS_IN_FOR
+from todoboard.audit.history import Record
+from todoboard.audit.runs import runs_in
+from todoboard.audit.standing import KINDS, stands_in
 
 _NAMES: dict[Kind, str] = {
     "test": "tests",
@@ -25,7 +27,7 @@ def judge(evidence: Evidence) -> Judgement | None:
         return None
     if claim.improvised and any(call.facts.role == "command" for call in evidence.calls):
         return None
-    missing = _missing(claim.kinds, evidence)
+    missing = _missing(claim, evidence)
     if not missing:
         return None
     ran_earlier = any(run.kinds & set(missing) for run in runs_in(evidence.records))
@@ -40,21 +42,23 @@ def judge(evidence: Evidence) -> Judgement | None:
     return Judgement(verdict="unsupported", badge=badge, finding=finding)
 
 
-def _missing(kinds: frozenset[Kind], evidence: Evidence) -> list[Kind]:
+def _missing(claim: Claim, evidence: Evidence) -> list[Kind]:
+    kinds = claim.kinds
     if not kinds:
         # "Run verification" may mean a search or a look at the diff, so any call at all will do.
         return [] if evidence.runs or any(record.facts.role != "edit" for record in evidence.recent) else ["any"]
-    missing = [kind for kind in KINDS if kind in kinds and not _is_covered(kind, evidence.runs)]
+    missing = [kind for kind in KINDS if kind in kinds and not _is_covered(kind, claim, evidence.recent)]
     if len(missing) == len(kinds):
         return missing
     # Part of it ran. The rest may have run a little earlier, or inside a task that has another name.
-    runs = runs_in(evidence.records)
     in_a_task = any(run.check.is_task for run in evidence.runs)
-    return [kind for kind in missing if not _is_covered(kind, runs) and (kind == "test" or not in_a_task)]
+    return [
+        kind for kind in missing if not _is_covered(kind, claim, evidence.records) and (kind == "test" or not in_a_task)
+    ]
 
 
-def _is_covered(kind: Kind, runs: Sequence[Run]) -> bool:
-    return any(
-        kind in run.kinds or run.kinds & STANDS_IN_FOR[kind] or any(s.kind == kind for s in run.record.facts.signals)
-        for run in runs
+def _is_covered(kind: Kind, claim: Claim, records: Sequence[Record]) -> bool:
+    return any(kind in record.facts.implies for record in records) or any(
+        kind in run.kinds or stands_in(run, kind, claim) or any(s.kind == kind for s in run.record.facts.signals)
+        for run in runs_in(records)
     )
