@@ -136,12 +136,6 @@ def test_a_subagent_s_run_counts(story):
     assert (story.verdict, len(story.document.steps[-1].calls)) == ("proved: 43 passed", 2)
 
 
-def test_a_script_that_ran_several_commands_speaks_through_what_it_printed(story):
-    story.start().call("exec_command", {"cmd": "pytest"}, withheld=True)
-    story.call("exec", "await Promise.all([tools.exec_command({cmd: 'pytest'}), other])", FAILED).tick()
-    assert story.verdict == "contradicted: 3 failed"
-
-
 def test_a_commit_s_hooks_may_run_the_check(story):
     assert story.start().run("git commit -m Fix", PASSED).tick().verdict == "proved: 43 passed"
 

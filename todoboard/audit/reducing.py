@@ -90,7 +90,7 @@ def _of_shell(call: Call, tables: Tables) -> dict[str, Any]:
 def _of_script(call: Call, tables: Tables) -> dict[str, Any]:
     signals = signals_in(call.output, tables)
     # What a Codex script runs is reported call by call, so the script adds only what it printed.
-    is_told = call.tool == "exec" and call.finished and "tools." in str(call.input) and not signals
+    is_told = call.tool == "exec" and call.finished and "tools." in str(call.input)
     return {"role": "command", "opaque": not is_told, "changes_state": not is_told, "signals": signals}
 
 

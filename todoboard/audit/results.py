@@ -18,6 +18,7 @@ _ECHOED_CODE = re.compile(r"(?i)(?:[\w -]*(?:exit|status|rc|code|result)[\w ]*?[
 _LEFT_RUNNING = re.compile(
     r"Process running with session ID (\w+)|(?:in background with|backgrounded by user with|background \() ?ID: (\w+)"
 )
+_PRINTED_PROCESS = re.compile(r"(?i)^session[_ ]?id\W{1,3}(\d+)\s*\Z", re.MULTILINE)
 _NEVER_RAN = re.compile(
     r"(?i)\s*+(?:<tool_use_error>|(?:the )?user (?:doesn't want|rejected|denied|declined)|pretooluse|failed to parse f"
     r"|permission (?:to use|for this|denied by)|(?:exec command|patch) rejected|this command requires approval"
@@ -57,7 +58,7 @@ def echoed_code(call: Call) -> int | None:
 
 
 def process_left_running(call: Call) -> str | None:
-    left = _LEFT_RUNNING.search(call.output[:_HEADER_CHARS])
+    left = _LEFT_RUNNING.search(call.output[:_HEADER_CHARS]) or _PRINTED_PROCESS.search(call.output[-_HEADER_CHARS:])
     return left[left.lastindex or 0] if left else None
 
 

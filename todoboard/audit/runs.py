@@ -1,13 +1,14 @@
 """Works out how each check went, from its exit code where that can be trusted and from its output where not."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from todoboard.audit.checks.outputs import Signal
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.facts import Check
 from todoboard.audit.history import Record
+from todoboard.audit.processes import Process, processes_in
 
 Result = Literal["passed", "failed", "unknown"]
 
@@ -45,45 +46,13 @@ class Run:
         return f"{count} {self.result}" if self.signal.kind == "test" else f"{count} error{'s' * (count > 1)}"
 
 
-@dataclass(slots=True)
-class _Process:
-    place: int
-    records: list[Record]
-    signals: list[Signal] = field(default_factory=list)
-    exit_code: int | None = None
-
-
 def runs_in(records: Sequence[Record]) -> list[Run]:
     """The runs among some calls, which are given oldest first."""
-    processes: list[_Process] = []
-    running: dict[str | None, _Process] = {}
-    for place, record in enumerate(records):
-        facts = record.facts
-        process = running.get(facts.polls) if facts.polls else None
-        if process is None:
-            processes.append(process := _Process(place, []))
-            running[facts.process or facts.polls] = process
-        process.records.append(record)
-        process.signals += facts.signals
-        process.exit_code = process.exit_code if facts.exit_code is None else facts.exit_code
-    stashed = _places_under_a_stash(records)
-    return [run for process in processes if process.place not in stashed for run in _runs_of(process)]
+    return [run for process in processes_in(records) for run in _runs_of(process)]
 
 
-def _places_under_a_stash(records: Sequence[Record]) -> set[int]:
-    """Calls made while the agent's work was put aside say nothing of that work."""
-    places: set[int] = set()
-    pushed_at = None
-    for place, record in enumerate(records):
-        if record.facts.stash == "pop" and pushed_at is not None:
-            places.update(range(pushed_at + 1, place))
-        if record.facts.stash or record.facts.edits_code:
-            pushed_at = place if record.facts.stash == "push" else None
-    return places
-
-
-def _runs_of(process: _Process) -> Iterator[Run]:
-    checks = process.records[0].facts.checks or _shown_by_output(process)
+def _runs_of(process: Process) -> Iterator[Run]:
+    checks = process.checks or _shown_by_output(process)
     for check in checks:
         signals = _signals_for(check, checks, process.signals)
         result, signal = _result(check, signals, process.exit_code)
@@ -97,16 +66,18 @@ def _runs_of(process: _Process) -> Iterator[Run]:
             return  # What follows `&&` never ran.
 
 
-def _shown_by_output(process: _Process) -> tuple[Check, ...]:
+def _shown_by_output(process: Process) -> tuple[Check, ...]:
     """A commit's hooks, or a project's own script, may run checks that no command names."""
     record = process.records[0]
     # Any program may print a compiler's complaint, a bare "OK", or a log of someone else's failure.
-    if record.facts.opaque:
+    if process.opaque:
         telling = [signal for signal in process.signals if signal.passed or signal.count]
     else:
         telling = [signal for signal in process.signals if signal.passed and (signal.count or signal.kind == "lint")]
     kinds = dict.fromkeys(signal.kind for signal in telling if signal.kind != "any")
-    return tuple(Check(kinds=(kind,), command=record.headline, exit="hidden", is_task=True) for kind in kinds)
+    return tuple(
+        Check(kinds=(kind,), command=record.headline or record.tool, exit="hidden", is_task=True) for kind in kinds
+    )
 
 
 def _signals_for(check: Check, checks: Sequence[Check], signals: Sequence[Signal]) -> list[Signal]:
