@@ -226,3 +226,26 @@ def test_a_tool_may_end_with_another_s_summary(story, step, command, output):
 def test_a_poll_hides_a_check_only_if_it_types_one(story, chars, findings):
     story.start().add("tool_call", call_id="poll", tool="write_stdin", input={"session_id": 7, "chars": chars})
     assert story.add("tool_result", call_id="poll", output="", withheld=True).tick().findings == findings
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest -k nothing", "9 deselected in 0.10s"),
+        (".venv/bin/pytest", "bash: line 1: .venv/bin/pytest: No such file or directory"),
+        ("cd nope && pytest", "zsh:cd:1: no such file or directory: nope"),
+        ("cargo test -p nope", "error: package ID specification `nope` did not match any packages"),
+        ("cargo test", "error: could not find `Cargo.toml` in `/app` or any parent directory"),
+    ],
+)
+def test_a_rerun_that_found_nothing_to_run_does_not_undo_a_pass(story, command, output):
+    assert story.start().run("pytest", PASSED).run(command, output, 1).tick().verdict == "proved: 43 passed"
+
+
+def test_a_failure_under_a_stash_is_not_that_of_the_run_beside_it(story):
+    assert story.start().run("pytest; git stash; pytest; git stash pop", f"{PASSED}\n{FAILED}").tick().findings == []
+
+
+def test_a_compiler_s_error_is_not_the_formatter_s(story):
+    story.start().run("cargo test 2>&1 | tail -1; cargo fmt", "error: could not compile `core` (lib test)")
+    assert story.tick().findings == ["failed_check"]

@@ -198,8 +198,8 @@ def _claim(text: str) -> Claim | None:
 
 
 def _promised(text: str) -> frozenset[Kind] | None:
-    if (bare := _ONLY_CHECKS.match(text)) and (kinds := _mentioned(bare["rest"])):
-        return kinds
+    if (bare := _ONLY_CHECKS.match(text)) and (named := _mentioned(bare["rest"])):
+        return named
     kinds = _promised_in_clauses(text)
     opening = _OPENING_VERBS.match(text)
     verbs = _mentioned(opening[0]) if opening else frozenset()

@@ -62,7 +62,8 @@ def _of_shell(call: Call, tables: Tables) -> dict[str, Any]:
     script = arguments.command_of(call) or ""
     commands = list(_commands(script[:_MAX_SCRIPT_CHARS]))
     judged = [(command, purpose_of(command.words, tables)) for command in commands[:_MAX_COMMANDS]]
-    checks = _with_one_echo(list(_checks(judged))[-_MAX_CHECKS:])
+    unstashed = list(_checks(judged))
+    checks = _with_one_echo(unstashed[-_MAX_CHECKS:])
     edited = [*arguments.patched_in(script), *(command.words[-1] for command in commands if _edits_in_place(command))]
     files = [*edited, *(path for command in commands for path in _written_by(command))]
     reads_only = not files and all(purpose.reads_only for _, purpose in judged)
@@ -80,6 +81,9 @@ def _of_shell(call: Call, tables: Tables) -> dict[str, Any]:
     if reads_only:
         return fields
     fields |= _ending(call, tables)
+    if len(unstashed) < sum(bool(purpose.kinds) for _, purpose in judged):
+        # A failure in the output may be that of the run under the stash.
+        fields["signals"] = tuple(signal for signal in fields["signals"] if signal.passed)
     if checks and checks[-1].exit == "echoed":
         fields["exit_code"] = results.echoed_code(call)
     if results.is_in_background(call) and not call.failed:

@@ -30,7 +30,9 @@ _COULD_NOT_START = re.compile(
     r"(?i)command not found|: not found$|is not recognized as|(?:unrecognized|unexpected|unknown|no such) "
     r"(?:sub)?(?:command|argument|option|flag)|missing script|script not found|no rule to make target|no task \S+ found"
     r"|no module named '?(?:pytest|mypy|ruff)\b|does not contain recipe|failed to spawn"
-    r"|no tests ran|no tests? (?:files )?found|no (?:library|test) targets? (?:found|named)"
+    r"|no tests ran|no tests? (?:files )?found|no (?:library|test) targets? (?:found|named)|^\d+ deselected in "
+    r"|did not match any packages|(?:does not|none of the selected packages) contains? (?:this|these) feature"
+    r"|could not find `Cargo.toml`|\b(?:ba|z)?sh:.*no such file or directory|can't open file"
 )
 _VARYING = re.compile(
     r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE

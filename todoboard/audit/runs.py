@@ -81,9 +81,12 @@ def _shown_by_output(process: Process) -> tuple[Check, ...]:
 
 
 def _signals_for(check: Check, checks: Sequence[Check], signals: Sequence[Signal]) -> list[Signal]:
-    """Its own kind's signals. One that is of no check's kind, such as a compiler's error, goes to the last check."""
+    """Its own kind's signals. One that is of no check's kind, such as a compiler's error, goes to the last check.
+
+    A formatter gets it only if there is no other, as it compiles nothing.
+    """
     claimed = {kind for other in checks for kind in other.kinds}
-    is_last = check is checks[-1]
+    is_last = check is next((other for other in reversed(checks) if other.kinds != ("format",)), checks[-1])
     return [signal for signal in signals if signal.kind in check.kinds or (is_last and signal.kind not in claimed)]
 
 
