@@ -40,6 +40,12 @@ def age(moment: datetime) -> str:
 
 
 @register.filter
+def shorten(text: str, length: int) -> str:
+    """Much cheaper than `truncatechars`, which walks through every character even of a text that fits."""
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+@register.filter
 def state_name(state: str) -> str:
     return _STATE_NAMES.get(state, state.capitalize())
 
