@@ -1,5 +1,6 @@
 """Projects, and who is in them."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.db import IntegrityError
@@ -49,6 +50,7 @@ def members(request: HttpRequest, pk: int) -> HttpResponse:
         "form": InvitationForm(),
         "link": link and origin_of(request) + link,
         "link_note": link_note,
+        "is_for_this_machine_only": not settings.CONFIG.public_url,
     }
     return shown_once.render_and_forget(request, "projects/members.html", context)
 

@@ -116,3 +116,10 @@ def test_a_former_owner_cannot_come_back_by_a_link_that_they_kept(team, link, is
         set_role(team.project, team.owner, "viewer")
     assert join(link).status_code == 403
     assert not Invitation.objects.exists()
+
+
+@pytest.mark.parametrize(("public_url", "is_warned"), [("", True), ("https://board.example.com", False)])
+def test_an_invitation_link_says_if_no_other_machine_can_open_it(team, settings, public_url, is_warned):
+    settings.CONFIG = settings.CONFIG.model_copy(update={"public_url": public_url})
+    page = team.client_of(team.owner).post(url("invite", team.project), {"role": "viewer"}, follow=True)
+    assert ("only from its own machine" in page.text) == is_warned
