@@ -57,6 +57,13 @@ class _FilterForm(forms.Form):
         self._offer("project", [(project.name, project.name) for project in projects])
         self._offer("finding", [(ANY_FINDING, "Any finding"), *Finding.Kind.choices], everything="With or without")
 
+    def filter_fields(self) -> Iterator[forms.BoundField]:
+        return (field for field in self.visible_fields() if field.name != "q")
+
+    @property
+    def filter_count(self) -> int:
+        return sum(bool(field.data) for field in self.filter_fields())
+
     @property
     def is_filtered(self) -> bool:
         return any(field.data for field in self)
@@ -87,13 +94,6 @@ class SessionFilterForm(_FilterForm):
     )
 
     field_order = ["since", "until", "project", "repository", "branch", "agent", "person", "tool", "file", "state"]
-
-    def filter_fields(self) -> Iterator[forms.BoundField]:
-        return (field for field in self.visible_fields() if field.name != "q")
-
-    @property
-    def filter_count(self) -> int:
-        return sum(bool(field.data) for field in self.filter_fields())
 
     def filters(self) -> Filters:
         if not self.is_valid():
