@@ -34,6 +34,7 @@ async function openDialog(link) {
   const earlier = dialogs.get(link.href);
   if (earlier?.open) return;
   form.elements.text.value = earlier?.querySelector("textarea").value ?? "";
+  if (earlier?.querySelector("[name=for_agent]:checked")) form.elements.for_agent.checked = true;
   earlier?.remove();
   dialogs.set(link.href, dialogAround(form));
   dialogs.get(link.href).showModal();

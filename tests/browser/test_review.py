@@ -151,3 +151,14 @@ def test_the_pages_are_accessible_and_fit_a_phone(page, own_project):
             page.goto(address)
         assert serious_violations(page) == []
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_draft_that_was_meant_for_the_agent_still_is_when_its_dialog_opens_again(page, own_project):
+    own_project.send(plan("s", "Read"))
+    visit(page, own_project)
+    for_agent = page.get_by_role("dialog").get_by_label("Send to the agent")
+    page.get_by_label("Comment on “Read”").click()
+    for_agent.check()
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Comment on “Read”").click()
+    expect(for_agent).to_be_checked()
