@@ -11,11 +11,13 @@ from django.utils.html import format_html
 from sessions import access, first_steps
 from sessions.models import User
 from sessions.models.session import SOURCE_NAMES
+from sessions.rendering.direction import spell_out_controls
 from todoboard.events import cleaning
 
 register = template.Library()
 
 register.filter(cleaning.is_cut)
+register.filter(spell_out_controls)
 
 _STATE_NAMES = {"waiting": "Needs you", "idle": "Your turn", "silent": "Quiet"}
 _UNITS = ((2 * 86400, 86400, "d"), (2 * 3600, 3600, "h"), (60, 60, "min"))
@@ -30,7 +32,8 @@ def span(length: timedelta) -> str:
 
 @register.filter
 def fine_span(length: timedelta) -> str:
-    return f"{length.total_seconds():.1f} s" if length < timedelta(seconds=10) else span(length)
+    seconds = round(length.total_seconds(), 1)
+    return f"{seconds:.1f} s" if seconds < 10 else span(timedelta(seconds=seconds))
 
 
 @register.filter

@@ -14,6 +14,7 @@ from sessions.rendering import calls
 from sessions.rendering.markdown import markdown
 from sessions.rendering.terminal import terminal
 from sessions.templatetags.board import fine_span
+from todoboard.audit.findings import Verdict
 from todoboard.events.calls import Call
 
 register = template.Library()
@@ -23,6 +24,13 @@ register.filter(terminal)
 register.filter(call_detail)
 
 _SHORTEST = timedelta(milliseconds=50)
+_VERDICTS: dict[Verdict, str] = {
+    "proved": "Each check that it names ran and passed after the last edit to code.",
+    "worked_on": "Calls were made for it. That does not show that they did what it says.",
+    "unsupported": "It was ticked without the work or the check that it names.",
+    "contradicted": "It was ticked although its check had failed.",
+    "cannot_tell": "The evidence is missing, or does not show how the check ended.",
+}
 
 
 @register.filter
@@ -45,11 +53,26 @@ def verdict_name(verdict: str) -> str:
 
 
 @register.filter
+def verdict_meaning(verdict: Verdict) -> str:
+    return _VERDICTS[verdict]
+
+
+@register.filter
 def clock(moment: datetime, precision: str = "minutes") -> str:
     """The time of day, in the reader's zone. Much cheaper than `date`, which matters in a long list."""
     local = timezone.localtime(moment)
     shown = f"{local:%H:%M:%S}" if precision == "seconds" else f"{local:%H:%M}"
     return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), f"{local:%d %b %Y, %X}", shown)
+
+
+@register.filter
+def dated_clock(moment: datetime, precision: str = "minutes") -> str:
+    """With the day, unless that is today: for times that stand outside a session's own course."""
+    day, today = timezone.localdate(moment), timezone.localdate()
+    if day == today:
+        return clock(moment, precision)
+    year = "" if day.year == today.year else f" {day.year}"
+    return format_html("{} {}{}, {}", day.day, f"{day:%b}", year, clock(moment, precision))
 
 
 @register.simple_tag
