@@ -192,3 +192,19 @@ def test_no_form_of_the_board_or_its_side_pages_has_a_serious_accessibility_faul
     ):
         page.goto(path)
         assert serious_violations(page) == [], path
+
+
+def test_one_agent_needs_you_and_two_need_you(page, own_project):
+    for name, wording in (("first", "1 needs you"), ("second", "2 need you")):
+        own_project.send(state(name, "waiting"))
+        expect(page.get_by_role("link", name=wording, exact=True)).to_be_visible()
+
+
+def test_a_subagents_wait_is_also_on_the_page_that_its_card_opens(page, own_project):
+    own_project.send(plan("s", "> Clean"), state("s", "waiting", agent="scout", kind="permission", reason="rm -r dist"))
+    page.locator(".card.need").click()
+    expect(page.locator("#session-head .state")).to_have_text("Needs you")
+    expect(page.locator(".wait")).to_contain_text(re.compile(r"Needs permission.*scout\s+rm -r dist", re.DOTALL))
+    own_project.send(call("s", "Bash", "rm -r dist", agent="scout"))
+    expect(page.locator(".wait")).to_have_count(0)
+    expect(page.locator("#session-head .state")).to_have_text("Working")
