@@ -1,11 +1,13 @@
 from collections.abc import Mapping
 
 from django import template
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 
 from sessions.queries.cards import Card, Section
 
 register = template.Library()
+
+_UNBROKEN_CHARS = 30
 
 
 @register.filter
@@ -14,8 +16,13 @@ def with_code(message: str) -> str:
     parts = message.split("`")
     if len(parts) % 2 == 0:
         parts[-2:] = ["`".join(parts[-2:])]
-    pairs = zip(parts[::2], parts[1::2], strict=False)
-    return format_html_join("", "{}<code>{}</code>", pairs) + format_html_join("", "{}", [parts[-1:]])
+    pairs = zip(parts[::2], map(_code, parts[1::2]), strict=False)
+    return format_html_join("", "{}{}", pairs) + format_html_join("", "{}", [parts[-1:]])
+
+
+def _code(text: str) -> str:
+    """A line may break inside a flag, so a command that fits on one stays whole."""
+    return format_html('<code class="unbroken">{}</code>' if len(text) <= _UNBROKEN_CHARS else "<code>{}</code>", text)
 
 
 @register.filter

@@ -57,8 +57,9 @@ def test_a_session_that_ended_stuck_needs_no_one(team):
 
 def test_markup_in_a_finding_stays_text(team):
     team.send(*stuck(Story()).events)
-    assert "<code>make &lt;b&gt;dns&lt;/b&gt;</code> failed 4 times in a row: &lt;img src=x&gt;" in page(team)
-    assert with_code("`a` and a lone ` <b>") == "<code>a</code> and a lone ` &lt;b&gt;"
+    assert ">make &lt;b&gt;dns&lt;/b&gt;</code> failed 4 times in a row: &lt;img src=x&gt;" in page(team)
+    assert with_code("`a` and a lone ` <b>") == '<code class="unbroken">a</code> and a lone ` &lt;b&gt;'
+    assert with_code(f"`{'<' * 40}`") == f"<code>{'&lt;' * 40}</code>"
 
 
 @pytest.mark.parametrize(
