@@ -146,6 +146,16 @@ def test_output_that_cannot_be_shared_out_stays_with_the_script(events_of):
     ]
 
 
+@pytest.mark.parametrize(
+    ("names", "codes"), [(["tests", "lint"], [1, 0]), (["lint", "tests"], [1, 0]), (["first", "second"], [None, None])]
+)
+def test_results_printed_under_their_variables_go_to_their_commands(events_of, names, codes):
+    source = "const tests = await tools.exec_command({cmd: 'pytest'}), lint = await tools.exec_command({cmd: 'ruff'})"
+    results = {name: {"output": name, "exit_code": int(name == "tests")} for name in names}
+    found = calls(events_of(script("s", source), printed("s", json.dumps(results))))
+    assert [call.exit_code for call in found[:2]] == codes
+
+
 def test_a_scripts_own_failure_is_not_its_commands(events_of):
     command, outer = calls(
         events_of(script("s", TEST + "oops()"), printed("s", "Script error:\noops", status="failed"))

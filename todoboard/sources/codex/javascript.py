@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import tree_sitter_javascript
@@ -16,6 +17,13 @@ _STRAIGHT_THROUGH = frozenset(
     | {"array", "object", "pair", "assignment_expression", "template_string", "template_substitution"}
     | {"statement_block", "try_statement", "return_statement", "spread_element"}
 )
+# Of these, so does the part that decides how often the rest runs.
+_DECIDING_PART = {
+    "for_in_statement": "right",
+    "if_statement": "condition",
+    "ternary_expression": "condition",
+    "binary_expression": "left",
+}
 _KEYWORDS = {"true": True, "false": False, "null": None, "undefined": None}
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
@@ -38,7 +46,7 @@ class _NotLiteralError(Exception):
 
 def calls_in(source: str) -> list[ScriptCall]:
     """The script's `tools.NAME(...)` calls, in the order that they are written."""
-    root = Parser(_javascript()).parse(source.encode(errors="replace")).root_node
+    root = _parse(source)
     nodes = list(_descendants(root))
     literals = _Literals(nodes)
     exit_at = min((node.end_byte for node in nodes if _leaves_script(node)), default=root.end_byte)
@@ -53,6 +61,11 @@ def calls_in(source: str) -> list[ScriptCall]:
         for arguments in each:
             calls.append(ScriptCall(index=len(calls) + 1, tool=_tool_of(node), arguments=arguments, known=known))
     return calls
+
+
+def variables_in(source: str) -> list[str]:
+    """In the order of their first mention."""
+    return list(dict.fromkeys(_text(node) for node in _descendants(_parse(source)) if node.type == "identifier"))
 
 
 class _Literals:
@@ -147,6 +160,10 @@ class _Literals:
         return value
 
 
+def _parse(source: str) -> Node:
+    return Parser(_javascript()).parse(source.encode(errors="replace")).root_node
+
+
 @cache
 def _javascript() -> Language:
     return Language(tree_sitter_javascript.language())
@@ -203,7 +220,10 @@ def _bindings(parameter: Node, item: Any) -> dict[str, Any]:
 
 
 def _runs_once(node: Node) -> bool:
-    return all(ancestor.type in _STRAIGHT_THROUGH for ancestor in _ancestors(node))
+    return all(
+        outer.type in _STRAIGHT_THROUGH or inner == _field(outer, _DECIDING_PART.get(outer.type, ""))
+        for inner, outer in pairwise([node, *_ancestors(node)])
+    )
 
 
 def _is_declared(name: Node) -> bool:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from todoboard.sources.codex.javascript import variables_in
 from todoboard.sources.values import Record, decoded, integer, mapping, mappings, string
 
 _HEADER_CHARS = 400
@@ -37,11 +38,21 @@ def structured_outcome(text: str) -> Outcome | None:
     return _structured(mapping(decoded(text))) if text.startswith("{") else None
 
 
-def structured_outcomes(text: str) -> list[Outcome]:
-    """A script may print one result, or all that `Promise.all` or `Promise.allSettled` gave it."""
+def structured_outcomes(text: str, source: str) -> list[Outcome]:
+    """A script may print one result, all that `Promise.all` or `Promise.allSettled` gave it, or an object of them."""
     printed = decoded(text) if text.startswith(("{", "[")) else None
     results = mappings(printed) or [mapping(printed)]
-    return [outcome for result in results if (outcome := _structured(mapping(result.get("value")) or result))]
+    return [outcome for result in results for outcome in _outcomes_in(result, source)]
+
+
+def _outcomes_in(printed: Record, source: str) -> list[Outcome]:
+    if outcome := _structured(printed):
+        return [outcome]
+    named = {name: outcome for name, value in printed.items() if (outcome := _structured(mapping(value)))}
+    if len(named) < 2:
+        return list(named.values())
+    # In `{lint, tests}`, only the order of the variables tells which command each name stands for.
+    return [named[name] for name in variables_in(source) if name in named]
 
 
 def _structured(result: Record) -> Outcome | None:

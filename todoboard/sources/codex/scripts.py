@@ -191,7 +191,7 @@ def _outcomes(script: Script, work: list[ScriptCall]) -> dict[int, Outcome]:
     printed = [text for text in script.printed if text != _PLAN_ANSWER] or script.printed
     commands = [call for call in work if call.tool != "apply_patch"] or work
     patches = {call.index: Outcome(_PLAN_ANSWER) for call in work if call not in commands}
-    structured = [outcome for text in printed for outcome in structured_outcomes(text)]
+    structured = [outcome for text in printed for outcome in structured_outcomes(text, script.source)]
     if len(structured) == len(commands):
         return patches | {call.index: outcome for call, outcome in zip(commands, structured, strict=True)}
     if len(commands) > 1:
