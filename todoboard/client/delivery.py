@@ -127,9 +127,7 @@ class Delivery:
     def _unexpected(self, answer: httpx.Response) -> DeliveryError:
         url, detail = self.connection.url, _detail(answer)
         if answer.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-            return KeyRefusedError(
-                f"{url} refused the key ({detail}). Make one there with `todoboard key create --scope write`."
-            )
+            return KeyRefusedError(f"{url} refused the key ({detail}).")
         if answer.is_server_error:
             return ServerAwayError(f"{url} failed ({detail}). See the server's log.")
         if answer.has_redirect_location:

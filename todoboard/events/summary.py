@@ -64,7 +64,7 @@ class Summary(BaseModel):
             self._add_labels(event, at)
         elif isinstance(event, StateEvent):
             if self.declared is None or at >= self.declared.at:
-                reason = event.reason and event.reason[:_REASON_CHARS]
+                reason = event.reason and _shortened(event.reason, _REASON_CHARS)
                 self.declared = Declaration(state=event.state, at=at, kind=event.kind, reason=reason)
         elif isinstance(event, ConversationEvent):
             self._add_activity(event, at)
@@ -101,6 +101,7 @@ class Summary(BaseModel):
     def _add_labels(self, event: SessionEvent, at: datetime) -> None:
         for name in _LABELS:
             value = getattr(event, name)
+            value = value.strip() if isinstance(value, str) else value
             if value and (name not in self.labels or at >= self.labels[name][0]):
                 self.labels[name] = (at, value[:_LABEL_CHARS])
 
@@ -131,4 +132,8 @@ def _headline(prompt: str) -> str:
             words = " ".join([*words.split(), *line.split()])
         else:
             break
-    return words if len(words) <= _TITLE_CHARS else words[: _TITLE_CHARS - 1].rstrip() + "…"
+    return _shortened(words, _TITLE_CHARS)
+
+
+def _shortened(text: str, chars: int) -> str:
+    return text if len(text) <= chars else text[: chars - 1].rstrip() + "…"
