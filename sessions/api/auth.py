@@ -12,7 +12,7 @@ class KeyOrSignIn(HttpBearer):
     """A read key, or else the browser's sign-in. Nothing here writes, so the cookie needs no CSRF token."""
 
     def __call__(self, request: HttpRequest) -> access.Reader:
-        if request.user.is_authenticated and "Authorization" not in request.headers:
+        if "Authorization" not in request.headers and request.user.is_authenticated:
             return request.user
         return self.authenticate(request, request.headers.get("Authorization", ""))
 

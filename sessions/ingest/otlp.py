@@ -54,12 +54,15 @@ def _read(request: Request, body: bytes) -> tuple[Submission, list[int], dict[in
     events: list[Event] = []
     origins: list[int] = []
     rejected = {}
+    labelled: set[tuple[str, str | None, str | None]] = set()  # Every span repeats its session's labels.
     for index in range(len(spans)):
         try:
-            found = [parse_event(event) for event in reader.events_of(index)]
+            news = (raw for raw in reader.events_of(index) if (raw["session"], raw["agent"], raw["id"]) not in labelled)
+            found = [parse_event(raw) for raw in news]
         except (InvalidSpanError, InvalidEventError) as error:
             rejected[index] = str(error)
         else:
+            labelled.update((event.session, event.agent, event.id) for event in found if event.type == "session")
             events += found
             origins += [index] * len(found)
     return Submission(request.key, events), origins, rejected

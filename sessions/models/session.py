@@ -101,6 +101,11 @@ class AgentSession(models.Model):
         return Plan.model_validate(self.plan_data)
 
     @property
+    def revision(self) -> int:
+        """Without reading the whole plan."""
+        return int(self.plan_data.get("revision", 0))
+
+    @property
     def root(self) -> "AgentSession":
         return self.parent or self
 

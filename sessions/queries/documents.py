@@ -23,7 +23,7 @@ def summary_of(session: AgentSession, origin: str) -> SessionSummary:
         updated_at=session.updated_at,
         state=session.current_state(),
         waiting=WaitDocument(kind=wait.kind, reason=wait.reason, since=wait.at) if wait else None,
-        revision=session.plan.revision,
+        revision=session.revision,
         tool_calls=session.call_count,
     )
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 from typing import Any, Literal
 
 from todoboard.events.calls import Call
@@ -28,12 +29,21 @@ _BY_WORD: dict[Family, str] = {
 
 
 def family_of(call: Call) -> Family:
-    name = "_".join(_WORD.findall(call.tool.rpartition("__")[2])).lower()
-    fields = fields_of(call)
+    name = _plain_name(call.tool)
     if "editor" in name or name.endswith("edit_tool"):  # Their `command` is `view`, `create` and so on.
-        return "read" if fields.get("command") == "view" else "edit"
+        return "read" if fields_of(call).get("command") == "view" else "edit"
     if "patch" not in name and "slash" not in name and "skill" not in name and command_of(call) is not None:
         return "shell"
+    return _family_by_name(name)
+
+
+@lru_cache(maxsize=1024)
+def _plain_name(tool: str) -> str:
+    return "_".join(_WORD.findall(tool.rpartition("__")[2])).lower()
+
+
+@lru_cache(maxsize=1024)
+def _family_by_name(name: str) -> Family:
     for family, pattern in _BY_NAME.items():
         if re.fullmatch(pattern, name):
             return family

@@ -219,12 +219,14 @@ def _is_hidden(call: Call, family: arguments.Family) -> bool:
 
 
 def _has_failed(call: Call, facts: Facts) -> bool:
+    hidden = any(check.exit == "hidden" for check in facts.checks)
+    if not (call.failed or facts.exit_code or (hidden and any(not signal.passed for signal in facts.signals))):
+        return False
     if call.withheld or facts.polls or _WAITING.search((arguments.command_of(call) or "")[:_MAX_TEXT_CHARS]):
         return False
     if facts.role == "read" and call.exit_code == 1:
         return bool(results.complaint_of(call))  # A search that finds nothing exits with 1.
-    hidden = any(check.exit == "hidden" for check in facts.checks)
-    return call.failed or bool(facts.exit_code) or (hidden and any(not signal.passed for signal in facts.signals))
+    return True
 
 
 def _failure(call: Call) -> Failure | None:
