@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Self
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, TextChoices
 from django.utils import timezone
@@ -46,6 +47,13 @@ class Need:
     since: datetime
     is_command: bool = False
     is_stuck: bool = False
+
+    @classmethod
+    def of_wait(cls, agent: AgentSession) -> Self | None:
+        if (wait := agent.wait) is None:
+            return None
+        label = _WAITS.get(wait.kind or "", "Waiting")
+        return cls(agent, label, wait.reason or "", wait.at, is_command=wait.kind == "permission")
 
 
 @dataclass
@@ -114,9 +122,8 @@ class Card:
 
     def _needs(self) -> Iterator[Need]:
         for agent in (self.session, *self.subagents):
-            if wait := agent.wait:
-                label = _WAITS.get(wait.kind or "", "Waiting")
-                yield Need(agent, label, wait.reason or "", wait.at, is_command=wait.kind == "permission")
+            if wait := Need.of_wait(agent):
+                yield wait
             elif self._is_at_work(agent):
                 for stuck in (f for f in self.findings if f.kind == Finding.Kind.STUCK and f.session_id == agent.pk):
                     yield Need(agent, stuck.title, stuck.message, stuck.at, is_stuck=True)

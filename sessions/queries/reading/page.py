@@ -7,10 +7,9 @@ from typing import ClassVar
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Q
-from django.utils import timezone
 
 from sessions.models import AgentSession, Message, TodoSnapshot
-from sessions.queries.cards import Card, Need
+from sessions.queries.cards import Need
 from sessions.queries.checklist import Checklist
 from sessions.queries.reading import files
 from sessions.queries.reading.family import Family
@@ -22,7 +21,6 @@ from sessions.queries.reading.resuming import resume_command
 from sessions.queries.reading.steps import StepWork, load_steps
 from sessions.queries.reading.stream import ITEMS, Chunk, Said, Stream, read
 from sessions.queries.reading.timeline import Timeline, timeline_of
-from sessions.queries.review_marks import Marks
 from sessions.queries.spending import Spending
 from todoboard.audit.documents import SessionState
 from todoboard.events.limits import MAX_TODOS
@@ -56,8 +54,7 @@ class SessionPage:
     @cached_property
     def waits(self) -> list[Need]:
         """Those of the agent and its subagents, as the board words them, the longest first."""
-        agents = (self.session, *self.family.below)
-        needs = (Card(agent, recent_calls=[], review=Marks(), now=timezone.now()).need for agent in agents)
+        needs = map(Need.of_wait, (self.session, *self.family.below))
         return sorted(filter(None, needs), key=lambda need: need.since)
 
     @property
