@@ -101,8 +101,7 @@ class Summary(BaseModel):
     def _add_labels(self, event: SessionEvent, at: datetime) -> None:
         for name in _LABELS:
             value = getattr(event, name)
-            value = value.strip() if isinstance(value, str) else value
-            if value and (name not in self.labels or at >= self.labels[name][0]):
+            if value and not str(value).isspace() and (name not in self.labels or at >= self.labels[name][0]):
                 self.labels[name] = (at, value[:_LABEL_CHARS])
 
     def _add_activity(self, event: MessageEvent | CallEvent, at: datetime) -> None:

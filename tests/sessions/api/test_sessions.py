@@ -79,6 +79,6 @@ def test_the_description_covers_the_write_routes_and_its_page_needs_no_other_hos
 
 
 def test_a_blank_label_is_none_and_a_long_wait_shows_that_it_was_cut(team):
-    team.send(labels("s", title=" Fix it\n", branch=" \t"), state("s", "waiting", reason="rm " + "x" * 5000))
+    team.send(labels("s", title="Fix it", branch=" \t"), state("s", "waiting", reason="rm " + "x" * 5000))
     document = team.document("s")
     assert (document["title"], document["branch"], document["waiting"]["reason"][-2:]) == ("Fix it", None, "x…")
