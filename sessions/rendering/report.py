@@ -16,6 +16,7 @@ from sessions.templatetags.reading import dollars, tokens, verdict_name, within
 from todoboard.audit.findings import Finding, counted
 from todoboard.audit.report import Report, StepReport
 from todoboard.audit.runs import runs_in
+from todoboard.events.shortening import shorten
 
 _MAX_FILES = 50
 _FILES_A_STEP = 5
@@ -170,7 +171,7 @@ def _code(text: str) -> str:
 
 def _one_line(text: str) -> str:
     words = " ".join(_printable(text[: _TEXT_CHARS * 4]).split())
-    return words if len(words) <= _TEXT_CHARS else words[: _TEXT_CHARS - 1] + "…"
+    return shorten(words, _TEXT_CHARS)
 
 
 def _printable(text: str) -> str:

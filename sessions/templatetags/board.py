@@ -13,11 +13,13 @@ from sessions.models import User
 from sessions.models.session import SOURCE_NAMES
 from sessions.rendering.direction import spell_out_controls
 from todoboard.events import cleaning
+from todoboard.events.shortening import shorten
 
 register = template.Library()
 
 register.filter(cleaning.is_cut)
 register.filter(spell_out_controls)
+register.filter(shorten)  # Much cheaper than `truncatechars`, which walks through even a text that fits.
 
 _STATE_NAMES = {"waiting": "Needs you", "idle": "Your turn", "silent": "Quiet"}
 _UNITS = ((2 * 86400, 86400, "d"), (2 * 3600, 3600, "h"), (60, 60, "min"))
@@ -40,12 +42,6 @@ def fine_span(length: timedelta) -> str:
 def age(moment: datetime) -> str:
     """The time since a moment, which the browser keeps counting."""
     return format_html('<time datetime="{}" data-age>{}</time>', moment.isoformat(), span(timezone.now() - moment))
-
-
-@register.filter
-def shorten(text: str, length: int) -> str:
-    """Much cheaper than `truncatechars`, which walks through every character even of a text that fits."""
-    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 @register.filter

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from sessions.models import AgentSession, Notification
 from sessions.models.webhooks import Topic
+from todoboard.events.shortening import shorten
 
 _TITLE_CHARS = 150
 _DETAIL_CHARS = 600
@@ -32,9 +33,9 @@ def message_for(notification: Notification) -> dict[str, Any] | None:
     if (news := _news_of(notification, agent)) is None:
         return None
     kind, headline, detail = news
-    title, detail = _shortened(str(agent.root), _TITLE_CHARS), _shortened(detail, _DETAIL_CHARS)
+    title, detail = shorten(str(agent.root), _TITLE_CHARS), shorten(detail, _DETAIL_CHARS)
     url = origin + agent.get_absolute_url()
-    where = " · ".join([project.name, *(_shortened(label, _TITLE_CHARS) for label in agent.root.labels)])
+    where = " · ".join([project.name, *(shorten(label, _TITLE_CHARS) for label in agent.root.labels)])
     lines = [f"*{inert(headline)}*: {inert(title)}", inert(detail), f"{inert(where)} · <{url}|Open the session>"]
     data = {"project": project.name, "session": str(agent.uid), "url": url, "title": title}
     return _message(notification, "\n".join(filter(None, lines)), data | {"kind": kind, "detail": detail})
@@ -55,7 +56,3 @@ def _news_of(notification: Notification, agent: AgentSession) -> tuple[str | Non
 
 def _message(notification: Notification, text: str, data: dict[str, Any]) -> dict[str, Any]:
     return {"text": text, "type": notification.topic, "timestamp": notification.created_at, "data": data}
-
-
-def _shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from todoboard.audit.history import Record
 from todoboard.audit.results import digest
+from todoboard.events.shortening import shorten
 from todoboard.plans.plan import Step
 
 FindingKind = Literal[
@@ -96,4 +97,4 @@ def counted(number: int, noun: str) -> str:
 
 def _shortened(text: str) -> str:
     words = " ".join(text[: _QUOTED_CHARS * 4].split())
-    return words if len(words) <= _QUOTED_CHARS else words[: _QUOTED_CHARS - 1].rstrip() + "…"
+    return shorten(words, _QUOTED_CHARS, close_up=True)

@@ -15,6 +15,7 @@ from todoboard.audit.checks.tables import Tables, built_in_tables, program_name
 from todoboard.audit.facts import Check, Facts, Failure
 from todoboard.events.calls import Call
 from todoboard.events.cleaning import is_cut, valid_text
+from todoboard.events.shortening import shorten
 from todoboard.plans.fold import only_plans
 
 _MAX_SCRIPT_CHARS = 100_000
@@ -243,4 +244,4 @@ def _failure(call: Call) -> Failure | None:
 
 
 def _short(text: str) -> str:
-    return valid_text(text if len(text) <= _MAX_TEXT_CHARS else text[: _MAX_TEXT_CHARS - 1] + "…")
+    return valid_text(shorten(text, _MAX_TEXT_CHARS))

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from todoboard.events.cleaning import valid_text
+from todoboard.events.shortening import shorten
 
 MAX_CHARS = 200
 
@@ -21,7 +22,7 @@ _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")
 
 def headline(arguments: Any) -> str:
     words = " ".join(_subject(arguments)[: MAX_CHARS * 5].split())
-    return valid_text(words if len(words) <= MAX_CHARS else words[: MAX_CHARS - 1] + "…")
+    return valid_text(shorten(words, MAX_CHARS))
 
 
 def _subject(arguments: Any) -> str:

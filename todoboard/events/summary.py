@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
 from todoboard.events.tokens import Tally
 from todoboard.events.types import (
@@ -64,7 +65,7 @@ class Summary(BaseModel):
             self._add_labels(event, at)
         elif isinstance(event, StateEvent):
             if self.declared is None or at >= self.declared.at:
-                reason = event.reason and _shortened(event.reason, _REASON_CHARS)
+                reason = event.reason and shorten(event.reason, _REASON_CHARS, close_up=True)
                 self.declared = Declaration(state=event.state, at=at, kind=event.kind, reason=reason)
         elif isinstance(event, ConversationEvent):
             self._add_activity(event, at)
@@ -131,8 +132,4 @@ def _headline(prompt: str) -> str:
             words = " ".join([*words.split(), *line.split()])
         else:
             break
-    return _shortened(words, _TITLE_CHARS)
-
-
-def _shortened(text: str, chars: int) -> str:
-    return text if len(text) <= chars else text[: chars - 1].rstrip() + "…"
+    return shorten(words, _TITLE_CHARS, close_up=True)
