@@ -80,6 +80,11 @@ class Evidence:
     def runs(self) -> list[Run]:
         return runs_in(self.recent)
 
+    @cached_property
+    def all_runs(self) -> list[Run]:
+        """With those from before the last edit that preceded the step."""
+        return runs_in(self.records)
+
     @property
     def may_hide_a_check(self) -> bool:
         if not self.is_whole or any(record.facts.opaque for record in self.recent):

@@ -7,7 +7,7 @@ from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, quoted
 from todoboard.audit.history import Record
-from todoboard.audit.runs import runs_in
+from todoboard.audit.runs import Run
 from todoboard.audit.standing import KINDS, stands_in
 
 _NAMES: dict[Kind, str] = {
@@ -30,7 +30,7 @@ def judge(evidence: Evidence) -> Judgement | None:
     missing = _missing(claim, evidence)
     if not missing:
         return None
-    ran_earlier = any(run.kinds & set(missing) for run in runs_in(evidence.records))
+    ran_earlier = any(run.kinds & set(missing) for run in evidence.all_runs)
     names = " or ".join(_NAMES[kind] for kind in missing)
     message = (
         f"{quoted(step.content)} was ticked, but no {names} ran {'after the last edit' if ran_earlier else 'for it'}."
@@ -47,18 +47,17 @@ def _missing(claim: Claim, evidence: Evidence) -> list[Kind]:
     if not kinds:
         # "Run verification" may mean a search or a look at the diff, so any call at all will do.
         return [] if evidence.runs or any(record.facts.role != "edit" for record in evidence.recent) else ["any"]
-    missing = [kind for kind in KINDS if kind in kinds and not _is_covered(kind, claim, evidence.recent)]
+    missing = [kind for kind in KINDS if kind in kinds and not _is_covered(kind, claim, evidence.recent, evidence.runs)]
     if len(missing) == len(kinds):
         return missing
     # Part of it ran. The rest may have run a little earlier, or inside a task that has another name.
     in_a_task = any(run.check.is_task for run in evidence.runs)
-    return [
-        kind for kind in missing if not _is_covered(kind, claim, evidence.records) and (kind == "test" or not in_a_task)
-    ]
+    missing = [kind for kind in missing if kind == "test" or not in_a_task]
+    return [kind for kind in missing if not _is_covered(kind, claim, evidence.records, evidence.all_runs)]
 
 
-def _is_covered(kind: Kind, claim: Claim, records: Sequence[Record]) -> bool:
+def _is_covered(kind: Kind, claim: Claim, records: Sequence[Record], runs: Sequence[Run]) -> bool:
     return any(kind in record.facts.implies for record in records) or any(
         kind in run.kinds or stands_in(run, kind, claim) or any(s.kind == kind for s in run.record.facts.signals)
-        for run in runs_in(records)
+        for run in runs
     )
