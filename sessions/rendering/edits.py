@@ -14,7 +14,7 @@ _OLD = ("old_string", "oldString", "old_str", "old_text", "oldText", "old", "sea
 _NEW = ("new_string", "newString", "new_str", "new_text", "newText", "new", "replace")
 _WHOLE = ("content", "contents", "file_text", "new_source", "insert_text", "text")
 _ENVELOPE_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
-_UNIFIED_HEAD = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+).*\n(?=@@)", re.MULTILINE)
+_UNIFIED_HEAD = re.compile(r"^--- (?:a/)?+([^\t\n]++).*+\n\+\+\+ (?:b/)?+([^\t\n]++).*+\n(?=@@)", re.MULTILINE)
 _MAX_COMPARED_LINES = 5_000
 
 

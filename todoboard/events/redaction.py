@@ -5,7 +5,7 @@ hook runs this on every tool call. Redacting twice changes nothing.
 """
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 
 # A secret may follow an escaped newline or tab, where JSON is quoted inside other text.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
@@ -19,7 +19,8 @@ _NAME_HINTS = ("passw", "secret", "key", "token")
 _MIXED = r"(?=[\w+/=~!@#^&*-]{0,200}\d)(?=[\w+/=~!@#^&*-]{0,200}[A-Za-z])"
 _PEM_LINE_END = r"(?:\s|\\+[nr])"
 
-# Kind, lower-case hints, pattern. Where a pattern has a group `keep`, that text stays.
+# Kind, lower-case hints, pattern. The text of a group `keep` stays. A match with a group `code` is an expression such as
+# `os.environ[...]`, and stays whole: failing the match there would scan the same text again from every name inside it.
 _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "private key",
@@ -57,13 +58,13 @@ _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
         "secret",
         ("password=", "passwd=", "secret=", "key=", "token="),
         r"(?P<keep>(?:PASSWORD|PASSWD|SECRET|_TOKEN|(?:API|SECRET|ACCESS|PRIVATE)_?KEY)=(?:\\?[\"'])?)"
-        rf"{_NOT_PLACEHOLDER}[^\s\"'\\;,()\[`]{{8,}}+(?![(\[])",
+        rf"{_NOT_PLACEHOLDER}[^\s\"'\\;,()\[`]{{8,}}+(?P<code>[(\[])?",
     ),
     (
         "secret",
         _NAME_HINTS,
         rf"(?i)(?P<keep>{_SECRET_NAME}[\\\"']{{0,3}} ?[:=] ?[\\\"']{{0,3}})"
-        rf"{_NOT_PLACEHOLDER}{_MIXED}[\w+/=~!@#^&*-]{{12,}}+(?![(\[]|\.\w)",
+        rf"{_NOT_PLACEHOLDER}{_MIXED}[\w+/=~!@#^&*-]{{12,}}+(?P<code>[(\[]|\.(?=\w))?",
     ),
 )
 _SHORTEST_SECRET = 8
@@ -82,10 +83,14 @@ def redact(text: str) -> str:
             if hint in lowered:
                 if hints is _NAME_HINTS and not any(re.search(assigned, lowered) for assigned in _ASSIGNMENTS):
                     break
-                kept = r"\g<keep>" if "?P<keep>" in pattern else ""
-                text = re.sub(pattern, f"{kept}[redacted {kind}]", text)
+                text = re.sub(pattern, partial(_marker, kind), text)
                 break
     return text
+
+
+def _marker(kind: str, match: re.Match[str]) -> str:
+    groups = match.groupdict()
+    return match[0] if groups.get("code") else f"{groups.get('keep', '')}[redacted {kind}]"
 
 
 @lru_cache(maxsize=1024)
