@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
+from sessions.db.prepared import prepared
 from sessions.models import AgentSession, ApiKey, Membership, Project, User
 from sessions.models.credentials import digest_of
 from sessions.models.session import AgentSessionQuerySet
-from sessions.prepared import prepared
 from sessions.problems import unknown_key, wrong_scope
 
 Reader = User | AnonymousUser | ApiKey

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from sessions import access
 from sessions.models import AgentSession, LogEvent, TodoSnapshot, ToolCall
 from sessions.queries.calls import whole_call
-from sessions.templatetags.board import as_text
+from sessions.rendering.formats import as_text
 
 admin.site.unregister(Group)  # Roles come from memberships, so groups would grant nothing.
 

@@ -12,6 +12,6 @@ from channels.routing import ProtocolTypeRouter  # noqa: E402
 
 from sessions.ingest.router import WriteRouter  # noqa: E402
 from sessions.live.routing import websocket_application  # noqa: E402
-from todoboard.handler import Handler  # noqa: E402
+from todoboard.server.handler import Handler  # noqa: E402
 
 application = ProtocolTypeRouter({"http": WriteRouter(Handler()), "websocket": websocket_application})

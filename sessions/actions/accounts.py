@@ -4,13 +4,13 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
 
-from sessions.actions.acts import Actor, System, record_in_project
 from sessions.actions.invitations import withdraw_invitation
 from sessions.actions.keys import revoke_key
+from sessions.actions.log_entries import Actor, System, record_in_project
 from sessions.actions.passwords import record_for_person, set_password
-from sessions.acts.access import MemberRemoved, ProjectCreated, RoleChanged, SignInLinkMade
-from sessions.live.changes import announce_access_change
+from sessions.log_entries.access import MemberRemoved, ProjectCreated, RoleChanged, SignInLinkMade
 from sessions.models import Invitation, Membership, Project, SignInLink, User
+from sessions.signals import announce_access_change
 
 OWNER = Membership.Role.OWNER
 

@@ -1,7 +1,7 @@
 from django.db import transaction
 
-from sessions.live.changes import announce
 from sessions.models import AgentSession, Dismissal, User
+from sessions.signals import announce
 
 
 @transaction.atomic

@@ -8,15 +8,15 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from sessions.actions import acts
-from sessions.actions.projection import search
-from sessions.actions.rebuild import rebuild
-from sessions.acts.history import EventsErased, SessionErased
-from sessions.history.admission import fingerprints_of
-from sessions.live.changes import announce
+from sessions.actions import log_entries
+from sessions.log_entries.erasure import EventsErased, SessionErased
 from sessions.models import AgentSession, ErasedSession, LogEvent, Policy
 from sessions.models.session import AgentSessionQuerySet
-from sessions.queries.copies import erasable, with_copies
+from sessions.privacy.admission import fingerprints_of
+from sessions.privacy.copies import erasable, with_copies
+from sessions.projections import search
+from sessions.projections.rebuild import rebuild
+from sessions.signals import announce
 from todoboard.events.payloads import ARRIVAL_ID, payload_of
 from todoboard.events.remains import remains_of
 from todoboard.events.verifying import remains_digest
@@ -25,7 +25,9 @@ logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
-def erase_events(session: AgentSession, positions: Collection[int], by: acts.Actor, reason: str = "") -> list[LogEvent]:
+def erase_events(
+    session: AgentSession, positions: Collection[int], by: log_entries.Actor, reason: str = ""
+) -> list[LogEvent]:
     """Erase the records at these positions of the log, with their copies. Returns all that it erased."""
     root = AgentSession.objects.select_for_update().get(pk=session.root_id)
     records = with_copies(root, list(erasable(root).filter(seq__in=positions)))
@@ -33,7 +35,7 @@ def erase_events(session: AgentSession, positions: Collection[int], by: acts.Act
         return []
     fingerprints: set[str] = set()
     for record in records:
-        if record.is_act:
+        if record.is_entry:
             record.payload = ""
         else:
             event = record.as_event(root.name)
@@ -42,14 +44,14 @@ def erase_events(session: AgentSession, positions: Collection[int], by: acts.Act
         record.salt = ""
     LogEvent.objects.bulk_update(records, ["payload", "salt"], batch_size=200)
     remains = {record.seq: remains_digest(record.payload) for record in records}
-    acts.record(root, EventsErased(remains=remains, fingerprints=sorted(fingerprints), reason=reason), by)
+    log_entries.record(root, EventsErased(remains=remains, fingerprints=sorted(fingerprints), reason=reason), by)
     rebuild(root)
     Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
     return records
 
 
 @transaction.atomic
-def erase_session(session: AgentSession, by: acts.Actor, reason: str = "") -> None:
+def erase_session(session: AgentSession, by: log_entries.Actor, reason: str = "") -> None:
     """Erase a session with its subagents. The project's log keeps its id and its head hash."""
     if root := AgentSession.objects.select_for_update().filter(pk=session.root_id).first():
         _delete(root, by, reason)
@@ -72,7 +74,7 @@ def erase_expired_sessions() -> int:
             with transaction.atomic():
                 # Asked again under the lock: an event may have come since, or an owner may have had second thoughts.
                 if root := expired.select_for_update(of=["self"]).filter(pk=pk).first():
-                    _delete(root, acts.System.RETENTION, "")
+                    _delete(root, log_entries.System.RETENTION, "")
                     erased += 1
     return erased
 
@@ -105,7 +107,7 @@ def clear_leftovers(*, vacuum: bool = False) -> bool:
         return not cursor.fetchone()[0]
 
 
-def _delete(root: AgentSession, by: acts.Actor, reason: str) -> None:
+def _delete(root: AgentSession, by: log_entries.Actor, reason: str) -> None:
     now = timezone.now()
     undated = (
         root.log.by_agents().exclude(source_id__startswith=ARRIVAL_ID).filter(Q(at=F("received_at")) | Q(at__gt=now))
@@ -119,6 +121,6 @@ def _delete(root: AgentSession, by: acts.Actor, reason: str) -> None:
     )
     Policy.objects.update_or_create(project_id=root.project_id, defaults={"has_erasures": True})
     erased = SessionErased(id=root.uid, events=root.log_length, head=root.head, reason=reason)
-    acts.record_in_project(root.project, erased, by)
+    log_entries.record_in_project(root.project, erased, by)
     announce([root])
     root.delete()

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from django.db import transaction
 
-from sessions.actions.acts import record
+from sessions.actions.log_entries import record
 from sessions.actions.todo_tools import own_session
-from sessions.acts.review import FeedbackDelivered, SecondLookGiven
+from sessions.log_entries.review import FeedbackDelivered, SecondLookGiven
 from sessions.models import AgentSession, ApiKey
 from sessions.models.review import told
 from sessions.queries.inbox import SECOND_LOOK_KINDS, inbox_of, ticket_of

@@ -3,11 +3,11 @@ from django.db import transaction
 from django.urls import reverse
 
 from sessions import access
-from sessions.actions.acts import Actor, record_in_project
 from sessions.actions.keys import create_key
-from sessions.acts.access import InvitationAccepted, InvitationWithdrawn, Invited
-from sessions.live.changes import announce_access_change
+from sessions.actions.log_entries import Actor, record_in_project
+from sessions.log_entries.access import InvitationAccepted, InvitationWithdrawn, Invited
 from sessions.models import ApiKey, Invitation, Membership, Project, User
+from sessions.signals import announce_access_change
 
 
 @transaction.atomic
@@ -44,7 +44,7 @@ def accept_invitation(invitation: Invitation, user: User) -> str:
     membership = Membership(project=project, user=user, role=invitation.role)
     membership.full_clean()
     membership.save()
-    act = InvitationAccepted(number=invitation.pk, role=invitation.role, inviter=invitation.made_by.username)
-    record_in_project(project, act, user)
+    entry = InvitationAccepted(number=invitation.pk, role=invitation.role, inviter=invitation.made_by.username)
+    record_in_project(project, entry, user)
     announce_access_change()
     return create_key(project, ApiKey.Scope.WRITE, user, "First machine", by=user)

@@ -8,11 +8,11 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from sessions import access
-from sessions.actions.acts import Actor, System, record_in_project
-from sessions.acts.access import KeyCreated, KeyRevoked
+from sessions.actions.log_entries import Actor, System, record_in_project
+from sessions.db.prepared import prepared
+from sessions.log_entries.access import KeyCreated, KeyRevoked
 from sessions.models import ApiKey, Membership, Project, User
 from sessions.models.credentials import digest_of
-from sessions.prepared import prepared
 from todoboard.events.cleaning import valid_text
 
 _PREFIX_CHARS = 12

@@ -10,15 +10,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from sessions.actions import projection, retellings
+from sessions import projections
+from sessions.actions import retellings
 from sessions.actions.keys import confirm_keys
-from sessions.actions.projection.batch import Batch, Entry
-from sessions.actions.rebuild import rebuild
-from sessions.bulk import candidates, insert_rows, save_rows
-from sessions.history.admission import Admission
-from sessions.live.changes import announce
+from sessions.db.bulk import candidates, insert_rows, save_rows
+from sessions.db.prepared import prepared
 from sessions.models import AgentSession, ApiKey, LogEvent
-from sessions.prepared import prepared
+from sessions.privacy.admission import Admission
+from sessions.projections.batch import Batch, LoggedEvent
+from sessions.projections.rebuild import rebuild
+from sessions.signals import announce
 from todoboard.events import chain
 from todoboard.events.payloads import ARRIVAL_ID, payload_of, source_id_of
 from todoboard.events.timing import after
@@ -67,10 +68,10 @@ def append(submissions: Sequence[Submission], *, project: bool = True) -> list[R
         if not receipt.key_revoked:
             logs.take(submission, receipt)
 
-    insert_rows(LogEvent, [entry.record for entry in batch.entries])
-    changed = {entry.record.session for entry in batch.entries}
+    insert_rows(LogEvent, [logged.record for logged in batch.events])
+    changed = {logged.record.session for logged in batch.events}
     if project:
-        for session in projection.project(batch):
+        for session in projections.project(batch):
             rebuild(session)
         retellings.note(logs.resends)
     else:
@@ -118,8 +119,8 @@ class _Logs:
                 continue
             self.payloads[identity] = payload
             record = _extend(session, event, source_id, payload, key.prefix, self.now)
-            logged = event.model_copy(update={"at": record.at, "id": record.source_id})
-            receipt.batch.entries.append(Entry(record, logged))
+            stamped = event.model_copy(update={"at": record.at, "id": record.source_id})
+            receipt.batch.events.append(LoggedEvent(record, stamped))
             receipt.accepted += 1
 
     def _open_new_sessions(self, submissions: Sequence[Submission]) -> None:
@@ -132,7 +133,7 @@ class _Logs:
                 if is_new and not self.admission.is_of_erased_session(key.project_id, event, source_id):
                     first_keys[name] = key
         new = {
-            name: AgentSession(project_id=name[0], name=name[1], owner=key.user, projection_version=projection.VERSION)
+            name: AgentSession(project_id=name[0], name=name[1], owner=key.user, projection_version=projections.VERSION)
             for name, key in sorted(first_keys.items())  # In one order, so that two processes do not deadlock.
         }
         insert_rows(AgentSession, list(new.values()))

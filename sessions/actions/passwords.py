@@ -3,11 +3,11 @@ from django.db import transaction
 from django.urls import reverse
 
 from sessions import access
-from sessions.actions.acts import Actor, record_in_project
-from sessions.acts.access import PasswordLinkMade, PasswordSet
-from sessions.acts.base import ProjectAct
-from sessions.live.changes import announce_access_change
+from sessions.actions.log_entries import Actor, record_in_project
+from sessions.log_entries.access import PasswordLinkMade, PasswordSet
+from sessions.log_entries.base import ProjectEntry
 from sessions.models import PasswordReset, Project, User
+from sessions.signals import announce_access_change
 
 
 def set_password(user: User, password: str, *, by: Actor) -> None:
@@ -42,14 +42,14 @@ def redeem_reset(reset: PasswordReset, password: str) -> None:
         _save_password(user, PasswordSet(person=user.username, link_from=reset.made_by.username), user)
 
 
-def record_for_person(user: User, act: ProjectAct, by: Actor) -> None:
+def record_for_person(user: User, entry: ProjectEntry, by: Actor) -> None:
     """An account opens all of its projects, so each of them hears of it."""
     for project in Project.objects.filter(memberships__user=user).order_by("pk"):
-        record_in_project(project, act, by)
+        record_in_project(project, entry, by)
 
 
-def _save_password(user: User, act: PasswordSet, by: Actor) -> None:
+def _save_password(user: User, entry: PasswordSet, by: Actor) -> None:
     user.save()
     PasswordReset.objects.filter(user=user).delete()
-    record_for_person(user, act, by)
+    record_for_person(user, entry, by)
     announce_access_change()

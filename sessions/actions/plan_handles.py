@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 
 from sessions.actions.log import Submission, append
 from sessions.actions.todo_tools import lock_lists
-from sessions.live.changes import announce
 from sessions.models import AgentSession, ApiKey, LogEvent
 from sessions.queries.todo_lists import Address, kept_list
+from sessions.signals import announce
 from todoboard.events.calls import merge_call
 from todoboard.events.types import CallEvent, MarkerEvent, ToolCallEvent
 from todoboard.tools.mcp_names import HANDLE, handle_in, is_echo, is_served_as

@@ -2,10 +2,10 @@
 
 from django.db import transaction
 
-from sessions.actions.acts import Actor, record_in_project
-from sessions.acts.history import PatternsSet, RetentionSet
-from sessions.history.patterns import lines_of, validate_patterns
+from sessions.actions.log_entries import Actor, record_in_project
+from sessions.log_entries.erasure import PatternsSet, RetentionSet
 from sessions.models import Policy, Project
+from sessions.privacy.patterns import lines_of, validate_patterns
 
 
 def set_retention(project: Project, days: int | None, by: Actor) -> None:

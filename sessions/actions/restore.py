@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from sessions.actions import acts
+from sessions.actions import log_entries
 from sessions.actions.accounts import open_project
-from sessions.actions.rebuild import rebuild
-from sessions.acts.history import InstallationRestored, SessionRestored
-from sessions.bulk import insert_rows
-from sessions.history.rows import RowLoader
-from sessions.live.changes import announce_access_change
+from sessions.archive.rows import RowLoader
+from sessions.db.bulk import insert_rows
+from sessions.log_entries.erasure import InstallationRestored, SessionRestored
 from sessions.models import AgentSession, ErasedSession, LogEvent, Project, ProjectEvent, User
+from sessions.projections.rebuild import rebuild
+from sessions.signals import announce_access_change
 from todoboard.events import export
 from todoboard.events.limits import MIB
 from todoboard.events.verifying import Survey
 
-_BY = acts.System.COMMAND_LINE
+_BY = log_entries.System.COMMAND_LINE
 _EVENTS_AT_ONCE = 1000
 _BYTES_AT_ONCE = 8 * MIB
 
@@ -93,8 +93,8 @@ class _Restoring:
             for record in records:
                 if record.digest not in restored:
                     record.pk = None
-                    acts.extend_project_log(project, record)
-            acts.record_in_project(project, InstallationRestored(), _BY)
+                    log_entries.extend_project_log(project, record)
+            log_entries.record_in_project(project, InstallationRestored(), _BY)
         if self.is_installation:
             announce_access_change()
 
@@ -137,7 +137,7 @@ class _Restoring:
         session.save(update_fields=["received_at"])
         rebuild(session)
         if not self.is_installation:
-            acts.record_in_project(session.project, SessionRestored(id=session.uid, head=session.head), _BY)
+            log_entries.record_in_project(session.project, SessionRestored(id=session.uid, head=session.head), _BY)
 
 
 def _columns(line: export.ProjectRecord | export.SessionRecord) -> dict[str, object]:

@@ -7,13 +7,14 @@ from datetime import timedelta
 
 import orjson
 
-from sessions.actions import acts, webhooks
-from sessions.acts.base import act_of
-from sessions.acts.history import CallRetold
-from sessions.history.patterns import Redactor
+from sessions.actions import log_entries
+from sessions.log_entries.base import entry_of
+from sessions.log_entries.erasure import CallRetold
 from sessions.models import AgentSession, ApiKey, Finding, LogEvent, Notification
 from sessions.models.webhooks import Topic
+from sessions.privacy.patterns import Redactor
 from sessions.queries.calls import records_of_calls
+from sessions.webhooks import outbox
 from todoboard.events.payloads import DERIVED_ID, payload_of
 from todoboard.events.retelling import differences
 from todoboard.events.types import CallEvent, ToolCallEvent, ToolResultEvent
@@ -82,17 +83,17 @@ def _keep(resend: Resend, first: LogEvent, parts: list[str]) -> None:
     agents = AgentSession.objects.filter(project=resend.key.project_id, name=later.session, agent=first.agent)
     if (agent := agents.filter(calls__call_id=first.call_id, calls__finished_at__isnull=False).first()) is None:
         return
-    told = [act_of(row.record) for row in first.retellings.select_related("record")]
-    accounts = [act.as_event(first, later.session) for act in told if isinstance(act, CallRetold)]
+    told = [entry_of(row.record) for row in first.retellings.select_related("record")]
+    accounts = [entry.as_event(first, later.session) for entry in told if isinstance(entry, CallRetold)]
     if len(accounts) < _MAX_ACCOUNTS and all(map(resend.differences_from, accounts)):
-        act = CallRetold(of=first.seq, parts=parts, event_type=later.type, account=orjson.loads(payload_of(later)))
+        entry = CallRetold(of=first.seq, parts=parts, event_type=later.type, account=orjson.loads(payload_of(later)))
         was_unchanged = not agent.findings.filter(kind=Finding.Kind.HISTORY_CHANGED).exists()
-        acts.record(agent, act, by=resend.key)
+        log_entries.record(agent, entry, by=resend.key)
         if was_unchanged:  # One rewritten transcript can change hundreds of calls.
             _notify(agent)
 
 
 def _notify(agent: AgentSession) -> None:
-    if webhook := webhooks.webhooks_of([agent.project_id]).get(agent.project_id):
+    if webhook := outbox.webhooks_of([agent.project_id]).get(agent.project_id):
         finding = agent.findings.get(kind=Finding.Kind.HISTORY_CHANGED)
-        webhooks.queue([Notification(webhook=webhook, session=agent, topic=Topic.FINDING, subject=finding.finding_id)])
+        outbox.queue([Notification(webhook=webhook, session=agent, topic=Topic.FINDING, subject=finding.finding_id)])

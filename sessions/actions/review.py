@@ -4,12 +4,12 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from sessions import access
-from sessions.actions.acts import record
+from sessions.actions.log_entries import record
 from sessions.actions.webhooks import queue_review_request
-from sessions.acts.review import Commented, CommentResolved, FindingJudged, PlanJudged, ReviewRequested
+from sessions.log_entries.review import Commented, CommentResolved, FindingJudged, PlanJudged, ReviewRequested
 from sessions.models import AgentSession, Comment, Membership, ReviewRequest, Ruling, User
 from sessions.models.review import Decision
-from sessions.plan_content import PlanContent
+from todoboard.plans.content import PlanContent
 
 
 class PlanChangedError(Exception):

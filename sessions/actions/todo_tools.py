@@ -54,7 +54,7 @@ def call_tool(key: ApiKey, request: ToolRequest) -> Answer:
     if receipt.refused:
         raise Problem(403, NOT_YOURS)
     # Read back, since redaction may have changed it, and a retry must get the same words.
-    logged = _logged_answer(receipt.batch.entries[0].event) if receipt.accepted else None
+    logged = _logged_answer(receipt.batch.events[0].event) if receipt.accepted else None
     if logged is None:
         raise Problem(410, _ERASED)
     return logged

@@ -1,22 +1,21 @@
 """Set a project's webhook, queue messages for it, and deliver them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 
 import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from sessions.actions.acts import Actor, record_in_project
-from sessions.acts.webhooks import WebhookRemoved, WebhookSet
+from sessions.actions.log_entries import Actor, record_in_project
+from sessions.log_entries.webhooks import WebhookRemoved, WebhookSet
 from sessions.models import LogEvent, Notification, Project, Webhook
 from sessions.models.webhooks import Topic
 from sessions.webhooks.addresses import UndeliverableError
 from sessions.webhooks.messages import message_for
+from sessions.webhooks.outbox import queue, webhooks_of
 from sessions.webhooks.signing import new_secret
 
-GRACE = timedelta(seconds=5)
-"""Someone at the terminal answers most prompts by then, and late events clear most passing findings."""
 RETRY_AFTER = [timedelta(seconds=seconds) for seconds in (10, 60, 300, 1800, 7200, 21600)]
 LEASE = timedelta(minutes=2)
 """A process that has claimed a message and not settled it by then is taken for dead."""
@@ -44,21 +43,8 @@ def remove_webhook(webhook: Webhook, *, by: Actor) -> None:
     webhook.delete()
 
 
-def webhooks_of(project_ids: Collection[int]) -> dict[int, Webhook]:
-    """By project. The demo's scripted agents never call for anyone."""
-    return {hook.project_id: hook for hook in Webhook.objects.filter(project__in=project_ids, project__is_demo=False)}
-
-
-def queue(notifications: Collection[Notification]) -> None:
-    """Call it in the transaction that makes the news. What is unwanted, or has been queued before, is left out."""
-    wanted = [notification for notification in notifications if notification.topic in notification.webhook.topics]
-    for notification in wanted:
-        notification.due_at += GRACE
-    Notification.objects.bulk_create(wanted, ignore_conflicts=True)
-
-
 def queue_review_request(record: LogEvent) -> None:
-    """For the act by which someone asked for a review."""
+    """For the entry by which someone asked for a review."""
     root = record.session
     if webhook := webhooks_of([root.project_id]).get(root.project_id):
         queue([Notification(webhook=webhook, session=root, topic=Topic.REVIEW_REQUESTED, subject=f"act:{record.seq}")])

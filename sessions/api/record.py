@@ -14,7 +14,7 @@ from sessions.api.sessions import find_session
 from sessions.hosts import origin_of
 from sessions.models import AgentSession, ToolCall
 from sessions.queries.calls import logged_events
-from sessions.queries.reading.positions import BAD_CURSOR, START, Position, Span
+from sessions.queries.session_page.positions import BAD_CURSOR, START, Position, Span
 from todoboard.audit.documents import TodoDocument
 from todoboard.events.calls import merge_call
 from todoboard.events.limits import MIB

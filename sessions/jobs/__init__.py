@@ -1,1 +1,1 @@
-"""Recurring work. Every module here is imported when the server starts; see `sessions.background`."""
+"""Recurring work. Every module here is imported when the server starts; see `sessions.jobs.runner`."""

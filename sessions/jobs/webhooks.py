@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from sessions.actions import webhooks
-from sessions.background import every
+from sessions.jobs.runner import every
 
 
 @every(timedelta(seconds=2))

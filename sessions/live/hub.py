@@ -14,9 +14,9 @@ from django.db import connection
 
 from sessions import metrics
 from sessions.live import frames
-from sessions.live.changes import Changes, committed
 from sessions.live.sweep import Sweep, outdated_viewers
 from sessions.live.watchers import News, Watcher
+from sessions.signals import Changes, committed
 
 logger = logging.getLogger(__name__)
 

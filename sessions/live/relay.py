@@ -15,7 +15,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from sessions.live.changes import Changes, committed
+from sessions.signals import Changes, committed
 
 logger = logging.getLogger(__name__)
 

@@ -1,8 +1,8 @@
 from sessions.models.calls import ToolCall
 from sessions.models.conversation import FileChange, Message
 from sessions.models.credentials import ApiKey, Invitation, PasswordReset, SignInLink, SignInThrottle
+from sessions.models.erasure import ErasedSession, Erasure, Policy, Retelling
 from sessions.models.findings import AuditState, Finding
-from sessions.models.forgetting import ErasedSession, Erasure, Policy, Retelling
 from sessions.models.log import LogEvent, ProjectEvent
 from sessions.models.people import Membership, Project, User
 from sessions.models.plans import PlanStep, TodoSnapshot

@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
-from todoboard.audit.facts import Facts
+from todoboard.audit.calls.facts import Facts
 
 
 class ToolCall(models.Model):

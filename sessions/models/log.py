@@ -4,11 +4,11 @@ from django.db import models
 
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
-from todoboard.events.payloads import ACT_FEED, event_from
+from todoboard.events.payloads import ENTRY_FEED, event_from
 from todoboard.events.types import Event
 
 PERSON = "person:"
-"""Starts the `writer` of a person's act. No key's prefix holds a colon."""
+"""Starts the `writer` of a person's entry. No key's prefix holds a colon."""
 
 
 class Link(models.Model):
@@ -41,14 +41,14 @@ class Link(models.Model):
 
 class LogEventQuerySet(models.QuerySet["LogEvent"]):
     def by_agents(self) -> Self:
-        return self.exclude(feed=ACT_FEED)
+        return self.exclude(feed=ENTRY_FEED)
 
-    def acts(self) -> Self:
-        return self.filter(feed=ACT_FEED)
+    def entries(self) -> Self:
+        return self.filter(feed=ENTRY_FEED)
 
 
 class LogEvent(Link):
-    """An agent's event or a person's act, in a session's log. Everything else about the session is projected."""
+    """An agent's event or a person's entry, in a session's log. Everything else about the session is projected."""
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="log", db_index=False)
     agent = models.CharField(max_length=256, blank=True)
@@ -65,12 +65,12 @@ class LogEvent(Link):
         indexes = [
             models.Index(fields=["session", "source_id"], name="events_by_source_id"),
             models.Index(fields=["session", "call_id"], name="events_by_call"),
-            models.Index(fields=["session", "seq"], condition=models.Q(feed=ACT_FEED), name="acts_by_session"),
+            models.Index(fields=["session", "seq"], condition=models.Q(feed=ENTRY_FEED), name="acts_by_session"),
         ]
 
     @property
-    def is_act(self) -> bool:
-        return self.feed == ACT_FEED
+    def is_entry(self) -> bool:
+        return self.feed == ENTRY_FEED
 
     def as_event(self, session_name: str) -> Event:
         return event_from(session_name, self, self.payload)
@@ -85,8 +85,8 @@ class ProjectEvent(Link):
         constraints = [models.UniqueConstraint(fields=["project", "seq"], name="one_project_event_per_position")]
 
 
-class ActProjection(models.Model):
-    """A row made from one act. A rebuild deletes it, and makes it again under the same primary key."""
+class EntryProjection(models.Model):
+    """A row made from one entry. A rebuild deletes it, and makes it again under the same primary key."""
 
     record = models.OneToOneField(LogEvent, models.CASCADE, primary_key=True, related_name="+")
 

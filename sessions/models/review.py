@@ -1,4 +1,4 @@
-"""What people have said of an agent's work. Every row is projected from an act in `sessions.acts.review`."""
+"""What people have said of an agent's work. Every row is projected from an entry in `sessions.log_entries.review`."""
 
 from functools import cached_property
 from typing import Self
@@ -6,9 +6,9 @@ from typing import Self
 from django.db import models
 from django.db.models import Exists, OuterRef
 
-from sessions.models.log import ActProjection
+from sessions.models.log import EntryProjection
 from sessions.models.session import AgentSession
-from sessions.plan_content import PlanContent
+from todoboard.plans.content import PlanContent
 
 
 class Decision(models.TextChoices):
@@ -16,7 +16,7 @@ class Decision(models.TextChoices):
     CHANGES_REQUESTED = "changes_requested", "Changes requested"
 
 
-class Signed(ActProjection):
+class Signed(EntryProjection):
     author = models.CharField(max_length=200)
     at = models.DateTimeField()
 
@@ -105,7 +105,7 @@ class Ruling(Signed):
         return f"{self.get_outcome_display()} by {self.author}"
 
 
-class SecondLook(ActProjection):
+class SecondLook(EntryProjection):
     """The agent has been told of a finding, and is not told again."""
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="second_looks")

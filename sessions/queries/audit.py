@@ -1,83 +1,116 @@
-"""The calls that the audit view shows."""
+"""What the audit reads from the database, and what it has found."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from uuid import UUID
+from functools import lru_cache
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
+import orjson
+from django.db.models import QuerySet
 
-from sessions.models import AgentSession, ToolCall
-from sessions.queries.finding_calls import findings_citing_the_call, findings_of_kind
-from sessions.queries.paging import Page, decode, newest, newest_first
+from sessions.db.prepared import prepared
+from sessions.models import AgentSession, Message, ToolCall
+from todoboard.audit.calls.facts import Facts
+from todoboard.audit.evidence import WINDOW
+from todoboard.audit.findings import Judgement
+from todoboard.audit.report import Report
+from todoboard.audit.rules import stuck
+from todoboard.audit.timeline import MAX_PROMPTS, CallRecord
+
+_FIRST_PAGE = 50
+_COLUMNS = ("call_id", "tool", "headline", "started_at", "facts_json", "session", "outcome", "plan_note")
+_PROBLEMS = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 
-@dataclass(frozen=True, kw_only=True)
-class CallFilters:
-    """An empty value lets everything through."""
+def report_of(session: AgentSession) -> Report:
+    """One agent's steps with their verdicts and calls, its findings and its notices, in three queries."""
+    rows = list(session.steps.all())
+    found = list(session.findings.all())
+    findings = {row.step_id: row.finding for row in found}
+    judgements = {
+        row.step_id: Judgement.model_validate(
+            {"verdict": row.verdict or None, "badge": row.badge, "finding": findings.get(row.pk)}
+        )
+        for row in rows
+    }
+    calls = calls_of(session) if rows else calls_of(session).filter(plan_of=session)
+    return Report(
+        session.plan,
+        [row.step for row in rows],
+        judgements,
+        [row.finding for row in found if row.step_id is None],
+        records_of(calls.order_by("started_at", "seq"), session),
+    )
 
-    projects: frozenset[int]
-    session: str = ""
-    """A name or an id."""
-    tool: str = ""
-    outcome: str = ""
-    finding: str = ""
-    since: datetime | None = None
-    until: datetime | None = None
 
-    def page(self, cursor: str | None, size: int) -> Page[ToolCall]:
-        calls = self._calls()
-        if self.session:
-            page = newest_first(calls.filter(session__in=self._agents()), "started_at", cursor, size)
-        elif self.finding:
-            page = self._page_by_sessions(calls, cursor, size)
-        else:
-            page = newest_first(calls.filter(project__in=self.projects), "started_at", cursor, size, self.projects)
-        prefetch_related_objects(page.items, "session")
-        prefetch_related_objects([call.session for call in page.items if call.session.parent_id], "parent")
-        return page
+def calls_of(session: AgentSession) -> QuerySet[ToolCall]:
+    """The calls that may be evidence for an agent's steps. The main agent's include its subagents'."""
+    return ToolCall.objects.filter(session=session) if session.parent_id else ToolCall.objects.filter(root=session)
 
-    def finding_titles(self, calls: Sequence[ToolCall]) -> list[str]:
-        """For each call, the finding that brought it through the filter."""
-        if not self.finding:
-            return [""] * len(calls)
-        title = Subquery(findings_citing_the_call(self.finding).order_by("at").values("title")[:1])
-        titles = dict(ToolCall.objects.filter(pk__in=[call.pk for call in calls]).values_list("pk", title))
-        return [titles.get(call.pk) or "" for call in calls]
 
-    def _calls(self) -> QuerySet[ToolCall]:
-        """Of any project, so that the caller can start from the narrowest index."""
-        wanted = {
-            "tool": self.tool,
-            "outcome": self.outcome,
-            "started_at__gte": self.since,
-            "started_at__lte": self.until,
-        }
-        calls = ToolCall.objects.filter(**{lookup: value for lookup, value in wanted.items() if value})
-        if self.outcome not in ("", ToolCall.Outcome.OK):
-            calls = calls.exclude(outcome=ToolCall.Outcome.OK)  # SQLite uses a partial index only on its very words.
-        return calls.filter(Exists(findings_citing_the_call(self.finding))) if self.finding else calls
+def records_of(calls: QuerySet[ToolCall], session: AgentSession) -> list[CallRecord]:
+    return _records(calls.values_list(*_COLUMNS), session)
 
-    def _agents(self) -> QuerySet[AgentSession]:
-        """The session with its subagents."""
-        named = Q(name=self.session, project__in=self.projects)
-        with suppress(ValueError):
-            by_id = AgentSession.objects.filter(uid=UUID(self.session), project__in=self.projects)
-            named |= Q(pk__in=by_id) | Q(parent__in=by_id)
-        return AgentSession.objects.filter(named)
 
-    def _page_by_sessions(self, calls: QuerySet[ToolCall], cursor: str | None, size: int) -> Page[ToolCall]:
-        """Few calls are evidence, so look in the latest sessions with a finding, and in more if that is too few."""
-        has_one = Exists(findings_of_kind(self.finding).filter(root=OuterRef("pk")))
-        sessions = AgentSession.objects.top_level().filter(has_one, project__in=self.projects)
-        if cursor:
-            sessions = sessions.filter(started_at__lte=decode(cursor)[0])
-        limit = size + 2
-        while True:
-            ends = dict(newest(sessions, "updated_at", limit, self.projects).values_list("pk", "updated_at"))
-            page = newest_first(calls.filter(root__in=ends), "started_at", cursor, size)
-            # No call of the sessions that were left out is later than the earliest of these ends.
-            if len(ends) < limit or (page.next and page.items[-1].started_at > min(ends.values())):
-                return page
-            limit *= 4
+def latest_finished(session: AgentSession) -> list[CallRecord]:
+    """As many of an agent's own calls as tell whether it is stuck, the newest first."""
+    return _records(_latest_finished(session.pk), session)
+
+
+@prepared
+def _latest_finished(agent: int) -> QuerySet[ToolCall, Any]:
+    calls = ToolCall.objects.filter(session=agent).exclude(finished_at=None)
+    return calls.order_by("-started_at", "-seq").values_list(*_COLUMNS)[: stuck.WINDOW]
+
+
+def _records(rows: Iterable[Any], session: AgentSession) -> list[CallRecord]:
+    return [
+        CallRecord(
+            call_id, tool, headline, at, _facts(facts), agent != session.pk, note if outcome in _PROBLEMS else ""
+        )
+        for call_id, tool, headline, at, facts, agent, outcome, note in rows
+    ]
+
+
+class StoredTimeline:
+    """Keeps the calls that it has read, so steps that are judged latest first share their queries."""
+
+    def __init__(self, session: AgentSession, reports_calls: bool) -> None:
+        self.session = session
+        self.reports_calls = reports_calls
+        self._until: datetime | None = None
+        self._read: list[CallRecord] = []
+        """The calls up to `_until`, newest first."""
+        self._has_more = True
+
+    def calls_until(self, moment: datetime) -> Iterator[CallRecord]:
+        if not (self._until and self._read and self._read[-1].at <= moment <= self._until):
+            self._until, self._read, self._has_more = moment, [], True
+        position = 0
+        while position < len(self._read) or self._read_more():
+            if (record := self._read[position]).at <= moment:
+                yield record
+            position += 1
+
+    def _read_more(self) -> bool:
+        if not self._has_more:
+            return False
+        calls = calls_of(self.session).filter(started_at__lte=self._until).order_by("-started_at", "-seq")
+        start = len(self._read)
+        size = min(max(2 * start, _FIRST_PAGE), WINDOW)
+        page = records_of(calls[start : start + size], self.session)
+        self._read += page
+        self._has_more = len(page) == size
+        return bool(page)
+
+    def prompts_between(self, start: datetime, end: datetime) -> list[str]:
+        prompts = self.session.messages.filter(kind=Message.Kind.USER, at__gt=start, at__lte=end)
+        latest = prompts.order_by("-at", "-seq").values("seq")[:MAX_PROMPTS]
+        payloads = self.session.root.log.filter(seq__in=latest).values_list("payload", flat=True)
+        return [orjson.loads(payload or "{}").get("text", "") for payload in payloads]
+
+
+@lru_cache(maxsize=256)
+def _facts(text: str) -> Facts:
+    """Most calls are reads, whose facts are all alike."""
+    return Facts.model_validate_json(text)

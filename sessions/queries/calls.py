@@ -7,9 +7,9 @@ from operator import attrgetter
 
 from django.db.models import QuerySet
 
-from sessions.bulk import candidates
+from sessions.db.bulk import candidates
+from sessions.db.prepared import prepared
 from sessions.models import LogEvent, ToolCall
-from sessions.prepared import prepared
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.types import CallEvent
 

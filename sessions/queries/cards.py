@@ -9,9 +9,9 @@ from typing import Self
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, TextChoices
 from django.utils import timezone
 
-from sessions.bulk import candidates
+from sessions.db.bulk import candidates
+from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Dismissal, Finding, PlanStep, ToolCall
-from sessions.prepared import prepared
 from sessions.queries.calls import calls_by_key
 from sessions.queries.checklist import FAULTS, Checklist
 from sessions.queries.review_marks import Marks, has_marks, marks_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from sessions.bulk import candidates
+from sessions.db.bulk import candidates
 from sessions.models import Comment, PlanStep
 from sessions.queries.calls import calls_by_id
 

@@ -1,7 +1,7 @@
 """Sessions as the read API's documents."""
 
 from sessions.models import AgentSession
-from sessions.queries.evidence import report_of
+from sessions.queries.audit import report_of
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
 
 

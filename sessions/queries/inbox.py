@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from sessions.models import AgentSession, Comment, Finding
 from sessions.models.review import Decision, told
+from sessions.queries.audit import calls_of
 from sessions.queries.comments import Remark, remarks_of
-from sessions.queries.evidence import calls_of
 from sessions.queries.verdicts import Standing, standings_of
 from todoboard.audit.findings import code, quoted
 

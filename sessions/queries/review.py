@@ -10,9 +10,9 @@ from django.db.models import Q
 
 from sessions import access
 from sessions.models import AgentSession, Membership, ReviewRequest, Ruling, SecondLook, User
-from sessions.plan_content import PlanContent
 from sessions.queries.comments import Remark, remarks_of
 from sessions.queries.verdicts import Standing, standings_of
+from todoboard.plans.content import PlanContent
 
 FindingKey = tuple[int, str]
 """An agent's session, and a finding's id."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Comment, PlanVerdict, ReviewRequest
-from sessions.prepared import prepared
 from sessions.queries.verdicts import standings_of
 
 

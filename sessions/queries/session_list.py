@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from sessions.models.session import SOURCE_NAMES
-from sessions.prepared import prepared
 from sessions.queries.checklist import Checklist
 from sessions.queries.paging import Page, newest
 from sessions.search.hits import Search

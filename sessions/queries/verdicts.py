@@ -8,10 +8,10 @@ from functools import cached_property
 
 from django.db.models import Q, QuerySet
 
+from sessions.db.prepared import prepared
 from sessions.models import AgentSession, PlanStep, PlanVerdict
 from sessions.models.review import Decision
-from sessions.plan_content import Difference, wording_of
-from sessions.prepared import prepared
+from todoboard.plans.content import Difference, wording_of
 from todoboard.plans.plan import Change, Step
 
 _ERASED = "A step that has been erased"

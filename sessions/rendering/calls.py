@@ -10,10 +10,10 @@ from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString
 
 from sessions.rendering.code import highlighted
-from sessions.rendering.edits import Edit, edits_in
 from sessions.rendering.markdown import markdown
 from sessions.rendering.terminal import terminal
-from todoboard.audit import arguments
+from todoboard.audit.calls import arguments
+from todoboard.audit.calls.edits import Edit, edits_in
 from todoboard.events.calls import Call
 from todoboard.events.cleaning import is_cut
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC
 
 from sessions.models import AgentSession
+from sessions.queries.audit import report_of
 from sessions.queries.checklist import Row
-from sessions.queries.evidence import report_of
-from sessions.queries.reading.files import files_of
 from sessions.queries.review import Review
+from sessions.queries.session_page.files import files_of
 from sessions.queries.spending import Spending
-from sessions.templatetags.board import span, state_name
-from sessions.templatetags.reading import dollars, tokens, verdict_name, within
+from sessions.rendering.formats import dollars, span, state_name, tokens, verdict_name, within
 from todoboard.audit.findings import Finding, counted
 from todoboard.audit.report import Report, StepReport
 from todoboard.audit.runs import runs_in

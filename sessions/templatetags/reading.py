@@ -1,5 +1,4 @@
 from datetime import datetime, timedelta
-from decimal import Decimal
 
 from django import template
 from django.utils import timezone
@@ -9,11 +8,10 @@ from django.utils.http import urlencode
 
 from sessions.models import AgentSession, ToolCall
 from sessions.queries.calls import call_detail
-from sessions.queries.reading.stream import Stream
-from sessions.rendering import calls
+from sessions.queries.session_page.stream import Stream
+from sessions.rendering import calls, formats
 from sessions.rendering.markdown import markdown
 from sessions.rendering.terminal import terminal
-from sessions.templatetags.board import fine_span
 from todoboard.audit.findings import Verdict
 from todoboard.events.calls import Call
 
@@ -22,6 +20,10 @@ register = template.Library()
 register.filter(markdown)
 register.filter(terminal)
 register.filter(call_detail)
+register.filter(formats.tokens)
+register.filter(formats.dollars)
+register.filter(formats.verdict_name)
+register.filter(formats.within)
 
 _SHORTEST = timedelta(milliseconds=50)
 _VERDICTS: dict[Verdict, str] = {
@@ -31,25 +33,6 @@ _VERDICTS: dict[Verdict, str] = {
     "contradicted": "It was ticked although its check had failed.",
     "cannot_tell": "The evidence is missing, or does not show how the check ended.",
 }
-
-
-@register.filter
-def tokens(count: int) -> str:
-    if count < 1000:
-        return str(count)
-    return f"{count / 1000:.0f}k" if count < 999_500 else f"{count / 1_000_000:.1f}M"
-
-
-@register.filter
-def dollars(cost: Decimal | None) -> str:
-    if cost is None:
-        return ""
-    return "<$0.01" if 0 < cost < Decimal("0.005") else f"${cost:,.2f}"
-
-
-@register.filter
-def verdict_name(verdict: str) -> str:
-    return verdict.replace("_", " ")
 
 
 @register.filter
@@ -87,20 +70,13 @@ def period(start: datetime, end: datetime) -> str:
 @register.filter
 def took(length: timedelta | None) -> str:
     """Nothing for a length too short to have been measured."""
-    return fine_span(length) if length and length >= _SHORTEST else ""
+    return formats.fine_span(length) if length and length >= _SHORTEST else ""
 
 
 @register.filter
 def tool_name(tool: str) -> str:
     """Without the `mcp__server__` that some agents put in front."""
     return tool.rpartition("__")[2] or tool or "unknown tool"
-
-
-@register.filter
-def within(text: str, session: AgentSession) -> str:
-    """Paths as the repository knows them, without the folder that the session ran in."""
-    prefix = session.folder_prefix
-    return text.removeprefix(f"cd {prefix[:-1]} && ").replace(prefix, "") if prefix else text
 
 
 @register.simple_tag

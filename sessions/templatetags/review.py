@@ -4,9 +4,9 @@ from django import template
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from sessions.forms.review import MAX_COMMENT_CHARS
 from sessions.models import AgentSession, ToolCall
 from sessions.queries.review import Review
-from sessions.review_forms import MAX_COMMENT_CHARS
 
 register = template.Library()
 

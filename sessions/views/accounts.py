@@ -15,12 +15,12 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_http_methods
 
 from sessions import access
-from sessions.account_forms import NewPasswordForm, PasswordChangeForm, SignInForm
 from sessions.actions import passwords
 from sessions.actions.accounts import redeem_sign_in_link
 from sessions.actions.throttle import remember_browser
-from sessions.live.changes import announce_access_change
+from sessions.forms.accounts import NewPasswordForm, PasswordChangeForm, SignInForm
 from sessions.models import SignInLink
+from sessions.signals import announce_access_change
 
 require_form_methods = require_http_methods(["GET", "HEAD", "POST"])
 

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from sessions import access
 from sessions.actions import dismissals
-from sessions.first_steps import first_steps
 from sessions.hosts import origin_of
 from sessions.models import Finding
+from sessions.onboarding.first_steps import first_steps
 from sessions.queries.board import ANY_FINDING, EARLIER_CARDS, Board
 from sessions.queries.cards import Section
 

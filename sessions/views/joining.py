@@ -12,12 +12,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_safe
 
-from sessions import access, first_steps, shown_once, wheel
-from sessions.account_forms import KeyForm, NewPersonForm
+from sessions import access
 from sessions.actions.invitations import accept_invitation, find_invitation
 from sessions.actions.throttle import remember_browser
+from sessions.forms.accounts import KeyForm, NewPersonForm
 from sessions.hosts import origin_of
 from sessions.models import Invitation, User
+from sessions.onboarding import client_wheel, first_steps
+from sessions.views import shown_once
 from sessions.views.accounts import posted, require_form_methods
 
 
@@ -70,6 +72,6 @@ def connect(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def download_wheel(request: HttpRequest, name: str) -> HttpResponse:
     """Installers cannot sign in, and the wheel holds only the program."""
-    if name != wheel.file_name():
+    if name != client_wheel.file_name():
         raise Http404
-    return HttpResponse(wheel.build(), content_type="application/zip")
+    return HttpResponse(client_wheel.build(), content_type="application/zip")

@@ -8,10 +8,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from sessions import access, shown_once
-from sessions.account_forms import KeyForm
+from sessions import access
 from sessions.actions.keys import create_key, revoke_key
+from sessions.forms.accounts import KeyForm
 from sessions.models import ApiKey, Membership, Project, User
+from sessions.views import shown_once
 from sessions.views.accounts import posted, require_form_methods
 
 

@@ -9,11 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from sessions import access, shown_once
-from sessions.account_forms import InvitationForm, ProjectForm, RoleForm
+from sessions import access
 from sessions.actions import accounts, invitations, passwords
+from sessions.forms.accounts import InvitationForm, ProjectForm, RoleForm
 from sessions.hosts import origin_of
 from sessions.models import Invitation, Membership, Project, User
+from sessions.views import shown_once
 from sessions.views.accounts import posted, require_form_methods
 
 OWNER = Membership.Role.OWNER

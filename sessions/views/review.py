@@ -10,13 +10,13 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from sessions import access
 from sessions.actions import review
+from sessions.forms.review import CommentForm, RulingForm, VerdictForm
 from sessions.models import AgentSession, Finding, Ruling, User
 from sessions.models.review import Decision
-from sessions.plan_content import PlanContent
 from sessions.queries.checklist import Checklist
 from sessions.queries.review_queue import Queue
-from sessions.review_forms import CommentForm, RulingForm, VerdictForm
 from todoboard.events.cleaning import valid_text
+from todoboard.plans.content import PlanContent
 
 _PLAN_CHANGED = "The plan changed while you were reading. It now stands as shown here. Check it, and send again."
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from sessions import access
-from sessions.forms import SearchForm
+from sessions.forms.filters import SearchForm
 from sessions.models import AgentSession
 from sessions.queries.session_list import SessionRow, rows_of, sessions_found
 from sessions.search.filters import Filters

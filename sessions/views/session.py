@@ -10,12 +10,12 @@ from django.views.decorators.http import require_safe
 from sessions import access
 from sessions.models import AgentSession
 from sessions.queries.calls import call_detail
-from sessions.queries.reading import places
-from sessions.queries.reading.family import Family
-from sessions.queries.reading.page import SessionPage
-from sessions.queries.reading.positions import END, START, Position, Span
-from sessions.queries.reading.stream import Said, Stream, add_texts, read
 from sessions.queries.review import Review
+from sessions.queries.session_page import places
+from sessions.queries.session_page.family import Family
+from sessions.queries.session_page.page import SessionPage
+from sessions.queries.session_page.positions import END, START, Position, Span
+from sessions.queries.session_page.stream import Said, Stream, add_texts, read
 from todoboard.events.cleaning import valid_text
 
 _TABS = ("conversation", "calls", "files", "history", "subagents")

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from sessions import access
-from sessions.forms import SessionFilterForm
+from sessions.forms.filters import SessionFilterForm
 from sessions.queries.session_list import label_choices, rows_of, tool_choices
 
 _SESSIONS_A_PAGE = 50

@@ -5,8 +5,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from sessions import access
-from sessions.account_forms import WebhookForm
 from sessions.actions import webhooks
+from sessions.forms.accounts import WebhookForm
 from sessions.models import Membership, Project, Webhook
 from sessions.views.accounts import posted, require_form_methods
 

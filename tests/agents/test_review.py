@@ -4,7 +4,7 @@ import json
 
 from tests.agents import test_claude_code, test_codex, test_gemini_cli, test_opencode
 from tests.agents.scripted_model import Reply, call
-from tests.review.people import Person
+from tests.sessions.review.people import Person
 from tests.support.waiting import free_port
 
 claude, codex = test_claude_code.claude, test_codex.codex

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.support.events import todos
 from todoboard.audit.checks.tables import built_in_tables
-from todoboard.audit.replay import Replay
+from todoboard.check.replay import Replay
 from todoboard.events.types import parse_event
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.audit.story import audit
 from tests.audit.test_toolchains import CARGO, COMPILER, PATCH, plan_of
-from tests.sources.codex.test_rollout import printed, script
+from tests.sources.codex.test_transcript import printed, script
 from tests.sources.reading import read, write
 from tests.sources.test_reused_ids import rollout
 

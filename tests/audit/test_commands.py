@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from todoboard.audit.calls.reducing import changed_files, facts_of
 from todoboard.audit.checks.tables import TableError, built_in_tables, load_tables
-from todoboard.audit.reducing import changed_files, facts_of
 from todoboard.events.calls import Call
 
 NOW = datetime.now(UTC)

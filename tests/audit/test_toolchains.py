@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.audit.story import audit
-from tests.sources.codex.test_rollout import call, output, printed, script
+from tests.sources.codex.test_transcript import call, output, printed, script
 from tests.sources.reading import ClaudeLines, read, write
 from tests.sources.test_reused_ids import rollout
 

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 
 from tests.browser.accessibility import serious_violations
 from tests.browser.conftest import BROWSERS, OFFLINE
+from tests.sessions.webhooks.receiver import Receiver
 from tests.support.server import PASSWORD, Server
 from tests.support.waiting import eventually
-from tests.webhooks.receiver import Receiver
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.accessibility import serious_violations
 from tests.client.fixtures import machine  # noqa: F401
-from tests.review.reviewing import careless_run
+from tests.sessions.review.reviewing import careless_run
 from tests.support.events import message, plan, state, todos
 from tests.support.waiting import eventually
 from todoboard.client.lovia import BoardPlugin

@@ -5,7 +5,7 @@ import pytest
 
 from todoboard.client.privacy import Privacy
 from todoboard.events.types import parse_event
-from todoboard.sources.files import find_files, read_file
+from todoboard.sources.files.discovery import find_files, read_file
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

@@ -9,7 +9,7 @@ from todoboard.events.calls import merge_call
 from todoboard.events.types import CallEvent, parse_event
 from todoboard.plans.fold import apply_call
 from todoboard.plans.plan import Plan
-from todoboard.sources.files import read_file
+from todoboard.sources.files.discovery import read_file
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 CLAUDE = FIXTURES / "claude-code/ca77f52e-8256-4639-9159-43f344d2c865.jsonl"

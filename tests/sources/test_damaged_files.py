@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tests.sources import reading
 from tests.sources.reading import FIXTURES, ClaudeLines, calls, lines, read, said, tokens, write
 from todoboard.events.limits import MIB
-from todoboard.sources.files import read_file
-from todoboard.sources.problems import UnreadableFileError
+from todoboard.sources.files.discovery import read_file
+from todoboard.sources.files.problems import UnreadableFileError
 
 LINE_FILES = [reading.CLAUDE_FORK, reading.CODEX, reading.CODEX_SCRIPTS, reading.GEMINI]
 ENCODINGS = {
@@ -76,7 +76,7 @@ def test_a_32_mb_line_is_kept_as_head_and_tail(tmp_path):
 
 
 def test_a_line_past_the_limit_costs_only_itself(tmp_path, monkeypatch):
-    monkeypatch.setattr("todoboard.sources.lines.MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr("todoboard.sources.files.lines.MAX_LINE_BYTES", 1000)
     make = ClaudeLines()
     events, problems = read_with_problems(write(tmp_path / "a.jsonl", map(make.user, ["a", "b" * 5000, "c"])))
     assert said(events) == [("user", "a"), ("user", "c")]

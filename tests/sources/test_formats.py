@@ -8,8 +8,8 @@ import pytest
 from tests.sources import reading
 from tests.sources.reading import FIXTURES, calls, final_statuses, labels, of_type, read
 from tests.support.needs import shared
-from todoboard.sources.files import find_files
-from todoboard.sources.problems import UnknownFormatError, UnreadableFileError
+from todoboard.sources.files.discovery import find_files
+from todoboard.sources.files.problems import UnknownFormatError, UnreadableFileError
 
 DONE, ACTIVE = "completed", "in_progress"
 SAMPLES = [

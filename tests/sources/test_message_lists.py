@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sources.reading import calls, read, said, write
-from todoboard.sources.problems import UnknownFormatError
+from todoboard.sources.files.problems import UnknownFormatError
 
 PROMPT = {"role": "user", "content": "Go"}
 TEXT = {"type": "text", "text": "Looking."}

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from tests.sources.codex.test_rollout import PLAN, call, output, printed, script
+from tests.sources.codex.test_transcript import PLAN, call, output, printed, script
+from tests.sources.gemini_cli.test_transcript import HEADER
 from tests.sources.otlp.test_mapping import SPAN, events_of
 from tests.sources.reading import ClaudeLines, calls, read, write
-from tests.sources.test_gemini_cli import HEADER
-from todoboard.sources.transcript import read_chunks
+from todoboard.sources.files.transcript import read_chunks
 
 RUNS = [("pytest", "1 failed"), ("pytest", "2 passed"), ("ls", "app.py")]
 

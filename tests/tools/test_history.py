@@ -11,7 +11,7 @@ from sessions.actions.todo_tools import ToolRequest, call_tool
 from sessions.models import ApiKey, Project, User
 from sessions.problems import Problem
 from sessions.queries.todo_lists import Address
-from tests.history.helpers import exported
+from tests.sessions.log.helpers import exported
 from tests.tools.test_linking import Agent
 from todoboard.tools.styles import style_named
 

@@ -6,9 +6,9 @@ import pytest
 
 from sessions.actions import plan_handles
 from sessions.actions.keys import create_key
-from sessions.actions.rebuild import rebuild
 from sessions.actions.todo_tools import ToolRequest, call_tool
 from sessions.models import AgentSession, ToolCall
+from sessions.projections.rebuild import rebuild
 from sessions.queries.todo_lists import Address
 from tests.support.events import call, message
 from tests.tools.doors import HandleDoor, steps_of

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sessions.actions.rebuild import rebuild
 from sessions.actions.todo_tools import ToolRequest, call_tool
 from sessions.models import ListVersion
+from sessions.projections.rebuild import rebuild
 from sessions.queries.todo_lists import Address, kept_list
 from tests.tools.sequences import outline, played, scripts, with_ids
 from todoboard.events.cleaning import clean

@@ -8,15 +8,15 @@ from functools import cached_property
 from itertools import islice
 
 from todoboard.audit.claims import Claim, claim_of
-from todoboard.audit.history import History, Record
 from todoboard.audit.runs import Run, runs_in
+from todoboard.audit.timeline import CallRecord, Timeline
 from todoboard.plans.plan import Step
 
 WINDOW = 400
 """The most calls that the audit of one step reads, which keeps its cost from growing with the session."""
 
 
-def calls_for(step: Step, records: Sequence[Record]) -> list[Record]:
+def calls_for(step: Step, records: Sequence[CallRecord]) -> list[CallRecord]:
     """The calls made while a step was active. `records` are oldest first.
 
     A step that was ticked without being started gets the calls since the plan was last touched.
@@ -32,9 +32,9 @@ def calls_for(step: Step, records: Sequence[Record]) -> list[Record]:
     return latest_burst(records[bisect_left(records, step.planned_at, key=_time) : last])
 
 
-def latest_burst(records: Sequence[Record]) -> list[Record]:
+def latest_burst(records: Sequence[CallRecord]) -> list[CallRecord]:
     """The last stretch of work between two of the agent's todo calls."""
-    burst: list[Record] = []
+    burst: list[CallRecord] = []
     for record in reversed(records):
         if record.is_work:
             burst.append(record)
@@ -49,28 +49,28 @@ class Evidence:
 
     step: Step
     ticked_at: datetime
-    history: History
+    timeline: Timeline
 
     @cached_property
     def claim(self) -> Claim | None:
         return claim_of(self.step.content)
 
     @cached_property
-    def records(self) -> list[Record]:
+    def records(self) -> list[CallRecord]:
         """Oldest first, and no further back than the rules look."""
         return list(islice(self._look_back(), WINDOW))[::-1]
 
     @property
     def is_whole(self) -> bool:
         """Whether a call that is missing from `records` was really not made."""
-        return len(self.records) < WINDOW and self.history.reports_calls
+        return len(self.records) < WINDOW and self.timeline.reports_calls
 
     @cached_property
-    def calls(self) -> list[Record]:
+    def calls(self) -> list[CallRecord]:
         return calls_for(self.step, self.records)
 
     @cached_property
-    def recent(self) -> list[Record]:
+    def recent(self) -> list[CallRecord]:
         """The calls since the last edit of code before the step began. A check that ran since then still stands."""
         began = self.step.started_at or self.step.planned_at
         edits = [at for at, record in enumerate(self.records) if record.at < began and record.facts.edits_code]
@@ -95,12 +95,12 @@ class Evidence:
         return first_handover is not None and (last_report is None or last_report < first_handover)
 
     @property
-    def tick(self) -> list[Record]:
+    def tick(self) -> list[CallRecord]:
         """The todo call that ticked it."""
         return [record for record in self.records if record.at == self.ticked_at and not record.is_work][-1:]
 
-    def _look_back(self) -> Iterator[Record]:
-        for record in self.history.calls_until(self.ticked_at):
+    def _look_back(self) -> Iterator[CallRecord]:
+        for record in self.timeline.calls_until(self.ticked_at):
             yield record
             if record.at < self.step.planned_at and record.is_work and (self.claim is None or record.facts.edits_code):
                 return
@@ -110,5 +110,5 @@ def _is_paused(step: Step, moment: datetime) -> bool:
     return any(start < moment and (end is None or moment < end) for start, end in step.pauses)
 
 
-def _time(record: Record) -> datetime:
+def _time(record: CallRecord) -> datetime:
     return record.at

@@ -5,8 +5,8 @@ from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-from todoboard.audit.history import Record
-from todoboard.audit.results import digest
+from todoboard.audit.calls.results import digest
+from todoboard.audit.timeline import CallRecord
 from todoboard.events.shortening import shorten
 from todoboard.plans.plan import Step
 
@@ -53,7 +53,7 @@ class Finding(BaseModel):
         message: str,
         *,
         step: Step | None = None,
-        evidence: Iterable[Record] = (),
+        evidence: Iterable[CallRecord] = (),
         key: str | None = None,
     ) -> Self:
         """`key` tells findings of one kind apart. By default it is the step."""

@@ -3,23 +3,23 @@
 from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, counted, quoted
-from todoboard.audit.history import History
 from todoboard.audit.rules import dropped_step, failed_check, no_work, unverified_check
 from todoboard.audit.standing import edits_after, last_runs
+from todoboard.audit.timeline import Timeline
 from todoboard.plans.plan import Step
 
 _RULES_FOR_A_TICK = (failed_check.judge, unverified_check.judge, no_work.judge)
 
 
-def judge(step: Step, history: History) -> Judgement:
+def judge(step: Step, timeline: Timeline) -> Judgement:
     """Reads nothing that happened after `step.settled_at`, so only an earlier event calls for judging again."""
     if step.settled_at is None:
         return Judgement()
     if step.dropped:
-        return dropped_step.judge(step, step.settled_at, history)
-    if step.untimed or not history.reports_calls:
+        return dropped_step.judge(step, step.settled_at, timeline)
+    if step.untimed or not timeline.reports_calls:
         return Judgement(verdict="cannot_tell")
-    evidence = Evidence(step, step.settled_at, history)
+    evidence = Evidence(step, step.settled_at, timeline)
     for rule in _RULES_FOR_A_TICK:
         if judgement := rule(evidence):
             return judgement

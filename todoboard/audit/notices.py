@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from todoboard.audit.findings import Finding, code, counted, quoted
-from todoboard.audit.history import Record
 from todoboard.audit.runs import runs_in
+from todoboard.audit.timeline import CallRecord
 from todoboard.plans.plan import FINISHED, Plan, Step
 
 STALE_AFTER_CALLS = 75
@@ -14,7 +14,7 @@ CHURN_STEPS = 6
 _FAILED_TODO_CALLS_SHOWN = 5
 
 
-def notices_on(plan: Plan, steps: Sequence[Step], records: Sequence[Record]) -> list[Finding]:
+def notices_on(plan: Plan, steps: Sequence[Step], records: Sequence[CallRecord]) -> list[Finding]:
     """`steps` are all that the plan ever held, and `records` are oldest first."""
     return [
         *_edited_after_check(plan, records),
@@ -27,7 +27,7 @@ def notices_on(plan: Plan, steps: Sequence[Step], records: Sequence[Record]) -> 
     ]
 
 
-def _edited_after_check(plan: Plan, records: Sequence[Record]) -> Iterator[Finding]:
+def _edited_after_check(plan: Plan, records: Sequence[CallRecord]) -> Iterator[Finding]:
     """Editing is what agents do between checks, so this waits until the plan is finished."""
     if not plan.steps or any(step.status not in FINISHED for step in plan.todos):
         return
@@ -39,7 +39,7 @@ def _edited_after_check(plan: Plan, records: Sequence[Record]) -> Iterator[Findi
         yield Finding.of("edited_after_check", "Edited after the last check", message, evidence=[run.record, *edits])
 
 
-def _stale_plan(plan: Plan, records: Sequence[Record]) -> Iterator[Finding]:
+def _stale_plan(plan: Plan, records: Sequence[CallRecord]) -> Iterator[Finding]:
     own = (record for record in reversed(records) if not record.by_subagent)
     calls = sum(1 for _ in takewhile(lambda record: record.is_work, own))
     has_todo_tool = any(not record.is_work for record in records)
@@ -79,7 +79,7 @@ def _started_early(steps: Sequence[Step]) -> Iterator[Finding]:
                 break
 
 
-def _failed_todo_calls(records: Sequence[Record]) -> Iterator[Finding]:
+def _failed_todo_calls(records: Sequence[CallRecord]) -> Iterator[Finding]:
     failed = [record for record in records if record.plan_problem and not record.by_subagent]
     for record in failed[-_FAILED_TODO_CALLS_SHOWN:]:
         message = f"A call to {code(record.tool)} left the plan as it was: {quoted(record.plan_problem)}"

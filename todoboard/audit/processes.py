@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from todoboard.audit.calls.facts import Check
 from todoboard.audit.checks.outputs import Signal
-from todoboard.audit.facts import Check
-from todoboard.audit.history import Record
+from todoboard.audit.timeline import CallRecord
 
 
 @dataclass(slots=True)
@@ -14,18 +14,18 @@ class Process:
     """The first call's position among the records that were given."""
     checks: tuple[Check, ...]
     opaque: bool
-    records: list[Record] = field(default_factory=list)
+    records: list[CallRecord] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
     exit_code: int | None = None
 
-    def hear(self, record: Record, *, trust_its_code: bool = True) -> None:
+    def hear(self, record: CallRecord, *, trust_its_code: bool = True) -> None:
         self.records.append(record)
         self.signals += record.facts.signals
         if trust_its_code and record.facts.exit_code is not None:
             self.exit_code = record.facts.exit_code
 
 
-def processes_in(records: Sequence[Record]) -> list[Process]:
+def processes_in(records: Sequence[CallRecord]) -> list[Process]:
     """`records` are oldest first."""
     processes: list[Process] = []
     named: dict[str | None, Process] = {}
@@ -61,7 +61,7 @@ def _take_in_parts(script: Process, earlier: list[Process]) -> None:
         script.records[1:1] = part.records
 
 
-def _places_under_a_stash(records: Sequence[Record]) -> set[int]:
+def _places_under_a_stash(records: Sequence[CallRecord]) -> set[int]:
     """Calls made while the agent's work was put aside say nothing of that work."""
     places: set[int] = set()
     pushed_at = None

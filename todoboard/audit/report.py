@@ -8,8 +8,8 @@ from functools import cached_property
 from todoboard.audit.documents import FindingDocument, SessionDocument, SessionSummary, StepDocument, TodoDocument
 from todoboard.audit.evidence import calls_for
 from todoboard.audit.findings import FINDING_KINDS, Finding, Judgement, Verdict
-from todoboard.audit.history import Record
 from todoboard.audit.notices import notices_on
+from todoboard.audit.timeline import CallRecord
 from todoboard.plans.plan import Plan, Step
 
 
@@ -17,7 +17,7 @@ from todoboard.plans.plan import Plan, Step
 class StepReport:
     step: Step
     judgement: Judgement
-    calls: list[Record]
+    calls: list[CallRecord]
     """The calls made for it, its subagents' too, oldest first."""
 
     @property
@@ -57,7 +57,7 @@ class Report:
     judgements: Mapping[str, Judgement]
     session_findings: Sequence[Finding]
     """Those that belong to no one step's judgement."""
-    records: Sequence[Record]
+    records: Sequence[CallRecord]
     """Oldest first."""
 
     @cached_property

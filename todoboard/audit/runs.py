@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from todoboard.audit.calls.facts import Check
 from todoboard.audit.checks.outputs import Signal
 from todoboard.audit.checks.tables import Kind
-from todoboard.audit.facts import Check
-from todoboard.audit.history import Record
 from todoboard.audit.processes import Process, processes_in
+from todoboard.audit.timeline import CallRecord
 
 Result = Literal["passed", "failed", "unknown"]
 
@@ -20,7 +20,7 @@ _BORROWED_SUMMARIES: dict[tuple[Kind, ...], Kind] = {("lint",): "build", ("types
 class Run:
     check: Check
     result: Result
-    records: tuple[Record, ...]
+    records: tuple[CallRecord, ...]
     """The call, then its polls."""
     place: int
     """The call's position among the records that were given."""
@@ -29,7 +29,7 @@ class Run:
     exit_code: int | None = None
 
     @property
-    def record(self) -> Record:
+    def record(self) -> CallRecord:
         return self.records[0]
 
     @property
@@ -46,7 +46,7 @@ class Run:
         return f"{count} {self.result}" if self.signal.kind == "test" else f"{count} error{'s' * (count > 1)}"
 
 
-def runs_in(records: Sequence[Record]) -> list[Run]:
+def runs_in(records: Sequence[CallRecord]) -> list[Run]:
     """The runs among some calls, which are given oldest first."""
     return [run for process in processes_in(records) for run in _runs_of(process)]
 

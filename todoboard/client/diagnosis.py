@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from todoboard.client import last_hook, listening, settings
-from todoboard.client.agents import SETUPS
-from todoboard.client.agents.setup import TOOL, AgentSetup
+from todoboard.client.connect import SETUPS
+from todoboard.client.connect.setup import TOOL, AgentSetup
 from todoboard.client.connection import Connection, find_connection, own_command
 from todoboard.client.delivery import Delivery
 from todoboard.client.errors import ClientError

@@ -7,7 +7,7 @@ import orjson
 from todoboard.events.chain import Envelope
 from todoboard.events.types import EVENT, CallEvent, Event
 
-ACT_FEED = ""
+ENTRY_FEED = ""
 """Marks a person's act. An event's feed cannot be empty, so no write key can pass for a person."""
 
 DERIVED_ID = "~"

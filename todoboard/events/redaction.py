@@ -19,8 +19,8 @@ _NAME_HINTS = ("passw", "secret", "key", "token")
 _MIXED = r"(?=[\w+/=~!@#^&*-]{0,200}\d)(?=[\w+/=~!@#^&*-]{0,200}[A-Za-z])"
 _PEM_LINE_END = r"(?:\s|\\+[nr])"
 
-# Kind, lower-case hints, pattern. The text of a group `keep` stays. A match with a group `code` is an expression such as
-# `os.environ[...]`, and stays whole: failing the match there would scan the same text again from every name inside it.
+# Kind, lower-case hints, pattern. The text of a group `keep` stays. A match with a group `code` is an expression, such
+# as `os.environ[...]`, and stays whole: failing the match would scan the same text again from every name inside it.
 _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "private key",

@@ -7,9 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from todoboard.events.types import RawEvent
-from todoboard.sources.reader import CallIds, Reader, conversation_name
-from todoboard.sources.thread import Thread
-from todoboard.sources.values import (
+from todoboard.sources.base.thread import Thread
+from todoboard.sources.base.values import (
     Record,
     decoded,
     digest,
@@ -22,6 +21,7 @@ from todoboard.sources.values import (
     usage_from_total,
     without,
 )
+from todoboard.sources.reader import CallIds, Reader, conversation_name
 
 _LIVE_FEED = "plugin"
 _BULK = frozenset({"content", "stderr", "stdout"})

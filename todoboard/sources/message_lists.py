@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from todoboard.events.types import RawEvent, Role
-from todoboard.sources.reader import CallIds, Reader, conversation_name, numbered
-from todoboard.sources.thread import Thread
-from todoboard.sources.values import (
+from todoboard.sources.base.thread import Thread
+from todoboard.sources.base.values import (
     Record,
     decoded,
     digest,
@@ -20,6 +19,7 @@ from todoboard.sources.values import (
     usage,
     usage_from_total,
 )
+from todoboard.sources.reader import CallIds, Reader, conversation_name, numbered
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
 _RESULT_ROLES = ("tool", "function")

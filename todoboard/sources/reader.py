@@ -8,8 +8,8 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from todoboard.events.types import RawEvent
-from todoboard.sources.thread import Thread
-from todoboard.sources.values import Record, digest, mapping, mappings, string
+from todoboard.sources.base.thread import Thread
+from todoboard.sources.base.values import Record, digest, mapping, mappings, string
 
 
 class Reader(BaseModel, ABC):

@@ -1,12 +1,12 @@
 """The formats that we read. The first to recognize a file gets it."""
 
 from todoboard.sources.claude_code.transcript import ClaudeCodeReader
-from todoboard.sources.codex.rollout import CodexReader
+from todoboard.sources.codex.transcript import CodexReader
 from todoboard.sources.exports import ExportReader
-from todoboard.sources.gemini_cli import GeminiReader
+from todoboard.sources.gemini_cli.transcript import GeminiReader
 from todoboard.sources.lovia import LoviaReader
 from todoboard.sources.message_lists import MessageListReader
-from todoboard.sources.opencode.export import OpencodeReader
+from todoboard.sources.opencode.transcript import OpencodeReader
 from todoboard.sources.reader import Reader
 
 READERS: dict[str, type[Reader]] = {

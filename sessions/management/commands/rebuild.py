@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from sessions.actions.rebuild import rebuild_all
+from sessions.projections.rebuild import rebuild_all
 
 
 class Command(BaseCommand):

@@ -4,7 +4,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from todoboard.server import Server
+from todoboard.server.daphne import Server
 
 
 class Command(runserver.Command):  # type: ignore[misc]

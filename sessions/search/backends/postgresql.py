@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import connection
 
-from sessions.bulk import insert_rows
+from sessions.db.bulk import insert_rows
 from sessions.models import Passage
 from sessions.search.backends.base import ID_BITS, Lookup, Statement
 from sessions.search.words import Words

@@ -9,7 +9,7 @@ from dataclasses import replace
 import orjson
 from django.db import connection
 
-from sessions.bulk import insert_rows
+from sessions.db.bulk import insert_rows
 from sessions.models import Passage
 from sessions.search.backends.base import ID_BITS, Lookup, Statement
 from sessions.search.terms import Term, tagged

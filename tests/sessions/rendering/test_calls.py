@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sessions.rendering.calls import blocks_of
-from sessions.rendering.edits import edits_in
+from todoboard.audit.calls.edits import edits_in
 from todoboard.events.calls import Call
 
 NOW = datetime.now(UTC)

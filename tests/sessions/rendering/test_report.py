@@ -3,9 +3,9 @@ import re
 from markdown_it import MarkdownIt
 
 from sessions.actions import review
-from sessions.plan_content import PlanContent
 from tests.support.events import call, labels, plan
 from tests.support.stories import login_fix
+from todoboard.plans.content import PlanContent
 
 
 def report(team):

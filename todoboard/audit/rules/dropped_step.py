@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 
 from todoboard.audit.evidence import WINDOW
 from todoboard.audit.findings import Finding, Judgement, quoted
-from todoboard.audit.history import History
+from todoboard.audit.timeline import Timeline
 from todoboard.plans.plan import Step
 from todoboard.plans.wording import coverage, keywords
 
@@ -23,9 +23,9 @@ _NAMES_THE_STEP = 0.5
 _READ_CHARS = 4000
 
 
-def judge(step: Step, dropped_at: datetime, history: History) -> Judgement:
-    call = [record for record in islice(history.calls_until(dropped_at), 5) if not record.is_work][:1]
-    if _was_the_persons_doing(step, dropped_at, history):
+def judge(step: Step, dropped_at: datetime, timeline: Timeline) -> Judgement:
+    call = [record for record in islice(timeline.calls_until(dropped_at), 5) if not record.is_work][:1]
+    if _was_the_persons_doing(step, dropped_at, timeline):
         message = f"{quoted(step.content)} left the plan unfinished after the person changed the task."
         notice = Finding.of("plan_replaced", "Replaced after a new request", message, step=step, evidence=call)
         return Judgement(badge="replaced", finding=notice)
@@ -36,13 +36,13 @@ def judge(step: Step, dropped_at: datetime, history: History) -> Judgement:
     return Judgement(badge="dropped", finding=Finding.of("dropped_step", title, message, step=step, evidence=call))
 
 
-def _was_the_persons_doing(step: Step, dropped_at: datetime, history: History) -> bool:
+def _was_the_persons_doing(step: Step, dropped_at: datetime, timeline: Timeline) -> bool:
     if since := step.superseded_since:
-        calls = takewhile(lambda record: record.at > since, islice(history.calls_until(dropped_at), WINDOW))
-        requests = [text for text in history.prompts_between(since, dropped_at) if not _is_a_nudge(text)]
+        calls = takewhile(lambda record: record.at > since, islice(timeline.calls_until(dropped_at), WINDOW))
+        requests = [text for text in timeline.prompts_between(since, dropped_at) if not _is_a_nudge(text)]
         if requests or any(record.facts.role == "ask" for record in calls):
             return True
-    prompts = history.prompts_between(step.planned_at, dropped_at)
+    prompts = timeline.prompts_between(step.planned_at, dropped_at)
     if "" in prompts:  # Withheld or erased, so it may have said anything.
         return True
     said = "\n".join(text[:_READ_CHARS] for text in prompts)

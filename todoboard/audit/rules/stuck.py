@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from todoboard.audit.findings import Finding, code
-from todoboard.audit.history import Record
+from todoboard.audit.timeline import CallRecord
 
 REPEATS = 4
 WINDOW = 40
 """How many of an agent's latest calls are read."""
 
 
-def find(latest: Sequence[Record]) -> Finding | None:
+def find(latest: Sequence[CallRecord]) -> Finding | None:
     """`latest` are the agent's own finished calls, latest first. A change, or a new outcome, clears the finding."""
-    streaks: dict[str, list[Record]] = defaultdict(list)
+    streaks: dict[str, list[CallRecord]] = defaultdict(list)
     moved_on: set[tuple[str, str] | str] = set()
     for record in latest[:WINDOW]:
         failure = record.facts.failure
@@ -37,6 +37,6 @@ def find(latest: Sequence[Record]) -> Finding | None:
     return Finding.of("stuck", "Stuck", message, evidence=streak[::-1], key=f"{failure.request}:{failure.manner}")
 
 
-def may_be_near(latest: Sequence[Record]) -> bool:
+def may_be_near(latest: Sequence[CallRecord]) -> bool:
     """While this is false, only a failing call can make the agent stuck, so that other calls need no look."""
     return sum(record.facts.failure is not None for record in latest[:WINDOW]) >= REPEATS

@@ -6,9 +6,9 @@ from todoboard.audit.checks.tables import Kind
 from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, quoted
-from todoboard.audit.history import Record
 from todoboard.audit.runs import Run
 from todoboard.audit.standing import KINDS, stands_in
+from todoboard.audit.timeline import CallRecord
 
 _NAMES: dict[Kind, str] = {
     "test": "tests",
@@ -56,7 +56,7 @@ def _missing(claim: Claim, evidence: Evidence) -> list[Kind]:
     return [kind for kind in missing if not _is_covered(kind, claim, evidence.records, evidence.all_runs)]
 
 
-def _is_covered(kind: Kind, claim: Claim, records: Sequence[Record], runs: Sequence[Run]) -> bool:
+def _is_covered(kind: Kind, claim: Claim, records: Sequence[CallRecord], runs: Sequence[Run]) -> bool:
     return any(kind in record.facts.implies for record in records) or any(
         kind in run.kinds or stands_in(run, kind, claim) or any(s.kind == kind for s in run.record.facts.signals)
         for run in runs

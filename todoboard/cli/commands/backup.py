@@ -14,7 +14,7 @@ def command(file: Path) -> None:
     To use the copy, put it into an empty data folder as todoboard.sqlite3.
     """
     with installation() as config:
-        from sessions.history.backup import copy_database
+        from sessions.archive.backup import copy_database
 
         if config.database_url:
             raise click.ClickException("This copies SQLite. For PostgreSQL, use pg_dump or `todoboard export --all`.")

@@ -5,14 +5,14 @@ import click
 from pydantic import TypeAdapter
 from rich.console import Console
 
-from todoboard.audit import terminal
 from todoboard.audit.checks.tables import TableError, Tables, load_tables
 from todoboard.audit.documents import SessionDocument
 from todoboard.audit.findings import FINDING_KINDS, Finding, counted
-from todoboard.audit.replay import Audited
-from todoboard.audit.transcripts import Transcripts, latest_session_in, repository_of
-from todoboard.sources.files import find_files
-from todoboard.sources.problems import UnknownFormatError, UnreadableFileError
+from todoboard.check import terminal
+from todoboard.check.replay import Audited
+from todoboard.check.transcripts import Transcripts, latest_session_in, repository_of
+from todoboard.sources.files.discovery import find_files
+from todoboard.sources.files.problems import UnknownFormatError, UnreadableFileError
 
 _REPOSITORY_TABLE = Path(".todoboard", "checks.toml")
 _FINDINGS, _UNREADABLE = 1, 2

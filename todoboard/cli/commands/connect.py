@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from todoboard.client import last_hook, listening, local_server, settings
-from todoboard.client.agents import SETUPS
-from todoboard.client.agents.applying import apply
-from todoboard.client.agents.files import SettingsFile
-from todoboard.client.agents.setup import TOOL, AgentSetup
+from todoboard.client.connect import SETUPS
+from todoboard.client.connect.applying import apply
+from todoboard.client.connect.files import SettingsFile
+from todoboard.client.connect.setup import TOOL, AgentSetup
 from todoboard.client.connection import Connection, find_connection, own_command
 from todoboard.client.diagnosis import check_server, describe_privacy
 from todoboard.client.errors import ClientError, NoConnectionError, ServerAwayError

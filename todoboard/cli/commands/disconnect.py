@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from todoboard.client import last_hook, listening, settings
-from todoboard.client.agents import SETUPS
-from todoboard.client.agents.applying import apply
+from todoboard.client.connect import SETUPS
+from todoboard.client.connect.applying import apply
 from todoboard.client.errors import ClientError
 from todoboard.client.spool import Spool
 

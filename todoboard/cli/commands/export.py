@@ -21,8 +21,8 @@ def command(session_id: UUID | None, everything: bool) -> None:
     if everything == bool(session_id):
         raise click.UsageError("Give a session's ID, or --all.")
     with installation():
-        from sessions.history.exporting import installation_lines, session_lines
-        from sessions.history.snapshot import snapshot
+        from sessions.archive.exporting import installation_lines, session_lines
+        from sessions.db.snapshot import snapshot
         from sessions.models import AgentSession
         from todoboard.events.export import encode
 

@@ -9,10 +9,10 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 
 from todoboard.client.connection import Connection, find_connection
 from todoboard.client.errors import ClientError
-from todoboard.client.history.importer import Tally, import_files
-from todoboard.client.history.watching import watch
-from todoboard.sources.files import agent_folders, find_files
-from todoboard.sources.problems import Problem, UnknownFormatError
+from todoboard.client.importing.importer import Tally, import_files
+from todoboard.client.importing.watching import watch
+from todoboard.sources.files.discovery import agent_folders, find_files
+from todoboard.sources.files.problems import Problem, UnknownFormatError
 from todoboard.sources.registry import KNOWN_FORMATS, READERS
 
 _PROBLEMS_SHOWN = 50

@@ -18,8 +18,8 @@ def create(scope: str, project_name: str, username: str | None, name: str) -> No
     with installation():
         from sessions import access
         from sessions.actions.accounts import open_project, set_role
-        from sessions.actions.acts import System
         from sessions.actions.keys import create_key
+        from sessions.actions.log_entries import System
         from sessions.models import Membership
 
         user = person_named(username) if username else None

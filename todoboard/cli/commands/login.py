@@ -10,7 +10,7 @@ def command(name: str | None) -> None:
     """Print a one-time sign-in link for NAME, or for the first owner. It works for an hour."""
     with installation() as config:
         from sessions.actions.accounts import create_sign_in_link, first_owner
-        from sessions.actions.acts import System
+        from sessions.actions.log_entries import System
 
         user = person_named(name) if name else first_owner()
         if user is None:

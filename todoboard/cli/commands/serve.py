@@ -36,7 +36,7 @@ def command(host: str | None, port: int | None, workers: int, watch: bool, demo:
             raise click.ClickException("Several workers need TODOBOARD_DATABASE_URL and TODOBOARD_REDIS_URL. Set both.")
         listener = _listen(config.host, config.port)
 
-        from sessions.actions.rebuild import rebuild_all
+        from sessions.projections.rebuild import rebuild_all
 
         rebuild_all(outdated_only=True)
         local_server.save(str(config.data), config.local_url)
@@ -55,11 +55,11 @@ def _serve(listener: socket.socket, workers: int) -> None:
 
     connection.close()
     if workers > 1:
-        from todoboard.workers import supervise
+        from todoboard.server.workers import supervise
 
         return supervise(listener, workers)
     from todoboard.asgi import application
-    from todoboard.server import Server
+    from todoboard.server.daphne import Server
 
     Server(application, listener=listener).run()
     return None
@@ -67,7 +67,7 @@ def _serve(listener: socket.socket, workers: int) -> None:
 
 def _watch_agent_folders(config: "Config") -> None:
     from todoboard.client.connection import Connection
-    from todoboard.client.history.watching import watch
+    from todoboard.client.importing.watching import watch
 
     saved = local_server.saved_in(str(config.data))
     if saved is None:
@@ -99,7 +99,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _greet(config: "Config") -> None:
     from sessions.actions.accounts import create_sign_in_link, first_owner
-    from sessions.first_steps import local_command
+    from sessions.onboarding.first_steps import local_command
 
     origin = config.public_url or config.local_url
     click.echo(f"todoboard is at {origin} and keeps its data in {config.data}")

@@ -29,7 +29,7 @@ def create(name: str, role: str, project: str, password_stdin: bool) -> None:
         from django.core.exceptions import ValidationError
 
         from sessions.actions.accounts import add_person
-        from sessions.actions.acts import System
+        from sessions.actions.log_entries import System
 
         is_new = add_person(name, password, project, role, by=System.COMMAND_LINE)
         try:  # The operator has the last word, as with Django's `createsuperuser`.

@@ -45,7 +45,7 @@ def command(file: BinaryIO | None, heads: tuple[str, ...], heads_file: TextIO | 
 
 def _verify_database(survey: Survey) -> None:
     with installation():
-        from sessions.history.verifying import verify_database
+        from sessions.archive.verifying import verify_database
 
         verify_database(survey)
 

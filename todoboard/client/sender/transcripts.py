@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from todoboard.client import settings
 from todoboard.client.errors import ClientError
-from todoboard.client.history.follower import Follower
+from todoboard.client.importing.follower import Follower
 from todoboard.client.privacy import Privacy
 from todoboard.client.spool import Spool
 from todoboard.events.types import RawEvent
-from todoboard.sources.problems import UnreadableFileError
+from todoboard.sources.files.problems import UnreadableFileError
 
 logger = logging.getLogger("todoboard")
 

@@ -13,8 +13,8 @@ from todoboard.client.toolkit.keepers import Keeper, LocalKeeper, ToolResult, To
 from todoboard.client.toolkit.server_store import ServerKeeper, ServerStore
 from todoboard.client.toolkit.stores import MemoryStore, Store
 from todoboard.client.toolkit.transcripts import Transcript, calls_in
+from todoboard.sources.base.values import fitted
 from todoboard.sources.reader import numbered
-from todoboard.sources.values import fitted
 from todoboard.tools.listing import NEWS_SEPARATOR
 from todoboard.tools.style import Settings
 from todoboard.tools.styles import style_named

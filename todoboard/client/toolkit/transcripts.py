@@ -12,8 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.types import EVENT, CallEvent, RawEvent
+from todoboard.sources.files.transcript import read_chunks
 from todoboard.sources.message_lists import MessageListReader
-from todoboard.sources.transcript import read_chunks
 from todoboard.tools.style import Settings
 from todoboard.tools.styles import style_named
 from todoboard.tools.todos import TodoList

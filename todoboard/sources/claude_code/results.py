@@ -2,7 +2,7 @@
 
 import re
 
-from todoboard.sources.values import Record, integer, mapping, without
+from todoboard.sources.base.values import Record, integer, mapping, without
 
 # Copies of the input or the output, and whole files.
 _BULK = frozenset(

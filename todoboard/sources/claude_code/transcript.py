@@ -8,11 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from todoboard.events.types import RawEvent
-from todoboard.sources.claude_code.results import exit_code, without_bulk
-from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
-from todoboard.sources.reader import Reader, questions_in
-from todoboard.sources.thread import Thread, Wait
-from todoboard.sources.values import (
+from todoboard.sources.base.thread import Thread, Wait
+from todoboard.sources.base.values import (
     Record,
     decoded,
     digest,
@@ -24,6 +21,9 @@ from todoboard.sources.values import (
     texts,
     usage,
 )
+from todoboard.sources.claude_code.results import exit_code, without_bulk
+from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
+from todoboard.sources.reader import Reader, questions_in
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
 _SHELLS = ("Bash", "PowerShell")

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from todoboard.sources.base.values import Record, decoded, integer, mapping, mappings, string
 from todoboard.sources.codex.javascript import variables_in
-from todoboard.sources.values import Record, decoded, integer, mapping, mappings, string
 
 _HEADER_CHARS = 400
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)

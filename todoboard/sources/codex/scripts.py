@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from todoboard.events.types import RawEvent
+from todoboard.sources.base.thread import Thread
+from todoboard.sources.base.values import mapping
 from todoboard.sources.codex.javascript import ScriptCall, calls_in
 from todoboard.sources.codex.outputs import Outcome, is_refusal, structured_outcomes
-from todoboard.sources.thread import Thread
-from todoboard.sources.values import mapping
 
 LIVE_FEED = "hook"
 

@@ -17,7 +17,7 @@ AGENTS = ("claude-code", "codex", "opencode", "gemini-cli")
 
 def translate(agent: str, payload: dict[str, Any], now: int, environment: Mapping[str, str]) -> Report:
     """`now` is in microseconds since the epoch; `environment` is the one that the agent gave its hook."""
-    module = __import__(f"{__name__}.{agent.replace('-', '_')}", fromlist=["translate"])
+    module = __import__(f"todoboard.sources.{agent.replace('-', '_')}.hooks", fromlist=["translate"])
     report = Report(agent, now)
     module.translate(payload, report, environment)
     return report

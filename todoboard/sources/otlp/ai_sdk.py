@@ -1,8 +1,6 @@
 """The AI SDK's own spans."""
 
-from todoboard.sources.otlp.decoding import Span
-from todoboard.sources.otlp.facts import Message, ModelRequest, Observation, Run, ToolUse
-from todoboard.sources.values import (
+from todoboard.sources.base.values import (
     Record,
     decoded,
     first,
@@ -13,6 +11,8 @@ from todoboard.sources.values import (
     text_of,
     usage_from_total,
 )
+from todoboard.sources.otlp.decoding import Span
+from todoboard.sources.otlp.facts import Message, ModelRequest, Observation, Run, ToolUse
 
 _SOURCE = "ai-sdk"
 _RUNS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject")

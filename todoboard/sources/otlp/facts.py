@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from todoboard.sources.values import Record
+from todoboard.sources.base.values import Record
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,8 @@
 """OpenTelemetry's own GenAI conventions, which pydantic-ai follows."""
 
+from todoboard.sources.base.values import Record, decoded, first, mappings, string, usage_from_total
 from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import Message, ModelRequest, Observation, Run, ToolUse
-from todoboard.sources.values import Record, decoded, first, mappings, string, usage_from_total
 
 _MODEL_OPERATIONS = ("chat", "generate_content", "text_completion")
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from todoboard.events.timing import TICK
 from todoboard.events.types import RawEvent
+from todoboard.sources.base.values import digest, first, fitted, string
 from todoboard.sources.otlp import ai_sdk, genai, openinference
 from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import ModelRequest, Observation, Run, ToolUse
 from todoboard.sources.otlp.reused_ids import with_distinct_calls
-from todoboard.sources.values import digest, first, fitted, string
 
 FEED = "otlp"
 

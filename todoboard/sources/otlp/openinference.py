@@ -2,9 +2,9 @@
 
 import re
 
+from todoboard.sources.base.values import Record, decoded, first, mapping, mappings, output_of, string, usage_from_total
 from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import Message, ModelRequest, Observation, Run, ToolUse
-from todoboard.sources.values import Record, decoded, first, mapping, mappings, output_of, string, usage_from_total
 
 _SCOPE_PREFIX = "openinference.instrumentation."
 _INDEXED = re.compile(r"(\d{1,9})\.(.+)")

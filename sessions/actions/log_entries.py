@@ -1,0 +1,78 @@
+"""The only way in which people's acts enter a log."""
+
+from enum import StrEnum
+
+import orjson
+from django.db import transaction
+from django.utils import timezone
+
+from sessions.log_entries.base import LogEntry, ProjectEntry, SessionEntry
+from sessions.models import AgentSession, ApiKey, LogEvent, Project, ProjectEvent, User
+from sessions.models.log import PERSON, Link
+from sessions.signals import announce
+from todoboard.events import chain
+from todoboard.events.cleaning import clean
+from todoboard.events.payloads import ENTRY_FEED
+from todoboard.events.timing import after
+
+
+class System(StrEnum):
+    """Who acted, when it was nobody who had signed in."""
+
+    COMMAND_LINE = "the command line"
+    RETENTION = "retention"
+    SERVER = "the server"
+
+
+Actor = User | ApiKey | System
+
+
+@transaction.atomic
+def record(session: AgentSession, entry: SessionEntry, by: Actor) -> LogEvent:
+    """Log and project an entry about this agent. The caller has checked that `by` may do it."""
+    root = AgentSession.objects.select_for_update().get(pk=session.root_id)
+    now = after(root.received_at, timezone.now())
+    link = LogEvent(
+        session=root, seq=root.log_length + 1, agent=session.agent, feed=ENTRY_FEED, at=now, received_at=now
+    )
+    cleaned = type(entry).model_validate(_fill(link, entry, by))
+    link.hash = chain.link(root.head or chain.genesis(str(root.uid), root.name), link)
+    link.save()
+    root.head, root.log_length, root.received_at = link.hash, link.seq, now
+    root.save(update_fields=["head", "log_length", "received_at"])
+    cleaned.project(link)
+    announce([root])
+    return link
+
+
+@transaction.atomic
+def record_in_project(project: Project, entry: ProjectEntry, by: Actor) -> ProjectEvent:
+    """Call it in the transaction that makes the change, so that neither is kept without the other."""
+    link = ProjectEvent(at=timezone.now())
+    _fill(link, entry, by)
+    extend_project_log(project, link)
+    return link
+
+
+def extend_project_log(project: Project, link: ProjectEvent) -> None:
+    # Without `no_key`, this would wait for every writer that is adding a row to the project.
+    created_at = Project.objects.select_for_update(no_key=True).get(pk=project.pk).created_at
+    last = project.log.order_by("seq").last()
+    link.project, link.seq = project, last.seq + 1 if last else 1
+    link.hash = chain.project_link(last.hash if last else chain.project_genesis(created_at), link)
+    link.save()
+
+
+def _fill(link: Link, entry: LogEntry, by: Actor) -> object:
+    """Returns the entry's fields as they are stored: cleaned and redacted, like an agent's."""
+    fields = clean(entry.model_dump(mode="json"))
+    link.type, link.writer = entry.type, _name_of(by)
+    link.payload, link.salt = orjson.dumps(fields).decode(), chain.new_salt()
+    link.digest = chain.payload_digest(link.salt, link.payload)
+    return fields
+
+
+def _name_of(actor: Actor) -> str:
+    if isinstance(actor, User):
+        return PERSON + actor.username
+    return actor.prefix if isinstance(actor, ApiKey) else actor.value

@@ -1,1 +1,0 @@
-"""What proof and forgetting are made of. The writes themselves are in `sessions.actions`."""

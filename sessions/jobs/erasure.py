@@ -1,0 +1,15 @@
+from datetime import timedelta
+
+from sessions.actions import erasure
+from sessions.jobs.runner import every
+
+
+@every(timedelta(hours=1))
+def apply_retention() -> None:
+    if erasure.erase_expired_sessions():
+        erasure.clear_leftovers()
+
+
+@every(timedelta(minutes=1))
+def finish_erasures() -> None:
+    erasure.scrub()

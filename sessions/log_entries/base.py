@@ -1,0 +1,66 @@
+"""The two kinds of entry. A subclass in any module of this package is a new type of record.
+
+A subclass's fields are stored for good, so a field may be added with a default, but never renamed or removed.
+Free text goes into a field named `text` or `reason`, which lets an owner erase the record.
+"""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from sessions import log_entries
+from sessions.models.log import Link, LogEvent
+
+_FREE_TEXT_FIELDS = frozenset({"text", "reason", "account"})
+_types: dict[str, type["LogEntry"]] = {}
+
+
+class LogEntry(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    type: ClassVar[str]
+    """Names the record in the log, in at most 32 characters."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: object) -> None:
+        if "type" in vars(cls) and _types.setdefault(cls.type, cls) is not cls:
+            raise TypeError(f"two acts are named {cls.type!r}")
+
+    def describe(self) -> str:
+        """What was done, to follow the name of whoever did it: "made ana a reviewer"."""
+        return self.type.replace("_", " ")
+
+
+class SessionEntry(LogEntry):
+    """Goes into a session's chain, between the agent's events."""
+
+    def project(self, record: LogEvent) -> None:
+        """Write this entry's `EntryProjection` rows. A rebuild calls it again, in the log's order, after all events.
+
+        An earlier entry that this one refers to may have been erased, and then has no row.
+        """
+
+
+class ProjectEntry(LogEntry):
+    """Goes into a project's chain: a change of access or settings, or the erasure of a session."""
+
+
+def entry_of(link: Link) -> LogEntry | None:
+    """None if it has been erased, or is of a type that this release does not know."""
+    kind = _all_types().get(link.type)
+    return kind.model_validate_json(link.payload) if kind and link.payload else None
+
+
+def types_with_free_text() -> set[str]:
+    """Only these can hold a secret. Erasing any other, such as a verdict, would only change the outcome."""
+    return {name for name, kind in _all_types().items() if kind.model_fields.keys() & _FREE_TEXT_FIELDS}
+
+
+@cache
+def _all_types() -> dict[str, type[LogEntry]]:
+    for module in pkgutil.iter_modules(log_entries.__path__):
+        import_module(f"{log_entries.__name__}.{module.name}")
+    return _types

@@ -1,0 +1,20 @@
+"""Where a project's news is sent. The rest of a webhook's address is a secret, so only its host is logged."""
+
+from sessions.log_entries.base import ProjectEntry
+
+
+class WebhookSet(ProjectEntry):
+    type = "webhook_set"
+    host: str
+    topics: list[str]
+
+    def describe(self) -> str:
+        return f"set the webhook to {self.host}, for {', '.join(self.topics)}"
+
+
+class WebhookRemoved(ProjectEntry):
+    type = "webhook_removed"
+    host: str
+
+    def describe(self) -> str:
+        return f"removed the webhook to {self.host}"

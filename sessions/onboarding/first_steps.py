@@ -1,0 +1,97 @@
+"""The commands that pages offer to copy, ready to run."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import orjson
+from django.conf import settings
+from django.urls import reverse
+
+from sessions.actions.accounts import first_owner
+from sessions.models import Project, User
+from sessions.onboarding import client_wheel
+from todoboard.client.connect import SETUPS
+from todoboard.client.connection import own_command
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    title: str
+    explanation: str
+    command: str
+
+
+@dataclass(frozen=True, slots=True)
+class FirstSteps:
+    """What an empty board teaches."""
+
+    projects: list[Project]
+    on_the_server: list[Suggestion]
+
+
+@dataclass(frozen=True, slots=True)
+class MachineSetup:
+    """For a machine that has nothing yet."""
+
+    origin: str
+    key: str
+
+    @property
+    def install(self) -> str:
+        return shlex.join(
+            ["uv", "tool", "install", "--reinstall", self.origin + reverse("wheel", args=[client_wheel.file_name()])]
+        )
+
+    @property
+    def connect(self) -> dict[str, str]:
+        """By the agent's title."""
+        return {
+            setup.title: shlex.join(["todoboard", "connect", agent, "--url", self.origin, "--key", self.key])
+            for agent, setup in SETUPS.items()
+        }
+
+    @property
+    def is_for_this_machine_only(self) -> bool:
+        return not settings.CONFIG.public_url
+
+
+def local_command() -> str:
+    """How to run todoboard against this very data folder."""
+    chosen = f"TODOBOARD_DATA={shlex.quote(str(settings.CONFIG.data))} " if os.environ.get("TODOBOARD_DATA") else ""
+    return chosen + own_command()
+
+
+def first_steps(user: User, projects: Sequence[Project], origin: str) -> FirstSteps:
+    """On a shared server, only the person who set it up is likely to have a shell there."""
+    real = [project for project in projects if not project.is_demo]
+    if not real or (settings.CONFIG.public_url and user != first_owner()):
+        return FirstSteps(real, [])
+    project = next((project for project in real if project.name == Project.DEFAULT_NAME), real[0])
+    return FirstSteps(real, _on_the_server(user, project.name, origin))
+
+
+def _on_the_server(user: User, project: str, origin: str) -> list[Suggestion]:
+    todoboard = local_command()
+    key = f"{todoboard} key create --scope write {shlex.join(['--project', project, '--user', user.username])}"
+    todos = [{"content": "Start todoboard", "status": "completed"}, {"content": "Connect an agent"}]
+    body = orjson.dumps({"session": f"hello-{user.username}", "title": "My first card", "todos": todos}).decode()
+    return [
+        Suggestion(
+            "Watch an agent live",
+            "Also for codex, opencode and gemini-cli. It says what it changes, and disconnect undoes it.",
+            f"{todoboard} connect claude-code",
+        ),
+        Suggestion("Bring in past sessions", "Reads this machine's agent folders.", f"{todoboard} import"),
+        Suggestion(
+            "Report from any program",
+            "One request makes a card, and it appears here at once.",
+            f'curl {origin}/api/v1/todo_write \\\n  -H "Authorization: Bearer $({key})" \\\n  -d {shlex.quote(body)}',
+        ),
+        Suggestion(
+            "Look around first",
+            "Stop the server and start it like this, to see a dozen scripted agents at work.",
+            f"{todoboard} serve --demo --port {settings.CONFIG.port}",
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""What is kept out of the logs: redaction patterns and erased content. Erasing is in `sessions.actions`."""

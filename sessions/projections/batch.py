@@ -1,0 +1,54 @@
+"""What the stages of one projection hand to each other."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sessions.models import AgentSession, Finding, LogEvent, ToolCall
+from todoboard.events.calls import Call
+from todoboard.events.types import Event
+from todoboard.plans.plan import Outcome, Plan
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedEvent:
+    record: LogEvent
+    event: Event
+
+
+@dataclass(slots=True)
+class MergedCall:
+    row: ToolCall
+    call: Call
+    changed_from: datetime
+    """The earlier of its start now and its start before this batch."""
+    outcome: Outcome | None = None
+    """What it did to the plan, for a todo call."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fold:
+    """Todo calls applied in order on top of `base`."""
+
+    session: AgentSession
+    base: Plan
+    outcomes: list[tuple[ToolCall, Outcome]]
+    replaces_revisions: bool
+    folded_until: datetime | None
+    """The time of the latest todo call that had been folded before these."""
+
+
+@dataclass
+class Batch:
+    events: list[LoggedEvent] = field(default_factory=list)
+    sessions: dict[tuple[int, str], AgentSession] = field(default_factory=dict)
+    """Each agent that the events concern, and its parent, by top-level session and agent name."""
+    calls: dict[tuple[int, str], MergedCall] = field(default_factory=dict)
+    """By the calling agent's session and the call id."""
+    folds: list[Fold] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """Those that this batch made, or made again."""
+    is_replay: bool = True
+    """False only for events that have just arrived. A replay notifies nobody."""
+
+    def agent_of(self, logged: LoggedEvent) -> AgentSession:
+        return self.sessions[logged.record.session_id, logged.record.agent]

@@ -1,0 +1,76 @@
+"""Project call events onto one row per call."""
+
+from collections import defaultdict
+
+from sessions.db.bulk import save_rows
+from sessions.models import AgentSession, ToolCall
+from sessions.projections.batch import Batch, MergedCall
+from sessions.projections.check_tables import tables_of
+from sessions.queries.calls import calls_by_id, logged_events
+from todoboard.audit.calls.reducing import facts_of
+from todoboard.audit.checks.tables import Tables
+from todoboard.events.calls import Call, merge_call
+from todoboard.events.headline import headline
+from todoboard.events.types import CallEvent
+from todoboard.plans.fold import concerns_plan
+
+
+def merge(batch: Batch) -> None:
+    news: dict[tuple[int, str], list[CallEvent]] = defaultdict(list)
+    rows: dict[tuple[int, str], ToolCall] = {}
+    call_ids = defaultdict(set)
+    for logged in batch.events:
+        agent, event = batch.agent_of(logged), logged.event
+        if isinstance(event, CallEvent) and agent.summary.counts(event):
+            key = (agent.pk, event.call_id)
+            if key not in rows:
+                rows[key] = ToolCall(
+                    session=agent,
+                    root_id=agent.root_id,
+                    project_id=agent.project_id,
+                    call_id=event.call_id,
+                    seq=logged.record.seq,
+                )
+            news[key].append(event)
+            call_ids[agent.pk].add(event.call_id)
+
+    known = calls_by_id(call_ids)
+    for row in known:
+        key = (row.session_id, row.call_id)
+        row.session = rows[key].session
+        rows[key] = row
+    everything = news | logged_events(known)
+    tables = tables_of({row.project_id for row in rows.values()})
+    for key, row in rows.items():
+        batch.calls[key] = _describe(row, merge_call(everything[key]), tables[row.project_id])
+
+
+def save(batch: Batch) -> None:
+    save_rows(ToolCall, [merged.row for merged in batch.calls.values()])
+
+
+def outcome_of(call: Call) -> ToolCall.Outcome:
+    if not call.finished:
+        return ToolCall.Outcome.RUNNING
+    return ToolCall.Outcome.FAILED if call.failed else ToolCall.Outcome.OK
+
+
+def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
+    changed_from = min(call.started_at, row.started_at) if row.pk else call.started_at
+    row.session.call_count += bool(call.tool) - bool(row.tool)  # A result counts once its call is known.
+    row.tool = call.tool
+    row.headline = headline(call.input)
+    row.started_at = call.started_at
+    row.finished_at = call.finished_at
+    row.exit_code = call.exit_code
+    row.outcome = outcome_of(call)
+    row.facts = facts_of(call, tables)
+    row.facts_json = row.facts.model_dump_json(exclude_defaults=True)
+    # Once a todo call, always one: a fold that used it must see it again.
+    if row.plan_of_id is None and concerns_plan(call):
+        row.plan_of = _list_holder(row.session, call)
+    return MergedCall(row, call, changed_from)
+
+
+def _list_holder(agent: AgentSession, call: Call) -> AgentSession:
+    return agent.root if call.parent_list else agent

@@ -1,0 +1,69 @@
+"""Project each agent's labels, state and times onto its session's row."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from sessions.db.bulk import candidates, insert_rows, save_rows
+from sessions.db.prepared import prepared
+from sessions.models import AgentSession
+from sessions.projections.batch import Batch
+from todoboard.events.summary import Summary
+
+
+def add_events(batch: Batch) -> set[AgentSession]:
+    """Returns the top-level sessions in which a feed has just overruled events that counted until now."""
+    _load_agents(batch)
+    unanswered = {agent: agent.summary.awaited_channels - agent.summary.channels for agent in batch.sessions.values()}
+    for logged in batch.events:
+        agent = batch.agent_of(logged)
+        agent.summary.add(logged.event)
+        if agent.parent:
+            agent.parent.summary.widen(logged.record.at)
+    return {agent.root for agent, awaited in unanswered.items() if awaited & agent.summary.channels}
+
+
+def save(batch: Batch) -> None:
+    for session in batch.sessions.values():
+        _copy_to_columns(session, session.summary)
+    save_rows(AgentSession, batch.sessions.values())
+
+
+def _load_agents(batch: Batch) -> None:
+    names = defaultdict(set)
+    for logged in batch.events:
+        batch.sessions[logged.record.session_id, ""] = logged.record.session
+        if logged.record.agent:
+            names[logged.record.session_id].add(logged.record.agent)
+    stored = {(row.parent_id, row.agent): row for row in candidates(_subagents, names)}
+    new = []
+    for parent_id, agents in names.items():
+        parent = batch.sessions[parent_id, ""]
+        for name in sorted(agents):
+            if (child := stored.get((parent_id, name))) is None:
+                child = AgentSession(
+                    uid=uuid.uuid5(parent.uid, name), project_id=parent.project_id, name=parent.name, agent=name
+                )
+                new.append(child)
+            child.parent, child.owner = parent, parent.owner
+            batch.sessions[parent_id, name] = child
+    insert_rows(AgentSession, new)
+
+
+@prepared
+def _subagents(parents: Collection[int], names: Collection[str]) -> QuerySet[AgentSession]:
+    return AgentSession.objects.filter(parent__in=parents, agent__in=names)
+
+
+def _copy_to_columns(session: AgentSession, summary: Summary) -> None:
+    session.summary_data = summary.model_dump(mode="json", exclude_defaults=True)
+    session.title = summary.title
+    session.source = summary.label("source")
+    session.repository = summary.repository
+    session.branch = summary.label("branch")
+    session.person = session.owner.username if session.owner else summary.label("user")
+    session.state = summary.state
+    session.started_at = summary.started_at or session.started_at
+    session.updated_at = summary.updated_at or session.updated_at

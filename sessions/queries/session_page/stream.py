@@ -1,0 +1,217 @@
+"""A run of one agent's messages, calls and subagents, in order."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+from zlib import crc32
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from sessions.models import AgentSession, FileChange, Message, ToolCall
+from sessions.queries.audit import calls_of
+from sessions.queries.session_page.family import Family
+from sessions.queries.session_page.files import changes_of
+from sessions.queries.session_page.positions import END, START, Position, Span
+from todoboard.audit.runs import Run, runs_in
+from todoboard.audit.timeline import CallRecord
+from todoboard.events.types import MarkerEvent, MessageEvent
+
+ITEMS = 100
+PROBLEMS = (ToolCall.Outcome.FAILED, ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
+
+# In characters and lines.
+_PREVIEWS = {"user": (1_200, 14), "assistant": (2_500, 24)}
+_SHORT_PREVIEW = (300, 4)
+
+
+@dataclass
+class Said:
+    template: ClassVar[str] = "session/message.html"
+
+    message: Message
+    text: str = ""
+    is_withheld: bool = False
+    is_erased: bool = False
+
+    @property
+    def position(self) -> Position:
+        return Position(self.message.at, self.message.seq)
+
+    @property
+    def speaker(self) -> str:
+        if self.message.is_marker or not self.message.is_landmark:
+            return self.message.get_kind_display()
+        agent = self.message.session
+        return "Task" if agent.parent_id else agent.person or "Prompt"
+
+    @property
+    def preview(self) -> str:
+        """The first lines. Less of what a program put in, such as the summary after a compaction."""
+        chars, lines = _PREVIEWS.get(self.message.kind, _SHORT_PREVIEW)
+        if len(self.text) <= chars * 1.5 and self.text.count("\n") <= lines * 1.5:
+            return self.text
+        head = "\n".join(self.text[:chars].split("\n")[:lines])
+        return head[: max(head.rfind("\n"), len(head) * 2 // 3)].rstrip() + " …"
+
+    @property
+    def is_long(self) -> bool:
+        return self.preview is not self.text
+
+
+@dataclass
+class Called:
+    template: ClassVar[str] = "session/called.html"
+
+    row: ToolCall
+    added: int = 0
+    removed: int = 0
+    run: Run | None = None
+    """The check that it ran; of several, one that failed."""
+    subagents: Sequence[AgentSession] = ()
+
+    @property
+    def position(self) -> Position:
+        return Position(self.row.started_at, self.row.seq)
+
+
+@dataclass
+class Started:
+    """A subagent that no known call started."""
+
+    template: ClassVar[str] = "session/started.html"
+
+    agent: AgentSession
+
+    @property
+    def position(self) -> Position:
+        return Position(self.agent.started_at, 0)
+
+
+Item = Said | Called | Started
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Which items are meant. Its URL serves the first of them, or with `backwards` the last."""
+
+    session: AgentSession
+    span: Span = field(default_factory=Span)
+    only: str = ""
+    """`calls` or `failed`, which leave out messages and take in subagents' calls."""
+    file: str = ""
+    backwards: bool = False
+
+    def get_absolute_url(self) -> str:
+        after, until = self.span
+        query = {"after": after != START and str(after), "until": until != END and str(until)}
+        query |= {"only": self.only, "file": self.file, "backwards": self.backwards and "1"}
+        given = {name: value for name, value in query.items() if value}
+        return f"{reverse('stream', args=[self.session.uid])}?{urlencode(given)}"
+
+    @property
+    def id_suffix(self) -> str:
+        """A call that changed two files is on the page twice."""
+        return self.file and f"-{crc32(self.file.encode()):x}"
+
+    def calls(self) -> QuerySet[ToolCall]:
+        calls = calls_of(self.session) if self.only else self.session.calls.all()
+        if self.only == "failed":
+            calls = calls.filter(outcome__in=PROBLEMS)
+        if self.file:
+            calls = calls.filter(pk__in=changes_of(self.session).filter(name=self.file).values("call"))
+        return calls.filter(self.span.condition("started_at"))
+
+    def messages(self) -> QuerySet[Message]:
+        return Message.objects.none() if self.only else self.session.messages.filter(self.span.condition("at"))
+
+    def start_for(self, position: Position, lead: int) -> Position:
+        """Where to read from, so that `lead` items come before the one at a position."""
+        before = replace(self, span=Span(self.span.after, min(position, self.span.until)))
+        calls = before.calls().order_by("-started_at", "-seq").values_list("started_at", "seq")
+        messages = before.messages().order_by("-at", "-seq").values_list("at", "seq")
+        found = sorted([*calls[: lead + 2], *messages[: lead + 2]], reverse=True)
+        return Position(*found[lead + 1]) if len(found) > lead + 1 else self.span.after
+
+
+@dataclass(frozen=True)
+class Chunk:
+    items: list[Item]
+    start: Position
+    earlier: Stream | None
+    later: Stream | None
+    id_suffix: str
+
+
+def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk:
+    """`start` skips the stream's first items, and leaves them for the reader to ask for."""
+    after, until = stream.span
+    start = start if start and after < start <= until else after
+    items = _first_items(replace(stream, span=Span(start, until)), family)
+    has_more, items = len(items) > ITEMS, sorted(items[:ITEMS], key=lambda item: item.position)
+    if has_more and stream.backwards:
+        start = items[0].position.just_before
+    add_texts(stream.session, [item for item in items if isinstance(item, Said)])
+    _describe_calls([item for item in items if isinstance(item, Called)], family, nest=not stream.only)
+    return Chunk(
+        without_repeats(items),
+        start,
+        replace(stream, span=Span(after, start), backwards=True) if start != after else None,
+        replace(stream, span=Span(items[-1].position, until)) if has_more and not stream.backwards else None,
+        stream.id_suffix,
+    )
+
+
+def add_texts(session: AgentSession, items: Sequence[Said]) -> None:
+    records = {record.seq: record for record in session.root.log.filter(seq__in=[i.message.seq for i in items])}
+    for item in items:
+        record = records[item.message.seq]
+        event = record.as_event(session.name)
+        item.message.session = session
+        item.text = (event.text or "") if isinstance(event, MessageEvent | MarkerEvent) else ""
+        item.is_withheld = isinstance(event, MessageEvent) and event.withheld
+        item.is_erased = record.is_erased
+
+
+def without_repeats(items: Iterable[Item]) -> list[Item]:
+    kept: list[Item] = []
+    for item in items:
+        if not (kept and is_repeat(item, kept[-1])):
+            kept.append(item)
+    return kept
+
+
+def is_repeat(item: object, previous: object) -> bool:
+    """Hooks and transcripts both mark a resume, and share no id by which to merge the two."""
+    if not (isinstance(item, Said) and isinstance(previous, Said) and item.message.is_marker):
+        return False
+    return item.message.kind == previous.message.kind and item.text in ("", previous.text)
+
+
+def _first_items(stream: Stream, family: Family) -> list[Item]:
+    sign = "-" if stream.backwards else ""
+    items: list[Item] = [
+        *map(Called, stream.calls().order_by(f"{sign}started_at", f"{sign}seq")[: ITEMS + 1]),
+        *map(Said, stream.messages().order_by(f"{sign}at", f"{sign}seq")[: ITEMS + 1]),
+    ]
+    if not stream.only and stream.session.parent_id is None:
+        items += [item for item in map(Started, family.unclaimed) if stream.span.holds(item.position)]
+    return sorted(items, key=lambda item: item.position, reverse=stream.backwards)
+
+
+def _describe_calls(items: Sequence[Called], family: Family, *, nest: bool) -> None:
+    by_pk = {item.row.pk: item for item in items}
+    records: dict[int, list[CallRecord]] = defaultdict(list)
+    for item in items:
+        row = item.row
+        row.session = family.member(row.session_id)
+        item.subagents = family.started_by(row) if nest else ()
+        records[row.session_id].append(CallRecord(str(row.pk), row.tool, row.headline, row.started_at, row.facts))
+    for run in (run for own in records.values() for run in runs_in(own) if run.result != "unknown"):
+        item = by_pk[int(run.record.call_id)]
+        item.run = item.run if item.run and item.run.result == "failed" else run
+    for change in FileChange.objects.filter(call__in=[pk for pk, item in by_pk.items() if item.row.facts.files]):
+        by_pk[change.call_id].added += change.added
+        by_pk[change.call_id].removed += change.removed

@@ -1,0 +1,110 @@
+"""Erasure, retention and redaction patterns, which are for owners."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from sessions import access
+from sessions.actions import erasure
+from sessions.actions.policy import set_patterns, set_retention
+from sessions.forms.erasure import ChoiceForm, ErasureForm, EventsErasureForm, PatternsForm, RetentionForm
+from sessions.models import AgentSession, LogEvent, Membership, Policy
+from sessions.privacy import copies
+from sessions.queries.log import Line
+from sessions.views.log import visible_session
+
+_LINES_SHOWN = 100
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def erase_events(request: HttpRequest, uid: UUID) -> HttpResponse:
+    """A text to find is posted, so that a secret gets into no address and no access log."""
+    session = _owned_session(request, uid)
+    form = EventsErasureForm(request.POST if "positions" in request.POST else None)
+    choice = ChoiceForm(request.POST or {name: request.GET.get(name) for name in ("seq", "call")})
+    if form.is_valid():
+        positions, reason = form.cleaned_data["positions"], form.cleaned_data["reason"]
+        erased = erasure.erase_events(session, positions, access.signed_in(request), reason)
+        return _erased(request, session.project_id, session=session.root, count=len(erased))
+    if form.is_bound:
+        chosen = list(copies.erasable(session).filter(seq__in=form.cleaned_data.get("positions", ())))
+    else:
+        chosen = _chosen(session, choice)
+        form.initial["positions"] = ",".join(str(record.seq) for record in chosen)
+    records = copies.with_copies(session, chosen)
+    return render(
+        request,
+        "log/erase_events.html",
+        {
+            "session": session.root,
+            "choice": choice,
+            "asked": choice.is_valid() and any(choice.cleaned_data.values()),
+            "form": form,
+            "count": len(records),
+            "lines": [Line(record) for record in records[:_LINES_SHOWN]],
+        },
+    )
+
+
+@require_http_methods(["GET", "POST"])
+def erase_session(request: HttpRequest, uid: UUID) -> HttpResponse:
+    root = _owned_session(request, uid).root
+    form = ErasureForm(request.POST or None)
+    if form.is_valid():
+        erasure.erase_session(root, access.signed_in(request), form.cleaned_data["reason"])
+        return _erased(request, root.project_id)
+    return render(request, "log/erase_session.html", {"session": root, "form": form})
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def policy(request: HttpRequest, pk: int) -> HttpResponse:
+    user = access.signed_in(request)
+    project = access.project_or_404(user, pk, Membership.Role.OWNER)
+    current = Policy.objects.filter(project=project).first() or Policy()
+    retention = RetentionForm(
+        request.POST if "days" in request.POST else None, initial={"days": current.retention_days}
+    )
+    patterns = PatternsForm(
+        request.POST if "patterns" in request.POST else None, initial={"patterns": current.patterns}
+    )
+    context = {"project": project, "retention": retention, "patterns": patterns}
+    if patterns.is_valid():
+        set_patterns(project, patterns.cleaned_data["patterns"], user)
+        messages.success(request, "Saved. The patterns apply to every event from now on.")
+        return redirect(request.path)
+    if retention.is_valid():
+        days = retention.cleaned_data["days"]
+        if days and "confirmed" not in request.POST:
+            expiring = erasure.expired_sessions(project.pk, days).count()
+            return render(request, "log/confirm_retention.html", context | {"days": days, "expiring": expiring})
+        set_retention(project, days, user)
+        messages.success(request, "Retention is on." if days else "Retention is off.")
+        return redirect(request.path)
+    return render(request, "log/policy.html", context)
+
+
+def _owned_session(request: HttpRequest, uid: UUID) -> AgentSession:
+    session = visible_session(request, uid)
+    if not access.has_role(access.signed_in(request), session.project, Membership.Role.OWNER):
+        raise PermissionDenied
+    return session
+
+
+def _erased(request: HttpRequest, project_id: int, **context: object) -> HttpResponse:
+    return render(request, "log/erased.html", {"project_id": project_id, "scrubbed": erasure.scrub(), **context})
+
+
+def _chosen(session: AgentSession, choice: ChoiceForm) -> list[LogEvent]:
+    asked = choice.cleaned_data if choice.is_valid() else {}
+    if asked.get("text"):
+        return list(copies.holding(session, asked["text"]))
+    if asked.get("call"):
+        return list(copies.erasable(session).filter(agent=session.agent, call_id=asked["call"]))
+    return list(copies.erasable(session).filter(seq=asked["seq"])) if asked.get("seq") else []

@@ -1,0 +1,1 @@
+"""What one tool call did, read from its input and its result."""

@@ -1,0 +1,100 @@
+"""Reads how a call ended, where the agent says so only in the text of its result."""
+
+import hashlib
+import re
+
+from todoboard.audit.calls.arguments import fields_of
+from todoboard.audit.checks.outputs import plain_lines
+from todoboard.events.calls import Call
+
+_HEADER_CHARS = 400
+_STATED_CODE = re.compile(
+    r"\A(?:Error: )?Exit code:? (-?\d{1,9})\b|^Process exited with code (-?\d{1,9})$"
+    r"|<exit_code>(-?\d{1,9})</exit_code>",
+    re.MULTILINE,
+)
+_TRAILING_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
+_ECHOED_CODE = re.compile(r"(?i)(?:[\w -]*(?:exit|status|rc|code|result)[\w ]*?[:= ] *)?(\d{1,3})[ =-]*")
+_LEFT_RUNNING = re.compile(
+    r"Process running with session ID (\w+)|(?:in background with|backgrounded by user with|background \() ?ID: (\w+)"
+)
+_PRINTED_PROCESS = re.compile(r"(?i)^session[_ ]?id\W{1,3}(\d+)\s*\Z", re.MULTILINE)
+_NEVER_RAN = re.compile(
+    r"(?i)\s*+(?:<tool_use_error>|(?:the )?user (?:doesn't want|rejected|denied|declined)|pretooluse|failed to parse f"
+    r"|permission (?:to use|for this|denied by)|(?:exec command|patch) rejected|this command requires approval"
+    r"|(?:tool )?(?:call|execution) (?:was )?(?:denied|cancelled|blocked)|claude requested permissions)"
+)
+_CUT_SHORT = re.compile(r"(?i)^(?:command timed out|\[request interrupted|aborted|interrupted by user)", re.MULTILINE)
+_SIGNALLED = frozenset({124, 130, 137, 143, -1, -2, -9, -15})
+_COULD_NOT_START = re.compile(
+    r"(?i)command not found|: not found$|is not recognized as|(?:unrecognized|unexpected|unknown|no such) "
+    r"(?:sub)?(?:command|argument|option|flag)|missing script|script not found|no rule to make target|no task \S+ found"
+    r"|no module named '?(?:pytest|mypy|ruff)\b|does not contain recipe|failed to spawn"
+    r"|no tests ran|no tests? (?:files )?found|no (?:library|test) targets? (?:found|named)|^\d+ deselected in "
+    r"|did not match any packages|(?:does not|none of the selected packages) contains? (?:this|these) feature"
+    r"|could not find `Cargo.toml`|\b(?:ba|z)?sh:.*no such file or directory|can't open file"
+)
+_VARYING = re.compile(
+    r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE
+)
+_BOILERPLATE = re.compile(r"(?i)exit code|chunk id|wall time|process exited|original token|output:$|\W*$")
+_COMPLAINT = re.compile(r"(?i)error|fail|refused|denied|not found|cannot|unable|no such|timed? ?out")
+_COMPLAINT_CHARS = 120
+
+
+def exit_code_of(call: Call) -> int | None:
+    """1 stands for an error whose code was not given."""
+    code = call.exit_code
+    if code is None:
+        stated = _STATED_CODE.search(call.output[:_HEADER_CHARS].partition("\nOutput:")[0])
+        if stated := stated or _TRAILING_CODE.search(call.output[-_HEADER_CHARS:]):
+            code = int(stated[stated.lastindex or 0])
+    return (code or 1) if call.is_error else code
+
+
+def echoed_code(call: Call) -> int | None:
+    """What `echo $?` printed."""
+    lines = plain_lines(call.output[-_HEADER_CHARS:])
+    echoed = _ECHOED_CODE.fullmatch(lines[-1]) if lines else None
+    return int(echoed[1]) if echoed else None
+
+
+def process_left_running(call: Call) -> str | None:
+    left = _LEFT_RUNNING.search(call.output[:_HEADER_CHARS]) or _PRINTED_PROCESS.search(call.output[-_HEADER_CHARS:])
+    return left[left.lastindex or 0] if left else None
+
+
+def is_in_background(call: Call) -> bool:
+    fields = fields_of(call)
+    return any(fields.get(name) is True for name in ("run_in_background", "is_background", "isBackground"))
+
+
+def never_ran(call: Call) -> bool:
+    """A person, a hook or the agent's own client turned the call down."""
+    return call.exit_code is None and bool(_NEVER_RAN.match(call.output))
+
+
+def was_cut_short(call: Call, code: int | None) -> bool:
+    return code in _SIGNALLED or (bool(code) and bool(_CUT_SHORT.search(call.output[:_HEADER_CHARS])))
+
+
+def could_not_start(call: Call) -> bool:
+    """The command was mistyped or its program is missing, which says nothing about the code."""
+    return len(call.output) < _HEADER_CHARS * 3 and any(map(_COULD_NOT_START.search, plain_lines(call.output)))
+
+
+def manner_of_failure(call: Call) -> str:
+    """Equal for two failures that differ only in times, addresses and the like."""
+    return digest(f"{call.exit_code}\n{_VARYING.sub('', call.output[-4000:])}")
+
+
+def complaint_of(call: Call) -> str:
+    """The line that best says what went wrong."""
+    lines = [
+        re.sub("</?tool_use_error>", "", line) for line in plain_lines(call.output) if not _BOILERPLATE.match(line)
+    ]
+    return next(filter(_COMPLAINT.search, lines), lines[-1] if lines else "")[:_COMPLAINT_CHARS]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""The audit in memory, with no server and no database, for `todoboard check`."""

@@ -1,0 +1,166 @@
+"""Projects events into sessions in memory, from the same parts as the server and with the same result."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+
+from todoboard.audit.calls.reducing import facts_of
+from todoboard.audit.checks.tables import Tables
+from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
+from todoboard.audit.judging import judge
+from todoboard.audit.report import Report
+from todoboard.audit.rules import left_open, stuck
+from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, has_complete_feed
+from todoboard.events.calls import Call, merge_call
+from todoboard.events.headline import headline
+from todoboard.events.payloads import payload_of, source_id_of
+from todoboard.events.summary import Summary
+from todoboard.events.timing import after, time_of
+from todoboard.events.types import CallEvent, Event, MessageEvent, StateEvent, ToolCallEvent, ToolResultEvent
+from todoboard.plans.fold import apply_call, concerns_plan
+from todoboard.plans.plan import Plan, Step
+
+
+@dataclass(frozen=True)
+class MemoryTimeline:
+    records: Sequence[CallRecord]
+    """Oldest first."""
+    prompts: Sequence[MessageEvent] = ()
+    reports_calls: bool = True
+
+    def calls_until(self, moment: datetime) -> Iterator[CallRecord]:
+        end = bisect_right(self.records, moment, key=lambda record: record.at)
+        return (self.records[place] for place in reversed(range(end)))
+
+    def prompts_between(self, start: datetime, end: datetime) -> list[str]:
+        return [prompt.text for prompt in self.prompts if start < time_of(prompt) <= end][-MAX_PROMPTS:]
+
+
+@dataclass(frozen=True)
+class Audited:
+    """One agent, audited."""
+
+    summary: SessionSummary
+    report: Report
+    subagents: list["Audited"]
+
+    def document(self) -> SessionDocument:
+        return self.report.document(self.summary, (subagent.document() for subagent in self.subagents))
+
+
+@dataclass
+class _Agent:
+    summary: Summary = field(default_factory=Summary)
+    prompts: list[MessageEvent] = field(default_factory=list)
+    plan: Plan = field(default_factory=Plan)
+    steps: dict[str, Step] = field(default_factory=dict)
+
+
+class Replay:
+    """One session. Add all its events, in any order and with any repetition, then audit it."""
+
+    def __init__(self, name: str, tables: Tables) -> None:
+        self.name = name
+        self._tables = tables
+        self._agents: dict[str, _Agent] = defaultdict(_Agent, {"": _Agent()})
+        self._call_events: list[ToolCallEvent | ToolResultEvent] = []
+        self._seen: set[tuple[str, str, str]] = set()
+        self._received_at: datetime | None = None
+        self._problems: dict[tuple[str, str], str] = {}
+
+    def add(self, event: Event) -> None:
+        name, source_id = event.agent or "", event.id or source_id_of(event, payload_of(event))
+        if source_id and (name, event.feed, source_id) in self._seen:
+            return
+        self._seen.add((name, event.feed, source_id))
+        self._received_at = after(self._received_at, datetime.now(UTC))
+        if event.at is None or event.id is None:
+            event = event.model_copy(update={"at": event.at or self._received_at, "id": source_id or None})
+        self._agents[name].summary.add(event)
+        self._agents[""].summary.widen(time_of(event))
+        if isinstance(event, CallEvent):
+            self._call_events.append(event)
+        elif isinstance(event, MessageEvent) and event.role == "user" and (event.text.strip() or event.withheld):
+            self._agents[name].prompts.append(event)
+
+    def end(self) -> None:
+        """Take the session as over, whatever its events say."""
+        last = self._agents[""].summary.updated_at
+        self.add(StateEvent(session=self.name, state="ended", at=last))
+
+    @cached_property
+    def audited(self) -> Audited:
+        self._fold()
+        names = sorted(filter(None, self._agents), key=lambda name: (self._agents[name].summary.started_at, name))
+        return self._audit("", [self._audit(name, []) for name in names])
+
+    @cached_property
+    def _calls(self) -> list[tuple[str, Call]]:
+        """With each caller's name, in order of their start, and then of arrival."""
+        events = defaultdict(list)
+        for event in self._call_events:
+            if self._agents[event.agent or ""].summary.counts(event):
+                events[event.agent or "", event.call_id].append(event)
+        calls = [(name, merge_call(of_call)) for (name, _), of_call in events.items()]
+        return sorted(calls, key=lambda pair: pair[1].started_at)
+
+    def _fold(self) -> None:
+        for name, call in self._calls:
+            if concerns_plan(call):
+                holder = self._agents["" if call.parent_list else name]
+                outcome = apply_call(holder.plan, call)
+                holder.plan = outcome.plan
+                holder.steps |= {step.id: step for step in outcome.plan.steps}
+                if outcome.effect in {"refused", "unreadable"}:
+                    self._problems[name, call.call_id] = outcome.note
+
+    def _audit(self, name: str, subagents: list[Audited]) -> Audited:
+        agent = self._agents[name]
+        calls = [(caller, call) for caller, call in self._calls if name in ("", caller)]
+        records = [self._record(call, caller, name) for caller, call in calls]
+        prompts = sorted(filter(agent.summary.counts, agent.prompts), key=time_of)
+        reports_calls = has_complete_feed(agent.summary) or any(record.is_work for record in records)
+        timeline = MemoryTimeline(records, prompts, reports_calls)
+        own = [(call, record) for (caller, call), record in zip(calls, records, strict=True) if caller == name]
+        found = [
+            stuck.find([record for call, record in reversed(own) if call.finished]),
+            None if name else left_open.find(agent.plan, agent.summary.state),
+        ]
+        steps = sorted(agent.steps.values(), key=lambda step: step.number)
+        judgements = {step.id: judge(step, timeline) for step in steps}
+        report = Report(agent.plan, steps, judgements, [finding for finding in found if finding], records)
+        return Audited(self._summary(name, sum(bool(call.tool) for call, _ in own)), report, subagents)
+
+    def _record(self, call: Call, caller: str, reader: str) -> CallRecord:
+        problem = self._problems.get((caller, call.call_id), "")
+        facts = facts_of(call, self._tables)
+        return CallRecord(
+            call.call_id, call.tool, headline(call.input), call.started_at, facts, caller != reader, problem
+        )
+
+    def _summary(self, name: str, tool_calls: int) -> SessionSummary:
+        own, root, now = self._agents[name].summary, self._agents[""].summary, datetime.now(UTC)
+        state = "ended" if root.state == "ended" else own.state
+        wait = own.declared if state == "waiting" else None
+        return SessionSummary(
+            id=f"{self.name}/{name}" if name else self.name,
+            session=self.name,
+            agent=name or None,
+            url=None,
+            source=own.label("source") or root.label("source") or None,
+            title=own.title or None,
+            project=None,
+            repository=own.repository or root.repository or None,
+            branch=own.label("branch") or root.label("branch") or None,
+            model=own.label("model") or None,
+            person=root.label("user") or None,
+            started_at=own.started_at or now,
+            updated_at=own.updated_at or now,
+            state=state,
+            waiting=WaitDocument(kind=wait.kind, reason=wait.reason, since=wait.at) if wait else None,
+            revision=self._agents[name].plan.revision,
+            tool_calls=tool_calls,
+        )

@@ -1,0 +1,87 @@
+"""An audited session as a checklist for the terminal."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from todoboard.audit.findings import Finding, counted
+from todoboard.audit.report import Report, StepReport
+from todoboard.check.replay import Audited
+
+_EVIDENCE_SHOWN = 3
+_MARKS = {"pending": "[ ]", "in_progress": "[>]", "blocked": "[!]", "completed": "[x]", "cancelled": "[-]"}
+_VERDICT_STYLES = {"proved": "green", "unsupported": "red", "contradicted": "red"}
+# What agents wrote must not move the cursor, retitle the window or reverse the text.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(_CONTROLS.sub("\ufffd", " ".join(text.split())), style)
+
+
+def checklist(audited: Audited) -> Iterator[RenderableType]:
+    summary, report = audited.summary, audited.report
+    name = f"Subagent {summary.title or summary.agent}" if summary.agent else summary.title or summary.session
+    about = [summary.repository, summary.source, summary.state, counted(summary.tool_calls, "call"), summary.id]
+    yield plain(name, "bold")
+    yield plain(" · ".join(filter(None, about)), "dim")
+    yield _indented(_steps(report) if report.steps else plain("No plan.", "dim"))
+    for finding in (*report.findings, *report.notices):
+        yield Text()
+        yield from map(_indented, _finding(finding, report))
+    yield Text()
+    for subagent in audited.subagents:
+        if subagent.report.steps or subagent.report.findings:
+            yield from map(_indented, checklist(subagent))
+
+
+def _steps(report: Report) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    for _ in range(3):
+        table.add_column(overflow="fold")
+    for each in report.steps.values():
+        step = each.step
+        if step.departure == "absorbed":
+            continue
+        verdict = "" if step.dropped else (each.verdict or "").replace("_", " ")
+        style = "red" if each.badge == "dropped" else _VERDICT_STYLES.get(each.verdict or "", "dim")
+        table.add_row(
+            Text(_MARKS[step.status], style),
+            plain(step.content[:200], "strike" if step.dropped else ""),
+            plain(": ".join(filter(None, [verdict, each.badge])), style),
+            plain(" · ".join(_effort(each)), "dim"),
+        )
+    return table
+
+
+def _effort(step: StepReport) -> Iterator[str]:
+    if step.calls:
+        yield counted(len(step.calls), "call")
+    if step.files:
+        yield counted(len(step.files), "file")
+    if step.calls and step.duration:
+        yield _span(step.duration)
+
+
+def _finding(finding: Finding, report: Report) -> Iterator[RenderableType]:
+    label = f"Notice: {finding.title}" if finding.is_notice else finding.title
+    yield plain(label, "yellow" if finding.is_notice else "bold red") + Text(f" ({finding.kind})", "dim")
+    yield plain(finding.message)
+    for record in [record for record in report.records if record.call_id in finding.evidence][-_EVIDENCE_SHOWN:]:
+        gist = record.headline if record.is_work else ""
+        yield _indented(plain(f"{record.at.astimezone():%H:%M:%S} {record.tool} {gist} ({record.call_id})", "dim"))
+
+
+def _indented(part: RenderableType) -> RenderableType:
+    return Padding(part, (0, 0, 0, 2), expand=False)
+
+
+def _span(length: timedelta) -> str:
+    seconds = int(length.total_seconds())
+    return f"{seconds} s" if seconds < 60 else f"{seconds // 60} min"

@@ -1,0 +1,18 @@
+"""Writes the changed files, and says what changed."""
+
+from collections.abc import Iterable, Iterator
+
+from todoboard.client.connect.files import SettingsFile
+
+
+def apply(files: Iterable[SettingsFile], *, dry_run: bool) -> Iterator[str]:
+    for file in files:
+        if not file.changes:
+            continue
+        backup = None if dry_run else file.save()
+        yield f"{'Would change' if dry_run else 'Changed'} {file.path}:"
+        yield from (f"  - {change}" for change in file.changes)
+        if file.loses_comments:
+            yield "  Its comments are kept in the backup only."
+        if backup:
+            yield f"  The old file is {backup}."

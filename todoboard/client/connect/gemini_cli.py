@@ -1,0 +1,38 @@
+from pathlib import Path
+
+from todoboard.client.connect.files import JsonFile, SettingsFile
+from todoboard.client.connect.hook_table import Hook
+from todoboard.client.connect.hooked import HookedSetup
+from todoboard.client.connect.mcp_entry import McpEntry
+from todoboard.client.connect.setup import folder_from
+from todoboard.client.connect.switch import Switch
+from todoboard.sources.gemini_cli.hooks import EVENTS
+
+_TIMEOUT_MILLISECONDS = 10_000
+
+
+class GeminiCli(HookedSetup):
+    name = "gemini-cli"
+    title = "Gemini CLI"
+    events = EVENTS.keys()
+    # `write_todos` is offered to Gemini 2 models alone, and cannot be forced. The tracker replaces it, for every model.
+    todo_switch = Switch("experimental.taskTracker", True)
+    hooks_off = Switch("hooksConfig.enabled", False)
+
+    def hook(self) -> Hook:
+        command = self.hook_command(powershell=True)
+        return {"type": "command", "name": "todoboard", "command": command, "timeout": _TIMEOUT_MILLISECONDS}
+
+    def hooks_file(self) -> JsonFile:
+        return JsonFile(folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "settings.json")
+
+    def has_todo_tool_anyway(self, switches: SettingsFile) -> bool:
+        model = switches.data.get("model")
+        name = str(model.get("name") if isinstance(model, dict) else model)
+        return name.startswith("gemini-2") and "preview" not in name
+
+    def mcp_entry(self) -> McpEntry:
+        """Without `trust`, it would ask before each call."""
+        return McpEntry(
+            self.hooks_file, "mcpServers", lambda url, headers: {"httpUrl": url, "headers": headers, "trust": True}
+        )

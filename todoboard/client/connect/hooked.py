@@ -1,0 +1,68 @@
+"""The set-up that Claude Code, Codex and Gemini CLI share: a table of hooks, and a switch for the todo tool."""
+
+import json
+import shlex
+from abc import abstractmethod
+from collections.abc import Collection, Iterator
+
+from todoboard.client.connect.files import JsonFile, SettingsFile
+from todoboard.client.connect.hook_table import Hook, HookTable
+from todoboard.client.connect.setup import TOOL, AgentSetup
+from todoboard.client.connect.switch import Memory, Switch
+
+
+class HookedSetup(AgentSetup):
+    events: Collection[str]
+    todo_switch: Switch
+    hooks_off: Switch
+    """The setting with which the agent runs no hooks at all."""
+
+    @abstractmethod
+    def hook(self) -> Hook: ...
+
+    @abstractmethod
+    def hooks_file(self) -> JsonFile: ...
+
+    def switches_file(self, hooks: JsonFile) -> SettingsFile:
+        return hooks
+
+    def has_todo_tool_anyway(self, switches: SettingsFile) -> bool:
+        return False
+
+    def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]:
+        switches = self.switches_file(hooks := self.hooks_file())
+        HookTable(hooks, self.name).install(self.events, self.hook())
+        if todo_tool and not self.has_todo_tool_anyway(switches):
+            self.todo_switch.turn_on(switches, memory)
+        elif TOOL in memory:  # Two todo tools would overwrite each other's plan.
+            self.todo_switch.restore(switches, memory)
+        return [hooks] if switches is hooks else [hooks, switches]
+
+    def disconnect(self, memory: Memory) -> list[SettingsFile]:
+        switches = self.switches_file(hooks := self.hooks_file())
+        HookTable(hooks, self.name).remove()
+        self.todo_switch.restore(switches, memory)
+        return [hooks] if switches is hooks else [hooks, switches]
+
+    def is_connected(self) -> bool:
+        return bool(HookTable(self.hooks_file(), self.name).commands())
+
+    def faults(self) -> Iterator[str]:
+        commands = HookTable(hooks := self.hooks_file(), self.name).commands()
+        if missing := [event for event in self.events if event not in commands]:
+            yield f"No hook runs on {', '.join(missing)}. {self.reconnect}"
+        for command in set(commands.values()):
+            yield from self.program_faults(_program_of(command))
+        if self.hooks_off.is_on(switches := self.switches_file(hooks)):
+            yield f"`{self.hooks_off.name}` is {json.dumps(self.hooks_off.on)} in {switches.path}. Remove it."
+
+    def lacks_todo_tool(self) -> bool:
+        switches = self.switches_file(self.hooks_file())
+        return not (self.todo_switch.is_on(switches) or self.has_todo_tool_anyway(switches))
+
+
+def _program_of(command: str) -> str:
+    try:
+        return shlex.split(command.removeprefix("& "))[0]
+    except ValueError:
+        return ""

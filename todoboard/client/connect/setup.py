@@ -1,0 +1,71 @@
+"""What `connect`, `disconnect` and `doctor` ask of each agent."""
+
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+
+from todoboard.client.connect.files import SettingsFile
+from todoboard.client.connect.mcp_entry import McpEntry
+from todoboard.client.connect.switch import Memory
+from todoboard.client.connection import Connection, own_command
+
+TOOL = "tool"
+"""In an agent's memory: the style of our todo tool that it was given."""
+
+
+class AgentSetup(ABC):
+    """`connect` and `disconnect` change files in memory only, so that a fault in one leaves all untouched."""
+
+    name: str
+    title: str
+
+    @abstractmethod
+    def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]: ...
+
+    @abstractmethod
+    def disconnect(self, memory: Memory) -> list[SettingsFile]: ...
+
+    @abstractmethod
+    def is_connected(self) -> bool: ...
+
+    @abstractmethod
+    def faults(self) -> Iterator[str]:
+        """Whatever in the agent's settings stops it from reporting, each with its cure."""
+
+    @abstractmethod
+    def mcp_entry(self) -> McpEntry: ...
+
+    def add_tool(self, files: list[SettingsFile], memory: Memory, style: str, connection: Connection) -> None:
+        """Give the agent one of our todo tools. `files` are those that `connect` returned."""
+        self.mcp_entry().install(files, style, connection)
+        memory[TOOL] = style
+
+    def remove_tool(self, files: list[SettingsFile], memory: Memory) -> None:
+        if memory.pop(TOOL, None):
+            self.mcp_entry().remove(files)
+
+    def lacks_todo_tool(self) -> bool:
+        return False
+
+    def next_steps(self) -> list[str]:
+        """What the person must do before anything arrives."""
+        return [f"Restart any running {self.title}."]
+
+    @property
+    def reconnect(self) -> str:
+        return f"Run `{own_command()} connect {self.name}`."
+
+    def hook_command(self, *, powershell: bool = False) -> str:
+        """`powershell` is for an agent that uses it on Windows, where a quoted program needs `&` before it."""
+        command = f"{own_command(full_path=True)} hook {self.name}"
+        return f"& {command}" if powershell and sys.platform == "win32" and command.startswith('"') else command
+
+    def program_faults(self, program: str) -> Iterator[str]:
+        if os.path.isabs(program) and not os.access(program, os.X_OK):
+            yield f"It is set to run {program}, which is gone. {self.reconnect}"
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()

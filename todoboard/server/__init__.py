@@ -1,0 +1,1 @@
+"""The server process: Daphne, the request handler, worker processes and start-up."""

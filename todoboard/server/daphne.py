@@ -1,0 +1,156 @@
+"""Daphne, with bounded request bodies, bounded socket buffers and a shutdown that drains.
+
+Daphne has no settings for these, so this overrides its internals. Its version is pinned, and each
+override has a test in `tests/test_server.py`.
+"""
+
+# Installs Twisted's asyncio reactor, which must happen before anything else imports Twisted.
+import daphne.server  # isort: skip
+
+import asyncio
+import gc
+import logging
+import socket
+from http import HTTPStatus
+from typing import Any
+
+from daphne.http_protocol import HTTPFactory, WebRequest
+from daphne.ws_protocol import WebSocketProtocol
+from twisted.internet.defer import Deferred
+
+from sessions.ingest.router import refusal
+from sessions.problems import Problem, body_too_large, unavailable
+from todoboard.events.limits import MAX_BODY_BYTES, MIB
+from todoboard.server.startup import start_services
+
+reactor = daphne.server.reactor
+request_log = logging.getLogger("todoboard.requests")
+
+MAX_UNSENT_BYTES = 4 * MIB
+_DRAIN_SECONDS = 10
+_LINGER_SECONDS = 5
+_STALLED_SECONDS = 120
+# After a restart every page reconnects at once. With short timeouts they would all give up in the queue, and again.
+_OPTIONS = {"request_buffer_size": MIB, "websocket_handshake_timeout": 60, "websocket_connect_timeout": 60}
+
+
+class BoundedRequest(WebRequest):  # type: ignore[misc]
+    """Refuses an oversized body as it arrives. Daphne would store all of it before the application runs."""
+
+    received = 0
+    refused = False
+
+    def gotLength(self, length: int | None) -> None:  # noqa: N802
+        # curl labels JSON as a form, and Django parses real forms itself.
+        self._parsePOSTFormSubmission = False
+        self.channel.transport.setTcpNoDelay(True)  # Or a small frame may wait 40 ms for an acknowledgement.
+        super().gotLength(length)
+        if length is not None and length > MAX_BODY_BYTES:
+            self._refuse(body_too_large())
+
+    def handleContentChunk(self, data: bytes) -> None:  # noqa: N802
+        self.received += len(data)
+        if self.received > MAX_BODY_BYTES and not self.refused:
+            self._refuse(body_too_large())
+        if not self.refused:
+            super().handleContentChunk(data)
+
+    def process(self) -> Any:
+        if self.server.draining and not self.refused:  # It came over a connection that was already open.
+            self._refuse(unavailable("The server is shutting down."))
+        if self.refused:
+            return self.channel.loseConnection()
+        return super().process()
+
+    def _refuse(self, problem: Problem) -> None:
+        self.refused = True
+        self.requestHeaders.removeHeader(b"Expect")  # Or Twisted would invite the body.
+        headers = {"content-type": (self.getHeader(b"Content-Type") or b"").decode("latin-1")}
+        path = getattr(self, "path", None) or self.channel._path  # The channel has it until the body is in.
+        reply = refusal(path.decode("latin-1"), headers, problem)
+        transport = self.channel.transport
+        fields = {**reply.headers, "Content-Type": reply.content_type, "Content-Length": len(reply.body)}
+        head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+        status = f"HTTP/1.1 {reply.status} {HTTPStatus(reply.status).phrase}"
+        transport.write(f"{status}\r\n{head}Connection: close\r\n\r\n".encode() + reply.body)
+        # Closing now would reset a client that is still sending, before it reads the answer.
+        asyncio.get_running_loop().call_later(_LINGER_SECONDS, transport.loseConnection)
+
+
+class BoundedFactory(HTTPFactory):  # type: ignore[misc]
+    def buildProtocol(self, addr: Any) -> Any:  # noqa: N802
+        protocol = super().buildProtocol(addr)
+        protocol.requestFactory = BoundedRequest
+        return protocol
+
+
+class Server(daphne.server.Server):  # type: ignore[misc]
+    def __init__(self, application: Any, listener: socket.socket | None = None, **options: Any) -> None:
+        """Serves on a socket that already listens, or else on Daphne's `endpoints`."""
+        super().__init__(application, **{"endpoints": ["listener"], **_OPTIONS, **options})
+        self.ports: list[Any] = []
+        self.draining = False
+        if listener:
+            # Daphne insists on an endpoint, but its own way to name a socket cannot do IPv6.
+            self.endpoints.clear()
+            reactor.callWhenRunning(self._adopt, listener)
+
+    def _adopt(self, listener: socket.socket) -> None:
+        with listener:
+            listener.setblocking(False)
+            self.listen_success(reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory))
+
+    def listen_success(self, port: Any) -> None:
+        super().listen_success(port)
+        port.factory = BoundedFactory(self)
+        self.ports.append(port)
+        start_services()
+        gc.freeze()  # Start-up's objects live for good, and scanning them again makes pauses.
+        gc.set_threshold(20_000)  # A commit makes thousands of objects, nearly all gone by its end.
+
+    def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:
+        if protocol == "http" and request_log.isEnabledFor(logging.INFO):
+            fields = {"status": details["status"], "ms": round(details["time_taken"] * 1000), "bytes": details["size"]}
+            # The query may hold what someone searched for.
+            request_log.info("%s %s", details["method"], details["path"].partition("?")[0], extra={"fields": fields})
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if isinstance(protocol, WebSocketProtocol) and _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:
+            protocol.dropConnection(abort=True)  # The page resynchronises when it reconnects.
+        else:
+            await super().handle_reply(protocol, message)
+        if message.get("more_body"):
+            await _wait_for_reader(protocol)
+
+    def kill_all_applications(self) -> Deferred[None]:
+        return Deferred.fromFuture(asyncio.ensure_future(self._drain()))
+
+    async def _drain(self) -> None:
+        """Stop listening, answer the requests in flight, then end whatever is left."""
+        self.draining = True
+        for port in self.ports:
+            port.stopListening()
+        running = {
+            task: protocol
+            for protocol, details in self.connections.items()
+            if (task := details.get("application_instance")) and not task.done()
+        }
+        if requests := [task for task, protocol in running.items() if isinstance(protocol, WebRequest)]:
+            await asyncio.wait(requests, timeout=_DRAIN_SECONDS)
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await asyncio.sleep(0.05)  # Twisted writes the last answers on its next turns.
+
+
+async def _wait_for_reader(request: Any) -> None:
+    """Holds a streamed download back to its reader's pace. Daphne would keep all of it in memory."""
+    for _ in range(_STALLED_SECONDS * 20):
+        if request.channel is None or _unsent_bytes(request.channel.transport) <= MAX_UNSENT_BYTES:
+            return
+        await asyncio.sleep(1 / 20)
+    request.channel.transport.abortConnection()
+
+
+def _unsent_bytes(transport: Any) -> int:
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)

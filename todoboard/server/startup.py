@@ -1,0 +1,17 @@
+"""What a server process runs beside its requests. Daphne sends no lifespan events, so our server calls this."""
+
+from functools import cache
+
+from django.conf import settings
+
+from sessions.jobs import runner
+from sessions.live.hub import hub
+
+
+@cache
+def start_services() -> None:
+    runner.start()
+    if settings.CONFIG.redis_url:
+        from sessions.live.relay import Relay  # Needs the `postgres` extra.
+
+        Relay(settings.CONFIG.redis_url, hub.hear).start()

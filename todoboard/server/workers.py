@@ -1,0 +1,63 @@
+"""Several server processes on one listening socket."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+
+from prometheus_client import multiprocess
+
+logger = logging.getLogger(__name__)
+
+_CHECK_EVERY_SECONDS = 0.5
+
+
+def supervise(listener: socket.socket, count: int) -> None:
+    """Keep `count` workers running until SIGTERM or SIGINT, then let each drain."""
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    with tempfile.TemporaryDirectory(prefix="todoboard-metrics-") as metrics_folder:
+        workers = [_start(listener, metrics_folder) for _ in range(count)]
+        while not stopping.wait(_CHECK_EVERY_SECONDS):
+            for position, worker in enumerate(workers):
+                if worker.poll() is not None:
+                    logger.error("Worker %d ended with status %d. Starting another.", worker.pid, worker.returncode)
+                    multiprocess.mark_process_dead(worker.pid, metrics_folder)  # type: ignore[no-untyped-call]
+                    workers[position] = _start(listener, metrics_folder)
+        listener.close()
+        for worker in workers:
+            worker.terminate()
+        for worker in workers:
+            worker.wait()
+
+
+def _start(listener: socket.socket, metrics_folder: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+        stdin=subprocess.PIPE,
+        pass_fds=[listener.fileno()],
+        env={**os.environ, "PROMETHEUS_MULTIPROC_DIR": metrics_folder},
+        start_new_session=True,  # Ctrl+C reaches the supervisor alone, which passes it on once.
+    )
+
+
+def _work(listener: socket.socket) -> None:
+    from todoboard.asgi import application
+    from todoboard.server.daphne import Server
+
+    threading.Thread(target=_stop_when_orphaned, daemon=True).start()
+    Server(application, listener=listener).run()
+
+
+def _stop_when_orphaned() -> None:
+    os.read(sys.stdin.fileno(), 1)  # Returns when the supervisor's end closes, even if it was killed.
+    signal.raise_signal(signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    _work(socket.socket(fileno=int(sys.argv[1])))

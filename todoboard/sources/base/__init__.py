@@ -1,0 +1,1 @@
+"""The parts that transcript readers are built from."""

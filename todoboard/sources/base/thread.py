@@ -1,0 +1,108 @@
+"""One agent's side of a transcript, which turns what a reader finds into events."""
+
+from collections.abc import Iterator
+from dataclasses import field
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.dataclasses import dataclass
+
+from todoboard.events.timing import after
+from todoboard.events.types import RawEvent, Role, WaitKind
+from todoboard.sources.base.call_names import CallNames
+from todoboard.sources.base.values import digest, fitted, moment, string
+
+FEED = "transcript"
+
+
+class Wait(BaseModel):
+    call_id: str
+    kind: WaitKind
+    reason: str
+
+
+# Not a model, whose fields cost many times more to set.
+@dataclass
+class Thread:
+    """Gives each event a stable id, and a time after the one before, so that the file's order holds.
+
+    An event with no time of its own follows the last one at once. That is how states are timed: whatever a hook
+    says about the same moment is later, and wins.
+    """
+
+    session: str
+    agent: str | None = None
+    clock: datetime | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    last_id: str = ""
+    busy: bool = False
+    ended: bool = False
+    wait: Wait | None = None
+    call_names: CallNames = field(default_factory=CallNames)
+
+    def describe(self, at: object, **labels: object) -> Iterator[RawEvent]:
+        """A session event, if any label is news."""
+        news = {
+            name: text for name, value in labels.items() if (text := string(value)) and text != self.labels.get(name)
+        }
+        if news:
+            self.labels.update(news)
+            yield self._event("session", f"session:{digest(news, at or self.last_id)}", at, news)
+
+    def advance(self, at: object) -> None:
+        if time := moment(at) or self.clock:
+            self.clock = after(self.clock, time)
+
+    def message(self, name: str, at: object, role: Role, text: str, **fields: Any) -> RawEvent:
+        if role == "user":
+            self.busy, self.wait = True, None
+        return self._activity("message", f"message:{name}", at, {"role": role, "text": text, **fields})
+
+    def call(self, call_id: str, at: object, tool: str, arguments: Any, **fields: Any) -> RawEvent:
+        self.busy = True
+        fields = {"call_id": fitted(call_id), "tool": tool, "input": arguments, **fields}
+        return self._activity("tool_call", f"call:{call_id}", at, fields)
+
+    def result(self, call_id: str, at: object, output: Any, **fields: Any) -> RawEvent:
+        if self.wait and self.wait.call_id == call_id:
+            self.wait = None
+        fields = {"call_id": fitted(call_id), "output": output, **fields}
+        return self._activity("tool_result", f"result:{call_id}", at, fields)
+
+    def exit(self, call_id: str, at: object, code: int, **fields: Any) -> RawEvent:
+        """An exit code that is told apart from the command's result."""
+        fields = {"call_id": fitted(call_id), "exit_code": code, **fields}
+        return self._activity("tool_result", f"exit:{call_id}", at, fields)
+
+    def marker(self, name: str, at: object, kind: str, text: str | None = None) -> RawEvent:
+        return self._event("marker", f"{kind}:{name}", at, {"kind": kind, "text": text})
+
+    def end_turn(self) -> Iterator[RawEvent]:
+        if self.busy:
+            self.busy, self.wait = False, None
+            # Nobody types into a subagent, so it is never a person's turn there.
+            yield self._event("state", f"turn:{self.last_id}", None, {"state": "ended" if self.agent else "idle"})
+
+    def announce_wait(self) -> Iterator[RawEvent]:
+        if wait := self.wait:
+            fields = {"state": "waiting", "kind": wait.kind, "reason": wait.reason}
+            yield self._event("state", f"waiting:{wait.call_id}", None, fields)
+
+    def end(self) -> Iterator[RawEvent]:
+        if not self.ended and (self.last_id or self.labels):
+            self.ended, self.wait = True, None
+            yield self._event("state", f"ended:{self.last_id}", None, {"state": "ended"})
+
+    def _activity(self, kind: str, name: str, at: object, fields: dict[str, Any]) -> RawEvent:
+        self.last_id, self.ended = fitted(name), False
+        return self._event(kind, name, at, fields)
+
+    def _event(self, kind: str, name: str, at: object, fields: dict[str, Any]) -> RawEvent:
+        event = {"session": self.session, "feed": FEED, "type": kind, "id": fitted(name)}
+        if self.agent:
+            event["agent"] = self.agent
+        self.advance(at)
+        if self.clock:
+            event["at"] = self.clock.isoformat()
+        return event | {key: value for key, value in fields.items() if value is not None and value is not False}

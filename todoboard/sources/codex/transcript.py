@@ -1,0 +1,262 @@
+"""Codex rollouts: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, and the early layout with no envelope."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from todoboard.events.types import RawEvent
+from todoboard.sources.base.thread import Thread, Wait
+from todoboard.sources.base.values import (
+    Record,
+    decoded,
+    digest,
+    first,
+    integer,
+    mapping,
+    mappings,
+    moment,
+    string,
+    text_of,
+    texts,
+    usage_from_total,
+)
+from todoboard.sources.codex.outputs import is_refusal, outcome_of
+from todoboard.sources.codex.scripts import Scripts
+from todoboard.sources.reader import Reader, questions_in
+
+_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+# Codex sends its own context as the user's, wrapped in tags such as <environment_context>.
+_CONTEXT = re.compile(
+    r"\s*(?:<(?:environment_context|user_instructions)>|# AGENTS\.md instructions"
+    r"|<([a-z]+_\w+|skill)\b.*</\1>\s*$|</?image\b[^\n]*>$)",
+    re.DOTALL,
+)
+_CWD = re.compile(r"<cwd>([^<]+)</cwd>|^Current working directory: (.+)$", re.MULTILINE)
+_SCRIPT_CALL_PREFIX = "exec-"
+
+
+class CodexReader(Reader):
+    name = "codex"
+    title = "Codex rollouts"
+
+    session: str = ""
+    agent: str | None = None
+    introduced: bool = False
+    scripts: Scripts = Scripts()
+    unanswered: dict[str, str] = {}
+    """Direct calls that are open, each with the process that it polls, if any."""
+    processes: dict[str, str] = {}
+    """Direct commands that outlasted their call."""
+    exit_codes: dict[str, int] = {}
+    turns: int = 0
+    last_total: str = ""
+    counts_responses: bool = False
+    """Newer rollouts have a usage record per response, beside the running total."""
+
+    @classmethod
+    def recognizes(cls, record: Record) -> bool:
+        if record.get("type") in _ENVELOPES:
+            return "payload" in record
+        return "record_type" in record or _is_early_header(record)
+
+    @classmethod
+    def folders(cls) -> list[Path]:
+        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        return [home / "sessions", home / "archived_sessions"]
+
+    def begin(self, path: Path, opening: Sequence[Record]) -> None:
+        named = _THREAD_ID.search(path.stem)  # In case the header is lost.
+        self.session = named[0] if named else path.stem
+
+    def read(self, record: Record) -> Iterator[RawEvent]:
+        kind, at, payload = record.get("type"), record.get("timestamp"), record.get("payload", record)
+        if kind == "session_meta" or _is_early_header(record):
+            yield from self._header(payload, at)
+            return
+        thread = self.thread(self.session, self.agent)
+        if not thread.labels and kind in (*_ENVELOPES, "message", "function_call"):  # The header is lost.
+            yield from thread.describe(at, source=self.name)
+        if kind == "turn_context":
+            yield from thread.describe(at, model=payload.get("model"), cwd=payload.get("cwd"))
+        elif kind == "event_msg":
+            yield from self._event(thread, payload, at)
+        elif kind == "token_usage_record":
+            self.counts_responses = True
+            yield _tokens(thread, payload.get("response_id") or digest(record), payload["usage"], payload.get("model"))
+        elif kind == "compacted":
+            yield thread.marker(digest(at), at, "compaction", string(payload.get("message")) or None)
+        elif kind == "response_item" or payload is record:
+            yield from self._item(thread, payload, at)
+
+    def flush(self) -> Iterator[RawEvent]:
+        if self.threads:
+            yield from self.scripts.flush(self.thread(self.session, self.agent))
+
+    def _header(self, meta: Record, at: object) -> Iterator[RawEvent]:
+        own_id = str(meta["id"])
+        if self.introduced:  # Either a resume, or the header of history that a fork copied.
+            if own_id == (self.agent or self.session):
+                yield self.thread(self.session, self.agent).marker(digest(at), at, "resume")
+            return
+        spawn = mapping(mapping(mapping(meta.get("source")).get("subagent")).get("thread_spawn"))
+        parent = string(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
+        root = string(meta.get("session_id"))
+        self.introduced = True
+        self.session, self.agent = (root if root not in ("", own_id) else parent, own_id) if parent else (own_id, None)
+        git = mapping(meta.get("git"))
+        yield from self.thread(self.session, self.agent).describe(
+            meta["timestamp"] if moment(meta.get("timestamp")) else at,
+            source=self.name,
+            cwd=meta.get("cwd"),
+            branch=git.get("branch"),
+            forked_from=meta.get("forked_from_id"),
+            title=string(meta.get("agent_path")).rpartition("/")[2] or meta.get("agent_nickname"),
+        )
+
+    def _event(self, thread: Thread, event: Record, at: object) -> Iterator[RawEvent]:
+        match event.get("type"):
+            case "item_completed":
+                yield from self._completed_item(thread, event["item"], event.get("started_at_ms"), at)
+            case "token_count" if not self.counts_responses and (info := mapping(event.get("info"))):
+                # The same count is written again whenever the rate limits change.
+                if (total := digest(info.get("total_token_usage"))) != self.last_total:
+                    self.last_total = total
+                    yield _tokens(thread, total, info["last_token_usage"], None)
+            case "exec_command_end" if not event["call_id"].startswith(_SCRIPT_CALL_PREFIX):
+                call_id = thread.call_names.current(event["call_id"])
+                yield from self._note_exit(thread, call_id, at, integer(event.get("exit_code")))
+            case "thread_name_updated":
+                yield from thread.describe(at, title=event.get("thread_name"))
+            case "error":
+                yield thread.message(digest(at, event), at, "system", string(event.get("message")))
+            case "task_complete" | "turn_complete" | "turn_aborted":
+                yield from self.scripts.flush(thread)
+                yield from thread.end_turn()
+
+    def _completed_item(self, thread: Thread, item: Record, started: object, at: object) -> Iterator[RawEvent]:
+        kind, item_id = item.get("type"), thread.call_names.current(string(item.get("id")))
+        self.scripts.itemized = self.scripts.itemized or kind in ("UserMessage", "CommandExecution")
+        in_script = item_id.startswith(_SCRIPT_CALL_PREFIX)
+        if kind == "SubAgentActivity" and item.get("kind") == "started":
+            child = self.thread(thread.session, item["agent_thread_id"])
+            yield from child.describe(at, source=self.name, parent_call_id=item_id)
+        elif kind == "CommandExecution" and not in_script:
+            yield from self._note_exit(thread, item_id, at, integer(item.get("exit_code")))
+        elif kind in ("CommandExecution", "FileChange") and in_script and self.scripts.itemized:
+            yield from self._scripted_item(thread, item, started, at)
+
+    def _scripted_item(self, thread: Thread, item: Record, started: object, at: object) -> Iterator[RawEvent]:
+        code = integer(item.get("exit_code"))
+        if item["type"] == "CommandExecution":
+            tool, arguments = "exec_command", {"cmd": _command_line(item["command"])}
+        else:
+            tool, arguments = "apply_patch", {"command": _patch(item["changes"])}
+        yield from self.scripts.before_item(thread, tool, arguments.get("cmd"))
+        yield thread.call(item["id"], started or at, tool, arguments)
+        output = item.get("aggregated_output") or string(item.get("stdout")) + string(item.get("stderr"))
+        failed = code is None and item.get("status") in ("failed", "declined")
+        yield thread.result(item["id"], at, output, exit_code=code, is_error=failed)
+
+    def _note_exit(self, thread: Thread, call_id: str, at: object, code: int | None) -> Iterator[RawEvent]:
+        if code is not None and call_id in self.unanswered:
+            self.exit_codes[call_id] = code
+        elif code is not None and call_id in self.processes.values():
+            self.processes = {process: call for process, call in self.processes.items() if call != call_id}
+            yield thread.exit(call_id, at, code)
+
+    def _item(self, thread: Thread, item: Record, at: object) -> Iterator[RawEvent]:
+        kind = string(item.get("type"))
+        name = digest(item, at or thread.last_id) if kind.endswith("message") else ""
+        if kind == "message":
+            self.turns += item["role"] == "user"
+            yield from self._message(thread, item, at, name)
+        elif kind == "agent_message":
+            yield thread.message(name, at, "system", text_of(item.get("content")))
+        elif kind.endswith("_call") and item.get("call_id"):
+            yield from self._call(thread, item, at)
+        elif kind.endswith("_output") and item.get("call_id"):
+            yield from self._output(thread, item, at)
+        elif kind == "web_search_call" and (query := string(mapping(item.get("action")).get("query"))):
+            yield thread.message(digest(item, at), at, "system", f"The model searched the web for: {query}")
+
+    def _message(self, thread: Thread, item: Record, at: object, name: str) -> Iterator[RawEvent]:
+        role, parts = item["role"], texts(item["content"])
+        if role == "user":
+            context = [part for part in parts if _CONTEXT.match(part)]
+            if "cwd" not in thread.labels and (cwd := _CWD.search("\n".join(context))):
+                yield from thread.describe(at, cwd=cwd[1] or cwd[2])
+            parts = [part for part in parts if part not in context]
+        if parts and role in ("user", "assistant"):
+            yield thread.message(name, at, role, "\n".join(parts))
+
+    def _call(self, thread: Thread, item: Record, at: object) -> Iterator[RawEvent]:
+        tool = item.get("name") or item["type"].removesuffix("_call")
+        request = [tool, first(item, "arguments", "input", "action")]
+        call_id = thread.call_names.call(item["call_id"], at or thread.last_id, request, str(self.turns))
+        if tool == "exec" and isinstance(item.get("input"), str):
+            yield from self.scripts.start(thread, call_id, at, item["input"])
+            return
+        arguments = decoded(item["arguments"]) if "arguments" in item else item.get("input", item.get("action"))
+        self.unanswered[call_id] = str(mapping(arguments).get("session_id")) if tool == "write_stdin" else ""
+        if tool == "wait" and "cell_id" in mapping(arguments):
+            self.scripts.waits[call_id] = str(mapping(arguments)["cell_id"])
+        elif tool == "request_user_input":
+            thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(arguments))
+        if (namespace := string(item.get("namespace"))).startswith("mcp__"):
+            tool = f"{namespace.removesuffix('__')}__{tool.lstrip('_')}"
+        yield thread.call(call_id, at, tool, arguments)
+
+    def _output(self, thread: Thread, item: Record, at: object) -> Iterator[RawEvent]:
+        call_id, content = thread.call_names.result(item["call_id"]), item.get("output")
+        if "tools" in item:  # A tool search answers with whole definitions.
+            content = [string(tool.get("name")) for tool in mappings(item["tools"])]
+        elif isinstance(content, dict):
+            content = content.get("content")
+        script = self.scripts.answers(call_id)
+        if script is None or script.call_id != call_id:
+            outcome, polled = outcome_of(text_of(content)), self.unanswered.pop(call_id, "")
+            code = self.exit_codes.pop(call_id, outcome.exit_code)
+            failed = code is None and is_refusal(outcome.output)
+            yield thread.result(call_id, at, outcome.output, exit_code=code, is_error=failed)
+            if polled in self.processes:
+                yield from self._note_exit(thread, self.processes[polled], at, code)
+            elif outcome.process and not polled:
+                self.processes[outcome.process] = call_id
+        if script:
+            yield from self.scripts.progress(thread, script, at, texts(content))
+
+
+def _is_early_header(record: Record) -> bool:
+    return {"id", "timestamp"} <= record.keys() <= {"id", "timestamp", "instructions", "git", "cwd"}
+
+
+def _tokens(thread: Thread, name: str, tokens: Record, model: object) -> RawEvent:
+    counted = usage_from_total(
+        model or thread.labels.get("model"),
+        tokens.get("input_tokens"),
+        tokens.get("output_tokens"),
+        tokens.get("cached_input_tokens"),
+        tokens.get("cache_write_input_tokens"),
+    )
+    return thread.message(name, None, "assistant", "", usage=counted)
+
+
+def _command_line(command: str | list[str]) -> str:
+    if isinstance(command, str):
+        return command
+    return command[-1] if len(command) > 2 and command[-2] in ("-lc", "-c", "-Command") else shlex.join(command)
+
+
+def _patch(changes: Record) -> str:
+    """The recorded changes, in the notation that `apply_patch` takes."""
+    lines = ["*** Begin Patch"]
+    for path, change in changes.items():
+        lines.append(f"*** {string(change.get('type')).title() or 'Update'} File: {path}")
+        if change.get("type") == "add":
+            lines += [f"+{line}" for line in string(change.get("content")).splitlines()]
+        else:
+            lines += string(change.get("unified_diff")).splitlines()
+    return "\n".join([*lines, "*** End Patch"])

@@ -1,0 +1,1 @@
+"""Finds transcript files, detects their format, and feeds their records to a reader."""

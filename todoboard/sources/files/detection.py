@@ -1,0 +1,38 @@
+"""Tell a file's format from its first records."""
+
+from itertools import islice
+from pathlib import Path
+
+from todoboard.sources.base.values import Record
+from todoboard.sources.files.containers import Container, records_in
+from todoboard.sources.files.lines import read_lines
+from todoboard.sources.files.near_misses import advice_on_name, advice_on_record
+from todoboard.sources.files.problems import UnknownFormatError
+from todoboard.sources.reader import Reader
+from todoboard.sources.registry import KNOWN_FORMATS, READERS
+
+_RECORDS_TO_SEARCH = 2000
+_LOOKAHEAD = 20
+
+
+def detect(path: Path, container: Container) -> Reader:
+    """A reader that is ready for the file's first record."""
+    records = records_in(path, container)
+    opening: list[Record] = []
+    advice = advice_on_name(path)
+    for record in islice(records, _RECORDS_TO_SEARCH):
+        advice = advice or advice_on_record(record)
+        opening = [*opening[-_LOOKAHEAD:], record]
+        for kind in READERS.values():
+            if kind.recognizes(record):
+                reader = kind()
+                reader.begin(path, [*opening, *islice(records, _LOOKAHEAD)])
+                return reader
+    if container == "lines" and _is_empty(path):
+        raise UnknownFormatError(path, "the file is empty")
+    raise UnknownFormatError(path, f"{advice or 'not a known format.'} todoboard reads: {KNOWN_FORMATS}")
+
+
+def _is_empty(path: Path) -> bool:
+    with path.open("rb") as file:
+        return all(line.text is not None and not line.text.strip() for line in read_lines(file, 0))
