@@ -1,11 +1,18 @@
 import pytest
 from hypothesis import settings
 
+from tests.support import processes
 from tests.support.server import Server
 from tests.support.team import Team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forking():
+    with processes.forking():
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +35,13 @@ def own_server(tmp_path):
     server = Server(tmp_path)
     yield server
     server.stop()
+
+
+@pytest.fixture
+def cold_server(own_server):
+    """A server that is not yet started, and that starts and exits as it does for a user, without forking."""
+    own_server.cold = True
+    return own_server
 
 
 @pytest.fixture

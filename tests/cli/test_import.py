@@ -7,15 +7,15 @@ import pytest
 
 from tests.sources import reading
 from tests.sources.reading import FIXTURES, ClaudeLines, lines, write
+from tests.support import processes
 from tests.support.server import TODOBOARD, free_port
 
 
 @pytest.fixture
 def run(project, tmp_path):
-    def run(*arguments, stderr=subprocess.PIPE, **settings):
+    def run(*arguments, **settings):
         environment = project.client_environment(tmp_path) | settings
-        command = [TODOBOARD, "import", *map(str, arguments)]
-        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True)
+        return processes.run([TODOBOARD, "import", *arguments], env=environment, cwd=tmp_path)
 
     return run
 
@@ -75,10 +75,11 @@ def test_the_limits_chosen_at_connect_hold_for_history(project, run, tmp_path):
     assert project.session("inside")["repository"] == "web"
 
 
-def test_a_terminal_gets_a_progress_bar(run):
+def test_a_terminal_gets_a_progress_bar(project, tmp_path):
     screen, terminal = pty.openpty()
     try:
-        run(reading.GEMINI, stderr=terminal, TERM="xterm")
+        environment = project.client_environment(tmp_path) | {"TERM": "xterm"}
+        subprocess.run([TODOBOARD, "import", reading.GEMINI], env=environment, stdout=subprocess.PIPE, stderr=terminal)
         assert b"Importing" in os.read(screen, 65536)
     finally:
         os.close(screen)

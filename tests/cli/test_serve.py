@@ -15,22 +15,22 @@ def one_line_error(done):
     return line
 
 
-def test_the_first_start_sets_everything_up_and_prints_a_link_that_works_once(own_server, tmp_path):
+def test_the_first_start_sets_everything_up_and_prints_a_link_that_works_once(cold_server, tmp_path):
     opened = tmp_path / "opened"
     browser = tmp_path / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.new && mv {opened}.new {opened}\n')
     browser.chmod(0o700)
-    own_server.env["BROWSER"] = str(browser)
-    own_server.start()
-    link = re.search(r"http://\S+/accounts/link/\S+", own_server.log.read_text())[0]
+    cold_server.env["BROWSER"] = str(browser)
+    cold_server.start()
+    link = re.search(r"http://\S+/accounts/link/\S+", cold_server.log.read_text())[0]
     assert eventually(lambda: opened.exists() and opened.read_text()) == link + "\n"
-    assert own_server.http.get("/").headers["location"].startswith("/accounts/login/")
-    assert own_server.http.get(link, follow_redirects=True).url.path == "/"
-    own_server.http.cookies.clear()
-    assert own_server.http.get(link).status_code == 403
-    assert stat.S_IMODE(own_server.data.stat().st_mode) == 0o700
-    assert stat.S_IMODE((own_server.data / "secret_key").stat().st_mode) == 0o600
-    assert "Traceback" not in own_server.http.get("/nothing-here").text
+    assert cold_server.http.get("/").headers["location"].startswith("/accounts/login/")
+    assert cold_server.http.get(link, follow_redirects=True).url.path == "/"
+    cold_server.http.cookies.clear()
+    assert cold_server.http.get(link).status_code == 403
+    assert stat.S_IMODE(cold_server.data.stat().st_mode) == 0o700
+    assert stat.S_IMODE((cold_server.data / "secret_key").stat().st_mode) == 0o600
+    assert "Traceback" not in cold_server.http.get("/nothing-here").text
 
 
 def test_a_busy_port_gets_one_clear_line(own_server):
@@ -38,9 +38,9 @@ def test_a_busy_port_gets_one_clear_line(own_server):
         assert "--port" in one_line_error(own_server.run("serve", "--port", own_server.port))
 
 
-def test_an_unusable_data_folder_gets_one_clear_line(own_server):
-    own_server.data.write_text("a file, where a folder should be")
-    assert "TODOBOARD_DATA" in one_line_error(own_server.run("serve"))
+def test_an_unusable_data_folder_gets_one_clear_line(cold_server):
+    cold_server.data.write_text("a file, where a folder should be")
+    assert "TODOBOARD_DATA" in one_line_error(cold_server.run("serve"))
 
 
 @pytest.mark.parametrize(

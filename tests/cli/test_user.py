@@ -1,5 +1,3 @@
-import subprocess
-
 import pytest
 
 from tests.support.server import PASSWORD
@@ -26,7 +24,6 @@ def test_a_weak_password_gets_a_warning_and_an_empty_one_is_refused(server):
     ],
 )
 def test_text_in_another_encoding_gets_one_line(server, arguments, password):
-    command = [server.executable, *arguments.split()]
-    done = subprocess.run(command, env=server.env, input=password, capture_output=True)
-    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, b"", 1)
-    assert b"not valid UTF-8" in done.stderr
+    done = server.run(*arguments.split(), stdin=password)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert "not valid UTF-8" in done.stderr

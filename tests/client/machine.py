@@ -4,10 +4,10 @@ import fcntl
 import json
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from tests.support import processes
 from tests.support.server import TODOBOARD, eventually, scratch_environment
 
 
@@ -23,10 +23,7 @@ class Machine:
         return self
 
     def run(self, *arguments, stdin=b""):
-        command = [TODOBOARD, *map(str, arguments)]
-        done = subprocess.run(command, env=self.env, cwd=self.home, input=stdin, capture_output=True, timeout=60)
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        return done
+        return processes.run([TODOBOARD, *arguments], env=self.env, cwd=self.home, stdin=stdin, timeout=60)
 
     def output_of(self, *arguments):
         done = self.run(*arguments)

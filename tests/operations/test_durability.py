@@ -49,8 +49,8 @@ def test_sigkill_under_concurrent_writes_loses_nothing_acknowledged(own_server):
     assert all(stored[name] - number in (0, 1) for name, number in acknowledged.items())
 
 
-def test_sigterm_answers_every_write_that_it_commits(own_server):
-    acknowledged, stored = interrupt_writers(own_server, own_server.stop)
+def test_sigterm_answers_every_write_that_it_commits(cold_server):
+    acknowledged, stored = interrupt_writers(cold_server, cold_server.stop)
     assert stored == acknowledged
 
 

@@ -1,4 +1,4 @@
-"""Things that a test may find missing. CI has them all, so there a gap is a failure."""
+"""Things that a test may find missing. CI installs every program, so there a missing one is a failure."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,7 @@ def missing(what):
 
 
 def shared(path):
-    """A file among the reference samples and tools, which lie beside the checkout."""
+    """A file among the reference samples and tools, which lie beside the checkout. A plain clone has none."""
     if not (SHARED / path).exists():
-        missing(f"../shared/{path}")
+        pytest.skip(f"needs ../shared/{path}")
     return SHARED / path

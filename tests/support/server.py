@@ -1,25 +1,29 @@
 """A real server in a scratch home, driven through its public interface only."""
 
 import os
-import subprocess
-import sys
+import ssl
 from pathlib import Path
 
 import httpx
 
+from tests.support import processes
 from tests.support.database import new_database_url
+from tests.support.processes import TODOBOARD, scratch_environment
 from tests.support.waiting import eventually, free_port
 
-TODOBOARD = str(Path(sys.executable).with_name("todoboard"))
 PASSWORD = "correct horse battery"
 
 
-def scratch_environment(home, **settings):
-    return {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), **settings}
+def local_client(url, timeout=30):
+    """An HTTP client for loopback, which has no use for the certificates that httpx would spend 20 ms loading."""
+    return httpx.Client(base_url=url, trust_env=False, timeout=timeout, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
 
 
 class Server:
-    def __init__(self, home, executable=TODOBOARD, **settings):
+    """With `cold`, the server and its commands start as they do for a user: see `tests.support.processes`."""
+
+    def __init__(self, home, executable=TODOBOARD, cold=False, **settings):
+        self.cold = cold
         self.home = Path(home)
         self.executable = executable
         self.port = free_port()
@@ -30,7 +34,7 @@ class Server:
         self.env = scratch_environment(home, **{"TODOBOARD_DATA": str(self.data), **settings})
         if "TODOBOARD_DATABASE_URL" not in settings:
             self.env["TODOBOARD_DATABASE_URL"] = new_database_url()
-        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
+        self.http = local_client(self.url)
         self.process = None
 
     def __enter__(self):
@@ -40,9 +44,10 @@ class Server:
         self.stop()
 
     def start(self, *options):
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, open(os.devnull) as nothing:
             command = [self.executable, "serve", "--port", str(self.port), *options]
-            self.process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
+            streams = {"stdin": nothing, "stdout": log, "stderr": log}
+            self.process = processes.start(command, env=self.env, cwd=self.home, cold=self.cold, **streams)
         eventually(self.answers, seconds=90)
         return self
 
@@ -56,8 +61,7 @@ class Server:
         self.process.wait()
 
     def run(self, *arguments, stdin=None):
-        command = [self.executable, *map(str, arguments)]
-        return subprocess.run(command, env=self.env, cwd=self.home, input=stdin, capture_output=True, text=True)
+        return processes.run([self.executable, *arguments], env=self.env, cwd=self.home, stdin=stdin, cold=self.cold)
 
     def output_of(self, *arguments, stdin=None):
         done = self.run(*arguments, stdin=stdin)
@@ -69,7 +73,7 @@ class Server:
 
     def signed_in(self, username=None):
         """An HTTP client with a person's cookie; by default the first owner's."""
-        client = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
+        client = local_client(self.url)
         assert client.get(self.sign_in_link(username)).status_code == 302
         return client
 

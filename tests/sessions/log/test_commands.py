@@ -15,6 +15,7 @@ import pytest
 from pydantic import AwareDatetime, TypeAdapter
 
 from tests.sessions.log.helpers import FIXTURES, SECRET
+from tests.support import processes
 from tests.support.database import shared_postgres
 from tests.support.events import call, message, plan
 from tests.support.server import TODOBOARD, Server
@@ -56,7 +57,7 @@ def post_form(client, path, **fields):
 
 
 def import_into(project, home, path):
-    done = subprocess.run([TODOBOARD, "import", path], env=project.client_environment(home), capture_output=True)
+    done = processes.run([TODOBOARD, "import", path], env=project.client_environment(home), cwd=home)
     assert done.returncode == 0, done.stderr
 
 

@@ -10,7 +10,6 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 from websockets.exceptions import ConnectionClosed
@@ -18,7 +17,7 @@ from websockets.exceptions import ConnectionClosed
 from sessions.actions.throttle import ATTEMPTS
 from sessions.onboarding import client_wheel
 from tests.sessions.people.pages import PASSWORD
-from tests.support.server import scratch_environment
+from tests.support.server import local_client, scratch_environment
 from tests.support.sockets import frame_with, open_socket
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -47,9 +46,11 @@ def test_removing_a_member_stops_their_key_and_socket_at_once(server, project):
             frame_with(socket, "after the removal")
 
 
-def test_guesses_made_all_at_once_are_counted(server):
+def test_guesses_made_all_at_once_are_counted(cold_server):
+    server = cold_server.start()  # With the real, slow password hash, during which the guesses overlap.
+
     def guess(_):
-        with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as browser:
+        with local_client(server.url, timeout=120) as browser:
             browser.get("/accounts/login/")
             return submit(browser, "/accounts/login/", username="all-at-once", password="wrong").status_code
 
