@@ -13,10 +13,11 @@ from sessions.models.people import Project, User
 from todoboard.audit.documents import SessionState
 from todoboard.events.summary import Declaration, Summary
 from todoboard.plans.plan import Plan
+from todoboard.sources.agents import all_agents
 
 SILENT_AFTER = timedelta(minutes=10)
 
-SOURCE_NAMES = {"claude-code": "Claude Code", "codex": "Codex", "gemini-cli": "Gemini CLI"}
+SOURCE_NAMES = {name: agent.title for name, agent in all_agents().items()}
 
 
 class AgentSessionQuerySet(models.QuerySet["AgentSession"]):

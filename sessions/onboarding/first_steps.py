@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import orjson
 from django.conf import settings
 from django.urls import reverse
+from django.utils.text import get_text_list
 
 from sessions.actions.accounts import first_owner
 from sessions.models import Project, User
 from sessions.onboarding import client_wheel
-from todoboard.client.connect import SETUPS
 from todoboard.client.connection import own_command
+from todoboard.sources.agents import all_agents
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +49,8 @@ class MachineSetup:
     def connect(self) -> dict[str, str]:
         """By the agent's title."""
         return {
-            setup.title: shlex.join(["todoboard", "connect", agent, "--url", self.origin, "--key", self.key])
-            for agent, setup in SETUPS.items()
+            agent.title: shlex.join(["todoboard", "connect", name, "--url", self.origin, "--key", self.key])
+            for name, agent in all_agents().items()
         }
 
     @property
@@ -77,11 +78,12 @@ def _on_the_server(user: User, project: str, origin: str) -> list[Suggestion]:
     key = f"{todoboard} key create --scope write {shlex.join(['--project', project, '--user', user.username])}"
     todos = [{"content": "Start todoboard", "status": "completed"}, {"content": "Connect an agent"}]
     body = orjson.dumps({"session": f"hello-{user.username}", "title": "My first card", "todos": todos}).decode()
+    first, *others = all_agents()
     return [
         Suggestion(
             "Watch an agent live",
-            "Also for codex, opencode and gemini-cli. It says what it changes, and disconnect undoes it.",
-            f"{todoboard} connect claude-code",
+            f"Also for {get_text_list(others, 'and')}. It says what it changes, and disconnect undoes it.",
+            f"{todoboard} connect {first}",
         ),
         Suggestion("Bring in past sessions", "Reads this machine's agent folders.", f"{todoboard} import"),
         Suggestion(

@@ -1,3 +1,5 @@
+"""Template filters and tags that many pages use."""
+
 from collections.abc import Mapping, Sized
 from datetime import datetime
 
@@ -14,6 +16,7 @@ from sessions.rendering import formats
 from sessions.rendering.direction import spell_out_controls
 from todoboard.events import cleaning
 from todoboard.events.shortening import shorten
+from todoboard.sources.agents import all_agents
 
 register = template.Library()
 
@@ -42,6 +45,13 @@ def status_name(status: str) -> str:
 @register.filter
 def source_name(source: str) -> str:
     return SOURCE_NAMES.get(source, source)
+
+
+@register.filter
+def ships_with_todo_tool_off(source: str) -> bool:
+    """Whether this is an agent whose todo tool `todoboard connect` has to switch on."""
+    agent = all_agents().get(source)
+    return agent is not None and agent.todo_tool_off
 
 
 @register.filter

@@ -1,5 +1,7 @@
 import json
+import re
 import tomllib
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,7 +12,7 @@ from todoboard.cli.group import todoboard
 from todoboard.client import local_server, settings
 from todoboard.client.connection import Connection, find_connection
 from todoboard.client.spool import Spool
-from todoboard.sources.hooks import AGENTS
+from todoboard.sources.agents import AGENT_NAMES
 
 THEIR_HOOKS = '"hooks": {"SessionStart": [{"matcher": "x", "hooks": [{"type": "command", "command": "mine"}]}]}'
 THEIR_FILES = {
@@ -44,7 +46,7 @@ def agent_files(home):
     return {str(path.relative_to(home)): path.read_bytes().decode() for path in found if "backup" not in path.name}
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", AGENT_NAMES)
 @pytest.mark.parametrize("before", [{}, THEIR_FILES], ids=["fresh", "theirs"])
 def test_connect_is_safe_to_repeat_and_disconnect_undoes_it_to_the_byte(home, agent, before):
     write(home, before)
@@ -60,7 +62,7 @@ def test_connect_is_safe_to_repeat_and_disconnect_undoes_it_to_the_byte(home, ag
     assert "not connected" in run("disconnect", agent)
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", AGENT_NAMES)
 def test_a_dry_run_writes_nothing(home, agent):
     assert "Would change" in run("connect", agent, "--dry-run", "--no-content")
     assert list(home.iterdir()) == []
@@ -151,6 +153,8 @@ def test_a_linked_file_stays_linked_and_keeps_its_mode(home, monkeypatch):
         {".codex/config.toml": "model = "},
         {".codex/config.toml": "tools = 3"},
         {".codex/hooks.json": "[]"},
+        {".codex/hooks.json": '{"hooks": {} // Never closed.'},
+        {".codex/hooks.json": "[" * 5000 + "// Deep."},
         {".codex/hooks.json": '{"hooks": {"Stop": 1}}'},
     ],
 )
@@ -197,3 +201,39 @@ def test_limits_hold_until_they_are_lifted(home):
 
     assert f"without content, from sessions in {home}" in run("connect", "opencode")
     assert "Plans, messages and calls, from every folder" in run("connect", "codex", "--everywhere", "--content")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ['{\n  /* Mine. */ "by": ["Zoë",], // Too.\n}\n', "// Nothing yet."])
+def test_comments_and_trailing_commas_are_read_and_come_back(home, text, encoding):
+    path = home / ".config/opencode/opencode.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(text, encoding)
+    before = path.read_bytes()
+
+    output = run("connect", "opencode", "--tool", "replace", "--url", f"http://127.0.0.1:{free_port()}", "--key", "k")
+    assert "comments are kept in the backup" in output
+    assert json.loads(path.read_bytes()).get("by") == (["Zoë"] if "Zoë" in text else None)
+
+    run("disconnect", "opencode")
+    assert path.read_bytes() == before
+
+
+def test_a_backup_with_comments_is_never_overwritten(home):
+    write(home, {".gemini/settings.json": "{}"})
+    path, kept = home / ".gemini/settings.json", {}
+    for number, command in enumerate(["connect", "disconnect"] * 2):
+        path.write_text(path.read_text().replace("{", f'{{ // Note {number}.\n"n{number}": 1,', 1))
+        before = path.read_text()
+        kept[re.search(r"The old file is (.+)\.", run(command, "gemini-cli"))[1]] = before
+    run("connect", "gemini-cli")
+
+    assert len(kept) == 4
+    assert {name: Path(name).read_text() for name in kept} == kept
+
+
+def test_a_file_in_a_legacy_encoding_is_refused_with_the_cause(home):
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text('{"by": "Zoë"}', "cp1252")
+
+    assert "not valid UTF-8 at byte 10" in run("connect", "claude-code", status=1)

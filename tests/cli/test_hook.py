@@ -9,7 +9,7 @@ import pytest
 from tests.client.fixtures import machine  # noqa: F401
 from tests.client.machine import plan_of, todo_write
 from tests.support.server import TODOBOARD, eventually, free_port
-from todoboard.sources.hooks import AGENTS
+from todoboard.sources.agents import AGENT_NAMES
 
 SECRET = "ghp_" + "a1" * 18
 STEP = ("Read", "in_progress")
@@ -133,7 +133,7 @@ def test_the_sender_does_not_import_from_the_agents_folder(online, project):
     assert eventually(lambda: project.session("shadowed"))["tool_calls"] == 1
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", AGENT_NAMES)
 def test_the_hook_imports_nothing_slow(offline, agent):
     command = [sys.executable, "-X", "importtime", TODOBOARD, "hook", agent]
     payload = json.dumps(todo_write("s", "t1", STEP))

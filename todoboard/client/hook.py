@@ -14,7 +14,8 @@ from todoboard.client.spool import Spool
 from todoboard.client.surroundings import surroundings
 from todoboard.client.waking import wake_sender
 from todoboard.events.cleaning import clean
-from todoboard.sources.hooks import AGENTS, translate
+from todoboard.sources.agents import AGENT_NAMES
+from todoboard.sources.hooks import translate
 from todoboard.sources.hooks.stamps import digest, now
 
 TYPE_CHECKING = False
@@ -30,10 +31,10 @@ _WAIT_REMEMBERED_SECONDS = 60
 def run_and_exit(agent: str) -> NoReturn:
     """Agents read meaning into a hook's exit status and output, so it always exits 0, and prints only a `reply`."""
     with suppress(BaseException):
-        if agent in AGENTS:
+        if agent in AGENT_NAMES:
             last_hook.record(agent, _outcome(agent))
         else:
-            print(f"todoboard hook: name one of {', '.join(AGENTS)}.", file=sys.stderr, flush=True)
+            print(f"todoboard hook: name one of {', '.join(AGENT_NAMES)}.", file=sys.stderr, flush=True)
     os._exit(0)  # Tidying up the interpreter would only keep the agent waiting.
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from todoboard.events import feeds
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.thread import Thread
 from todoboard.sources.base.values import (
@@ -23,7 +24,6 @@ from todoboard.sources.base.values import (
 )
 from todoboard.sources.reader import CallIds, Reader, conversation_name
 
-_LIVE_FEED = "plugin"
 _BULK = frozenset({"content", "stderr", "stdout"})
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 # Only the web UI keeps tokens. An interrupted run may go on, and then rewrites its row.
@@ -109,7 +109,7 @@ class LoviaReader(Reader):
         cache = tokens.get("cache_read_tokens"), tokens.get("cache_write_tokens")
         counted = usage_from_total(None, tokens.get("input_tokens"), tokens.get("output_tokens"), *cache)
         return self.thread(str(outcome["session_id"])).message(
-            f"{outcome['id']}:tokens", outcome["created_at"], "assistant", "", usage=counted, yields_to=_LIVE_FEED
+            f"{outcome['id']}:tokens", outcome["created_at"], "assistant", "", usage=counted, yields_to=feeds.PLUGIN
         )
 
     def _message(self, thread: Thread, entry: Record) -> Iterator[RawEvent]:
@@ -117,7 +117,7 @@ class LoviaReader(Reader):
         if text := text_of(entry["content"]):
             name = f"{self.run}:{self.entries_read}:{digest(text)}"
             yield thread.message(
-                name, None, role if role in ("user", "assistant") else "system", text, yields_to=_LIVE_FEED
+                name, None, role if role in ("user", "assistant") else "system", text, yields_to=feeds.PLUGIN
             )
 
     def _call(self, thread: Thread, entry: Record) -> RawEvent:

@@ -8,6 +8,7 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from todoboard.events.types import RawEvent
+from todoboard.sources.agents import Agent
 from todoboard.sources.base.thread import Thread
 from todoboard.sources.base.values import Record, digest, mapping, mappings, string
 
@@ -23,6 +24,10 @@ class Reader(BaseModel, ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     """What people call such files."""
+    written_by: ClassVar[Agent | None] = None
+    """The live agent whose transcripts these are, if any."""
+    precedence: ClassVar[int] = 0
+    """Of two readers that recognize a record, the higher wins. Raise it for a format that imitates another."""
 
     threads: dict[str, Thread] = {}
 
@@ -32,9 +37,19 @@ class Reader(BaseModel, ABC):
         """Whether this record, one of a file's first, can only be of this format."""
 
     @classmethod
+    def advice_on_name(cls, path: Path) -> str | None:
+        """What to import instead, if the file's name shows it to be this agent's but no transcript."""
+        return None
+
+    @classmethod
+    def advice_on_record(cls, record: Record) -> str | None:
+        """What to import instead, if the record is from other output of this agent's, such as its JSON stream."""
+        return None
+
+    @classmethod
     def folders(cls) -> list[Path]:
         """Where this user's agent writes its transcripts."""
-        return []
+        return cls.written_by.transcript_folders() if cls.written_by else []
 
     @classmethod
     def writes(cls, path: Path) -> bool:

@@ -1,21 +1,15 @@
-"""The formats that we read. The first to recognize a file gets it."""
+"""The reader of every file format that `import` and `check` accept, by name."""
 
-from todoboard.sources.claude_code.transcript import ClaudeCodeReader
-from todoboard.sources.codex.transcript import CodexReader
+from todoboard.sources.agents import AGENT_NAMES, load
 from todoboard.sources.exports import ExportReader
-from todoboard.sources.gemini_cli.transcript import GeminiReader
 from todoboard.sources.lovia import LoviaReader
 from todoboard.sources.message_lists import MessageListReader
-from todoboard.sources.opencode.transcript import OpencodeReader
 from todoboard.sources.reader import Reader
 
 READERS: dict[str, type[Reader]] = {
     reader.name: reader
     for reader in (
-        ClaudeCodeReader,
-        CodexReader,
-        OpencodeReader,
-        GeminiReader,
+        *(load(name, "todoboard.sources.{}.transcript", "READER") for name in AGENT_NAMES),
         LoviaReader,
         MessageListReader,
         ExportReader,

@@ -1,11 +1,11 @@
 import click
 
 from todoboard.client.hook import run_and_exit
-from todoboard.sources.hooks import AGENTS
+from todoboard.sources.agents import AGENT_NAMES
 
 
 @click.command("hook")
-@click.argument("agent", type=click.Choice(AGENTS))
+@click.argument("agent", type=click.Choice(AGENT_NAMES))
 def command(agent: str) -> None:
     """Report one hook payload from standard input.
 

@@ -1,9 +1,6 @@
-"""Sets agents up to report, one module per agent."""
+"""The code behind `connect` and `disconnect`, which edits agents' settings. Each agent has a module with a `SETUP`."""
 
-from todoboard.client.connect.claude_code import ClaudeCode
-from todoboard.client.connect.codex import Codex
-from todoboard.client.connect.gemini_cli import GeminiCli
-from todoboard.client.connect.opencode import Opencode
 from todoboard.client.connect.setup import AgentSetup
+from todoboard.sources.agents import AGENT_NAMES, load
 
-SETUPS: dict[str, AgentSetup] = {setup.name: setup for setup in (ClaudeCode(), Codex(), Opencode(), GeminiCli())}
+SETUPS: dict[str, AgentSetup] = {name: load(name, "todoboard.client.connect.{}", "SETUP") for name in AGENT_NAMES}

@@ -13,6 +13,6 @@ def apply(files: Iterable[SettingsFile], *, dry_run: bool) -> Iterator[str]:
         yield f"{'Would change' if dry_run else 'Changed'} {file.path}:"
         yield from (f"  - {change}" for change in file.changes)
         if file.loses_comments:
-            yield "  Its comments are kept in the backup only."
+            yield f"  Its comments {'would be' if dry_run else 'are'} kept in the backup only."
         if backup:
             yield f"  The old file is {backup}."

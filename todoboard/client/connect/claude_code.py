@@ -1,12 +1,15 @@
+"""Connects Claude Code: hooks and the todo tool in `settings.json`; the MCP server in `.claude.json`."""
+
+import os
 from pathlib import Path
 
 from todoboard.client.connect.files import JsonFile, SettingsFile
 from todoboard.client.connect.hook_table import Hook
 from todoboard.client.connect.hooked import HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
-from todoboard.client.connect.setup import folder_from
 from todoboard.client.connect.switch import Memory, Switch
 from todoboard.client.connection import Connection
+from todoboard.sources.claude_code import AGENT
 from todoboard.sources.claude_code.hooks import EVENTS
 
 _TIMEOUT_SECONDS = 10
@@ -14,8 +17,7 @@ _PERMISSION = "mcp__todoboard"
 
 
 class ClaudeCode(HookedSetup):
-    name = "claude-code"
-    title = "Claude Code"
+    agent = AGENT
     events = EVENTS.keys()
     todo_switch = Switch("env.CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
     hooks_off = Switch("disableAllHooks", True)
@@ -24,7 +26,7 @@ class ClaudeCode(HookedSetup):
         return {"type": "command", "command": self.hook_command(), "timeout": _TIMEOUT_SECONDS}
 
     def hooks_file(self) -> JsonFile:
-        return JsonFile(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json")
+        return JsonFile(AGENT.home_folder() / "settings.json")
 
     def mcp_entry(self) -> McpEntry:
         return McpEntry(_state, "mcpServers", lambda url, headers: {"type": "http", "url": url, "headers": headers})
@@ -56,4 +58,7 @@ class ClaudeCode(HookedSetup):
 
 def _state() -> JsonFile:
     """Claude Code reads a user's MCP servers from here, not from its settings."""
-    return JsonFile(folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
+    return JsonFile(Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json")
+
+
+SETUP = ClaudeCode()

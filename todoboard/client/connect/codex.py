@@ -1,17 +1,16 @@
-from pathlib import Path
+"""Connects Codex: hooks in `hooks.json`; the plan tool and MCP server in `config.toml`."""
 
 from todoboard.client.connect.files import JsonFile, SettingsFile, TomlFile
 from todoboard.client.connect.hook_table import Hook
 from todoboard.client.connect.hooked import HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
-from todoboard.client.connect.setup import folder_from
 from todoboard.client.connect.switch import Switch
+from todoboard.sources.codex import AGENT
 from todoboard.sources.codex.hooks import EVENTS
 
 
 class Codex(HookedSetup):
-    name = "codex"
-    title = "Codex"
+    agent = AGENT
     events = EVENTS.keys()
     todo_switch = Switch("tools.update_plan.enabled", True)
     hooks_off = Switch("features.hooks", False)
@@ -20,7 +19,7 @@ class Codex(HookedSetup):
         return {"type": "command", "command": self.hook_command(powershell=True)}
 
     def hooks_file(self) -> JsonFile:
-        return JsonFile(_folder() / "hooks.json")
+        return JsonFile(AGENT.home_folder() / "hooks.json")
 
     def switches_file(self, hooks: JsonFile) -> SettingsFile:
         return _config()
@@ -34,8 +33,7 @@ class Codex(HookedSetup):
 
 
 def _config() -> TomlFile:
-    return TomlFile(_folder() / "config.toml")
+    return TomlFile(AGENT.home_folder() / "config.toml")
 
 
-def _folder() -> Path:
-    return folder_from("CODEX_HOME", Path.home() / ".codex")
+SETUP = Codex()

@@ -1,19 +1,18 @@
-from pathlib import Path
+"""Connects Gemini CLI: hooks, the todo tool and the MCP server in `settings.json`."""
 
 from todoboard.client.connect.files import JsonFile, SettingsFile
 from todoboard.client.connect.hook_table import Hook
 from todoboard.client.connect.hooked import HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
-from todoboard.client.connect.setup import folder_from
 from todoboard.client.connect.switch import Switch
+from todoboard.sources.gemini_cli import AGENT
 from todoboard.sources.gemini_cli.hooks import EVENTS
 
 _TIMEOUT_MILLISECONDS = 10_000
 
 
 class GeminiCli(HookedSetup):
-    name = "gemini-cli"
-    title = "Gemini CLI"
+    agent = AGENT
     events = EVENTS.keys()
     # `write_todos` is offered to Gemini 2 models alone, and cannot be forced. The tracker replaces it, for every model.
     todo_switch = Switch("experimental.taskTracker", True)
@@ -24,7 +23,7 @@ class GeminiCli(HookedSetup):
         return {"type": "command", "name": "todoboard", "command": command, "timeout": _TIMEOUT_MILLISECONDS}
 
     def hooks_file(self) -> JsonFile:
-        return JsonFile(folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "settings.json")
+        return JsonFile(AGENT.home_folder() / "settings.json")
 
     def has_todo_tool_anyway(self, switches: SettingsFile) -> bool:
         model = switches.data.get("model")
@@ -36,3 +35,6 @@ class GeminiCli(HookedSetup):
         return McpEntry(
             self.hooks_file, "mcpServers", lambda url, headers: {"httpUrl": url, "headers": headers, "trust": True}
         )
+
+
+SETUP = GeminiCli()

@@ -13,8 +13,9 @@ from todoboard.client.connect.switch import Memory, Switch
 
 class HookedSetup(AgentSetup):
     events: Collection[str]
-    todo_switch: Switch
-    hooks_off: Switch
+    todo_switch: Switch | None = None
+    """The setting that turns the todo tool on, for an agent that ships with it off."""
+    hooks_off: Switch | None = None
     """The setting with which the agent runs no hooks at all."""
 
     @abstractmethod
@@ -32,16 +33,17 @@ class HookedSetup(AgentSetup):
     def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]:
         switches = self.switches_file(hooks := self.hooks_file())
         HookTable(hooks, self.name).install(self.events, self.hook())
-        if todo_tool and not self.has_todo_tool_anyway(switches):
+        if self.todo_switch and todo_tool and not self.has_todo_tool_anyway(switches):
             self.todo_switch.turn_on(switches, memory)
-        elif TOOL in memory:  # Two todo tools would overwrite each other's plan.
+        elif self.todo_switch and TOOL in memory:  # Two todo tools would overwrite each other's plan.
             self.todo_switch.restore(switches, memory)
         return [hooks] if switches is hooks else [hooks, switches]
 
     def disconnect(self, memory: Memory) -> list[SettingsFile]:
         switches = self.switches_file(hooks := self.hooks_file())
         HookTable(hooks, self.name).remove()
-        self.todo_switch.restore(switches, memory)
+        if self.todo_switch:
+            self.todo_switch.restore(switches, memory)
         return [hooks] if switches is hooks else [hooks, switches]
 
     def is_connected(self) -> bool:
@@ -53,10 +55,12 @@ class HookedSetup(AgentSetup):
             yield f"No hook runs on {', '.join(missing)}. {self.reconnect}"
         for command in set(commands.values()):
             yield from self.program_faults(_program_of(command))
-        if self.hooks_off.is_on(switches := self.switches_file(hooks)):
+        if self.hooks_off and self.hooks_off.is_on(switches := self.switches_file(hooks)):
             yield f"`{self.hooks_off.name}` is {json.dumps(self.hooks_off.on)} in {switches.path}. Remove it."
 
     def lacks_todo_tool(self) -> bool:
+        if not self.todo_switch:
+            return False
         switches = self.switches_file(self.hooks_file())
         return not (self.todo_switch.is_on(switches) or self.has_todo_tool_anyway(switches))
 

@@ -1,14 +1,16 @@
+"""Connects opencode: a plugin file, and an MCP server in `opencode.json`."""
+
 import json
 import re
 from collections.abc import Iterator
 from importlib.resources import files
-from pathlib import Path
 
 from todoboard.client.connect.files import JsonFile, SettingsFile
 from todoboard.client.connect.mcp_entry import McpEntry
-from todoboard.client.connect.setup import AgentSetup, folder_from
+from todoboard.client.connect.setup import AgentSetup
 from todoboard.client.connect.switch import Memory
 from todoboard.client.connection import own_arguments
+from todoboard.sources.opencode import AGENT
 
 _MARK = "// Written by `todoboard connect opencode`"
 _COMMAND = re.compile(r"^const COMMAND = (\[.*\]);$", re.MULTILINE)
@@ -17,8 +19,7 @@ _COMMAND = re.compile(r"^const COMMAND = (\[.*\]);$", re.MULTILINE)
 class Opencode(AgentSetup):
     """opencode has no hooks, but loads any plugin in its folder. Its todo tool is on already."""
 
-    name = "opencode"
-    title = "opencode"
+    agent = AGENT
 
     def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]:
         file, command = _plugin(), json.dumps([*own_arguments(), "hook", self.name])
@@ -55,22 +56,21 @@ class Opencode(AgentSetup):
 class _PluginFile(SettingsFile):
     @property
     def needs_backup(self) -> bool:
-        return super().needs_backup and not (self.original or "").startswith(_MARK)
+        return super().needs_backup and not self.text.startswith(_MARK)
 
 
 def _plugin() -> SettingsFile:
-    return _PluginFile(_folder() / "plugins" / "todoboard.js")
+    return _PluginFile(AGENT.home_folder() / "plugins" / "todoboard.js")
 
 
 def _config() -> JsonFile:
     """opencode merges this with any opencode.jsonc, whose comments are thus left alone."""
-    return JsonFile(_folder() / "opencode.json")
-
-
-def _folder() -> Path:
-    return folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+    return JsonFile(AGENT.home_folder() / "opencode.json")
 
 
 def _with_command(command: str) -> str:
     template = files(__package__).joinpath("opencode.js").read_text("utf-8")
     return _COMMAND.sub(lambda _: f"const COMMAND = {command};", template)
+
+
+SETUP = Opencode()

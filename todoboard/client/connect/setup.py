@@ -4,12 +4,13 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from pathlib import Path
 
 from todoboard.client.connect.files import SettingsFile
 from todoboard.client.connect.mcp_entry import McpEntry
 from todoboard.client.connect.switch import Memory
 from todoboard.client.connection import Connection, own_command
+from todoboard.client.errors import ClientError
+from todoboard.sources.agents import Agent
 
 TOOL = "tool"
 """In an agent's memory: the style of our todo tool that it was given."""
@@ -18,8 +19,15 @@ TOOL = "tool"
 class AgentSetup(ABC):
     """`connect` and `disconnect` change files in memory only, so that a fault in one leaves all untouched."""
 
-    name: str
-    title: str
+    agent: Agent
+
+    @property
+    def name(self) -> str:
+        return self.agent.name
+
+    @property
+    def title(self) -> str:
+        return self.agent.title
 
     @abstractmethod
     def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]: ...
@@ -34,8 +42,9 @@ class AgentSetup(ABC):
     def faults(self) -> Iterator[str]:
         """Whatever in the agent's settings stops it from reporting, each with its cure."""
 
-    @abstractmethod
-    def mcp_entry(self) -> McpEntry: ...
+    def mcp_entry(self) -> McpEntry:
+        """Where and how the agent's settings list an MCP server. An agent without MCP leaves this as it is."""
+        raise ClientError(f"{self.title} takes no MCP server, so --tool does not work for it. Nothing was changed.")
 
     def add_tool(self, files: list[SettingsFile], memory: Memory, style: str, connection: Connection) -> None:
         """Give the agent one of our todo tools. `files` are those that `connect` returned."""
@@ -65,7 +74,3 @@ class AgentSetup(ABC):
     def program_faults(self, program: str) -> Iterator[str]:
         if os.path.isabs(program) and not os.access(program, os.X_OK):
             yield f"It is set to run {program}, which is gone. {self.reconnect}"
-
-
-def folder_from(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()

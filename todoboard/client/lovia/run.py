@@ -12,6 +12,7 @@ from lovia.transcript import AssistantTextEntry, InputEntry, ToolCallEntry, Tran
 
 from todoboard.client.lovia.calls import Calls, OpenCall
 from todoboard.client.reporter import Reporter, Usage
+from todoboard.events import feeds
 from todoboard.sources.hooks.waits import describe_request
 
 # lovia announces an approval even when code grants it at once, and that is no wait for a person.
@@ -22,7 +23,7 @@ _enclosing_run: ContextVar["Run | None"] = ContextVar("todoboard_run", default=N
 
 
 class _PluginReporter(Reporter):
-    _feed = "plugin"
+    _feed = feeds.PLUGIN
 
 
 class Run:

@@ -8,12 +8,13 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.dataclasses import dataclass
 
+from todoboard.events import feeds
 from todoboard.events.timing import after
 from todoboard.events.types import RawEvent, Role, WaitKind
 from todoboard.sources.base.call_names import CallNames
 from todoboard.sources.base.values import digest, fitted, moment, string
 
-FEED = "transcript"
+FEED = feeds.TRANSCRIPT
 
 
 class Wait(BaseModel):
@@ -99,7 +100,7 @@ class Thread:
         return self._event(kind, name, at, fields)
 
     def _event(self, kind: str, name: str, at: object, fields: dict[str, Any]) -> RawEvent:
-        event = {"session": self.session, "feed": FEED, "type": kind, "id": fitted(name)}
+        event = {"session": self.session, "feed": feeds.TRANSCRIPT, "type": kind, "id": fitted(name)}
         if self.agent:
             event["agent"] = self.agent
         self.advance(at)

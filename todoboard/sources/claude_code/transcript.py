@@ -21,6 +21,7 @@ from todoboard.sources.base.values import (
     texts,
     usage,
 )
+from todoboard.sources.claude_code import AGENT
 from todoboard.sources.claude_code.results import exit_code, without_bulk
 from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
 from todoboard.sources.reader import Reader, questions_in
@@ -47,7 +48,8 @@ class _Response:
 
 
 class ClaudeCodeReader(Reader):
-    name = "claude-code"
+    written_by = AGENT
+    name = AGENT.name
     title = "Claude Code transcripts"
 
     opening_session: str = ""
@@ -71,8 +73,11 @@ class ClaudeCodeReader(Reader):
         return "sessionId" in record and bool(record.keys() & {"uuid", "parentUuid"})
 
     @classmethod
-    def folders(cls) -> list[Path]:
-        return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"]
+    def advice_on_record(cls, record: Record) -> str | None:
+        match record:
+            case {"type": "system" | "result", "subtype": _, "session_id": _}:
+                return "this is what `claude -p` prints. Use the session's transcript, in ~/.claude/projects."
+        return None
 
     @classmethod
     def companions(cls, path: Path) -> list[Path]:
@@ -273,3 +278,6 @@ def _remember(links: dict[str, str], key: str, value: str) -> None:
     links[key] = value
     if len(links) > _LINKS_REMEMBERED:
         del links[next(iter(links))]
+
+
+READER = ClaudeCodeReader

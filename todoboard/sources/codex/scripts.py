@@ -9,20 +9,19 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from todoboard.events import feeds
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.thread import Thread
 from todoboard.sources.base.values import mapping
 from todoboard.sources.codex.javascript import ScriptCall, calls_in
 from todoboard.sources.codex.outputs import Outcome, is_refusal, structured_outcomes
 
-LIVE_FEED = "hook"
-
 _PLAN = "update_plan"
 _POLL = "write_stdin"
 _ITEMIZED_TOOLS = ("exec_command", "apply_patch")
 _PLAN_ANSWER = "{}"
 _UNKNOWN_PLAN = "todoboard cannot know this plan: {}. Codex's hooks report such plans; see `todoboard connect codex`."
-_HEADER = re.compile(r"Script (\w+)(?: with cell ID (\S+))?[^\n]*\n(?:[^\n]*\n){0,3}?Output:\n?")
+_HEADER = re.compile(r"Script (\w++)(?: with cell ID (\S++))?[^\n]*+\n(?:[^\n]*+\n){0,3}?Output:\n?")
 _PRINTED_PROCESS = re.compile(r"(?i)session[_ ]?id\W{1,3}(\d+)\W*$")
 _PRINTED_EXIT_CODE = re.compile(r"(?i)exit(?:[_ ]?code)?\W{1,3}?(-?\d{1,9})\W*")
 _KEPT_OUTPUT_CHARS = 100_000
@@ -100,7 +99,7 @@ class Scripts(BaseModel):
         yield from self._close_commands(thread)
         for script in self.open:
             if any(call.index != script.started for call in script.calls):
-                yield thread.call(script.call_id, None, "exec", script.source, yields_to=LIVE_FEED)
+                yield thread.call(script.call_id, None, "exec", script.source, yields_to=feeds.HOOK)
         self.open = [script for script in self.open if script.cell]
 
     def _has_item(self, call: ScriptCall) -> bool:
@@ -119,12 +118,12 @@ class Scripts(BaseModel):
                 if outcome := outcomes.get(call.index):
                     yield from self._result(thread, script, call, at, outcome, failed=failure is not None)
                 else:
-                    yield thread.result(script.id_of(call), at, "", withheld=True, yields_to=LIVE_FEED)
+                    yield thread.result(script.id_of(call), at, "", withheld=True, yields_to=feeds.HOOK)
         untold = len(outcomes) < len(work) or (failure is not None and not script.calls)
         if untold or not script.uses_tools:
-            yield thread.call(script.call_id, None, "exec", script.source, yields_to=LIVE_FEED)
+            yield thread.call(script.call_id, None, "exec", script.source, yields_to=feeds.HOOK)
             output = "\n".join(script.printed)
-            yield thread.result(script.call_id, at, output, is_error=failure is not None, yields_to=LIVE_FEED)
+            yield thread.result(script.call_id, at, output, is_error=failure is not None, yields_to=feeds.HOOK)
 
     def _result(
         self, thread: Thread, script: Script, call: ScriptCall, at: object, outcome: Outcome, failed: bool
@@ -136,7 +135,7 @@ class Scripts(BaseModel):
         # A script prints what it likes, so its silence says nothing about the command's output.
         silent = not outcome.output and code is None
         yield thread.result(
-            call_id, at, outcome.output, exit_code=code, is_error=failed, withheld=silent, yields_to=LIVE_FEED
+            call_id, at, outcome.output, exit_code=code, is_error=failed, withheld=silent, yields_to=feeds.HOOK
         )
         process = str(mapping(call.arguments).get("session_id"))
         if call.tool == _POLL and (command := self.running.get(process)):
@@ -150,7 +149,7 @@ class Scripts(BaseModel):
         """The agent has stopped polling, and goes on with what it has seen."""
         for command in self.running.values():
             if command.output is not None:
-                yield thread.result(command.call_id, None, command.output, yields_to=LIVE_FEED)
+                yield thread.result(command.call_id, None, command.output, yields_to=feeds.HOOK)
                 command.output = None
 
 
@@ -158,7 +157,7 @@ def _start(thread: Thread, script: Script, call: ScriptCall) -> Iterator[RawEven
     if call.index != script.started:
         arguments = call.arguments if call.known else {"script": script.source}
         withheld = not call.known and call.tool != _PLAN  # A plan should show as unreadable, which is louder.
-        yield thread.call(script.id_of(call), None, call.tool, arguments, withheld=withheld, yields_to=LIVE_FEED)
+        yield thread.call(script.id_of(call), None, call.tool, arguments, withheld=withheld, yields_to=feeds.HOOK)
 
 
 def _plan(thread: Thread, script: Script, call: ScriptCall, at: object, failure: str | None) -> Iterator[RawEvent]:
@@ -169,7 +168,7 @@ def _plan(thread: Thread, script: Script, call: ScriptCall, at: object, failure:
         doubt = "its script computes it, or sets it under a condition"
     yield from _start(thread, script, call)
     output = refusal or ("Plan updated" if call.known else _UNKNOWN_PLAN.format(doubt))
-    yield thread.result(script.id_of(call), at, output, is_error=bool(refusal), yields_to=LIVE_FEED)
+    yield thread.result(script.id_of(call), at, output, is_error=bool(refusal), yields_to=feeds.HOOK)
 
 
 def _refusal(script: Script, failure: str) -> str:
@@ -180,8 +179,8 @@ def _refusal(script: Script, failure: str) -> str:
 
 def _last_word(thread: Thread, command: RunningCommand, code: int) -> RawEvent:
     if command.output is None:
-        return thread.exit(command.call_id, None, code, yields_to=LIVE_FEED)
-    return thread.result(command.call_id, None, command.output, exit_code=code, yields_to=LIVE_FEED)
+        return thread.exit(command.call_id, None, code, yields_to=feeds.HOOK)
+    return thread.result(command.call_id, None, command.output, exit_code=code, yields_to=feeds.HOOK)
 
 
 def _outcomes(script: Script, work: list[ScriptCall]) -> dict[int, Outcome]:

@@ -1,6 +1,5 @@
 """Codex rollouts: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, and the early layout with no envelope."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -22,6 +21,7 @@ from todoboard.sources.base.values import (
     texts,
     usage_from_total,
 )
+from todoboard.sources.codex import AGENT
 from todoboard.sources.codex.outputs import is_refusal, outcome_of
 from todoboard.sources.codex.scripts import Scripts
 from todoboard.sources.reader import Reader, questions_in
@@ -39,7 +39,8 @@ _SCRIPT_CALL_PREFIX = "exec-"
 
 
 class CodexReader(Reader):
-    name = "codex"
+    written_by = AGENT
+    name = AGENT.name
     title = "Codex rollouts"
 
     session: str = ""
@@ -63,9 +64,11 @@ class CodexReader(Reader):
         return "record_type" in record or _is_early_header(record)
 
     @classmethod
-    def folders(cls) -> list[Path]:
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-        return [home / "sessions", home / "archived_sessions"]
+    def advice_on_record(cls, record: Record) -> str | None:
+        match record:
+            case {"type": "thread.started", "thread_id": _}:
+                return "this is what `codex exec --json` prints. Use the session's rollout, in ~/.codex/sessions."
+        return None
 
     def begin(self, path: Path, opening: Sequence[Record]) -> None:
         named = _THREAD_ID.search(path.stem)  # In case the header is lost.
@@ -260,3 +263,6 @@ def _patch(changes: Record) -> str:
         else:
             lines += string(change.get("unified_diff")).splitlines()
     return "\n".join([*lines, "*** End Patch"])
+
+
+READER = CodexReader

@@ -1,6 +1,5 @@
 """Split a file into lines and a line into records, however the file was saved or damaged."""
 
-import codecs
 import io
 import json
 import re
@@ -11,12 +10,6 @@ import orjson
 
 from todoboard.events.limits import MAX_LINE_BYTES
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _DECODER = json.JSONDecoder(strict=False)
 # Between records: white space, a BOM from joined files, the NULs that a crash leaves, and old end-of-file marks.
 _FILLER = re.compile("[\\s,\ufeff\0\x1a]*")
@@ -31,20 +24,15 @@ class Line(NamedTuple):
     complete: bool
 
 
-def encoding_of(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 4 and head[:4].count(0) == 2 and head[0:4:2].count(0) != 1:
-        return "utf-16-le" if head[0] else "utf-16-be"
-    return "utf-8"
-
-
 def read_lines(file: BinaryIO, offset: int) -> Iterator[Line]:
+    """The lines of a JSON Lines file from a byte offset on, whichever Unicode encoding it was saved in."""
     file.seek(0)
-    encoding = encoding_of(file.read(4))
+    head = file.read(4)
+    encoding = json.detect_encoding(head if any(head) else b"")  # A crash can zero the start of a file.
+    if encoding in ("utf-16", "utf-32"):  # These codecs take the byte order from the BOM, which lies before `offset`.
+        encoding += "-le" if head[0] == 0xFF else "-be"
     file.seek(offset)
-    pieces = _utf8_pieces(file) if encoding == "utf-8" else _recoded_pieces(file, encoding)
+    pieces = _utf8_pieces(file) if encoding.startswith("utf-8") else _recoded_pieces(file, encoding)
     skipped = 0
     for text, size in pieces:
         complete = text.endswith(b"\n")
@@ -64,7 +52,7 @@ def parse_line(line: bytes) -> tuple[list[Any], bool]:
     try:
         return [orjson.loads(line)], True
     except orjson.JSONDecodeError:
-        text = decode(line)
+        text = line.decode(errors="replace")
     values, position = _values_from(text, 0)
     if position == len(text):
         return values, True
@@ -76,23 +64,13 @@ def parse_document(content: bytes) -> Any:
     try:
         return orjson.loads(content)
     except orjson.JSONDecodeError:
-        encoding = encoding_of(content[:4])
-        text = decode(content) if encoding == "utf-8" else content.decode(encoding, errors="replace")
+        text = content.decode(json.detect_encoding(content), errors="replace")
     # A command's notice may stand above what it printed.
     start = re.search("(?m)^[\ufeff \t]*(?=\\{|\\[\\s*[{\\]])", text)
     values, position = _values_from(text, start.end() if start else 0)
     if position < len(text) or not values:
         _DECODER.raw_decode(text, position)
     return values[0] if len(values) == 1 else values
-
-
-def decode(content: bytes) -> str:
-    try:
-        return content.decode()
-    except UnicodeDecodeError:
-        text = content.decode(errors="replace")
-    # With no sound UTF-8 in it at all, the text is not damaged but saved by a Windows editor.
-    return content.decode("cp1252", errors="replace") if text.replace("\ufffd", "").isascii() else text
 
 
 def _utf8_pieces(file: BinaryIO) -> Iterator[tuple[bytes, int]]:

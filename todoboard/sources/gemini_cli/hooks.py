@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from todoboard.events import feeds
 from todoboard.sources.hooks.report import Report, mapping, output_text, text
 from todoboard.sources.hooks.stamps import digest
 from todoboard.sources.hooks.waits import asks_a_person, wait_for
@@ -59,7 +60,7 @@ def _after_tool(payload: Payload, report: Report) -> None:
         is_error=bool(response.get("error")),
         exit_code=_exit_code(output) if tool == "run_shell_command" else None,
         data={name: value for name, value in shown.items() if name not in _BULKY_FIELDS} or None,
-        yields_to="transcript",
+        yields_to=feeds.TRANSCRIPT,
     )
 
 

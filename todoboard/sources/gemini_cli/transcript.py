@@ -1,6 +1,5 @@
 """Gemini CLI chats: `~/.gemini/tmp/PROJECT/chats/`, as JSON Lines or, from older versions, one document."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +22,7 @@ from todoboard.sources.base.values import (
     usage_from_total,
     without,
 )
+from todoboard.sources.gemini_cli import AGENT
 from todoboard.sources.reader import Reader, questions_in
 
 _FINISHED = ("success", "error", "cancelled")
@@ -49,7 +49,8 @@ class _Words(NamedTuple):
 
 
 class GeminiReader(Reader):
-    name = "gemini-cli"
+    written_by = AGENT
+    name = AGENT.name
     title = "Gemini CLI chats"
 
     session: str = ""
@@ -69,8 +70,11 @@ class GeminiReader(Reader):
         return record.get("type") == "gemini" or "$set" in record
 
     @classmethod
-    def folders(cls) -> list[Path]:
-        return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"]
+    def advice_on_record(cls, record: Record) -> str | None:
+        match record:
+            case {"type": "init", "session_id": _, "model": _}:
+                return "this is what `gemini -o stream-json` prints. Use the session's chat, in ~/.gemini/tmp/*/chats."
+        return None
 
     @classmethod
     def writes(cls, path: Path) -> bool:
@@ -228,3 +232,6 @@ def _working_folder(project: Path) -> str:
         index = mapping(decoded((project.parent.parent / "projects.json").read_text("utf-8", "replace")))
         return next((folder for folder, name in mapping(index.get("projects")).items() if name == project.name), "")
     return ""
+
+
+READER = GeminiReader

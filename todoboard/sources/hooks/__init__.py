@@ -5,6 +5,7 @@ The hook runs these on every tool call, so they import only the standard library
 
 from __future__ import annotations
 
+from todoboard.sources.agents import load
 from todoboard.sources.hooks.report import Report
 
 TYPE_CHECKING = False
@@ -12,12 +13,9 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-AGENTS = ("claude-code", "codex", "opencode", "gemini-cli")
-
 
 def translate(agent: str, payload: dict[str, Any], now: int, environment: Mapping[str, str]) -> Report:
     """`now` is in microseconds since the epoch; `environment` is the one that the agent gave its hook."""
-    module = __import__(f"todoboard.sources.{agent.replace('-', '_')}.hooks", fromlist=["translate"])
     report = Report(agent, now)
-    module.translate(payload, report, environment)
+    load(agent, "todoboard.sources.{}.hooks", "translate")(payload, report, environment)
     return report

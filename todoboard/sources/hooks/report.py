@@ -6,6 +6,7 @@ the same prompt may really be shown twice, and saying a state twice does no harm
 
 from __future__ import annotations
 
+from todoboard.events import feeds
 from todoboard.sources.hooks.stamps import digest, iso_time
 
 TYPE_CHECKING = False
@@ -44,7 +45,7 @@ class Report:
     def message(self, role: str, words: object, **fields: Any) -> None:
         if isinstance(words, str) and (words or fields):
             name = f"message:{digest(self.turn, role)}:{_hint_of(words) if self.turn else digest(words)}"
-            self._add("message", name, role=role, text=words, yields_to="transcript", **fields)
+            self._add("message", name, role=role, text=words, yields_to=feeds.TRANSCRIPT, **fields)
 
     def call(self, call_id: str, tool: object, arguments: Any, **fields: Any) -> None:
         name = f"call:{digest(call_id)}:{_hint_of(arguments)}"
@@ -65,7 +66,14 @@ class Report:
         if not self.session:
             raise ValueError("the payload names no session")
         at = self.stated_time or iso_time(self.clock)
-        event = {"session": self.session, "agent": self.agent, "type": event_type, "feed": "hook", "id": name, "at": at}
+        event = {
+            "session": self.session,
+            "agent": self.agent,
+            "type": event_type,
+            "feed": feeds.HOOK,
+            "id": name,
+            "at": at,
+        }
         self.events.append({field: value for field, value in (event | fields).items() if value is not None})
         self.clock += 1
 

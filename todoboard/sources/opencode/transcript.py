@@ -1,16 +1,21 @@
 """What `opencode export SESSION` prints."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from todoboard.events.types import RawEvent, Role
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import Record, count, integer, mapping, mappings, string, usage, without
+from todoboard.sources.opencode import AGENT
 from todoboard.sources.opencode.fields import BULKY_METADATA, as_typed, title_of
 from todoboard.sources.reader import CallIds, Reader, numbered, questions_in
 
+_USE_EXPORT = "Use what `opencode export SESSION_ID` prints."
+
 
 class OpencodeReader(Reader):
-    name = "opencode"
+    written_by = AGENT
+    name = AGENT.name
     title = "opencode exports"
 
     session: str = ""
@@ -20,6 +25,19 @@ class OpencodeReader(Reader):
     @classmethod
     def recognizes(cls, record: Record) -> bool:
         return "id" in mapping(record.get("info")) and isinstance(record.get("messages"), list)
+
+    @classmethod
+    def advice_on_name(cls, path: Path) -> str | None:
+        if path.name == "opencode.db":
+            return f"this is opencode's database, which holds credentials and is not read. {_USE_EXPORT}"
+        return None
+
+    @classmethod
+    def advice_on_record(cls, record: Record) -> str | None:
+        match record:
+            case {"type": _, "sessionID": _, "part": _}:
+                return f"this is what `opencode run --format json` prints. {_USE_EXPORT}"
+        return None
 
     def split(self, record: Record) -> Iterable[Record]:
         return [record, *mappings(record.get("messages"))]
@@ -102,3 +120,6 @@ def _close_reply(thread: Thread, info: Record) -> Iterator[RawEvent]:
         yield thread.message(f"{info['id']}:error", None, "system", text)
     if error or info.get("finish") == "stop":
         yield from thread.end_turn()
+
+
+READER = OpencodeReader

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from typing import Any
 
+from todoboard.events import feeds
 from todoboard.events.timing import TICK
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.values import digest, first, fitted, string
@@ -12,8 +13,6 @@ from todoboard.sources.otlp import ai_sdk, genai, openinference
 from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import ModelRequest, Observation, Run, ToolUse
 from todoboard.sources.otlp.reused_ids import with_distinct_calls
-
-FEED = "otlp"
 
 _CONVENTIONS = (ai_sdk.observe, openinference.observe, genai.observe)
 _SESSION_ATTRIBUTES = (
@@ -91,7 +90,7 @@ class _Events:
 
     def _execution(self, use: ToolUse) -> Iterator[RawEvent]:
         # Without an id, this span cannot be matched to the call in the model's reply, which then stands for it.
-        common = {"call_id": fitted(use.call_id or self.span.span_id), "yields_to": None if use.call_id else FEED}
+        common = {"call_id": fitted(use.call_id or self.span.span_id), "yields_to": None if use.call_id else feeds.OTLP}
         failed = use.is_error or self.span.failed
         output = self.span.error if use.output is None else use.output
         name = self.span.span_id
@@ -144,5 +143,5 @@ class _Events:
         return self._event("state", self.span.span_id, at, state="ended" if self.observation.subagent else "idle")
 
     def _event(self, kind: str, name: str, at: datetime, **fields: Any) -> RawEvent:
-        envelope = {"session": self.session, "agent": self.observation.subagent, "feed": FEED, "type": kind}
+        envelope = {"session": self.session, "agent": self.observation.subagent, "feed": feeds.OTLP, "type": kind}
         return envelope | {"id": fitted(f"{kind}:{name}"), "at": at.isoformat()} | fields
