@@ -26,7 +26,7 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True)
 class FirstSteps:
-    """What an empty board teaches."""
+    """The projects and suggested commands that an empty board shows."""
 
     projects: list[Project]
     on_the_server: list[Suggestion]
@@ -34,7 +34,7 @@ class FirstSteps:
 
 @dataclass(frozen=True, slots=True)
 class MachineSetup:
-    """For a machine that has nothing yet."""
+    """The commands that install todoboard on another machine and connect its agents."""
 
     origin: str
     key: str
@@ -47,7 +47,7 @@ class MachineSetup:
 
     @property
     def connect(self) -> dict[str, str]:
-        """By the agent's title."""
+        """Each agent's `connect` command, by its title."""
         return {
             agent.title: shlex.join(["todoboard", "connect", name, "--url", self.origin, "--key", self.key])
             for name, agent in all_agents().items()
@@ -59,13 +59,13 @@ class MachineSetup:
 
 
 def local_command() -> str:
-    """How to run todoboard against this very data folder."""
+    """The shell command that runs todoboard against this very data folder."""
     chosen = f"TODOBOARD_DATA={shlex.quote(str(settings.CONFIG.data))} " if os.environ.get("TODOBOARD_DATA") else ""
     return chosen + own_command()
 
 
 def first_steps(user: User, projects: Sequence[Project], origin: str) -> FirstSteps:
-    """On a shared server, only the person who set it up is likely to have a shell there."""
+    """What to suggest on an empty board. On a shared server, only its first owner is likely to have a shell there."""
     real = [project for project in projects if not project.is_demo]
     if not real or (settings.CONFIG.public_url and user != first_owner()):
         return FirstSteps(real, [])

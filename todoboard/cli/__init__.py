@@ -4,6 +4,7 @@ import sys
 
 
 def main() -> None:
+    """The entry point. It runs `hook` directly, and every other command through click."""
     arguments = sys.argv[1:]
     # Agents wait for the hook on every tool call, and importing click alone would take longer than it may.
     if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):

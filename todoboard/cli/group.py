@@ -11,6 +11,8 @@ _MODULES = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modu
 
 
 class LazyGroup(click.Group):
+    """A click group that imports a command's module only when it is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(_MODULES)
 

@@ -1,4 +1,4 @@
-"""For the commands that work on the data folder: start Django, and bring the database up to date."""
+"""Starts Django and migrates the database, for the commands that work on the data folder."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 @contextmanager
 def installation() -> Iterator["Config"]:
-    """Models may be imported inside this block. What goes wrong with input or the database becomes one line."""
+    """A context in which Django is set up and the database is current.
+
+    Models may be imported inside this block. What goes wrong with input or the database becomes one line.
+    """
     import django
     from django.conf import settings
     from django.core.exceptions import ValidationError
@@ -47,6 +50,7 @@ def installation() -> Iterator["Config"]:
 
 
 def person_named(name: str) -> "User":
+    """The user with this name, or a one-line error."""
     from sessions.models import User
 
     if user := User.objects.filter(username=name, is_active=True).first():

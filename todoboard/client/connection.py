@@ -1,4 +1,4 @@
-"""Which server to report to, and with which key. Standard library only, for the hook's sake."""
+"""Finds the server to report to, and the key. Standard library only: the hook loads it."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Connection:
 
 
 def find_connection(url: str | None = None, key: str | None = None) -> Connection:
-    """The arguments, else the environment, else what `connect` saved, else the server on this machine.
+    """The server and key: from the arguments, the environment, `connect`'s settings or a local server, in that order.
 
     A key that was stored beside an address is used for that address only.
     """
@@ -60,7 +60,7 @@ def find_connection(url: str | None = None, key: str | None = None) -> Connectio
 
 
 def own_arguments() -> list[str]:
-    """How to run this installation from any folder and with any PATH."""
+    """The arguments that run this installation from any folder and with any PATH."""
     import sysconfig
 
     name = "todoboard.exe" if sys.platform == "win32" else "todoboard"

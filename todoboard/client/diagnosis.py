@@ -1,4 +1,4 @@
-"""Follows an event's path, from the agent's settings to the server, and says where it stops."""
+"""The checks behind `todoboard doctor`, which follow an event's path from the agent's settings to the server."""
 
 import time
 from collections.abc import Iterator
@@ -22,12 +22,15 @@ _DRAIN_SECONDS = 7
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of `doctor`'s output."""
+
     level: Literal["ok", "note", "problem"]
     subject: str
     text: str
 
 
 def diagnose() -> Iterator[Finding]:
+    """Check the settings, the server, each connected agent and each spool."""
     try:
         privacy = Privacy.load()
     except ClientError as error:
@@ -49,11 +52,13 @@ def diagnose() -> Iterator[Finding]:
 
 
 def check_server(connection: Connection) -> None:
+    """Raise `ClientError` unless the server answers and accepts the key."""
     with Delivery(connection, patience=0, timeout=_CHECK_SECONDS) as delivery:
         delivery.check()
 
 
 def describe_privacy(privacy: Privacy) -> str:
+    """One sentence on what is sent, and from which folders."""
     what = "Plans, messages and calls" if privacy.content else "Plans and call names without content"
     return f"{what}, from {'sessions in ' + ', '.join(privacy.folders) if privacy.folders else 'every folder'}."
 

@@ -1,4 +1,4 @@
-"""What can go wrong on an agent's machine. Each message names the cause and the cure, and is fit to print."""
+"""The client's exceptions. Each message names the cause and the fix, and is fit to print."""
 
 
 class ClientError(Exception):

@@ -1,10 +1,11 @@
-"""Where the client keeps its settings and spool. Not platformdirs, which is too slow to import in a hook."""
+"""The folder of the client's settings and spool. Not platformdirs, which is too slow to import in a hook."""
 
 import os
 import sys
 
 
 def client_folder() -> str:
+    """This user's folder for the client's state. It need not exist."""
     if sys.platform == "win32":
         return os.path.join(os.environ.get("LOCALAPPDATA") or os.path.expanduser("~"), "todoboard-client")
     if sys.platform == "darwin":

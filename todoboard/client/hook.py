@@ -1,4 +1,4 @@
-"""`todoboard hook`: one payload in, spooled events out. Standard library only; see benchmarks/hook.py."""
+"""`todoboard hook`: turns one payload into spooled events. Standard library only; see benchmarks/hook.py."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _WAIT_REMEMBERED_SECONDS = 60
 
 
 def run_and_exit(agent: str) -> NoReturn:
-    """Agents read meaning into a hook's exit status and output, so it always exits 0, and prints only a `reply`."""
+    """Handle the payload on standard input. Agents act on a hook's exit status, so it always exits 0."""
     with suppress(BaseException):
         if agent in AGENT_NAMES:
             last_hook.record(agent, _outcome(agent))
@@ -39,6 +39,7 @@ def run_and_exit(agent: str) -> NoReturn:
 
 
 def handle(agent: str, raw: bytes, moment: int) -> str:
+    """Spool one payload's events, wake the sender, and print any reply. Returns the outcome, for `doctor`."""
     payload = json.loads(raw.decode(json.detect_encoding(raw), errors="replace"), strict=False)
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")

@@ -1,4 +1,4 @@
-"""Fetches what the board has for an agent. An agent waits for this, so it gives up quickly and never raises."""
+"""Fetches reviewers' feedback and second looks for an agent. The agent waits, so it times out soon and never raises."""
 
 import logging
 import os
@@ -28,7 +28,10 @@ _SHUNNED = os.path.join("inbox", "slow.json")
 
 
 class Inbox:
-    """An item's id stays on disk, and rides on each request, until the server has it. So none comes twice."""
+    """One agent's undelivered messages from the board.
+
+    An item's id stays on disk, and rides on each request, until the server has it. So none comes twice.
+    """
 
     def __init__(self, connection: Connection, session: str, agent: str | None = None) -> None:
         self._connection = connection
@@ -37,7 +40,7 @@ class Inbox:
         self._lock = os.path.join("locks", digest(session))
 
     def take(self, *, feedback: bool = True, second_look: bool = False, transcript: str | None = None) -> str:
-        """Words that the caller must pass to the model, or "". They count as delivered.
+        """Fetch the text that the caller must pass to the model, or "". It then counts as delivered.
 
         A second look first waits until the server has all that was spooled, and all of `transcript`.
         """

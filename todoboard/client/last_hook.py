@@ -1,4 +1,4 @@
-"""When each agent last ran its hook, and what came of it. The hook cannot complain, so `doctor` does it."""
+"""Records the time and outcome of each agent's last hook, for `doctor`, since the hook cannot print errors."""
 
 import os
 
@@ -9,6 +9,7 @@ OUTSIDE_FOLDERS = "outside the chosen folders"
 
 
 def record(agent: str, outcome: str) -> None:
+    """Save the outcome of the hook that has just run."""
     os.makedirs(client_folder(), mode=0o700, exist_ok=True)
     descriptor = os.open(_path(agent), os.O_WRONLY | os.O_CREAT, 0o600)
     # Overwritten in place: emptying a file first makes some file systems flush it to disk.
@@ -26,6 +27,7 @@ def read(agent: str) -> tuple[float, str] | None:
 
 
 def forget(agent: str) -> None:
+    """Delete the agent's record."""
     if os.path.exists(_path(agent)):
         os.unlink(_path(agent))
 

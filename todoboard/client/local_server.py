@@ -1,4 +1,4 @@
-"""What a server leaves for clients on its own machine, so that they need no set-up."""
+"""The address and key that a server saves for clients on its own machine, so that they need no set-up."""
 
 import json
 import os
@@ -24,11 +24,13 @@ def load() -> tuple[str, str] | None:
 
 
 def saved_in(data_folder: str) -> tuple[str, str] | None:
+    """The URL and key saved in a data folder, or None if either is missing."""
     saved = _read(_credentials(data_folder))
     return (saved["url"], saved["key"]) if saved.get("url") and saved.get("key") else None
 
 
 def saved_url(data_folder: str) -> str | None:
+    """The URL saved in a data folder, if any."""
     return _read(_credentials(data_folder)).get("url")
 
 

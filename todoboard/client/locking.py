@@ -5,7 +5,7 @@ import sys
 
 
 def try_lock(path: str) -> int | None:
-    """The descriptor that holds the lock until it is closed, or None if another holds it."""
+    """Take the lock without waiting. Returns the descriptor that holds it until closed, or None if it is taken."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         if sys.platform == "win32":

@@ -31,7 +31,10 @@ _WITHOUT_CONTENT = frozenset({
 
 
 class Privacy:
-    """`folders` limits reporting to sessions inside them. Without `content`, only plans and call names are sent."""
+    """The saved limits on what is sent.
+
+    `folders` limits reporting to sessions inside them. Without `content`, only plans and call names are sent.
+    """
 
     def __init__(self, folders: Iterable[str] = (), *, content: bool = True) -> None:
         self.folders = list(folders)
@@ -55,7 +58,10 @@ class Privacy:
         return _canonical(folder).startswith(tuple(map(_canonical, self.folders)))
 
     def filter(self, events: Iterable[RawEvent]) -> Iterator[RawEvent]:
-        """A result does not name its tool, so pass it to the same object that saw its call."""
+        """Remove from events the content that may not be sent.
+
+        A result does not name its tool, so pass it to the same object that saw its call.
+        """
         for event in events:
             yield event if self.content or self._is_about_the_plan(event) else _without_content(event)
 

@@ -1,4 +1,4 @@
-"""What the hook says back to an agent that has feedback or the second look on. It is imported only then."""
+"""The hook's output for an agent that has feedback or the second look on. It is imported only then."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def reply(payload: Mapping[str, Any], report: Report, spool: Spool, saved: Mapping[str, Any]) -> str:
-    """What to print: one JSON object, or nothing."""
+    """The text for the hook to print: one JSON object, or nothing."""
     source, event = agent_named(report.source), str(payload.get("hook_event_name"))
     is_stopping = event == source.stop_event
     # No second look for a turn that a stop hook has already extended, or the agent might never stop.

@@ -42,7 +42,7 @@ class Usage(TypedDict, total=False):
 
 
 class Reporter:
-    """One session. Each method writes a small file and returns: it never waits for the server, and never raises."""
+    """Reports one session. Each method writes a small file and returns: it never waits for the server or raises."""
 
     _feed = "client"
 
@@ -109,7 +109,7 @@ class Reporter:
         return child
 
     def inbox(self) -> "Inbox | None":
-        """What the board has for this agent. None if the session is not reported."""
+        """This agent's inbox of feedback and second looks. None if the session is not reported."""
         from todoboard.client.inbox import Inbox  # Only those who listen pay for loading httpx.
 
         connection = self._outbox.connection

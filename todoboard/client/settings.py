@@ -1,4 +1,4 @@
-"""What `todoboard connect` saved for this user. Standard library only: the hook reads it on every call."""
+"""The settings that `todoboard connect` saved for this user. Standard library only: the hook loads it."""
 
 from __future__ import annotations
 
@@ -16,11 +16,15 @@ _VERSION = 1
 
 
 def path() -> str:
+    """The settings file's path."""
     return os.path.join(client_folder(), "settings.json")
 
 
 def load() -> dict[str, Any]:
-    """An unreadable file is an error, since going on without it could send what the person chose to withhold."""
+    """The saved settings, empty if there are none.
+
+    An unreadable file is an error, since going on without it could send what the person chose to withhold.
+    """
     try:
         with open(path(), "rb") as file:
             saved = dict(json.loads(file.read()))
@@ -34,4 +38,5 @@ def load() -> dict[str, Any]:
 
 
 def save(settings: dict[str, Any]) -> None:
+    """Replace the settings file."""
     write_private(path(), json.dumps({"version": _VERSION, **settings}, indent=2) + "\n")

@@ -1,4 +1,4 @@
-"""Events on their way to a server, kept on disk until it has them. Standard library only.
+"""The spool: an on-disk queue of events, kept until the server has them. Standard library only.
 
 Each server and key has a folder of its own, so an event can go nowhere else:
 
@@ -40,6 +40,8 @@ _serial = count()
 
 
 class Spool:
+    """The queue for one server and key."""
+
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.queue = os.path.join(folder, "queue")

@@ -1,10 +1,11 @@
-"""Labels for a session that the machine knows and the agent does not say. Standard library only."""
+"""Session labels that come from the machine, not the agent. Standard library only."""
 
 import os
 import sys
 
 
 def surroundings(folder: str | None) -> dict[str, str | None]:
+    """The working folder, host name and git branch of a session in `folder`."""
     if sys.platform == "win32":
         host = os.environ.get("COMPUTERNAME")
     else:

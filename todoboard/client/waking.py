@@ -11,6 +11,7 @@ _children: list[int] = []
 
 
 def wake_sender(spool: Spool) -> None:
+    """Start the spool's sender in the background, unless one is running."""
     lock = try_lock(spool.lock_path)
     if lock is None:
         return
@@ -23,6 +24,7 @@ def wake_sender(spool: Spool) -> None:
 
 
 def sender_is_running(spool: Spool) -> bool:
+    """Whether a sender holds the spool's lock."""
     lock = try_lock(spool.lock_path)
     if lock is not None:
         os.close(lock)

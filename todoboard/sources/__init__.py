@@ -1,1 +1,1 @@
-"""One reader per agent format. Each turns its format into plain events."""
+"""Parsers that turn agents' transcripts, hook payloads and traces into todoboard's events."""

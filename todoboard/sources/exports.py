@@ -1,4 +1,4 @@
-"""todoboard's own exports. Only agents' events are taken: `todoboard restore` loads the rest."""
+"""Reads todoboard's own exports. Only agents' events are taken: `todoboard restore` loads the rest."""
 
 from collections.abc import Iterator
 

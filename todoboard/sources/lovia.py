@@ -1,4 +1,4 @@
-"""lovia's stored sessions: its SQLite database, or a list of transcript entries."""
+"""Reads lovia's stored sessions: its SQLite database, or a list of transcript entries."""
 
 import heapq
 import sqlite3
@@ -35,7 +35,7 @@ _FINAL_USAGE = """
 
 
 def stored_runs(database: sqlite3.Connection) -> Iterator[Record]:
-    """Nothing, if this is some other program's database."""
+    """The runs in a lovia database, as records. Empty for another program's database."""
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     if "session_runs" not in tables:
         return

@@ -1,4 +1,4 @@
-"""Plain lists of messages, in the shapes of OpenAI (chat and responses), Anthropic and the AI SDK."""
+"""Reads plain lists of messages, in the shapes of OpenAI (chat and responses), Anthropic and the AI SDK."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

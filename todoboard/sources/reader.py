@@ -1,4 +1,4 @@
-"""What every format's reader has in common."""
+"""`Reader`, the base class of every transcript format's parser, and helpers for its subclasses."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -69,13 +69,15 @@ class Reader(BaseModel, ABC):
         return (record,)
 
     @abstractmethod
-    def read(self, record: Record) -> Iterator[RawEvent]: ...
+    def read(self, record: Record) -> Iterator[RawEvent]:
+        """Yield the events of one record."""
 
     def flush(self) -> Iterator[RawEvent]:
-        """What was held back for records that will now never come."""
+        """Yield the events that were held back for records that will now never come."""
         yield from ()
 
     def thread(self, session: str, agent: str | None = None) -> Thread:
+        """The event builder of a session's main agent, or of one of its subagents."""
         key = f"{session}\n{agent or ''}"
         if key not in self.threads:
             self.threads[key] = Thread(session=session, agent=agent)
@@ -100,20 +102,21 @@ class CallIds(BaseModel):
         return waiting[0]
 
     def new_reply(self) -> None:
-        """Calls of one reply are answered in order, and those of an earlier reply no longer."""
+        """Forget the open calls: once the model replies again, earlier calls get no result."""
         self.unanswered.clear()
 
 
 def numbered(call_id: str, use: int) -> str:
+    """The unique id for the nth use of a call id."""
     return call_id if use == 1 else f"{call_id}:{use}"
 
 
 def questions_in(arguments: object) -> str:
-    """The wording of a tool call that asks a person something. Agents agree on this shape."""
+    """The questions in the arguments of a tool call that asks a person something. Agents agree on this shape."""
     return "\n".join(string(item.get("question")) for item in mappings(mapping(arguments).get("questions")))
 
 
 def conversation_name(path: Path, opening: Sequence[Record], is_reply: Callable[[Record], bool]) -> str:
-    """For a file that does not name its session. The name holds as the file grows, but not if it starts anew."""
+    """A session name for a file that has none. It holds as the file grows, but not if the file starts anew."""
     length = next((index + 1 for index, record in enumerate(opening) if is_reply(record)), len(opening))
     return f"{path.stem[:100]}-{digest(str(path.resolve()), opening[:length])[:10]}"

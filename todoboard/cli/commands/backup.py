@@ -1,3 +1,5 @@
+"""`todoboard backup`: copies the SQLite database."""
+
 import sqlite3
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""`todoboard connect`: sets an agent up to report."""
+
 import os
 from collections.abc import Callable
 from pathlib import Path

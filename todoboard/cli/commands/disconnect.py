@@ -1,3 +1,5 @@
+"""`todoboard disconnect`: undoes `connect`."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""`todoboard doctor`: diagnoses why events do not arrive."""
+
 import click
 
 from todoboard.client.diagnosis import diagnose

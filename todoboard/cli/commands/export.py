@@ -1,3 +1,5 @@
+"""`todoboard export`: prints a session's log."""
+
 import os
 import stat
 import sys

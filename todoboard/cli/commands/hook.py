@@ -1,3 +1,5 @@
+"""`todoboard hook`: the help text only, since `cli.main` runs the hook without click."""
+
 import click
 
 from todoboard.client.hook import run_and_exit

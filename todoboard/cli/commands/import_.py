@@ -1,3 +1,5 @@
+"""`todoboard import`: sends transcripts to a server."""
+
 import threading
 from collections.abc import Iterator
 from contextlib import suppress

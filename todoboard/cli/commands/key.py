@@ -1,3 +1,5 @@
+"""`todoboard key`: manages API keys."""
+
 import click
 
 from todoboard.cli.installation import installation, person_named

@@ -1,3 +1,5 @@
+"""`todoboard login`: prints a one-time sign-in link."""
+
 import click
 
 from todoboard.cli.installation import installation, person_named

@@ -1,3 +1,5 @@
+"""`todoboard restore`: loads an export."""
+
 from typing import BinaryIO
 
 import click

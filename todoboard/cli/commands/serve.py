@@ -1,3 +1,5 @@
+"""`todoboard serve`: runs the server."""
+
 import atexit
 import errno
 import gc

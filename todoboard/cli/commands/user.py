@@ -1,3 +1,5 @@
+"""`todoboard user`: manages users."""
+
 import os
 import sys
 

@@ -1,3 +1,5 @@
+"""`todoboard verify`: checks the logs' hash chains."""
+
 import re
 from collections import deque
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Writes the changed files, and says what changed."""
+"""Saves the settings files that `connect` or `disconnect` changed."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,6 +6,7 @@ from todoboard.client.connect.files import SettingsFile
 
 
 def apply(files: Iterable[SettingsFile], *, dry_run: bool) -> Iterator[str]:
+    """Save each changed file, unless this is a dry run, and yield the lines that describe the changes."""
     for file in files:
         if not file.changes:
             continue

@@ -21,7 +21,7 @@ _BACKUP = ".todoboard-backup"
 
 
 class SettingsFile:
-    """Plain text, which is all ours. Subclasses parse it into `data`."""
+    """A settings file as plain text. Subclasses parse it into `data`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

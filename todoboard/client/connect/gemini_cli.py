@@ -31,7 +31,7 @@ class GeminiCli(HookedSetup):
         return name.startswith("gemini-2") and "preview" not in name
 
     def mcp_entry(self) -> McpEntry:
-        """Without `trust`, it would ask before each call."""
+        """The MCP entry, with `trust`, or Gemini CLI would ask before each call."""
         return McpEntry(
             self.hooks_file, "mcpServers", lambda url, headers: {"httpUrl": url, "headers": headers, "trust": True}
         )

@@ -1,4 +1,4 @@
-"""The `hooks` table, which Claude Code, Codex and Gemini CLI lay out alike. Other people's entries stay as they are."""
+"""Edits the `hooks` table that Claude Code, Codex and Gemini CLI lay out alike, leaving others' entries alone."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,8 @@ Hook = dict[str, Any]
 
 
 class HookTable:
+    """todoboard's entries in one settings file's `hooks` table."""
+
     def __init__(self, file: JsonFile, agent: str) -> None:
         self._file = file
         # Any installation's hook is ours, so that connecting again from a new place replaces it.
@@ -22,7 +24,7 @@ class HookTable:
         return {event: hook["command"] for event in self._table for _, hook in self._ours(event)}
 
     def install(self, events: Iterable[str], hook: Hook) -> None:
-        """An entry that is already right is left alone, since Codex would ask for it to be trusted again."""
+        """Add our hook to each event. A correct entry is left alone, or Codex would ask to trust it again."""
         changed = []
         for event in events:
             groups = self._file.data.setdefault("hooks", {}).setdefault(event, [])
@@ -40,6 +42,7 @@ class HookTable:
             self._file.changes.append(f"run `{hook['command']}` on {', '.join(changed)}")
 
     def remove(self) -> None:
+        """Remove our hook from every event."""
         events = list(self.commands())
         for event in events:
             for group, hook in list(self._ours(event)):

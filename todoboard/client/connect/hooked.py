@@ -1,4 +1,4 @@
-"""The set-up that Claude Code, Codex and Gemini CLI share: a table of hooks, and a switch for the todo tool."""
+"""The base class for connecting an agent whose settings have a `hooks` table like Claude Code's."""
 
 import json
 import shlex
@@ -12,6 +12,8 @@ from todoboard.client.connect.switch import Memory, Switch
 
 
 class HookedSetup(AgentSetup):
+    """Installs our hook on each of `events`, and switches the agent's todo tool on."""
+
     events: Collection[str]
     todo_switch: Switch | None = None
     """The setting that turns the todo tool on, for an agent that ships with it off."""
@@ -19,12 +21,15 @@ class HookedSetup(AgentSetup):
     """The setting with which the agent runs no hooks at all."""
 
     @abstractmethod
-    def hook(self) -> Hook: ...
+    def hook(self) -> Hook:
+        """Our entry in the `hooks` table."""
 
     @abstractmethod
-    def hooks_file(self) -> JsonFile: ...
+    def hooks_file(self) -> JsonFile:
+        """Open the file that holds the `hooks` table."""
 
     def switches_file(self, hooks: JsonFile) -> SettingsFile:
+        """Open the file that holds `todo_switch` and `hooks_off`."""
         return hooks
 
     def has_todo_tool_anyway(self, switches: SettingsFile) -> bool:

@@ -1,4 +1,4 @@
-"""todoboard's entry among an agent's MCP servers."""
+"""Adds and removes todoboard's entry among an agent's MCP servers."""
 
 import re
 from collections.abc import Callable

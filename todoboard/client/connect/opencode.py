@@ -17,7 +17,7 @@ _COMMAND = re.compile(r"^const COMMAND = (\[.*\]);$", re.MULTILINE)
 
 
 class Opencode(AgentSetup):
-    """opencode has no hooks, but loads any plugin in its folder. Its todo tool is on already."""
+    """Installs a plugin, since opencode has no hooks. Its todo tool is on already."""
 
     agent = AGENT
 

@@ -1,4 +1,4 @@
-"""What `connect`, `disconnect` and `doctor` ask of each agent."""
+"""`AgentSetup`, the interface through which `connect`, `disconnect` and `doctor` handle an agent."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ TOOL = "tool"
 
 
 class AgentSetup(ABC):
-    """`connect` and `disconnect` change files in memory only, so that a fault in one leaves all untouched."""
+    """Edits and checks one agent's settings. Edits stay in memory, so an error in one file leaves all untouched."""
 
     agent: Agent
 
@@ -30,17 +30,20 @@ class AgentSetup(ABC):
         return self.agent.title
 
     @abstractmethod
-    def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]: ...
+    def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]:
+        """Edit the settings so that the agent reports, and return the files, unsaved."""
 
     @abstractmethod
-    def disconnect(self, memory: Memory) -> list[SettingsFile]: ...
+    def disconnect(self, memory: Memory) -> list[SettingsFile]:
+        """Undo `connect`, and return the files, unsaved."""
 
     @abstractmethod
-    def is_connected(self) -> bool: ...
+    def is_connected(self) -> bool:
+        """Whether the agent's settings hold our hook or plugin."""
 
     @abstractmethod
     def faults(self) -> Iterator[str]:
-        """Whatever in the agent's settings stops it from reporting, each with its cure."""
+        """The problems in the agent's settings that stop it from reporting, each with its fix."""
 
     def mcp_entry(self) -> McpEntry:
         """Where and how the agent's settings list an MCP server. An agent without MCP leaves this as it is."""
@@ -67,7 +70,10 @@ class AgentSetup(ABC):
         return f"Run `{own_command()} connect {self.name}`."
 
     def hook_command(self, *, powershell: bool = False) -> str:
-        """`powershell` is for an agent that uses it on Windows, where a quoted program needs `&` before it."""
+        """The shell command that runs our hook.
+
+        `powershell` is for an agent that uses it on Windows, where a quoted program needs `&` before it.
+        """
         command = f"{own_command(full_path=True)} hook {self.name}"
         return f"& {command}" if powershell and sys.platform == "win32" and command.startswith('"') else command
 

@@ -1,4 +1,4 @@
-"""The setting that gives an agent its todo tool."""
+"""Turns one of an agent's settings on, and later restores its old value."""
 
 import json
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ Memory = dict[str, Any]
 
 @dataclass(frozen=True)
 class Switch:
+    """A setting, and the value that means "on"."""
+
     name: str
     """Dotted, as in `env.NAME`."""
     on: bool | str
@@ -33,7 +35,7 @@ class Switch:
         file.changes.append(f"switch the todo tool on ({self.name} = {json.dumps(self.on)})")
 
     def restore(self, file: SettingsFile, memory: Memory) -> None:
-        """Only if it was we who switched it on, and nobody has changed it since."""
+        """Put the old value back, if we switched the setting on and nobody has changed it since."""
         if self.name not in memory or not self.is_on(file):
             return
         keys, tables = self.name.split("."), self._tables(file)

@@ -1,1 +1,1 @@
-"""Sending transcripts: once, or for as long as they grow."""
+"""Imports transcripts into a server: once, or for as long as they grow."""

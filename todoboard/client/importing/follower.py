@@ -1,4 +1,4 @@
-"""Hands out what is new in a transcript."""
+"""Reads transcripts incrementally, from their saved positions."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +13,9 @@ from todoboard.sources.files.transcript import Chunk, read_chunks
 
 
 class Follower:
-    """Deliver each chunk, then `commit` it. What was not committed comes again from the next `read`.
+    """Reads what is new in transcripts, in chunks.
+
+    Deliver each chunk, then `commit` it. What was not committed comes again from the next `read`.
 
     With `end_quiet`, a session whose file has stopped growing is ended. With `again`, earlier progress is ignored.
     """
@@ -37,7 +39,7 @@ class Follower:
         self._progress.close()
 
     def read(self, path: str | Path) -> Iterator[Chunk]:
-        """Includes the session's subagent files. Raises `UnreadableFileError` for `path` itself."""
+        """Yield the new chunks of a file and its subagents' files. Raises `UnreadableFileError` for `path` itself."""
         yield from self._chunks(Path(path))
         for companion in companions(Path(path)):
             try:

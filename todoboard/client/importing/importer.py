@@ -104,7 +104,7 @@ def import_files(
     *,
     again: bool = False,
 ) -> Tally:
-    """Return once everything is stored. `on_progress` gets a file and the share of it that is done."""
+    """Send the files, and return once all is stored. `on_progress` gets a file and the share that is done."""
     waiting: SimpleQueue[Path] = SimpleQueue()
     for file in files:
         waiting.put(file)

@@ -17,7 +17,7 @@ _FILE_NAME = "history-1.sqlite3"
 
 
 class Progress:
-    """Shared by every import, watcher and background sender of this user. `destination` keeps servers apart."""
+    """The saved positions, shared by all of this user's imports and senders. `destination` keeps servers apart."""
 
     def __init__(self, destination: str) -> None:
         self._destination = hashlib.sha256(destination.encode()).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""Passes what the board has for a lovia run into the run's mailbox."""
+"""Passes reviewers' feedback and second looks into a lovia run's mailbox."""
 
 import asyncio
 from typing import Any
@@ -10,7 +10,9 @@ from todoboard.client.privacy import PLAN_TOOLS
 
 
 class Listener:
-    """A lovia run that has given its answer cannot be prolonged, and nothing tells which turn will be its last.
+    """Checks the board's inbox before each turn of a run.
+
+    A lovia run that has given its answer cannot be continued, and nothing tells which turn will be its last.
 
     So the second look comes on the turn after a todo call. Only such a call can drop a step or tick a check.
     """

@@ -31,7 +31,10 @@ class Run:
 
     @classmethod
     def of(cls, ctx: RunContext[Any], url: str | None, key: str | None) -> "Run":
-        """A handoff sets up the next agent's plugin, which carries on with the same run."""
+        """The run that this context belongs to.
+
+        A handoff sets up the next agent's plugin, which carries on with the same run.
+        """
         identity = (id(ctx), url, key)
         if identity not in cls._open:
             cls._open[identity] = cls(ctx, url, key)
@@ -85,7 +88,10 @@ class Run:
                 self._finish(f"{type(event.error).__name__}: {event.error}")
 
     def close(self) -> None:
-        """A cancelled run, or one handed to an agent without the plugin, has no last event."""
+        """Finish reporting the run.
+
+        A cancelled run, or one handed to an agent without the plugin, has no last event.
+        """
         self._finish()
         self._open.pop((id(self._ctx), *self._destination), None)
 

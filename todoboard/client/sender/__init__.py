@@ -1,1 +1,1 @@
-"""The background process that empties one spool. Hooks and reporters start it; it exits by itself."""
+"""The background process that delivers one spool's events. Hooks and reporters start it; it exits by itself."""

@@ -15,6 +15,7 @@ _WINDOWS_LOCK_PATIENCE = 20
 
 
 def main(folder: str) -> None:
+    """Run the sender for the spool in this folder."""
     # The agent may wait for a pipe that came down to us to close, or want to delete its working folder.
     os.closerange(3, 4096)
     os.chdir(os.path.abspath(os.sep))

@@ -46,7 +46,10 @@ class Sender:
         self._backoff = 0.0
 
     def run(self) -> bool:
-        """Return once nothing has happened for long: True if idle, False if it gave up on a backlog for now."""
+        """Deliver until nothing has happened for long.
+
+        Returns True if idle, False if it gave up on a backlog for now.
+        """
         self._status.save(self._spool)
         patience = self._idle_seconds
         try:

@@ -1,4 +1,4 @@
-"""What a sender leaves for `doctor` to read."""
+"""The sender's status file, which `doctor` reads."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields

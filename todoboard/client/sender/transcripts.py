@@ -33,7 +33,7 @@ class Transcripts:
         self._read_at: dict[str, float] = {}
 
     def poll(self) -> bool:
-        """Send at most one piece of each transcript. True if any had news."""
+        """Send at most one chunk of each transcript. True if any had new events."""
         moment = time.monotonic()
         if moment < self._next_look:
             return False

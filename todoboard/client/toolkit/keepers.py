@@ -1,4 +1,4 @@
-"""Whoever keeps a list also decides the calls on it: this process, or the server."""
+"""The backends that run a toolkit's calls on its list: in this process, or on the server."""
 
 from __future__ import annotations
 
@@ -36,6 +36,8 @@ class ToolUse:
 
 
 class Keeper(Protocol):
+    """The interface of a backend that holds a list and runs calls on it."""
+
     turn: threading.RLock
     """Held for the whole of a call."""
 
@@ -45,6 +47,8 @@ class Keeper(Protocol):
 
 
 class LocalKeeper:
+    """Runs calls in this process, on the list in a `Store`."""
+
     # By the store's identity, so that toolkits which share one take turns.
     _turns: WeakValueDictionary[int, threading.RLock] = WeakValueDictionary()
     _handing_out_turns = threading.Lock()

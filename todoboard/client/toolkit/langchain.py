@@ -36,7 +36,7 @@ class TodoMiddleware(AgentMiddleware[Any, Any]):  # type: ignore[misc]  # mypy c
         return await handler(self._prepared(request, await self.toolkit.areminder()))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Reply]) -> _Reply:
-        """Our tools run here, where the call's id is known."""
+        """Run our tools here, where the call's id is known."""
         call = request.tool_call
         if not self.toolkit.handles(call["name"]):
             return handler(request)
@@ -51,7 +51,7 @@ class TodoMiddleware(AgentMiddleware[Any, Any]):  # type: ignore[misc]  # mypy c
         return _message(call, await self.toolkit.acall(call["name"], call["args"], call_id=call["id"]))
 
     def restore(self, messages: Iterable[BaseMessage]) -> tuple[Todo, ...]:
-        """Take up the list that an earlier run's messages made."""
+        """Rebuild the list from an earlier run's messages."""
         return self.toolkit.restore(map(_as_plain_message, messages))
 
     def _prepared(self, request: ModelRequest[Any], reminder: str | None) -> ModelRequest[Any]:

@@ -24,7 +24,7 @@ class Todos(AbstractCapability[Any]):
 
     @classmethod
     def get_serialization_name(cls) -> None:
-        """A toolkit cannot be written in an agent's spec."""
+        """None, since a toolkit cannot be written in an agent's spec."""
 
     def get_instructions(self) -> str | None:
         return self.toolkit.guidance or None
@@ -41,7 +41,7 @@ class Todos(AbstractCapability[Any]):
         return replace(request_context, messages=[*request_context.messages, ModelRequest([UserPromptPart(reminder)])])
 
     def restore(self, messages: Iterable[ModelMessage]) -> tuple[Todo, ...]:
-        """Take up the list that an earlier run's messages made."""
+        """Rebuild the list from an earlier run's messages."""
         return self.toolkit.restore(_as_plain_messages(messages))
 
     def _tool(self, definition: dict[str, Any]) -> Tool[Any]:

@@ -1,4 +1,4 @@
-"""A list that the todoboard server keeps."""
+"""A toolkit store that keeps the list on the todoboard server."""
 
 import json
 import logging
@@ -25,7 +25,7 @@ _AWAY = "Cannot reach the todo list right now. Carry on with the work, and updat
 
 
 class ServerStore:
-    """The list survives a restart of the agent. With a `name`, a later session can carry it on.
+    """Keeps the list on the server, so it survives a restart. With a `name`, a later session can continue it.
 
     `patience` is how many seconds a call goes on trying while the server is away.
     """
@@ -45,6 +45,8 @@ class _Answer(BaseModel):
 
 
 class ServerKeeper:
+    """Runs calls on the server."""
+
     def __init__(self, style: Style, store: ServerStore, session: str, agent: str | None) -> None:
         self.turn = threading.RLock()
         self._style = style
@@ -74,14 +76,14 @@ class ServerKeeper:
         return ToolResult(answer.output, answer.is_error, answer.todos)
 
     def todos(self) -> tuple[Todo, ...]:
-        """While the server is away, the list as it was last seen."""
+        """The server's list or, while the server is unreachable, the last one seen."""
         try:
             return self._ask(f"/api/v1/lists/{self._style.name}", {}, patience=0).todos
         except ServerAwayError:
             return self._last_seen
 
     def restore(self, todo_list: TodoList) -> None:
-        """The server's list is never behind a transcript."""
+        """Leave the list as it is: the server's is never behind a transcript."""
 
     def _ask(self, path: str, fields: dict[str, Any], patience: float) -> _Answer:
         """Trying again is safe, since a call id that the server has seen gets its first answer."""

@@ -1,4 +1,4 @@
-"""Where a toolkit keeps its list."""
+"""The `Store` interface for saving a toolkit's list, and a store in memory."""
 
 from typing import Protocol
 
@@ -9,7 +9,7 @@ class Store(Protocol):
     """Holds one list. `TodoList` is a pydantic model, whose JSON every later release will read."""
 
     def load(self) -> TodoList | None:
-        """None if nothing has been saved."""
+        """The saved list, or None if nothing has been saved."""
 
     def save(self, todo_list: TodoList) -> None: ...
 

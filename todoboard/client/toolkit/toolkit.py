@@ -1,4 +1,4 @@
-"""One object with all that an agent loop needs of a todo tool."""
+"""`TodoToolkit`: the tool definitions, call handling and reminders that an agent loop needs for a todo list."""
 
 import asyncio
 import uuid
@@ -73,7 +73,7 @@ class TodoToolkit:
         return [self._style.tools[tool].definition() | {"name": shown} for shown, tool in self._names.items()]
 
     def openai_tools(self, *, responses: bool = False) -> list[dict[str, Any]]:
-        """For Chat Completions, or with `responses`, for the Responses API."""
+        """The tool definitions for Chat Completions or, with `responses`, for the Responses API."""
         functions = [
             {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]}
             for tool in self.anthropic_tools()
@@ -86,7 +86,10 @@ class TodoToolkit:
         return name in self._names
 
     def call(self, name: str, arguments: Any = None, *, call_id: str | None = None) -> ToolResult:
-        """`arguments` is an object or its JSON. A retry, with the same `call_id`, gets the first answer again."""
+        """Run one tool call.
+
+        `arguments` is an object or its JSON. A retry, with the same `call_id`, gets the first answer again.
+        """
         if name not in self._names:
             return ToolResult(f"No such tool. The todo tools are: {', '.join(self._names)}.", True, self.todos)
         with self._keeper.turn:
@@ -105,7 +108,9 @@ class TodoToolkit:
         return await asyncio.to_thread(self.call, name, arguments, call_id=call_id)
 
     def reminder(self) -> str | None:
-        """Call it once before each model request, since it also counts the rounds.
+        """The reminder that is due for the model, if any.
+
+        Call it once before each model request, since it also counts the rounds.
 
         Put the text after the last message, in that request only. Kept, it would go stale; put any earlier, it would
         spoil the provider's prompt cache.
@@ -125,7 +130,7 @@ class TodoToolkit:
         return [*messages, {"role": "user", "content": reminder}] if reminder else list(messages)
 
     def restore(self, transcript: Transcript) -> tuple[Todo, ...]:
-        """Take up the list that a transcript's valid calls made, after an interruption or a handoff."""
+        """Rebuild the list from a transcript's valid calls, after an interruption or a handoff."""
         todo_list = list_after(calls_in(transcript), self._style, self._tool_name)
         with self._keeper.turn:
             before = self._keeper.todos()

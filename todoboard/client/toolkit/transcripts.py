@@ -33,7 +33,7 @@ def list_from_transcript(
 
 
 def calls_in(transcript: Transcript) -> list[Call]:
-    """The main agent's, in order."""
+    """The main agent's tool calls in a transcript, in order."""
     if isinstance(transcript, str | os.PathLike):
         raw_events = _events_in_file(transcript)
     else:

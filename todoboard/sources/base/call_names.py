@@ -1,4 +1,4 @@
-"""Tells apart the calls of a model that uses one id for several, as local models do with "call_0"."""
+"""Unique ids for the tool calls of a model that reuses one id, as local models do with "call_0"."""
 
 from dataclasses import dataclass, field
 
@@ -19,7 +19,9 @@ class _Uses:
 
 @dataclass
 class CallNames:
-    """For transcripts that may write one call twice, so that counting the uses of an id would count it twice.
+    """Assigns a unique id to each tool call.
+
+    For transcripts that may write one call twice, so that counting the uses of an id would count it twice.
 
     The first call keeps the agent's id, which hooks know it by. A later one is named after its place.
     """
@@ -27,7 +29,10 @@ class CallNames:
     uses: dict[str, _Uses] = field(default_factory=dict)
 
     def call(self, call_id: str, place: object, request: object, reply: str = "") -> str:
-        """`place` is the same for every copy of a call. Calls that share a `reply` are answered in order."""
+        """Register a call, and return its unique id.
+
+        `place` is the same for every copy of a call. Calls that share a `reply` are answered in order.
+        """
         request = digest(request)
         origin = digest(place, request)[:10]
         uses = self.uses[call_id] = self.uses.pop(call_id, _Uses(first=origin))
@@ -41,7 +46,7 @@ class CallNames:
         return name
 
     def current(self, call_id: str) -> str:
-        """The call that news of this id is about."""
+        """The unique id of the call that a result with this id belongs to."""
         if (uses := self.uses.get(call_id)) is None:
             return call_id
         return uses.unanswered[0][0] if uses.unanswered else uses.latest

@@ -1,4 +1,4 @@
-"""One agent's side of a transcript, which turns what a reader finds into events."""
+"""The event builder that readers use: one `Thread` for each agent or subagent in a transcript."""
 
 from collections.abc import Iterator
 from dataclasses import field
@@ -18,6 +18,8 @@ FEED = feeds.TRANSCRIPT
 
 
 class Wait(BaseModel):
+    """A tool call that is waiting for a person."""
+
     call_id: str
     kind: WaitKind
     reason: str
@@ -26,7 +28,7 @@ class Wait(BaseModel):
 # Not a model, whose fields cost many times more to set.
 @dataclass
 class Thread:
-    """Gives each event a stable id, and a time after the one before, so that the file's order holds.
+    """Builds one agent's events, with stable ids and increasing times, so that the file's order holds.
 
     An event with no time of its own follows the last one at once. That is how states are timed: whatever a hook
     says about the same moment is later, and wins.
@@ -43,7 +45,7 @@ class Thread:
     call_names: CallNames = field(default_factory=CallNames)
 
     def describe(self, at: object, **labels: object) -> Iterator[RawEvent]:
-        """A session event, if any label is news."""
+        """Yield a session event if any label has changed."""
         news = {
             name: text for name, value in labels.items() if (text := string(value)) and text != self.labels.get(name)
         }
@@ -52,6 +54,7 @@ class Thread:
             yield self._event("session", f"session:{digest(news, at or self.last_id)}", at, news)
 
     def advance(self, at: object) -> None:
+        """Move the clock to `at`, and in any case forward."""
         if time := moment(at) or self.clock:
             self.clock = after(self.clock, time)
 
@@ -72,7 +75,7 @@ class Thread:
         return self._activity("tool_result", f"result:{call_id}", at, fields)
 
     def exit(self, call_id: str, at: object, code: int, **fields: Any) -> RawEvent:
-        """An exit code that is told apart from the command's result."""
+        """The event for an exit code that is recorded separately from the command's result."""
         fields = {"call_id": fitted(call_id), "exit_code": code, **fields}
         return self._activity("tool_result", f"exit:{call_id}", at, fields)
 
@@ -80,17 +83,20 @@ class Thread:
         return self._event("marker", f"{kind}:{name}", at, {"kind": kind, "text": text})
 
     def end_turn(self) -> Iterator[RawEvent]:
+        """Yield the state event that ends the current turn, if one is open."""
         if self.busy:
             self.busy, self.wait = False, None
             # Nobody types into a subagent, so it is never a person's turn there.
             yield self._event("state", f"turn:{self.last_id}", None, {"state": "ended" if self.agent else "idle"})
 
     def announce_wait(self) -> Iterator[RawEvent]:
+        """Yield a "waiting" state event if a call is waiting for a person."""
         if wait := self.wait:
             fields = {"state": "waiting", "kind": wait.kind, "reason": wait.reason}
             yield self._event("state", f"waiting:{wait.call_id}", None, fields)
 
     def end(self) -> Iterator[RawEvent]:
+        """Yield the "ended" state event, once."""
         if not self.ended and (self.last_id or self.labels):
             self.ended, self.wait = True, None
             yield self._event("state", f"ended:{self.last_id}", None, {"state": "ended"})

@@ -1,4 +1,4 @@
-"""Lenient readings of the JSON values that every format has: times, text, token counts."""
+"""Lenient converters for the JSON values that every format has: times, text and token counts."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _MEDIA_FIELDS = frozenset({"source", "data", "url", "image_url", "file_data", *_
 
 
 def moment(value: object) -> datetime | None:
-    """An ISO 8601 time, or seconds or milliseconds since the epoch. None for anything else."""
+    """Parse an ISO 8601 time, or seconds or milliseconds since the epoch. None for anything else."""
     try:
         if isinstance(value, str) and len(value) > len("YYYYMMDD") and value.replace(".", "", 1).isdecimal():
             value = float(value)
@@ -39,24 +39,27 @@ def moment(value: object) -> datetime | None:
 
 
 def mapping(value: object) -> Record:
+    """The value if it is a JSON object, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def mappings(value: object) -> list[Record]:
+    """The objects in a JSON array. Empty for any other value."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def first(record: Record, *names: str) -> Any:
-    """For a field that has gone by several names."""
+    """The first of these fields that is set, for a field that has had several names."""
     return next((record[name] for name in names if record.get(name) is not None), None)
 
 
 def string(value: object) -> str:
+    """The value if it is a string, or else ""."""
     return value if isinstance(value, str) else ""
 
 
 def integer(value: object) -> int | None:
-    """Tools that rewrite JSON may spell 12 as 12.0 or "12"."""
+    """The value as an integer, or None. Tools that rewrite JSON may spell 12 as 12.0 or "12"."""
     if type(value) is int:
         return value
     whole = _WHOLE_NUMBER.fullmatch(str(value)) if isinstance(value, str | float) else None
@@ -64,11 +67,12 @@ def integer(value: object) -> int | None:
 
 
 def count(value: object) -> int:
+    """The value as an integer of 0 or more. 0 if it is no integer."""
     return max(integer(value) or 0, 0)
 
 
 def decoded(value: Any) -> Any:
-    """What a string of JSON holds. Broken JSON stays as it was sent."""
+    """Parse a string of JSON. Broken JSON, and any other value, is returned unchanged."""
     if not isinstance(value, str):
         return value
     try:
@@ -87,6 +91,7 @@ def texts(content: object) -> list[str]:
 
 
 def text_of(content: object) -> str:
+    """The text of a message or result, with its parts joined by line breaks."""
     return content if isinstance(content, str) else "\n".join(texts(content))
 
 
@@ -99,10 +104,12 @@ def output_of(content: Any) -> Any:
 
 
 def without(data: object, bulk: Collection[str]) -> Record | None:
+    """A JSON object without the fields in `bulk`, or None if nothing is left."""
     return {name: value for name, value in mapping(data).items() if name not in bulk} or None
 
 
 def usage(model: object, fresh: object, output: object, cache_read: object = 0, cache_write: object = 0) -> Record:
+    """An event's token usage. `fresh` counts the input tokens that were not cached."""
     return {
         "model": string(model) or None,
         "input": count(fresh),
@@ -113,7 +120,7 @@ def usage(model: object, fresh: object, output: object, cache_read: object = 0, 
 
 
 def usage_from_total(model: object, total: object, output: object, cache_read: object, cache_write: object) -> Record:
-    """For providers whose input count includes the cached tokens."""
+    """An event's token usage, for providers whose input count includes the cached tokens."""
     return usage(model, count(total) - count(cache_read) - count(cache_write), output, cache_read, cache_write)
 
 
@@ -123,6 +130,7 @@ def digest(*values: object) -> str:
 
 
 def fitted(name: str) -> str:
+    """The name, or its digest if it is too long for an id."""
     return name if len(name) <= MAX_NAME_CHARS else digest(name)
 
 

@@ -1,4 +1,4 @@
-"""Claude Code's hooks."""
+"""Translates Claude Code's hook payloads into events."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ _REFUSALS = (
 
 
 def translate(payload: Payload, report: Report, environment: Mapping[str, str]) -> None:
+    """Add the events of one hook payload to `report`."""
     # `cwd` follows the agent's `cd`, and the project folder does not.
     report.read_envelope(payload, environment.get("CLAUDE_PROJECT_DIR"))
     report.turn = payload.get("prompt_id")
@@ -76,7 +77,7 @@ def _tool_failure(payload: Payload, report: Report) -> None:
 def _batch(payload: Payload, report: Report) -> None:
     for call in mappings(payload.get("tool_calls")):
         output = output_text(call.get("tool_response"))
-        report.result(common.call(call, report), output, telling="batch", is_error=output.startswith(_REFUSALS))
+        report.result(common.call(call, report), output, account="batch", is_error=output.startswith(_REFUSALS))
 
 
 def _notification(payload: Payload, report: Report) -> None:

@@ -1,4 +1,4 @@
-"""What a Claude Code tool result tells beside its text."""
+"""Extracts the exit code and the structured data from a Claude Code tool result."""
 
 import re
 
@@ -16,6 +16,7 @@ _NOT_A_CLEAN_EXIT = ("interrupted", "backgroundTaskId", "returnCodeInterpretatio
 
 
 def without_bulk(structured: object) -> Record | None:
+    """A result's structured data, without the fields that repeat the input, the output or a whole file."""
     data = without(structured, _BULK)
     if data and (task := without(data.get("task"), _BULK)):
         data["task"] = task
@@ -23,6 +24,7 @@ def without_bulk(structured: object) -> Record | None:
 
 
 def exit_code(of_command: bool, output: str, failed: bool, data: Record) -> int | None:
+    """The exit code that a result states or implies, or None if it is unknown."""
     if failed:
         stated = _STATED_CODE.match(output)
         return int(stated[1]) if stated else None

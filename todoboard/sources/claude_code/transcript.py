@@ -1,4 +1,4 @@
-"""Claude Code transcripts: `~/.claude/projects/FOLDER/SESSION.jsonl`, and its subagents' files."""
+"""Reads Claude Code transcripts: `~/.claude/projects/FOLDER/SESSION.jsonl`, and its subagents' files."""
 
 import os
 import re

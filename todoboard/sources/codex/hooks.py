@@ -1,4 +1,4 @@
-"""Codex's hooks. They carry no exit codes and no error flags: the rollout file adds those."""
+"""Translates Codex's hook payloads into events. They lack exit codes and error flags, which the rollout adds."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def translate(payload: Payload, report: Report, environment: Mapping[str, str]) -> None:
+    """Add the events of one hook payload to `report`."""
     report.read_envelope(payload)
     report.turn = payload.get("turn_id")
     if handle := EVENTS.get(str(payload.get("hook_event_name"))):

@@ -1,4 +1,4 @@
-"""Find the tool calls in a Codex `exec` script by parsing it. The script is never run."""
+"""Finds the tool calls in a Codex `exec` script by parsing it. The script is never run."""
 
 import re
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ def calls_in(source: str) -> list[ScriptCall]:
 
 
 def variables_in(source: str) -> list[str]:
-    """In the order of their first mention."""
+    """The names of a script's variables, in the order of their first mention."""
     return list(dict.fromkeys(_text(node) for node in _descendants(_parse(source)) if node.type == "identifier"))
 
 

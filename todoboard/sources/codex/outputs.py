@@ -1,4 +1,4 @@
-"""Codex has reported a command's outcome in several wrappings over time."""
+"""Parses a command's output and exit code from the formats that Codex has used for them."""
 
 import re
 from typing import NamedTuple
@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
 
 
 def outcome_of(text: str) -> Outcome:
+    """Parse a command's result, whether it is JSON or text under a header."""
     if structured := structured_outcome(text):
         return structured
     # Only the header counts: the command's own output may hold the same words.
@@ -35,11 +36,15 @@ def outcome_of(text: str) -> Outcome:
 
 
 def structured_outcome(text: str) -> Outcome | None:
+    """Parse a command's result in JSON. None for any other text."""
     return _structured(mapping(decoded(text))) if text.startswith("{") else None
 
 
 def structured_outcomes(text: str, source: str) -> list[Outcome]:
-    """A script may print one result, all that `Promise.all` or `Promise.allSettled` gave it, or an object of them."""
+    """Parse the command results that a script printed as JSON.
+
+    A script may print one result, all that `Promise.all` or `Promise.allSettled` gave it, or an object of them.
+    """
     printed = decoded(text) if text.startswith(("{", "[")) else None
     results = mappings(printed) or [mapping(printed)]
     return [outcome for result in results for outcome in _outcomes_in(result, source)]
@@ -64,5 +69,5 @@ def _structured(result: Record) -> Outcome | None:
 
 
 def is_refusal(text: str) -> bool:
-    """Rollouts have no error flag."""
+    """Whether a result says that the call failed or was refused. Rollouts have no error flag."""
     return bool(_REFUSAL.match(text))

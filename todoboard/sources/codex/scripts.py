@@ -1,7 +1,7 @@
-"""Code mode: the model calls one tool, `exec`, with JavaScript that calls the others.
+"""Events for Codex's code mode, in which the model calls one tool, `exec`, with JavaScript that calls the others.
 
-The calls inside are reported in the script's place. The script shows as a call too only where they leave part of it
-untold. Hooks see the same calls under ids that the rollout lacks, so whatever is derived here yields to them.
+The calls inside are reported in the script's place. The script shows as a call too only where they do not account for
+all of it. Hooks see the same calls under ids that the rollout lacks, so theirs replace the calls derived here.
 """
 
 import re
@@ -50,6 +50,8 @@ class RunningCommand(BaseModel):
 
 
 class Scripts(BaseModel):
+    """Tracks a rollout's open scripts, and the commands that they left running."""
+
     open: list[Script] = []
     waits: dict[str, str] = {}
     running: dict[str, RunningCommand] = {}
@@ -68,7 +70,7 @@ class Scripts(BaseModel):
             script.started = first.index
 
     def before_item(self, thread: Thread, tool: str, command: str | None) -> Iterator[RawEvent]:
-        """A recorded command shows how far its script has come: the plans written above it were accepted."""
+        """Yield the plan updates above a recorded command in its script, which must have been accepted by then."""
         for script in self.open:
             candidates = [call for call in script.calls if call.tool == tool]
             exact = (call for call in candidates if call.known and mapping(call.arguments).get("cmd") == command)
@@ -80,7 +82,7 @@ class Scripts(BaseModel):
                 return
 
     def answers(self, call_id: str) -> Script | None:
-        """The script whose progress this call's output tells."""
+        """The script whose output this call returns, if any."""
         cell = self.waits.pop(call_id, None)
         return next((script for script in self.open if script.call_id == call_id or script.cell == cell), None)
 
@@ -95,7 +97,7 @@ class Scripts(BaseModel):
         yield from self._finish(thread, script, at, failure=None if completed else "\n".join(script.printed))
 
     def flush(self, thread: Thread) -> Iterator[RawEvent]:
-        """Scripts that never answered show as they were sent."""
+        """Yield the calls of the scripts that never returned."""
         yield from self._close_commands(thread)
         for script in self.open:
             if any(call.index != script.started for call in script.calls):
@@ -119,8 +121,8 @@ class Scripts(BaseModel):
                     yield from self._result(thread, script, call, at, outcome, failed=failure is not None)
                 else:
                     yield thread.result(script.id_of(call), at, "", withheld=True, yields_to=feeds.HOOK)
-        untold = len(outcomes) < len(work) or (failure is not None and not script.calls)
-        if untold or not script.uses_tools:
+        unexplained = len(outcomes) < len(work) or (failure is not None and not script.calls)
+        if unexplained or not script.uses_tools:
             yield thread.call(script.call_id, None, "exec", script.source, yields_to=feeds.HOOK)
             output = "\n".join(script.printed)
             yield thread.result(script.call_id, at, output, is_error=failure is not None, yields_to=feeds.HOOK)

@@ -1,4 +1,4 @@
-"""Codex rollouts: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, and the early layout with no envelope."""
+"""Reads Codex rollouts: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, and the early layout with no envelope."""
 
 import re
 import shlex

@@ -1,4 +1,4 @@
-"""Records come in three containers: JSON Lines, one JSON document, or a SQLite table."""
+"""Reads records from the three kinds of file: JSON Lines, one JSON document, or a SQLite database."""
 
 import json
 import re
@@ -24,6 +24,7 @@ _RECORD_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{.")
 
 
 def container_of(path: Path) -> Container:
+    """Detect which kind of file this is from its first lines."""
     if path.is_fifo() or path.is_char_device():
         raise UnreadableFileError(path, "a pipe or device cannot be read twice. Save it to a file, and name that.")
     with path.open("rb") as file:
@@ -41,7 +42,7 @@ def container_of(path: Path) -> Container:
 
 
 def records_in(path: Path, container: Container) -> Iterator[Record]:
-    """Every sound record, from the start."""
+    """Every valid record in the file, from the start."""
     if container == "database":
         yield from _rows(path)
     elif container == "document":

@@ -1,4 +1,4 @@
-"""Tell a file's format from its first records."""
+"""Detects a transcript's format from its first records."""
 
 from itertools import islice
 from pathlib import Path
@@ -16,7 +16,7 @@ _COMPRESSED = (".gz", ".tgz", ".zip", ".zst", ".bz2", ".xz", ".7z")
 
 
 def detect(path: Path, container: Container) -> Reader:
-    """A reader that is ready for the file's first record."""
+    """A reader for the file's format, ready for its first record. Raises `UnknownFormatError`."""
     records = records_in(path, container)
     opening: list[Record] = []
     kinds = sorted(READERS.values(), key=lambda kind: -kind.precedence)

@@ -1,4 +1,4 @@
-"""Find transcripts, and read them whole."""
+"""Finds transcript files, and reads them whole."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -34,17 +34,19 @@ def find_files(paths: Iterable[str | Path] = ()) -> list[Path]:
 
 
 def may_be_transcript(path: Path) -> bool:
+    """Whether a file's name and folder allow it to be a transcript."""
     if path.name.endswith(".meta.json") or path.parent.name in _FOLDERS_WITHOUT_TRANSCRIPTS:
         return False
     return path.suffix.lower() in _SUFFIXES
 
 
 def is_agent_file(path: Path) -> bool:
-    """Agents keep other things beside their transcripts."""
+    """Whether a file is one of an agent's transcripts, and not something that it keeps beside them."""
     return any(reader.writes(path) for reader in READERS.values())
 
 
 def companions(path: Path) -> list[Path]:
+    """The other files of the session in `path`, such as its subagents' transcripts."""
     return [companion for reader in READERS.values() for companion in reader.companions(path)]
 
 

@@ -1,4 +1,4 @@
-"""Split a file into lines and a line into records, however the file was saved or damaged."""
+"""Splits a file into lines and parses their JSON, recovering what it can from damaged ones."""
 
 import io
 import json
@@ -60,7 +60,7 @@ def parse_line(line: bytes) -> tuple[list[Any], bool]:
 
 
 def parse_document(content: bytes) -> Any:
-    """Raises `json.JSONDecodeError`, which names the line."""
+    """Parse a file that is one JSON document. Raises `json.JSONDecodeError`, which names the line."""
     try:
         return orjson.loads(content)
     except orjson.JSONDecodeError:

@@ -1,4 +1,4 @@
-"""How far a file has been read, in a form that can be saved."""
+"""The saved position in a transcript, from which a later import continues."""
 
 import hashlib
 import zlib
@@ -16,7 +16,7 @@ _SAMPLE_BYTES = 4096
 
 
 class Stamp(NamedTuple):
-    """Changes whenever the file does."""
+    """A file's inode, size and modification time, which change whenever the file does."""
 
     inode: int
     size: int
@@ -51,7 +51,10 @@ class Position(BaseModel):
 
 
 def proof_of(file: BinaryIO, offset: int) -> str:
-    """Shows an edit anywhere in a file of ordinary size. Of a larger one it samples both ends, to bound the cost."""
+    """A checksum of the file up to `offset`.
+
+    Shows an edit anywhere in a file of ordinary size. Of a larger one it samples both ends, to bound the cost.
+    """
     file.seek(0)
     if offset <= _READ_WHOLE_UP_TO:
         return f"{zlib.crc32(file.read(offset)):08x}"

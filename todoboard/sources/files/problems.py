@@ -1,4 +1,4 @@
-"""What can go wrong with a file."""
+"""The errors and warnings from reading a transcript."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,4 +29,4 @@ class UnreadableFileError(Exception):
 
 
 class UnknownFormatError(UnreadableFileError):
-    """The file may be sound, but it is no transcript that we know."""
+    """The file may be valid, but it is in no transcript format that we know."""

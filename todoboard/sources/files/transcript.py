@@ -1,4 +1,4 @@
-"""Read one file into events, from the start or from a saved position."""
+"""Reads one file into events, from the start or from a saved position."""
 
 import hashlib
 import time
@@ -21,7 +21,7 @@ from todoboard.sources.reader import Reader
 from todoboard.sources.registry import READERS
 
 QUIET_SECONDS = 600
-"""A file that has not grown for this long is history."""
+"""A file that has not grown for this long counts as finished."""
 
 _CHUNK_BYTES = 2 * MIB
 _CHUNK_EVENTS = 1000
@@ -31,7 +31,7 @@ _BAD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """Events, not yet cleaned or redacted, and where to go on from once they are safe."""
+    """A batch of events, not yet cleaned or redacted, and the position to save once they are delivered."""
 
     path: Path
     events: list[RawEvent]
@@ -41,7 +41,7 @@ class Chunk:
 
 
 def read_chunks(path: Path, saved: Position | None, on_problem: OnProblem, end_quiet: bool = True) -> Iterator[Chunk]:
-    """What is new since `saved`. With `end_quiet`, the sessions of a file that has stopped growing are ended."""
+    """Yield the events added since `saved`. With `end_quiet`, end the sessions of a file that stopped growing."""
     try:
         if saved and _nothing_new(path, saved, end_quiet):
             return
@@ -59,6 +59,7 @@ def read_chunks(path: Path, saved: Position | None, on_problem: OnProblem, end_q
 
 
 def is_quiet(active_at: float) -> bool:
+    """Whether this time is more than `QUIET_SECONDS` ago."""
     return time.time() - active_at > QUIET_SECONDS
 
 
@@ -147,7 +148,7 @@ class _Reading:
         values, sound = parse_line(line.text) if line.text is not None else ([], False)
         records = mappings(values)
         if not sound and not line.complete:
-            if self._is_history():
+            if self._is_finished():
                 self._report(number, "the last line is only half written")
             return False
         if line.text is None:
@@ -173,28 +174,28 @@ class _Reading:
         return repeat
 
     def _active_at(self) -> float:
-        """A fresh copy of an old transcript is history too, so the times inside count as well as the file's."""
+        """A fresh copy of an old transcript is finished too, so the times inside count as well as the file's."""
         times = [thread.clock.timestamp() for thread in self.reader.threads.values() if thread.clock]
         modified = self.position.stamp.modified
         if not times:
             return modified if self.position.container == "lines" else 0
         return min(modified, max(times))
 
-    def _is_history(self) -> bool:
+    def _is_finished(self) -> bool:
         return is_quiet(self._active_at())
 
     def _settle(self) -> None:
         """Say how each session stands at the end of the file."""
         position, threads = self.position, self.reader.threads.values()
         position.caught_up, position.active_at = True, self._active_at()
-        is_history = self._is_history()
-        if is_history and self.end_quiet:
+        is_finished = self._is_finished()
+        if is_finished and self.end_quiet:
             position.ended = True
             self.events.extend(self.reader.flush())
         # A database that is still in use also holds sessions that are long over.
         live = {thread.session for thread in threads if not (thread.clock and is_quiet(thread.clock.timestamp()))}
         for thread in threads:
-            if thread.session in live and not is_history:
+            if thread.session in live and not is_finished:
                 self.events.extend(thread.announce_wait())
             elif self.end_quiet:
                 self.events.extend(thread.end())

@@ -1,4 +1,4 @@
-"""Gemini CLI's hooks. They have no call ids, so their calls count only until the chat file is heard from."""
+"""Translates Gemini CLI's hook payloads into events. They lack call ids, so the transcript's calls replace theirs."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ _WAITS_ANNOUNCED_BEFORE = {"ask_user": "question", "exit_plan_mode": "plan"}
 
 
 def translate(payload: Payload, report: Report, environment: Mapping[str, str]) -> None:
+    """Add the events of one hook payload to `report`."""
     report.read_envelope(payload)
     report.stated_time = text(payload.get("timestamp"))
     report.turn = report.stated_time or report.clock

@@ -1,4 +1,4 @@
-"""Gemini CLI chats: `~/.gemini/tmp/PROJECT/chats/`, as JSON Lines or, from older versions, one document."""
+"""Reads Gemini CLI chats in `~/.gemini/tmp/PROJECT/chats/`: JSON Lines or, from older versions, one document."""
 
 import re
 from collections import Counter

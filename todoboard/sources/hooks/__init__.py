@@ -1,4 +1,4 @@
-"""Hook payloads as events, one module per agent.
+"""The shared code that translates hook payloads into events. Each agent's own is in its `hooks.py`.
 
 The hook runs these on every tool call, so they import only the standard library, and little of that.
 """
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 def translate(agent: str, payload: dict[str, Any], now: int, environment: Mapping[str, str]) -> Report:
-    """`now` is in microseconds since the epoch; `environment` is the one that the agent gave its hook."""
+    """Translate one of an agent's hook payloads into events.
+
+    `now` is in microseconds since the epoch; `environment` is the one that the agent gave its hook.
+    """
     report = Report(agent, now)
     load(agent, "todoboard.sources.{}.hooks", "translate")(payload, report, environment)
     return report

@@ -1,4 +1,4 @@
-"""The events that Codex's hooks have taken over from Claude Code's, with the same names and fields."""
+"""Handlers for Claude Code's hook events that other agents have adopted, with the same names and fields."""
 
 from __future__ import annotations
 
@@ -17,11 +17,13 @@ SHARED_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
 
 
 def session_start(payload: Payload, report: Report) -> None:
+    """Report a session as idle when it starts, but not when it restarts after a compaction."""
     if payload.get("source") != "compact":
         report.state("idle")
 
 
 def prompt(payload: Payload, report: Report, role: str = "user") -> None:
+    """Report a prompt, and the session as working."""
     report.message(role, payload.get("prompt"))
     report.state("working")
 
@@ -37,6 +39,7 @@ def call(payload: Payload, report: Report) -> str:
 
 
 def stop(payload: Payload, report: Report) -> None:
+    """Report a turn's last reply, and the agent as idle or the subagent as ended."""
     report.message("assistant", payload.get("last_assistant_message"))
     report.state("ended" if report.agent else "idle")
 

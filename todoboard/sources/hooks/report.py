@@ -1,4 +1,4 @@
-"""Collects the events of one payload, and gives each its id and time.
+"""Collects the events of one hook payload, and gives each its id and time.
 
 An id follows from what the event says, so a payload that comes twice counts once. States are the exception:
 the same prompt may really be shown twice, and saying a state twice does no harm.
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Report:
+    """The events of one hook payload, and the session, folder and transcript that it names."""
+
     def __init__(self, source: str, now: int) -> None:
         self.source = source
         self.events: list[RawEvent] = []
@@ -40,6 +42,7 @@ class Report:
         self.transcript = text(payload.get("transcript_path"))
 
     def describe(self, **labels: str | None) -> None:
+        """Add a session event with these labels."""
         self._add("session", f"session:{digest(self.turn, labels)}", source=self.source, **labels)
 
     def message(self, role: str, words: object, **fields: Any) -> None:
@@ -51,9 +54,9 @@ class Report:
         name = f"call:{digest(call_id)}:{_hint_of(arguments)}"
         self._add("tool_call", name, call_id=call_id, tool=text(tool) or "unknown", input=arguments, **fields)
 
-    def result(self, call_id: str, output: str, *, telling: str = "result", **fields: Any) -> None:
-        """`telling` keeps apart two accounts of one result, which the server then merges."""
-        self._add("tool_result", f"{telling}:{digest(call_id)}", call_id=call_id, output=output, **fields)
+    def result(self, call_id: str, output: str, *, account: str = "result", **fields: Any) -> None:
+        """Add a tool result. `account` keeps apart two reports of one result, which the server then merges."""
+        self._add("tool_result", f"{account}:{digest(call_id)}", call_id=call_id, output=output, **fields)
 
     def state(self, state: str, kind: str | None = None, reason: str | None = None) -> None:
         name = f"state:{digest(self.stated_time or self.clock, state)}"
@@ -84,14 +87,17 @@ def _hint_of(content: object) -> str:
 
 
 def text(value: object) -> str | None:
+    """The value if it is a string that is not empty, or else None."""
     return value if isinstance(value, str) and value else None
 
 
 def mapping(value: object) -> dict[str, Any]:
+    """The value if it is a JSON object, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def mappings(value: object) -> list[dict[str, Any]]:
+    """The objects in a JSON array. Empty for any other value."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 

@@ -20,5 +20,6 @@ def now() -> int:
 
 
 def iso_time(microseconds: int) -> str:
+    """Format microseconds since the epoch as ISO 8601, in UTC."""
     seconds, fraction = divmod(microseconds, 1_000_000)
     return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{fraction:06}Z"

@@ -1,4 +1,4 @@
-"""Says exactly what an agent is asking a person for."""
+"""Describes what an agent is waiting for: a permission, an answer or a plan's approval."""
 
 import json
 
@@ -10,12 +10,12 @@ _TARGETS = ("file_path", "filePath", "notebook_path", "path", "url", "query")
 
 
 def asks_a_person(tool: object) -> bool:
-    """True for the tools whose whole work is to wait for an answer."""
+    """Whether this is a tool that does nothing but wait for a person's answer."""
     return isinstance(tool, str) and tool in _QUESTION_TOOLS | _PLAN_TOOLS
 
 
 def wait_for(tool: object, arguments: object) -> tuple[str, str]:
-    """The kind of wait and its reason."""
+    """The kind of wait that a tool call causes, and its description."""
     name, fields = text(tool) or "a tool", mapping(arguments)
     if name in _QUESTION_TOOLS:
         return "question", describe_questions(fields.get("questions"))
@@ -26,6 +26,7 @@ def wait_for(tool: object, arguments: object) -> tuple[str, str]:
 
 
 def describe_questions(questions: object) -> str:
+    """A question tool's questions, one to a line, each with its options."""
     lines = []
     for question in mappings(questions):
         options = " / ".join(str(option.get("label")) for option in mappings(question.get("options")))
@@ -34,6 +35,7 @@ def describe_questions(questions: object) -> str:
 
 
 def describe_request(tool: str, arguments: object) -> str:
+    """What a call asks permission for: its command, its target, or else its arguments."""
     fields = mapping(arguments)
     if command := text(fields.get("command") or fields.get("cmd")):
         return command

@@ -1,4 +1,4 @@
-"""Fields that opencode's exports and its plugin events have alike. Standard library only, for the hook's sake."""
+"""Reads the fields that opencode's exports and plugin events share. Standard library only: the hook loads it."""
 
 from __future__ import annotations
 
@@ -15,12 +15,13 @@ _PLACEHOLDER_TITLES = ("New session - ", "Child session - ")
 
 
 def title_of(session: dict[str, Any]) -> str | None:
+    """A session's title, unless it is opencode's placeholder."""
     title = text(session.get("title"))
     return title if title and not title.startswith(_PLACEHOLDER_TITLES) else None
 
 
 def as_typed(prompt: str) -> str:
-    """`opencode run` puts an argument with spaces in quotes, and escapes the quotes in it."""
+    """A prompt without the quotes and escapes that `opencode run` adds to an argument with spaces."""
     inside = prompt[1:-1]
     was_quoted = prompt.startswith('"') and prompt.endswith('"') and " " in inside
     return inside.replace('\\"', '"') if was_quoted and not re.search(r'(?<!\\)"', inside) else prompt

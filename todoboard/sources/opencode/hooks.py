@@ -1,4 +1,4 @@
-"""What our opencode plugin (`client/agents/opencode.js`) forwards.
+"""Translates the payloads of our opencode plugin (`client/connect/opencode.js`) into events.
 
 A payload is `{"cwd", "events"}`. Each event is opencode's own `{type, properties}`, with what only the plugin can
 know: `time`, the `root` session, and for a part its message's `role` and `model` and its call's `occurrence`.
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def translate(payload: Payload, report: Report, environment: Mapping[str, str]) -> None:
+    """Add the events of one payload to `report`."""
     report.folder = text(payload.get("cwd"))
     for event in mappings(payload.get("events")):
         properties = mapping(event.get("properties"))

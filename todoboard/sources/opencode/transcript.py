@@ -1,4 +1,4 @@
-"""What `opencode export SESSION` prints."""
+"""Reads the JSON that `opencode export SESSION` prints."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The AI SDK's own spans."""
+"""Reads spans in the AI SDK's own conventions."""
 
 from todoboard.sources.base.values import (
     Record,
@@ -19,6 +19,7 @@ _RUNS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObje
 
 
 def observe(span: Span) -> Observation | None:
+    """What the span says about an agent, or None if it is no such span."""
     attributes = span.attributes
     operation = string(attributes.get("ai.operationId")) or span.name
     if operation == "ai.toolCall":

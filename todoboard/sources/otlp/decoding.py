@@ -1,4 +1,4 @@
-"""OTLP trace requests, in protobuf or JSON, as plain spans."""
+"""Decodes OTLP trace requests, in protobuf or JSON, into plain spans."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,6 +33,7 @@ class Span:
 
 
 def from_protobuf(body: bytes) -> list[Span]:
+    """Decode a request in protobuf. Raises `UndecodableError`."""
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
@@ -59,7 +60,7 @@ def from_protobuf(body: bytes) -> list[Span]:
 
 
 def from_json(request: Record) -> list[Span]:
-    """Not protobuf's own JSON parser, which takes OTLP's hex ids for base64."""
+    """Decode a request in JSON. protobuf's own JSON parser would take OTLP's hex ids for base64."""
     try:
         return [
             _json_span(span, str(_object(scoped, "scope").get("name", "")), resource)

@@ -1,4 +1,4 @@
-"""What a span says about an agent, whichever convention it follows."""
+"""Data classes for what a span says about an agent, whichever convention it follows."""
 
 from dataclasses import dataclass, field
 from typing import Any

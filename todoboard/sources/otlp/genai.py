@@ -1,4 +1,4 @@
-"""OpenTelemetry's own GenAI conventions, which pydantic-ai follows."""
+"""Reads spans in OpenTelemetry's GenAI conventions, which pydantic-ai follows."""
 
 from todoboard.sources.base.values import Record, decoded, first, mappings, string, usage_from_total
 from todoboard.sources.otlp.decoding import Span
@@ -8,6 +8,7 @@ _MODEL_OPERATIONS = ("chat", "generate_content", "text_completion")
 
 
 def observe(span: Span) -> Observation | None:
+    """What the span says about an agent, or None if it is no such span."""
     attributes, operation = span.attributes, span.attributes.get("gen_ai.operation.name")
     source = "pydantic-ai" if span.scope == "pydantic-ai" else "opentelemetry"
     if operation == "execute_tool" or (operation is None and "gen_ai.tool.name" in attributes):

@@ -1,4 +1,4 @@
-"""Spans into events. Nothing is remembered between requests: ids make the pieces meet in any order."""
+"""Turns spans into events. It keeps no state between requests: stable ids let spans arrive in any order."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,4 @@
-"""The OpenInference conventions, which LangChain's instrumentation follows."""
+"""Reads spans in the OpenInference conventions, which LangChain's instrumentation follows."""
 
 import re
 
@@ -11,6 +11,7 @@ _INDEXED = re.compile(r"(\d{1,9})\.(.+)")
 
 
 def observe(span: Span) -> Observation | None:
+    """What the span says about an agent, or None if it is no such span."""
     attributes, kind = span.attributes, span.attributes.get("openinference.span.kind")
     if kind is None:
         return None

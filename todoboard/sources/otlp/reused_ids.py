@@ -1,4 +1,4 @@
-"""Numbers the calls of a model that uses one id for several. A model span's history tells how often it has."""
+"""Numbers the tool calls of a model that reuses one id, by counting its uses in a model span's history."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,10 @@ Observed = tuple[Span, Observation | None]
 
 
 def with_distinct_calls(spans: Sequence[Observed]) -> list[Observed]:
-    """A tool's span has only the model's id, so it gets its number from the reply before it, if that came with it."""
+    """Give each tool call in a request's spans a unique id.
+
+    A tool's span has only the model's id, so it gets its number from the reply before it, if that came with it.
+    """
     renamed = list(spans)
     conversations: dict[tuple[str, str | None], CallIds] = {}
     for index in sorted(range(len(spans)), key=lambda index: spans[index][0].start):
