@@ -1,9 +1,8 @@
 """Reading the logs."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from uuid import UUID
 
-from asgiref.sync import sync_to_async
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -47,15 +46,12 @@ def session_export(request: HttpRequest, uid: UUID) -> StreamingHttpResponse:
     return StreamingHttpResponse(body, content_type="application/jsonl; charset=utf-8", headers=headers)
 
 
-async def _in_pieces(lines: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Under ASGI, Django would read an ordinary iterator whole before it sent anything."""
-
-    @sync_to_async
-    def next_piece() -> bytes:
-        piece = bytearray()
-        while len(piece) < MIB and (line := next(lines, None)):
-            piece += line
-        return bytes(piece)
-
-    while piece := await next_piece():
-        yield piece
+def _in_pieces(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """Join lines into pieces of about 1 MiB, since each piece costs a switch between threads."""
+    piece = bytearray()
+    for line in lines:
+        piece += line
+        if len(piece) >= MIB:
+            yield bytes(piece)
+            piece.clear()
+    yield bytes(piece)

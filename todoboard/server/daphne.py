@@ -1,7 +1,7 @@
 """Daphne, with bounded request bodies, bounded socket buffers and a shutdown that drains.
 
 Daphne has no settings for these, so this overrides its internals. Its version is pinned, and each
-override has a test in `tests/test_server.py`.
+override has a test in `tests/server/`.
 """
 
 # Installs Twisted's asyncio reactor, which must happen before anything else imports Twisted.
@@ -61,6 +61,13 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         if self.refused:
             return self.channel.loseConnection()
         return super().process()
+
+    def handle_exception(self, exception: BaseException) -> None:
+        """Drop the connection if the response has begun, so that a failed download does not hang or look complete."""
+        if not self._response_started:
+            super().handle_exception(exception)
+        elif self.channel is not None:
+            self.channel.transport.abortConnection()
 
     def _refuse(self, problem: Problem) -> None:
         self.refused = True

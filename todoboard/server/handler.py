@@ -5,7 +5,7 @@ the event loop about ten times. This one passes it once, to a thread that keeps 
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import IO, Any
@@ -14,9 +14,10 @@ from asgiref.sync import sync_to_async
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler, get_script_prefix
 from django.core.signals import request_started
-from django.db import connections
-from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.db import close_old_connections, connections
+from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.urls import set_script_prefix
+from whitenoise.middleware import WhiteNoiseFileResponse
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
@@ -25,6 +26,8 @@ _THREADS = 16
 
 
 class Handler(ASGIHandler):
+    """Runs each request's middleware and view on a fixed pool of threads."""
+
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
         self._threads = ThreadPoolExecutor(_THREADS, "view")
@@ -35,7 +38,7 @@ class Handler(ASGIHandler):
         except RequestAborted:
             return
         response = await asyncio.get_running_loop().run_in_executor(self._threads, self._respond, scope, body)
-        if response.streaming:
+        if isinstance(response, StreamingHttpResponse):
             await self._stream(response, receive, send)
         else:
             await self.send_response(response, send)
@@ -47,11 +50,23 @@ class Handler(ASGIHandler):
             request, refusal = self.create_request(scope, body)
             response = self.get_response(request) if request else refusal
             assert response is not None
-            with closing(response):
-                return _read_whole(response) if isinstance(response, FileResponse) else response
+            if isinstance(response, WhiteNoiseFileResponse):
+                with closing(response):
+                    return _read_whole(response)
+            if response.streaming:
+                close_old_connections()  # Closing the response would do this, but it would also end the stream.
+            else:
+                response.close()
+            return response
 
-    async def _stream(self, response: HttpResponseBase, receive: Receive, send: Send) -> None:
-        """A download reads the database on a thread of its own, so a slow reader keeps none from the views."""
+    async def _stream(self, response: StreamingHttpResponse, receive: Receive, send: Send) -> None:
+        """Send a streamed response until it ends or the client hangs up, then close it.
+
+        `sync_to_async` gives each request one thread of its own. The body is produced and closed there, so it may
+        use the database, and a slow client takes no thread from the views.
+        """
+        if not response.is_async:  # Django would read all of it into memory first.
+            response.streaming_content = _one_at_a_time(iter(response))
         sending = asyncio.ensure_future(self.send_response(response, send))
         hanging_up = asyncio.ensure_future(receive())
         hanging_up.add_done_callback(lambda _: sending.cancel())
@@ -60,11 +75,24 @@ class Handler(ASGIHandler):
             if not sending.cancelled():
                 sending.result()
         finally:
+            sending.cancel()
             hanging_up.cancel()
-            await sync_to_async(connections.close_all)()
+            await sync_to_async(_close)(response)
+
+
+async def _one_at_a_time(parts: Iterator[bytes]) -> AsyncIterator[bytes]:
+    next_part = sync_to_async(lambda: next(parts, None))
+    while (part := await next_part()) is not None:
+        yield part
+
+
+def _close(response: StreamingHttpResponse) -> None:
+    response.close()
+    connections.close_all()  # This thread ends with the request.
 
 
 def _read_whole(static_file: FileResponse) -> HttpResponse:
+    """Buffer a static file. They are small, and streaming one would start a thread."""
     response = HttpResponse(static_file.getvalue(), status=static_file.status_code)
     response.headers = static_file.headers
     return response

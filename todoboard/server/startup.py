@@ -14,4 +14,4 @@ def start_services() -> None:
     if settings.CONFIG.redis_url:
         from sessions.live.relay import Relay  # Needs the `postgres` extra.
 
-        Relay(settings.CONFIG.redis_url, hub.hear).start()
+        Relay(settings.CONFIG.redis_url, hub.notify).start()
