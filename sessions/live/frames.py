@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 
 from sessions.queries.board import EARLIER_CARDS, Board
 from sessions.queries.cards import Card
+from sessions.rendering.cards import card_html
 
 
 def whole_board(board: Board) -> str:
@@ -15,7 +16,7 @@ def whole_board(board: Board) -> str:
 
 
 def card(card: Card) -> str:
-    return _frame("card", id=str(card.session.uid), html=render_to_string("board/card.html", {"card": card}))
+    return _frame("card", id=str(card.session.uid), html=card_html(card))
 
 
 def removal(card: Card) -> str:
@@ -24,6 +25,11 @@ def removal(card: Card) -> str:
 
 def changed() -> str:
     return _frame("changed")
+
+
+def stale() -> str:
+    """A warning that the page has missed an update. The next frame of any other kind lifts it."""
+    return _frame("stale")
 
 
 def heartbeat() -> str:

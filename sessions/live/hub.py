@@ -15,12 +15,13 @@ from django.db import connection
 from sessions import metrics
 from sessions.live import frames
 from sessions.live.sweep import Sweep, outdated_viewers
-from sessions.live.watchers import News, Watcher
+from sessions.live.watchers import Update, Watcher
+from sessions.queries.card_faults import DATABASE_OUTAGE
 from sessions.signals import Changes, committed
 
 logger = logging.getLogger(__name__)
 
-_Mail = dict[Watcher, list[str] | None]
+_Outgoing = dict[Watcher, list[str] | None]
 """Each watcher's frames, or None to close its socket."""
 
 
@@ -34,7 +35,7 @@ class Hub:
         self._task: asyncio.Task[None] | None = None
         # Its own thread: Channels' shared one would make every push wait behind any slow query.
         self._thread = ThreadPoolExecutor(1, "hub")
-        committed.connect(self.hear)
+        committed.connect(self.notify)
 
     def join(self, watcher: Watcher) -> None:
         """The watcher is subscribed before its first state is read, so no change can fall between the two."""
@@ -49,12 +50,12 @@ class Hub:
         self._watchers.discard(watcher)
         metrics.OPEN_SOCKETS.set(len(self._watchers))
 
-    def hear(self, changes: Changes, **signal: Any) -> None:
+    def notify(self, changes: Changes, **signal: Any) -> None:
         """Safe to call from any thread."""
         if self._task and self._watchers:
-            self._task.get_loop().call_soon_threadsafe(self._note, changes)
+            self._task.get_loop().call_soon_threadsafe(self._add_changes, changes)
 
-    def _note(self, changes: Changes) -> None:
+    def _add_changes(self, changes: Changes) -> None:
         self._changes |= changes
         self._wake.set()
 
@@ -68,44 +69,59 @@ class Hub:
             changes, self._changes = self._changes, Changes()
             await self._deliver(await loop.run_in_executor(self._thread, _round, list(self._watchers), changes, sweep))
 
-    async def _deliver(self, mail: _Mail) -> None:
-        for watcher, letters in mail.items():
+    async def _deliver(self, outgoing: _Outgoing) -> None:
+        for watcher, to_send in outgoing.items():
             try:
-                if letters is None:
+                if to_send is None:
                     self.leave(watcher)
                     await watcher.socket.close()
-                for frame in letters or ():
+                for frame in to_send or ():
                     await watcher.socket.send(frame)
             except Exception:  # The socket was closing. That must not cost the others their frames.
                 self.leave(watcher)
 
 
-def _round(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> _Mail:
+def _round(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> _Outgoing:
     try:
-        return _write_mail(watchers, changes, sweep)
+        return _frames_for_all(watchers, changes, sweep)
     except Exception:
-        logger.exception("Could not push to open pages. They will reconnect and catch up.")
+        logger.exception("Could not update any open page. Trying again at the next sweep.")
         connection.close()
-        return dict.fromkeys(watchers)
+        return {watcher: _mark_stale(watcher) for watcher in watchers}
 
 
-def _write_mail(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> _Mail:
+def _frames_for_all(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> _Outgoing:
     viewers = {watcher.viewer for watcher in watchers}
     session_ids = changes.session_ids
     if sweeping := not sweep.due_in:
         session_ids |= sweep.changed_sessions({pk for viewer in viewers for pk in viewer.project_ids})
     outdated = outdated_viewers(viewers) if sweeping or changes.access or changes.unknown else set()
-    news, heartbeat = News(session_ids), [frames.heartbeat()]
-    mail: _Mail = {}
+    update, heartbeat = Update(session_ids), [frames.heartbeat()]
+    outgoing: _Outgoing = {}
     for watcher in watchers:
-        if watcher.viewer in outdated:
-            mail[watcher] = None
-        elif watcher.is_new or changes.unknown:
-            watcher.is_new = False
-            mail[watcher] = heartbeat + watcher.catch_up(news)
-        else:
-            mail[watcher] = watcher.follow(news) + (heartbeat if sweeping else [])
-    return mail
+        try:
+            if watcher.viewer in outdated:
+                outgoing[watcher] = None
+            elif watcher.is_stale and not sweeping:
+                continue
+            elif watcher.is_new or watcher.is_stale or changes.unknown:
+                outgoing[watcher] = heartbeat + watcher.catch_up(update)
+                watcher.is_new = watcher.is_stale = False
+            else:
+                outgoing[watcher] = watcher.follow(update) + (heartbeat if sweeping else [])
+        except DATABASE_OUTAGE:
+            raise  # Every other page would wait for the same timeout.
+        except Exception:
+            if not watcher.is_stale:
+                logger.exception("Could not update an open page. Trying again at each sweep.")
+            outgoing[watcher] = _mark_stale(watcher)
+    return outgoing
+
+
+def _mark_stale(watcher: Watcher) -> list[str]:
+    """Warn the page but keep its socket. If it were closed, the page would reconnect into the same fault."""
+    watcher.is_stale = True
+    return [frames.stale()]
 
 
 hub = Hub()

@@ -8,7 +8,8 @@ from typing import Protocol
 
 from sessions.live import frames
 from sessions.queries.board import Board
-from sessions.queries.cards import Card, load_cards
+from sessions.queries.card_faults import load_cards_or_placeholders
+from sessions.queries.cards import Card
 
 
 class Socket(Protocol):
@@ -28,7 +29,7 @@ class Viewer:
     project_ids: frozenset[int]
 
 
-class News:
+class Update:
     """One round of changes. Whatever watchers ask of it is loaded and rendered once, for all of them."""
 
     def __init__(self, session_ids: Collection[int]) -> None:
@@ -38,7 +39,7 @@ class News:
 
     @cached_property
     def cards(self) -> list[Card]:
-        return load_cards(self.session_ids)
+        return load_cards_or_placeholders(self.session_ids)
 
     def card_frame(self, card: Card) -> str:
         if card.session.pk not in self._cards:
@@ -58,28 +59,30 @@ class Watcher(ABC):
     socket: Socket
     viewer: Viewer
     is_new: bool = field(default=True, kw_only=True)
+    is_stale: bool = field(default=False, kw_only=True)
+    """Whether its last update failed. If so, it is tried again at each sweep, and not at each change."""
 
     @abstractmethod
-    def catch_up(self, news: News) -> list[str]:
+    def catch_up(self, update: Update) -> list[str]:
         """The frames that bring a page up to date, whatever it has missed."""
 
     @abstractmethod
-    def follow(self, news: News) -> list[str]: ...
+    def follow(self, update: Update) -> list[str]: ...
 
 
 @dataclass(eq=False)
 class BoardWatcher(Watcher):
     board: Board
 
-    def catch_up(self, news: News) -> list[str]:
-        return [news.board_frame(self.board)]
+    def catch_up(self, update: Update) -> list[str]:
+        return [update.board_frame(self.board)]
 
-    def follow(self, news: News) -> list[str]:
-        if len(news.cards) < len(news.session_ids):  # One was deleted, and nothing is left to name its card by.
-            return self.catch_up(news)
+    def follow(self, update: Update) -> list[str]:
+        if len(update.cards) < len(update.session_ids):  # One was deleted, and nothing is left to name its card by.
+            return self.catch_up(update)
         return [
-            news.card_frame(card) if self.board.shows(card) else frames.removal(card)
-            for card in news.cards
+            update.card_frame(card) if self.board.shows(card) else frames.removal(card)
+            for card in update.cards
             if card.session.project_id in self.viewer.project_ids
         ]
 
@@ -90,8 +93,8 @@ class SessionWatcher(Watcher):
 
     session_id: int
 
-    def catch_up(self, news: News) -> list[str]:
+    def catch_up(self, update: Update) -> list[str]:
         return [frames.changed()]
 
-    def follow(self, news: News) -> list[str]:
-        return [frames.changed()] if self.session_id in news.session_ids else []
+    def follow(self, update: Update) -> list[str]:
+        return [frames.changed()] if self.session_id in update.session_ids else []

@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from sessions.models import AgentSession, Finding
 from sessions.models.session import AgentSessionQuerySet
-from sessions.queries.cards import ON_BOARD_FOR, Card, Section, load_cards
+from sessions.queries.card_faults import load_cards_or_placeholders
+from sessions.queries.cards import ON_BOARD_FOR, Card, Section
 from sessions.queries.paging import newest
 from todoboard.events.cleaning import valid_text
 
@@ -52,7 +53,8 @@ class Board:
             findings = Finding.objects.raised().filter(root=OuterRef("pk"), kind__in=self.finding_kinds)
             sessions = sessions.filter(Exists(findings))
         sections: dict[Section, list[Card]] = {section: [] for section in Section}
-        for card in sorted(filter(self.shows, load_cards(self._on_board(sessions))), key=attrgetter("order")):
+        cards = load_cards_or_placeholders(self._on_board(sessions))
+        for card in sorted(filter(self.shows, cards), key=attrgetter("order")):
             sections[card.section].append(card)
         return sections
 

@@ -1,7 +1,7 @@
 // Keeps the Review page current. Whatever changes the queue also changes a card, so the board's socket tells when.
 
 import { morph, parse } from "./morph.js";
-import { listen } from "./socket.js";
+import { listen, setFetchFailed } from "./socket.js";
 
 const PAUSE = 3000;
 let latest = 0;
@@ -11,7 +11,10 @@ async function refresh() {
   const mine = ++latest;
   const html = await fetch(location.href).then((answer) => answer.text()).catch(() => "");
   const fresh = parse(html).getElementById("queue");
-  if (fresh && mine === latest) morph(document.getElementById("queue"), fresh);
+  if (mine !== latest) return;
+  setFetchFailed(!fresh);
+  if (fresh) morph(document.getElementById("queue"), fresh);
+  else refreshSoon();
 }
 
 function refreshSoon() {

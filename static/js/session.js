@@ -1,11 +1,12 @@
-// The session page. Links within it, and news from the server, fetch the page again and morph it,
+// The session page. Links within it, and change notices from the server, fetch the page again and morph it,
 // so that what is open stays open and what is half typed stays typed.
 
 import { keepingPlace, morph, parse } from "./morph.js";
 import { focusItem, loadVisible, outdateRegions } from "./regions.js";
-import { listen } from "./socket.js";
+import { listen, setFetchFailed } from "./socket.js";
 
 const PAUSE = 250;
+const RETRY_PAUSE = 4000;
 const session = document.getElementById("session");
 const isFollowing = () => document.getElementById("follow")?.ariaPressed === "true";
 let stale = false;
@@ -23,19 +24,20 @@ async function refresh() {
   stale = true;
   if (refreshing || document.hidden) return;
   refreshing = true;
-  while (stale) {
+  while (stale && !document.hidden) {
     stale = false;
     const [began, during] = [performance.now(), visit];
     const url = new URL(location.href);
     url.searchParams.set("refresh", "");
     if (!isFollowing()) url.searchParams.set("from", session.dataset.from);
     const fresh = await fetchSession(url);
-    if (during !== visit) stale = true;
-    else if (fresh) keepingPlace(() => morph(session, fresh));
+    setFetchFailed(!fresh);
+    if (during !== visit || !fresh) stale = true;
+    else keepingPlace(() => morph(session, fresh));
     settle();
     outdateRegions();
     // A busy server gets more rest.
-    await new Promise((resolve) => setTimeout(resolve, Math.max(PAUSE, 2 * (performance.now() - began))));
+    await new Promise((resolve) => setTimeout(resolve, Math.max(fresh ? PAUSE : RETRY_PAUSE, 2 * (performance.now() - began))));
   }
   refreshing = false;
 }

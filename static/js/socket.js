@@ -5,15 +5,31 @@ import { setServerTime } from "./ages.js";
 const LONGEST_PAUSE = 2500;
 const DEAD_AFTER = 10000; // Two missed heartbeats.
 
-export function listen(path, onFrame) {
-  const badge = document.getElementById("connection");
-  let socket, watchdog, failures = 0;
+const badge = document.getElementById("connection");
+const STATES = {
+  live: ["live", "Live"],
+  stale: ["lost", "Not updating · retrying"],
+  disconnected: ["lost", "Disconnected · retrying"],
+};
+let socketState, fetchFailed = false;
 
-  function show(state, text) {
-    if (badge.dataset.state === state) return;
-    badge.dataset.state = state;
-    badge.textContent = text;
-  }
+function show(state = socketState) {
+  socketState = state;
+  if (!state) return;
+  const [look, text] = STATES[state === "live" && fetchFailed ? "stale" : state];
+  if (badge.textContent === text) return;
+  badge.dataset.state = look;
+  badge.textContent = text;
+}
+
+// For a page that fetches its own updates: while that fails it is not live, however healthy its socket.
+export function setFetchFailed(failed) {
+  fetchFailed = failed;
+  show();
+}
+
+export function listen(path, onFrame) {
+  let socket, watchdog, failures = 0;
 
   function expectFrame() {
     clearTimeout(watchdog);
@@ -27,9 +43,9 @@ export function listen(path, onFrame) {
       const frame = JSON.parse(data);
       failures = 0;
       expectFrame();
-      show("live", "Live");
+      show(frame.type === "stale" ? "stale" : "live");
       if (frame.type === "heartbeat") setServerTime(frame.now);
-      else onFrame(frame);
+      else if (frame.type !== "stale") onFrame(frame);
     };
     expectFrame();
   }
@@ -38,7 +54,7 @@ export function listen(path, onFrame) {
     clearTimeout(watchdog);
     socket.onclose = socket.onmessage = null;
     socket.close();
-    show("lost", "Disconnected · retrying");
+    show("disconnected");
     if (failures++) leaveIfRefused();
     // Jitter spreads out the many pages that a restart cuts off together.
     setTimeout(connect, Math.min(250 * 2 ** failures, LONGEST_PAUSE) * (0.5 + Math.random() / 2));

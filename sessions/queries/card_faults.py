@@ -1,0 +1,53 @@
+"""Card loading that survives a bad session: its card becomes a placeholder, and the others load as usual."""
+
+import logging
+from collections.abc import Collection
+from functools import cached_property
+
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from sessions.models import AgentSession, Dismissal, Finding
+from sessions.queries.cards import Card, Need, load_cards
+from sessions.queries.review_marks import Marks
+
+logger = logging.getLogger(__name__)
+
+DATABASE_OUTAGE = (OperationalError, InterfaceError)
+"""Errors that are not the fault of any one card or page."""
+
+
+class BrokenCard(Card):
+    """A placeholder for a card that failed to load. It is placed and filtered by plain columns alone."""
+
+    @cached_property
+    def need(self) -> Need | None:
+        agents = (self.session, *self.subagents)
+        waiting = (agent for agent in agents if agent.current_state(self.now) == "waiting")
+        return next((Need(agent, "Waiting", "", agent.updated_at) for agent in waiting), None)
+
+
+def load_cards_or_placeholders(session_ids: Collection[int]) -> list[Card]:
+    """Load cards in bulk. If that fails, bisect to find the sessions at fault, and give each a `BrokenCard`."""
+    try:
+        cards = load_cards(session_ids)
+        for card in cards:
+            _ = card.section, card.order  # Computed lazily, so they could fail later, while the board is sorted.
+    except DATABASE_OUTAGE:
+        raise
+    except Exception:
+        ids = list(session_ids)
+        if middle := len(ids) // 2:
+            return load_cards_or_placeholders(ids[:middle]) + load_cards_or_placeholders(ids[middle:])
+        logger.exception("Could not load the card of session %s.", ids)
+        return [_placeholder(session) for session in AgentSession.objects.filter(pk__in=ids).select_related("project")]
+    return cards
+
+
+def _placeholder(session: AgentSession) -> BrokenCard:
+    card = BrokenCard(session, recent_calls=[], review=Marks(), now=timezone.now())
+    card.subagents = list(session.subagents.all())
+    card.findings = list(Finding.objects.raised().filter(root=session).only("kind"))
+    dismissals = Dismissal.objects.filter(session=session, log_length=session.log_length)
+    card.dismissed_by = set(dismissals.values_list("user", flat=True))
+    return card

@@ -1,0 +1,22 @@
+"""A board card as HTML, for both the page and its websocket."""
+
+import logging
+
+from django.template.loader import render_to_string
+
+from sessions.queries.card_faults import DATABASE_OUTAGE, BrokenCard
+from sessions.queries.cards import Card
+
+logger = logging.getLogger(__name__)
+
+
+def card_html(card: Card) -> str:
+    """Render a card, or a placeholder if that fails, so that one bad session does not take the board down."""
+    if not isinstance(card, BrokenCard):
+        try:
+            return render_to_string("board/card.html", {"card": card})
+        except DATABASE_OUTAGE:
+            raise
+        except Exception:
+            logger.exception("Could not render the card of session %s.", card.session.uid)
+    return render_to_string("board/broken_card.html", {"card": card})
