@@ -1,6 +1,5 @@
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable, Iterator
 
-from asgiref.sync import sync_to_async
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
@@ -66,17 +65,13 @@ def _form(request: HttpRequest) -> CallFilterForm:
     return CallFilterForm(request.GET, list(access.projects_of(request.user)))
 
 
-async def _chunks(filters: CallFilters, origin: str) -> AsyncIterator[str]:
-    """Under ASGI, Django would collect all of a plain iterator before it sent a byte."""
+def _chunks(filters: CallFilters, origin: str) -> Iterator[str]:
     yield BYTE_ORDER_MARK + csv_lines([[*_COLUMNS, "url"]])
     cursor: str | None = ""
     while cursor is not None:
-        lines, cursor = await sync_to_async(_chunk)(filters, cursor, origin)
-        yield lines
-
-
-def _chunk(filters: CallFilters, cursor: str, origin: str) -> tuple[str, str | None]:
-    page = filters.page(cursor, _CALLS_A_CHUNK)
-    prefetch_related_objects([call.session for call in page.items], "project")
-    rows = ([*(cell(call) for cell in _COLUMNS.values()), origin + call.get_absolute_url()] for call in page.items)
-    return csv_lines(rows), page.next
+        page = filters.page(cursor, _CALLS_A_CHUNK)
+        prefetch_related_objects([call.session for call in page.items], "project")
+        yield csv_lines(
+            [*(cell(call) for cell in _COLUMNS.values()), origin + call.get_absolute_url()] for call in page.items
+        )
+        cursor = page.next
