@@ -1,4 +1,4 @@
-"""Who may see what. Every page, API route and socket starts from one of these."""
+"""Access control: which projects and sessions a user or API key may see. Every page, route and socket uses it."""
 
 from typing import cast
 
@@ -18,12 +18,12 @@ Reader = User | AnonymousUser | ApiKey
 
 
 def signed_in(request: HttpRequest) -> User:
-    """The person behind a page request. `LoginRequiredMiddleware` has turned everyone else away."""
+    """The request's user. `LoginRequiredMiddleware` has already refused anonymous requests."""
     return cast("User", request.user)
 
 
 def projects_of(reader: Reader, role: Membership.Role = Membership.Role.VIEWER) -> QuerySet[Project]:
-    """The projects in which a person has at least this role. A key only ever views its own."""
+    """The projects in which a user has at least this role. A read key is a viewer of its own project."""
     if isinstance(reader, ApiKey):
         views = reader.scope == ApiKey.Scope.READ and role == Membership.Role.VIEWER
         return Project.objects.filter(pk=reader.project_id) if views else Project.objects.none()
@@ -40,7 +40,7 @@ def owned_projects(reader: Reader) -> QuerySet[Project]:
 
 
 def project_or_404(user: User, pk: int, role: Membership.Role = Membership.Role.VIEWER) -> Project:
-    """An outsider does not learn that the project exists. A member in a lesser role is told no."""
+    """Get a project. Raises 404 for a non-member, to hide that it exists, and 403 for a lesser role."""
     project = get_object_or_404(projects_of(user), pk=pk)
     if not has_role(user, project, role):
         raise PermissionDenied
@@ -52,12 +52,18 @@ def has_role(user: User, project: Project, role: Membership.Role) -> bool:
 
 
 def may_create_projects(user: User) -> bool:
-    """A project's owner can invite strangers to the server, so being invited is not enough to become one."""
+    """Whether the user may create projects: only superusers and existing owners.
+
+    An owner can invite strangers to the server, so an invited member must not be able to become one.
+    """
     return user.is_superuser or owned_projects(user).exists()
 
 
 def may_reset_password(owner: User, member: User) -> bool:
-    """Whoever holds the link can become that member, so it must open no project that `owner` does not own."""
+    """Whether `owner` may make a password reset link for `member`.
+
+    The link gives full use of the account, so `owner` must own every project that `member` is in.
+    """
     if member == owner or member.is_superuser:
         return False
     theirs = projects_of(member)
@@ -81,6 +87,7 @@ def bearer_digest(authorization: str) -> str:
 
 
 def require_key(digest: str, scope: ApiKey.Scope) -> ApiKey:
+    """Get the active API key with this digest. Raises a 401 `Problem` if unknown, or 403 for the wrong scope."""
     key = next(iter(_active_keys(digest)), None)
     if key is None:
         raise unknown_key(scope)

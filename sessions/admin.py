@@ -1,4 +1,4 @@
-"""The same history in Django's admin: read-only for everyone, and only of the projects that a person owns."""
+"""Read-only views of sessions and logs in Django's admin, limited to the projects that the user owns."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from sessions.rendering.formats import as_text
 admin.site.unregister(Group)  # Roles come from memberships, so groups would grant nothing.
 
 
-class HistoryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     project_field = "project"
     show_full_result_count = False
     view_on_site = False
@@ -42,7 +42,7 @@ class HistoryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 @admin.register(AgentSession)
-class AgentSessionAdmin(HistoryAdmin):
+class AgentSessionAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "project", "repository", "source", "person", "state", "call_count", "updated_at"]
     list_filter = [("project", admin.RelatedOnlyFieldListFilter), "state", "source"]
     list_select_related = ["project"]
@@ -51,7 +51,7 @@ class AgentSessionAdmin(HistoryAdmin):
 
 
 @admin.register(ToolCall)
-class ToolCallAdmin(HistoryAdmin):
+class ToolCallAdmin(ReadOnlyAdmin):
     list_display = ["tool", "gist", "session", "outcome", "started_at"]
     list_filter = [("project", admin.RelatedOnlyFieldListFilter), "outcome", "tool", "started_at"]
     list_select_related = ["session"]
@@ -66,14 +66,14 @@ class ToolCallAdmin(HistoryAdmin):
 
 
 @admin.register(TodoSnapshot)
-class TodoSnapshotAdmin(HistoryAdmin):
+class TodoSnapshotAdmin(ReadOnlyAdmin):
     project_field = "session__project"
     list_display = ["__str__", "session", "at", "reason"]
     list_select_related = ["session"]
 
 
 @admin.register(LogEvent)
-class LogEventAdmin(HistoryAdmin):
+class LogEventAdmin(ReadOnlyAdmin):
     project_field = "session__project"
     list_display = ["__str__", "session", "agent", "feed", "at", "writer"]
     list_select_related = ["session"]

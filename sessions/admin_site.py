@@ -1,3 +1,5 @@
+"""The Django admin site, with todoboard's own access rule and sign-in page."""
+
 from typing import Any
 
 from django.contrib import admin
@@ -13,7 +15,7 @@ from sessions import access
 
 
 class OwnersAdminSite(admin.AdminSite):
-    """Admits the owners of projects, whether or not they are staff."""
+    """An admin site for project owners, whether or not they are staff."""
 
     site_header = site_title = "todoboard history"
     index_title = "Read-only"
@@ -26,12 +28,12 @@ class OwnersAdminSite(admin.AdminSite):
         return [url for url in super().get_urls() if getattr(url, "name", None) != "view_on_site"]
 
     def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
-        """Our own page is throttled and logged."""
+        """Redirect to our own password page, which is throttled and logged."""
         return redirect("password")
 
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        """There is one sign-in page, and it is not this."""
+        """Redirect to the main sign-in page."""
         if request.user.is_authenticated and not self.has_permission(request):
             raise PermissionDenied
         return redirect_to_login(request.GET.get("next", reverse("admin:index")))

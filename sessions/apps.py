@@ -1,3 +1,5 @@
+"""Django app configurations."""
+
 from django.apps import AppConfig
 from django.contrib.admin.apps import AdminConfig
 

@@ -11,7 +11,7 @@ def is_our_host(host: str) -> bool:
 
 
 def is_our_origin(origin: str, host: str) -> bool:
-    """Ports count: another program on localhost gets our cookie sent along, but must not get a socket."""
+    """Whether an Origin header names this server. The port must match, because cookies ignore ports."""
     return is_our_host(host) and origin in (settings.CONFIG.public_url, f"http://{host}", f"https://{host}")
 
 

@@ -1,4 +1,4 @@
-"""What `/metrics` reports. Nothing here names a project, a session or a person."""
+"""The Prometheus metrics at `/metrics`. None names a project, a session or a person."""
 
 import os
 
@@ -16,7 +16,7 @@ WRITES_TURNED_AWAY = Counter("todoboard_writes_turned_away", "Requests that got 
 
 
 def exposition() -> bytes:
-    """With several workers, the sum over all of them, whichever one is asked."""
+    """The metrics in Prometheus's text format, summed over all worker processes."""
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return generate_latest(REGISTRY)
     registry = CollectorRegistry()

@@ -1,3 +1,5 @@
+"""Django middleware for the browser's time zone and for trailing slashes."""
+
 from collections.abc import Callable
 from zoneinfo import ZoneInfo
 

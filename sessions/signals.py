@@ -1,4 +1,4 @@
-"""How actions say that something has changed, without knowing who listens."""
+"""The signal that tells listeners, such as the websocket hub, what a commit changed."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ committed = Signal()
 
 @dataclass(frozen=True, slots=True)
 class Changes:
+    """What one or more commits changed. Combine them with `|`."""
+
     session_ids: frozenset[int] = frozenset()
     """Top-level sessions that changed or were deleted."""
     access: bool = False
@@ -32,11 +34,12 @@ class Changes:
 
 
 def announce(sessions: Iterable[AgentSession]) -> None:
+    """Signal that these sessions changed, once the current transaction commits."""
     _send_on_commit(Changes(frozenset(session.root_id for session in sessions)))
 
 
 def announce_access_change() -> None:
-    """Open sockets are checked again at once, and closed if their person's access is no longer the same."""
+    """Signal a change of access on commit. Open sockets are checked again, and closed if they are affected."""
     _send_on_commit(Changes(access=True))
 
 

@@ -1,3 +1,5 @@
+"""URLs of the pages and the read API. Write routes are in `ingest/router.py`, and sockets in `live/routing.py`."""
+
 from django.urls import path
 
 from sessions.api.root import api

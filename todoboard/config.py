@@ -21,7 +21,7 @@ DEFAULT_PORT = 8765
 
 
 class ConfigError(Exception):
-    """One line that names the cause and the cure."""
+    """An invalid setting. The message is one line that says what is wrong and how to fix it."""
 
 
 def _split_on_commas(value: object) -> object:
@@ -29,6 +29,8 @@ def _split_on_commas(value: object) -> object:
 
 
 class Config(BaseSettings):
+    """The validated settings. Each field is read from `TODOBOARD_` and its name in capitals."""
+
     model_config = SettingsConfigDict(env_prefix="TODOBOARD_", env_ignore_empty=True)
 
     data: Path = Field(default_factory=lambda: user_data_path("todoboard", appauthor=False))
@@ -130,11 +132,11 @@ class Config(BaseSettings):
         return self.data / "todoboard.sqlite3"
 
     def lock(self) -> FileLock:
-        """Held while the data folder is set up, since several commands may start at once."""
+        """A file lock for setting up the data folder, since several commands may start at once."""
         return FileLock(self.data / "setup.lock")
 
     def secret(self) -> str:
-        """Creates the data folder and the secret on first use."""
+        """Django's secret key. The data folder and the key are created on first use."""
         path = self.data / "secret_key"
         try:
             self.data.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Log lines that are safe to ship elsewhere: no payloads, no keys, no one-time links."""
+"""Formatters for the server's log, which leave out payloads, keys and one-time links."""
 
 import logging
 import re
@@ -46,7 +46,7 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
 
 
 def _message(record: logging.LogRecord) -> str:
-    """An exception's text often quotes the input that caused it, so only its type is given."""
+    """The log message, with exceptions reduced to their type: their text often quotes the input."""
     if not record.args or not isinstance(record.args, tuple):
         return record.getMessage()
     return str(record.msg) % tuple(type(each).__name__ if isinstance(each, Exception) else each for each in record.args)

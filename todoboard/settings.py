@@ -112,7 +112,7 @@ LOGGING = {
         "django": {"handlers": []},
         "todoboard.requests": {"level": "INFO" if CONFIG.log_requests else "WARNING"},
         "psycopg.pool": {"level": "ERROR"},  # It would report every failed attempt of an outage.
-        # Refused requests are the client's news, not the operator's.
+        # A refused request concerns its client, not the operator.
         "django.request": {"level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},
     },

@@ -1,3 +1,5 @@
+"""The root URL configuration and error handlers."""
+
 from django.contrib import admin
 from django.urls import include, path
 

@@ -1,4 +1,4 @@
-"""People, projects, roles, and links that sign a person in."""
+"""Actions on users, projects, roles and one-time sign-in links."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -50,7 +50,7 @@ def set_role(project: Project, user: User, role: str, *, by: Actor = System.SERV
 
 @transaction.atomic
 def remove_member(project: Project, user: User, *, by: Actor) -> None:
-    """Their keys are revoked for good, and their open pages are cut off. Their sessions and reviews stay."""
+    """Remove a member, revoke their keys and close their sockets. Their sessions and reviews stay."""
     role = _locked_role(project, user)
     if role is None:
         return
@@ -76,12 +76,13 @@ def add_person(username: str, password: str, project_name: str, role: str, *, by
 
 @transaction.atomic
 def create_sign_in_link(user: User, *, by: Actor = System.SERVER) -> str:
-    """Returns the link's path."""
+    """Create a one-time sign-in link, and return its path."""
     record_for_person(user, SignInLinkMade(person=user.username), by)
     return reverse("sign-in-link", args=[SignInLink(user=user).issue()])
 
 
 def redeem_sign_in_link(token: str) -> User | None:
+    """Use up a sign-in link and return its user, or None if the link is not valid."""
     link = SignInLink.find(token)
     return link.user if link and link.user.is_active and link.use_up() else None
 

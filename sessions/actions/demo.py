@@ -1,3 +1,5 @@
+"""Setting up the project that `todoboard serve --demo` writes to."""
+
 from itertools import count
 
 from django.db import transaction

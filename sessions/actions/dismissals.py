@@ -1,3 +1,5 @@
+"""Hiding a card from one user's board."""
+
 from django.db import transaction
 
 from sessions.models import AgentSession, Dismissal, User

@@ -1,3 +1,5 @@
+"""Setting up an empty database when the server first starts."""
+
 import getpass
 
 from django.core.exceptions import ValidationError

@@ -1,4 +1,4 @@
-"""Receipts for what has reached an agent. They are all that a key can add to a review."""
+"""Delivery receipts for feedback and findings sent to an agent. An API key can add nothing else to a review."""
 
 from collections.abc import Collection
 
@@ -14,7 +14,7 @@ from sessions.queries.inbox import SECOND_LOOK_KINDS, inbox_of, ticket_of
 
 @transaction.atomic
 def acknowledge(key: ApiKey, session_name: str, tickets: Collection[str]) -> None:
-    """A ticket that is unknown, or was acknowledged before, changes nothing."""
+    """Record that the agent received these inbox items. Unknown or repeated tickets are ignored."""
     if root := _locked(key, session_name):
         _mark_delivered(root, key, tickets, is_acknowledged=True)
         for finding in root.all_findings.filter(~told(), kind__in=SECOND_LOOK_KINDS).select_related("session"):
@@ -24,7 +24,7 @@ def acknowledge(key: ApiKey, session_name: str, tickets: Collection[str]) -> Non
 
 @transaction.atomic
 def hand_over(key: ApiKey, session_name: str, agent_name: str | None = None) -> str:
-    """Feedback to add to a tool's result, for a caller that cannot acknowledge it. It counts as sent, once."""
+    """Return pending feedback as text and mark it sent, for a caller that cannot acknowledge it later."""
     if (root := _locked(key, session_name)) is None:
         return ""
     inbox = inbox_of(root, agent_name, feedback=True, second_look=False)
@@ -38,7 +38,7 @@ def _locked(key: ApiKey, session_name: str) -> AgentSession | None:
 
 
 def _mark_delivered(root: AgentSession, key: ApiKey, tickets: Collection[str], *, is_acknowledged: bool) -> None:
-    # One that was resolved on its way has been delivered all the same.
+    # A comment that was resolved while in transit still counts as delivered.
     waiting = root.all_comments.filter(for_agent=True, delivered_at=None) if tickets else ()
     if positions := [comment.seq for comment in waiting if ticket_of(comment) in tickets]:
         record(root, FeedbackDelivered(comments=positions, is_acknowledged=is_acknowledged), key)

@@ -1,3 +1,5 @@
+"""Creating, withdrawing and accepting invitations to a project."""
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
@@ -12,7 +14,7 @@ from sessions.signals import announce_access_change
 
 @transaction.atomic
 def invite(project: Project, role: str, note: str = "", *, by: User) -> str:
-    """Returns the link's path."""
+    """Create an invitation, and return its link's path."""
     invitation = Invitation(project=project, role=role, note=note, made_by=by)
     token = invitation.issue()
     record_in_project(project, Invited(number=invitation.pk, role=role, note=note), by)
@@ -27,14 +29,17 @@ def withdraw_invitation(invitation: Invitation, *, by: Actor) -> None:
 
 
 def find_invitation(token: str) -> Invitation | None:
-    """An invitation is only as good as the word of whoever made it."""
+    """The valid invitation with this token, provided that its maker still owns the project."""
     found = Invitation.find(token)
     return found if found and access.has_role(found.made_by, found.project, Membership.Role.OWNER) else None
 
 
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> str:
-    """Returns their first key. A `user` who is new is saved only if the invitation is still there to take."""
+    """Add the user to the project, and return their first write key.
+
+    A new `user` is saved only if the invitation is still valid.
+    """
     project = invitation.project
     project.lock()
     if not invitation.use_up():

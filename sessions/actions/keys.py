@@ -1,3 +1,5 @@
+"""Creating and revoking API keys, and recording their use."""
+
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
@@ -24,7 +26,7 @@ _LAST_USED_PRECISION = timedelta(minutes=1)
 def create_key(
     project: Project, scope: str, user: User | None = None, name: str = "", *, by: Actor = System.SERVER
 ) -> str:
-    """Returns the key. Only its hash is stored, so this is the one chance to see it."""
+    """Create an API key and return its secret. Only the hash is stored, so it cannot be shown again."""
     project.lock()
     if user and not access.has_role(user, project, Membership.Role.VIEWER):
         raise ValidationError(f"{user} is not a member of {project}.")
@@ -38,7 +40,7 @@ def create_key(
 
 @transaction.atomic
 def revoke_key(key: ApiKey, *, by: Actor) -> None:
-    """The row stays, because events name their key."""
+    """Revoke a key. Its row is kept, because logged events refer to it."""
     key.project.lock()
     if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
         record_in_project(key.project, KeyRevoked(prefix=key.prefix, person=_person_of(key)), by)
@@ -52,7 +54,7 @@ def confirm_keys(keys: Collection[ApiKey]) -> set[ApiKey]:
 
 
 def note_use(last_uses: Mapping[int, datetime | None]) -> None:
-    """Takes each key's `last_used_at`, so that most uses need no write."""
+    """Update `last_used_at`, at most once a minute per key. Takes the current values by primary key."""
     now = timezone.now()
     if overdue := [pk for pk, used_at in last_uses.items() if not used_at or now - used_at > _LAST_USED_PRECISION]:
         ApiKey.objects.filter(pk__in=overdue).update(last_used_at=now)

@@ -1,4 +1,4 @@
-"""The only way in which people's acts enter a log."""
+"""Appending log entries (comments, verdicts, changes of access) to a session's or a project's hash chain."""
 
 from enum import StrEnum
 
@@ -17,7 +17,7 @@ from todoboard.events.timing import after
 
 
 class System(StrEnum):
-    """Who acted, when it was nobody who had signed in."""
+    """The actor to record when no user or API key made the change."""
 
     COMMAND_LINE = "the command line"
     RETENTION = "retention"
@@ -29,7 +29,7 @@ Actor = User | ApiKey | System
 
 @transaction.atomic
 def record(session: AgentSession, entry: SessionEntry, by: Actor) -> LogEvent:
-    """Log and project an entry about this agent. The caller has checked that `by` may do it."""
+    """Append an entry to the session's log and apply it to the projections. The caller checks permissions."""
     root = AgentSession.objects.select_for_update().get(pk=session.root_id)
     now = after(root.received_at, timezone.now())
     link = LogEvent(
@@ -47,7 +47,7 @@ def record(session: AgentSession, entry: SessionEntry, by: Actor) -> LogEvent:
 
 @transaction.atomic
 def record_in_project(project: Project, entry: ProjectEntry, by: Actor) -> ProjectEvent:
-    """Call it in the transaction that makes the change, so that neither is kept without the other."""
+    """Append an entry to the project's log. Call it in the same transaction as the change that it records."""
     link = ProjectEvent(at=timezone.now())
     _fill(link, entry, by)
     extend_project_log(project, link)
@@ -55,6 +55,7 @@ def record_in_project(project: Project, entry: ProjectEntry, by: Actor) -> Proje
 
 
 def extend_project_log(project: Project, link: ProjectEvent) -> None:
+    """Save `link` as the next record of the project's hash chain."""
     # Without `no_key`, this would wait for every writer that is adding a row to the project.
     created_at = Project.objects.select_for_update(no_key=True).get(pk=project.pk).created_at
     last = project.log.order_by("seq").last()
@@ -64,7 +65,7 @@ def extend_project_log(project: Project, link: ProjectEvent) -> None:
 
 
 def _fill(link: Link, entry: LogEntry, by: Actor) -> object:
-    """Returns the entry's fields as they are stored: cleaned and redacted, like an agent's."""
+    """Store the entry in `link`, cleaned and redacted like an agent's event, and return the stored fields."""
     fields = clean(entry.model_dump(mode="json"))
     link.type, link.writer = entry.type, _name_of(by)
     link.payload, link.salt = orjson.dumps(fields).decode(), chain.new_salt()

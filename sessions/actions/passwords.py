@@ -1,3 +1,5 @@
+"""Setting passwords, directly or through a reset link."""
+
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.urls import reverse
@@ -11,7 +13,7 @@ from sessions.signals import announce_access_change
 
 
 def set_password(user: User, password: str, *, by: Actor) -> None:
-    """Signs the person out of every browser. The caller has validated the password."""
+    """Set an already validated password, which signs the user out of every browser."""
     user.set_password(password)  # Slow on purpose, so it stays out of the transaction.
     with transaction.atomic():
         _save_password(user, PasswordSet(person=user.username), by)
@@ -19,7 +21,7 @@ def set_password(user: User, password: str, *, by: Actor) -> None:
 
 @transaction.atomic
 def create_reset_link(member: User, *, by: User) -> str:
-    """Returns the link's path. An earlier link stops working."""
+    """Create a password reset link and return its path. Any earlier link stops working."""
     if not access.may_reset_password(by, member):
         raise PermissionDenied
     PasswordReset.objects.filter(user=member).delete()
@@ -28,7 +30,7 @@ def create_reset_link(member: User, *, by: User) -> str:
 
 
 def find_reset(token: str) -> PasswordReset | None:
-    """Since the link was made, the member may have joined another project, or its maker may have lost one."""
+    """The valid reset link with this token. Permission is checked again, since roles may have changed."""
     found = PasswordReset.find(token)
     return found if found and access.may_reset_password(found.made_by, found.user) else None
 
@@ -43,7 +45,7 @@ def redeem_reset(reset: PasswordReset, password: str) -> None:
 
 
 def record_for_person(user: User, entry: ProjectEntry, by: Actor) -> None:
-    """An account opens all of its projects, so each of them hears of it."""
+    """Append an entry about an account to the log of every project that it is a member of."""
     for project in Project.objects.filter(memberships__user=user).order_by("pk"):
         record_in_project(project, entry, by)
 

@@ -1,6 +1,7 @@
-"""Give a plan that began under an MCP handle to the session of the agent that made it.
+"""Moving a todo list made over MCP into the session of the agent that made it.
 
-Until the agent's hooks or transcript show the handle, its calls are logged in a stand-in session of the same name.
+An MCP client that names no session is given a handle (a random id), and its calls are logged in a temporary session of
+that name. They move once the handle appears in the agent's hook events or transcript.
 """
 
 from collections.abc import Collection
@@ -22,7 +23,7 @@ from todoboard.tools.styles import TOOL_NAMES
 
 
 class Sighting(NamedTuple):
-    """A call in an agent's own account that may be one of ours, with a handle."""
+    """A call reported by a hook or transcript that may be a call to our MCP tools, and so hold a handle."""
 
     session: str
     agent: str
@@ -30,7 +31,10 @@ class Sighting(NamedTuple):
 
 
 def sightings_in(submission: Submission) -> set[Sighting]:
-    """Makes no query. A call's name and its handle may come in different events, so either one is worth a look."""
+    """The calls that mention a handle or one of our tools, found without a query.
+
+    Either is enough, because a call's name and its handle may come in different events.
+    """
     return {
         Sighting(event.session, event.agent or "", event.call_id)
         for event, payload in zip(submission.events, submission.payloads, strict=True)
@@ -40,7 +44,10 @@ def sightings_in(submission: Submission) -> set[Sighting]:
 
 
 def link(key: ApiKey, sightings: Collection[Sighting]) -> None:
-    """For calls that are already logged. The first session to show a handle keeps it, so a repeat is harmless."""
+    """Move each handle's calls to the session in which it was seen. The sightings must already be logged.
+
+    The first session to show a handle keeps it, so repeating this is harmless.
+    """
     for sighting in sorted(sightings):
         handle = _handle_of(key, sighting)
         if handle and handle != sighting.session and _own_sessions(key).filter(name=handle).exists():
@@ -58,7 +65,7 @@ def _own_sessions(key: ApiKey) -> QuerySet[AgentSession]:
 
 
 def _handle_of(key: ApiKey, sighting: Sighting) -> str | None:
-    """Only a call of our tools counts: an agent may also come across a handle in a file or a log."""
+    """The handle in a call to our tools. One that the agent merely read in a file or a log does not count."""
     session = _own_sessions(key).filter(name=sighting.session).first()
     if session is None:
         return None
@@ -83,7 +90,7 @@ def _move(key: ApiKey, handle: str, home: Sighting) -> None:
     if kept.session != handle:
         return
     place = {"session": home.session, "agent": home.agent or None}
-    # The copies count on from the originals, which makes the last of them the list's latest call.
+    # Number the copies after the originals, so that the last copy is the list's latest call.
     copies = [
         event.model_copy(update=place | {"data": record.model_copy(update={"number": number}).as_data()})
         for number, (event, record) in enumerate(calls, kept.number + 1)

@@ -1,4 +1,4 @@
-"""A project's retention and redaction patterns."""
+"""Changing a project's retention period and redaction patterns."""
 
 from django.db import transaction
 

@@ -1,4 +1,4 @@
-"""What a reviewer can do. Each takes a person, never a key, and checks that person's role itself."""
+"""Review actions: comments, plan verdicts and rulings on findings. Each checks that the user is a reviewer."""
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -38,7 +38,10 @@ def resolve(comment: Comment, by: User, *, is_resolved: bool = True) -> None:
 def judge_plan(
     session: AgentSession, by: User, decision: Decision, *, seen: str, note: str = "", for_agent: bool = False
 ) -> None:
-    """`seen` is the fingerprint of the plan on the reviewer's screen. Nobody signs steps that came after it."""
+    """Approve a plan or request changes.
+
+    `seen` is the fingerprint of the plan that the reviewer was shown. Raises `PlanChangedError` if it has changed.
+    """
     require_reviewer(by, session)
     _lock(session)
     content = PlanContent.of(AgentSession.objects.get(pk=session.pk).plan)
@@ -58,6 +61,7 @@ def request_review(session: AgentSession, by: User) -> None:
 
 
 def judge_finding(session: AgentSession, by: User, finding_id: str, outcome: Ruling.Outcome, reason: str) -> None:
+    """Confirm or dismiss a finding."""
     require_reviewer(by, session)
     record(session, FindingJudged(finding_id=finding_id, outcome=outcome, reason=reason), by)
 

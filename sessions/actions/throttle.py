@@ -1,7 +1,7 @@
-"""Limits guesses at a password, without letting the guesser lock its owner out.
+"""Rate limiting of password attempts, designed so that an attacker cannot lock the real user out.
 
-A browser in which someone has signed in keeps a signed cookie, and has a count of its own for that name. All other
-browsers share one. No address is used, so a proxy changes nothing, and a thousand addresses gain nothing.
+A browser that has signed in before keeps a signed cookie, and has its own counter for that username. All other browsers
+share one counter. IP addresses are not used, so neither a proxy nor many addresses change the limit.
 """
 
 import secrets
@@ -25,6 +25,8 @@ _COOKIE_LIFE = timedelta(days=365)
 
 
 class Throttle:
+    """The attempt counter for one username in one browser."""
+
     def __init__(self, request: HttpRequest, username: str) -> None:
         user = User.objects.filter(username=username).first()
         browser = user and request.get_signed_cookie(_COOKIE, None, _salt_of(user), _COOKIE_LIFE)
@@ -33,7 +35,7 @@ class Throttle:
 
     @transaction.atomic
     def take_attempt(self) -> None:
-        """Call it before checking the password, so that guesses made all at once count too."""
+        """Count an attempt, or raise at the limit. Call it before the password check, so parallel guesses count."""
         now = timezone.now()
         SignInThrottle.objects.filter(ends_at__lte=now).delete()
         locked = SignInThrottle.objects.select_for_update()
@@ -48,11 +50,12 @@ class Throttle:
         row.attempts += 1
         row.save()
 
-    def forgive(self) -> None:
+    def reset(self) -> None:
         SignInThrottle.objects.filter(pk=self.digest).delete()
 
 
 def remember_browser(response: HttpResponse, user: User) -> None:
+    """Set the cookie that gives this browser its own attempt counter."""
     response.set_signed_cookie(
         _COOKIE,
         secrets.token_hex(16),
@@ -66,5 +69,5 @@ def remember_browser(response: HttpResponse, user: User) -> None:
 
 
 def _salt_of(user: User) -> str:
-    """Changes with the password, so that whoever once knew it has no stock of cookies left."""
+    """The cookie's salt. It changes with the password, which invalidates all earlier cookies."""
     return user.get_session_auth_hash()

@@ -1,4 +1,4 @@
-"""Run a call of one of our todo tools: decide it, log it and commit it, as one step."""
+"""Running a call to one of the server's todo tools, and logging it in the same transaction."""
 
 import uuid
 from dataclasses import dataclass, replace
@@ -22,6 +22,8 @@ _ERASED = "That call, or its session, has been erased. Use a new call_id, or a n
 
 @dataclass(frozen=True, slots=True)
 class ToolRequest:
+    """One call to a todo tool, from HTTP or MCP."""
+
     style: Style
     tool: str
     arguments: Any
@@ -35,6 +37,7 @@ class ToolRequest:
 
 @transaction.atomic
 def call_tool(key: ApiKey, request: ToolRequest) -> Answer:
+    """Run a call, log it and return its answer. A repeated `call_id` gets the first answer again."""
     lock_lists(key)
     style, address = request.style, request.address
     kept = kept_list(key, style.name, address)
@@ -61,15 +64,15 @@ def call_tool(key: ApiKey, request: ToolRequest) -> Answer:
 
 
 def lock_lists(key: ApiKey) -> None:
-    """Until the transaction ends, no other process decides a call in this project.
+    """Lock all of the project's todo lists until the transaction ends.
 
-    A list has no row before its first call, and a named one spans sessions, so the project's row stands for them all.
+    A list has no row before its first call, and a named one spans sessions, so this locks the project's row.
     """
     Project.objects.select_for_update(no_key=True).get(pk=key.project_id)
 
 
 def own_session(key: ApiKey, name: str) -> AgentSession | None:
-    """The checks that `append` makes, for an answer that may be given without it."""
+    """The top-level session with this name, if any. Raises if the key is revoked or the session is another's."""
     require_valid(key)
     session = AgentSession.objects.filter(project=key.project_id, name=name, agent="").first()
     if session and session.owner_id != key.user_id:
@@ -78,6 +81,7 @@ def own_session(key: ApiKey, name: str) -> AgentSession | None:
 
 
 def require_valid(key: ApiKey) -> None:
+    """Raise a 401 `Problem` if the key has been revoked since it was cached."""
     if not confirm_keys([key]):
         raise problems.unknown_key(ApiKey.Scope.WRITE)
 

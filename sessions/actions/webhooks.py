@@ -18,7 +18,7 @@ from sessions.webhooks.signing import new_secret
 
 RETRY_AFTER = [timedelta(seconds=seconds) for seconds in (10, 60, 300, 1800, 7200, 21600)]
 LEASE = timedelta(minutes=2)
-"""A process that has claimed a message and not settled it by then is taken for dead."""
+"""A process that has claimed a message and not settled it by then is assumed to have died."""
 KEPT_FOR = timedelta(days=7)
 
 Status = Notification.Status
@@ -26,7 +26,7 @@ Status = Notification.Status
 
 @transaction.atomic
 def set_webhook(project: Project, url: str, topics: Sequence[str], *, by: Actor) -> Webhook:
-    """A new address gets a new secret, since the old receiver still knows the old one."""
+    """Create or update the project's webhook. A new URL gets a new secret, since the old receiver knows the old."""
     project.lock()
     webhook = Webhook.objects.filter(project=project).first() or Webhook(project=project)
     if webhook.url != url:
@@ -44,7 +44,7 @@ def remove_webhook(webhook: Webhook, *, by: Actor) -> None:
 
 
 def queue_review_request(record: LogEvent) -> None:
-    """For the entry by which someone asked for a review."""
+    """Queue a notification for a logged review request."""
     root = record.session
     if webhook := webhooks_of([root.project_id]).get(root.project_id):
         queue([Notification(webhook=webhook, session=root, topic=Topic.REVIEW_REQUESTED, subject=f"act:{record.seq}")])
@@ -55,9 +55,9 @@ def queue_test(webhook: Webhook) -> None:
 
 
 def deliver_due() -> None:
-    """One message for each receiver. That suits chat services, and a slow one holds up the others only once.
+    """Send at most one due notification per webhook. Safe in several processes at once.
 
-    Safe in several processes at once.
+    That pace suits chat services, and a slow receiver delays the others only once.
     """
     due = Notification.objects.filter(status=Status.PENDING, due_at__lte=timezone.now()).order_by("pk")
     webhook_ids = set(due.order_by().values_list("webhook", flat=True).distinct())
@@ -68,6 +68,7 @@ def deliver_due() -> None:
 
 
 def forget_old() -> None:
+    """Delete notifications older than `KEPT_FOR`."""
     Notification.objects.filter(due_at__lt=timezone.now() - KEPT_FOR).delete()
 
 

@@ -1,3 +1,5 @@
+"""Authentication for the read API."""
+
 from typing import cast
 
 from django.http import HttpRequest
@@ -9,7 +11,7 @@ from sessions.models import ApiKey
 
 
 class KeyOrSignIn(HttpBearer):
-    """A read key, or else the browser's sign-in. Nothing here writes, so the cookie needs no CSRF token."""
+    """Accepts a read key or a browser's session cookie. Nothing here writes, so no CSRF token is needed."""
 
     def __call__(self, request: HttpRequest) -> access.Reader:
         if "Authorization" not in request.headers and request.user.is_authenticated:

@@ -1,4 +1,4 @@
-"""A session's events, calls and revisions, page by page, oldest first."""
+"""Read API routes that list a session's events, calls and plan revisions, paged and oldest first."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -36,7 +36,7 @@ class PageQuery(BaseModel):
 
 
 class LoggedEvent(BaseModel):
-    seq: int = Field(description="Its position in the log. People's acts, such as comments, take positions too.")
+    seq: int = Field(description="Its position in the log. Log entries, such as comments, take positions too.")
     received_at: datetime
     hash: str
     erased: bool
@@ -145,7 +145,7 @@ def _calls(session: AgentSession, rows: Iterable[ToolCall], origin: str) -> Iter
 
 
 def _page(found: Iterable[tuple[Item, object]], limit: int) -> tuple[list[Item], str | None]:
-    """Takes items with their cursors, and gives the last one's cursor if more follow."""
+    """Take one page from (item, cursor) pairs. The cursor returned is None on the last page."""
     items: list[Item] = []
     size, last = 0, None
     for item, cursor in found:

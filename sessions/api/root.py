@@ -1,3 +1,5 @@
+"""The django-ninja API object: its routers, OpenAPI schema and error handlers."""
+
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -18,6 +20,8 @@ from sessions.problems import Problem
 
 
 class Api(NinjaAPI):
+    """A `NinjaAPI` that also documents the write routes, and is exempt from the sign-in redirect."""
+
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         schema = super().get_openapi_schema(**options)
         write_docs.add_write_routes(schema)

@@ -1,3 +1,5 @@
+"""Read API routes that list sessions and read one."""
+
 from typing import Annotated, Literal
 
 from django.core.exceptions import ValidationError

@@ -1,4 +1,4 @@
-"""`GET /api/v1/tools/{style}`"""
+"""`GET /api/v1/tools/{style}`: the tool definitions and prompt guidance of one style of todo tool."""
 
 from typing import Annotated, Any
 
@@ -20,7 +20,7 @@ StyleName = Annotated[str, Field(json_schema_extra={"enum": list(STYLES)})]
 
 
 class EitherKeyOrSignIn(KeyOrSignIn):
-    """An agent has only a write key, and the definitions tell nothing about any project."""
+    """Also accepts a write key, which is all that an agent has. The definitions hold no project data."""
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
         try:

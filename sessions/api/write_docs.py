@@ -24,7 +24,7 @@ class ProblemDocument(BaseModel):
     type: str
     title: str
     status: int
-    detail: str = Field(description="The cause and the cure.")
+    detail: str = Field(description="What went wrong, and how to fix it.")
 
 
 _OPERATIONS: dict[str, tuple[str, str, type[BaseModel], type[BaseModel]]] = {

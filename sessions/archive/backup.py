@@ -1,3 +1,5 @@
+"""Online backup of the SQLite database."""
+
 import os
 import sqlite3
 import tempfile

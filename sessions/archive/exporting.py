@@ -1,4 +1,4 @@
-"""Sessions, or a whole installation, as the lines of an export. Memory does not grow with their size."""
+"""Exporting a session or a whole installation as a stream of lines, in constant memory."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ _ROWS_A_PAGE = 100
 
 
 def session_lines(session: AgentSession) -> Iterator[export.Line]:
-    """A subagent's events are in its parent's log, so that is what it exports."""
+    """The export lines of a session. For a subagent they are its parent's, whose log holds its events."""
     yield export.Header(scope="session", exported_at=timezone.now())
     root = session.root
     # Events that arrive meanwhile are left for the next export.
@@ -25,7 +25,7 @@ def session_lines(session: AgentSession) -> Iterator[export.Line]:
 
 
 def installation_lines() -> Iterator[export.Line]:
-    """Read it inside a `snapshot`."""
+    """The export lines of the whole installation. Iterate inside a `snapshot`, for a consistent result."""
     yield export.Header(scope="installation", exported_at=timezone.now())
     yield from _rows(tables.KEPT)
     for project in Project.objects.order_by("pk"):
@@ -39,7 +39,7 @@ def installation_lines() -> Iterator[export.Line]:
 
 
 def in_pages(rows: QuerySet[M], key: str) -> Iterator[M]:
-    """Holds no cursor open between pages, so the pages may be read from different threads."""
+    """Iterate over rows in `key` order, one query per page, with no cursor left open in between."""
     page = list(rows.order_by(key)[:_ROWS_A_PAGE])
     while page:
         yield from page

@@ -13,18 +13,20 @@ from todoboard.events.export import Row
 
 
 class RowLoader:
+    """Saves exported rows, and maps their foreign keys to this database's primary keys."""
+
     def __init__(self) -> None:
         self._keys: dict[tuple[type[Model], Any], Any] = {}
         """From a row's primary key in the export to its key here."""
 
     def load(self, row: Row) -> Model:
-        """A row that is here already, such as the default project, is overwritten."""
+        """Save one row. An existing row with the same unique fields, such as the default project, is overwritten."""
         if (model := tables.model_of(row.table)) is None:
             raise ValidationError(f"This todoboard has no table {row.table!r}. Upgrade it to restore this export.")
         values = dict(self._values(model, row.fields))
         loaded = _same_row(model, values) or model()
         if isinstance(loaded, User) and loaded.pk and not is_password_usable(values.get("password")):
-            del values["password"]  # Nobody is locked out by a namesake who only ever signed in by link.
+            del values["password"]  # Keep the local password if the exported user had none.
         for name, value in values.items():
             setattr(loaded, name, value)
         loaded.save()

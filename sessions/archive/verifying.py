@@ -1,3 +1,5 @@
+"""Verifying the hash chains stored in the database."""
+
 from sessions.archive.exporting import in_pages
 from sessions.db.snapshot import snapshot
 from sessions.models import AgentSession, LogEvent, Project
@@ -6,7 +8,7 @@ from todoboard.events.verifying import AlteredError, ProjectCheck, SessionCheck,
 
 
 def verify_database(survey: Survey) -> None:
-    """Raises `AlteredError` at the first link that does not hold."""
+    """Check every session's and project's hash chain. Raises `AlteredError` at the first mismatch."""
     with snapshot():
         for session in in_pages(AgentSession.objects.top_level().only("uid", "name", "log_length", "head"), "pk"):
             verify_session(session, survey)

@@ -1,4 +1,4 @@
-"""The bulk operations that the write path is made of.
+"""Fast bulk inserts, upserts and look-ups for the write path.
 
 `bulk_create` spends three times as long building its SQL as the database spends running it, so `insert_rows` and
 `save_rows` send the same statements themselves. Like it, they set primary keys and skip `save()` and signals.
@@ -43,9 +43,9 @@ def save_rows(model: type[M], rows: Collection[M], unique: Sequence[str] = ("id"
 def candidates(
     find: Callable[[Collection[int], Collection[str]], Iterable[Row]], wanted: Mapping[int, Collection[str]]
 ) -> Iterator[Row]:
-    """The rows that have one of their group's wanted values, and perhaps some that have another group's.
+    """Look up rows by (group, value) in batches, calling `find(groups, values)` for each batch.
 
-    `find` takes some groups and some values.
+    The result may include rows whose value was wanted only for another group, so the caller filters it.
     """
     groups = [group for group, values in wanted.items() if values]
     # The database tries every value in every group of a query, so a query takes only a few groups.

@@ -54,7 +54,7 @@ class _Slot:
 
 
 class _Compiled(Generic[Row]):
-    """A compiler that has done its work. Django runs the statement and converts its rows as usual."""
+    """A queryset with its SQL cached. Django runs the statement and converts its rows as usual."""
 
     def __init__(self, queryset: QuerySet[Any, Row]) -> None:
         self.queryset = queryset
@@ -78,7 +78,7 @@ def _stand_in(argument: int, size: int) -> RawSQL:
 
 
 def _padded(argument: object) -> list[Any]:
-    """Repeats fill a collection up to a power of two, so that a few statements serve every size."""
+    """An argument as a list of parameters, padded to a power of two so that a few statements serve every size."""
     if isinstance(argument, datetime):
         return [connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(argument)]
     if isinstance(argument, str) or not isinstance(argument, Collection):

@@ -1,3 +1,5 @@
+"""A read-only transaction with a consistent view of the database."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from sessions.actions.demo import reset_demo_project
-from sessions.demo.agents import cast
+from sessions.demo.agents import all_scripts
 from todoboard.client.connection import Connection
 from todoboard.client.delivery import Delivery
 from todoboard.client.errors import ClientError
@@ -22,7 +22,7 @@ def start_demo(url: str) -> None:
 def _play(connection: Connection) -> None:
     """Send at once what the scripts place in the past, then the rest as its time comes."""
     start = datetime.now(UTC)
-    cues = sorted((cue for script in cast() for cue in script.cues), key=lambda cue: cue[0])
+    cues = sorted((cue for script in all_scripts() for cue in script.cues), key=lambda cue: cue[0])
     events = [(second, {**event, "at": (start + timedelta(seconds=second)).isoformat()}) for second, event in cues]
     try:
         with Delivery(connection) as delivery:

@@ -11,7 +11,8 @@ FAILED tests/test_login.py::test_keeps_fragment
 3 failed, 40 passed in 93.71s"""
 
 
-def cast() -> list[Script]:
+def all_scripts() -> list[Script]:
+    """The scripts of all the demo's agents."""
     return [*_waiting(), *_working(), *_finished()]
 
 

@@ -1,4 +1,4 @@
-"""A small language for writing down what a scripted agent does, and when."""
+"""A builder for the timed events of a scripted demo agent."""
 
 from typing import Any, Self
 
@@ -9,6 +9,8 @@ from todoboard.events.types import RawEvent
 
 
 class Script:
+    """One demo agent's events. Each method adds an action, and `cues` holds the (second, event) pairs."""
+
     def __init__(self, title: str, where: str, source: str, *, starts: float, pace: float) -> None:
         """`where` is `repository/branch`. `starts` is in seconds from now, and `pace` the seconds between actions."""
         self.cues: list[tuple[float, RawEvent]] = []

@@ -34,7 +34,7 @@ class SignInForm(auth_forms.AuthenticationForm):
         throttle = Throttle(self.request, self.cleaned_data["username"])
         throttle.take_attempt()
         super().clean()
-        throttle.forgive()
+        throttle.reset()
         return self.cleaned_data
 
 
@@ -76,12 +76,12 @@ class PasswordChangeForm(NewPasswordForm):
         self.request = request
 
     def clean_current(self) -> None:
-        """Throttled, or a browser left open would be a place to guess."""
+        """Check the current password. Throttled, so that a browser left signed in cannot be used to guess it."""
         throttle = Throttle(self.request, self.user.username)
         throttle.take_attempt()
         if not self.user.check_password(self.cleaned_data["current"]):
             raise ValidationError("That is not your current password.")
-        throttle.forgive()
+        throttle.reset()
 
 
 class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -122,7 +122,7 @@ class WebhookForm(forms.Form):
     )
 
     def clean_url(self) -> str:
-        """Only for an early answer: the address is checked again for each message."""
+        """Check the address, to report a problem early. It is checked again for each message."""
         url: str = self.cleaned_data["url"]
         try:
             addresses.resolve(addresses.parse(url))

@@ -1,3 +1,5 @@
+"""Forms for erasure, retention and redaction patterns."""
+
 from django import forms
 
 from sessions.models import Policy
@@ -17,7 +19,7 @@ class ErasureForm(forms.Form):
 
 
 class ChoiceForm(forms.Form):
-    """What to erase: the record at a position, a call, or whatever holds a text."""
+    """Selects the events to erase: by log position, by call, or by a text that they contain."""
 
     seq = forms.IntegerField(min_value=1, max_value=_LAST_POSITION, required=False)
     call = forms.CharField(max_length=256, required=False, strip=False)

@@ -1,4 +1,4 @@
-"""The filters of the sessions list, search and the audit view. Times are in the browser's zone."""
+"""Filter forms for the sessions list, search and the audit page. Times are in the browser's zone."""
 
 from collections.abc import Collection, Iterator
 from datetime import date, datetime, time, timedelta
@@ -21,7 +21,7 @@ _YEARS = range(1970, 9000)
 
 
 class TextField(forms.CharField):
-    """Takes any text, cleaned as stored text is."""
+    """An optional text field, cleaned the same way as stored text so that the two compare equal."""
 
     def __init__(self, placeholder: str = "", *, choices_in: str = "", **options: Any) -> None:
         attributes = {"placeholder": placeholder or "Any", "autocomplete": "off", "list": choices_in or False}
@@ -70,7 +70,7 @@ class _FilterForm(forms.Form):
 
     @property
     def project_ids(self) -> frozenset[int]:
-        """Those that are chosen, and none at all while the form has an error."""
+        """The ids of the selected projects. Empty while the form has an error."""
         chosen = self.cleaned_data["project"] if self.is_valid() else None
         return frozenset(project.pk for project in self.projects if chosen in ("", project.name))
 

@@ -1,3 +1,5 @@
+"""Forms for comments, plan verdicts and rulings on findings."""
+
 from typing import Any
 
 from django import forms
@@ -9,12 +11,14 @@ MAX_COMMENT_CHARS = 4000
 
 
 class Prose(forms.CharField):
+    """A multi-line text field."""
+
     def __init__(self, label: str, *, required: bool = True) -> None:
         widget = forms.Textarea({"rows": 4, "autofocus": True})
         super().__init__(label=label, required=required, max_length=MAX_COMMENT_CHARS, widget=widget)
 
     def to_python(self, value: Any) -> str:
-        """Browsers count a line break as one character, and send it as two."""
+        """Normalise line breaks: browsers count one as one character, but send it as two."""
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 

@@ -1,1 +1,1 @@
-"""The write routes. They sit ahead of Django's handler, which would cost ten times their own work."""
+"""The write routes, by which agents report. They bypass Django's handler, which costs ten times their own work."""

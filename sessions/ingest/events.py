@@ -1,4 +1,4 @@
-"""`POST /api/v1/events`"""
+"""`POST /api/v1/events`: accepts a batch of events."""
 
 from pydantic import BaseModel
 

@@ -23,6 +23,8 @@ _QUICK_BYTES = 16 * 1024
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """An authenticated request to a write route."""
+
     headers: dict[str, str]
     """With lower-case names."""
     raw_body: bytes
@@ -46,6 +48,8 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A write route's HTTP response."""
+
     body: bytes
     status: int = 200
     content_type: str = "application/json"
@@ -68,7 +72,7 @@ def json_object(body: bytes) -> dict[str, Any]:
 
 
 def _parse_leniently(body: bytes) -> Any:
-    """The standard parser also takes a BOM, UTF-16, lone surrogates, NaN and raw control characters."""
+    """Parse with the standard library, which also takes a BOM, UTF-16, lone surrogates, NaN and control codes."""
     try:
         return json.loads(body, strict=False)
     except RecursionError:

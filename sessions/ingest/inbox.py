@@ -1,4 +1,4 @@
-"""`POST /api/v1/inbox`: what reviewers have for an agent."""
+"""`POST /api/v1/inbox`: an agent fetches reviewers' feedback, and acknowledges it."""
 
 from functools import partial
 
@@ -47,7 +47,7 @@ def _read(body: bytes) -> InboxQuery:
 
 @database_sync_to_async
 def _answer(key: ApiKey, query: InboxQuery) -> InboxAnswer:
-    """An agent may ask before its first event has arrived."""
+    """The inbox, which is empty if the session's first event has not arrived yet."""
     root = own_session(key, query.session)
     return (
         inbox_of(root, query.agent, feedback=query.feedback, second_look=query.second_look) if root else InboxAnswer()

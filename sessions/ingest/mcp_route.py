@@ -1,4 +1,4 @@
-"""`POST /mcp/{style}`. The router has checked the Host and the key."""
+"""`POST /mcp/{style}`: the MCP endpoint of the todo tools. The router has checked the Host and the key."""
 
 import asyncio
 from importlib import import_module
@@ -29,6 +29,6 @@ async def handle(request: Request) -> Reply:
 
 
 def refuse(problem: Problem, headers: dict[str, str]) -> Reply:
-    """Answers with a JSON-RPC error."""
+    """Format a problem as a JSON-RPC error."""
     error = {"jsonrpc": "2.0", "id": None, "error": {"code": _SERVER_ERROR, "message": problem.detail}}
     return Reply(orjson.dumps(error), problem.status, headers=problem.headers)

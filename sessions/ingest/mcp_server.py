@@ -27,7 +27,7 @@ _HINTS = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
 
 class Exchange:
-    """One request's server. It keeps no state, and Daphne sends no lifespan events to start a lasting one with."""
+    """A stateless MCP server for one request. Daphne sends no lifespan events to start a long-lived one with."""
 
     def __init__(self, request: Request, style: Style) -> None:
         self.request = request
@@ -54,7 +54,7 @@ class Exchange:
                 httpx.Request("POST", "http://mcp/", headers=headers, content=body)
             )
             content = await answer.aread()
-        if answer.is_error and "content-type" not in answer.headers:  # The SDK words a few refusals as bare text.
+        if answer.is_error and "content-type" not in answer.headers:  # The SDK sends a few errors as bare text.
             raise Problem(answer.status_code, f"{answer.text}. Send one JSON-RPC message, as application/json.")
         return Reply(content, answer.status_code, answer.headers.get("content-type", "application/json"))
 
@@ -103,7 +103,7 @@ class Exchange:
         return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=_HINTS)
 
     def _header(self, name: str) -> str | None:
-        """Clients send text beyond ASCII as UTF-8 or as Latin-1."""
+        """A header's value, decoded as UTF-8 or else Latin-1, since clients send both."""
         value = self.request.headers.get(name, "").strip()
         try:
             return value.encode("latin-1").decode() or None

@@ -34,7 +34,7 @@ async def handle(request: Request) -> Reply:
 
 
 def refuse(problem: Problem, headers: dict[str, str]) -> Reply:
-    """Answers with a `google.rpc.Status`."""
+    """Format a problem as a `google.rpc.Status`."""
     code = _RPC_CODES.get(problem.status, _INVALID_ARGUMENT)
     if not _is_protobuf(headers):
         return Reply(orjson.dumps({"code": code, "message": problem.detail}), problem.status, headers=problem.headers)
@@ -57,8 +57,8 @@ def _read(request: Request, body: bytes) -> tuple[Submission, list[int], dict[in
     labelled: set[tuple[str, str | None, str | None]] = set()  # Every span repeats its session's labels.
     for index in range(len(spans)):
         try:
-            news = (raw for raw in reader.events_of(index) if (raw["session"], raw["agent"], raw["id"]) not in labelled)
-            found = [parse_event(raw) for raw in news]
+            new = (raw for raw in reader.events_of(index) if (raw["session"], raw["agent"], raw["id"]) not in labelled)
+            found = [parse_event(raw) for raw in new]
         except (InvalidSpanError, InvalidEventError) as error:
             rejected[index] = str(error)
         else:

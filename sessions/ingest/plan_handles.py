@@ -1,4 +1,4 @@
-"""The step after a write, for routes that take an agent's own account of its calls."""
+"""The step after a write that moves todo lists made over MCP into the agent's own session."""
 
 from functools import partial
 
@@ -8,6 +8,9 @@ from sessions.ingest.writer import writer
 
 
 async def link(submission: Submission) -> None:
-    """Call it before answering. It looks at duplicates too, so a resend makes up for a crash between the two steps."""
+    """Link any plan handles in a committed submission. Call it before replying.
+
+    Duplicates are examined too, so a resend repairs a crash between the write and this step.
+    """
     if sightings := plan_handles.sightings_in(submission):
         await writer.run(partial(plan_handles.link, submission.key, sightings))

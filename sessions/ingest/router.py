@@ -1,4 +1,4 @@
-"""Finds the write route for a request, and makes the checks that Django's middleware would have made."""
+"""Routing for the write routes, with the Host, method and key checks that Django's middleware would make."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
@@ -33,7 +33,7 @@ class Route:
     """A regular expression, whose named groups become the request's `arguments`."""
     handle: Callable[[Request], Awaitable[Reply]]
     refuse: Callable[[Problem, dict[str, str]], Reply] = _as_problem_document
-    """Words an error, given the request's headers."""
+    """Formats an error, given the request's headers."""
 
 
 ROUTES = [
@@ -49,12 +49,14 @@ ROUTES = [
 
 
 def refusal(path: str, headers: dict[str, str], problem: Problem) -> Reply:
-    """A problem as the route at this path words it."""
+    """Format a problem in the error format of the route at this path."""
     wordings = (route.refuse for route in ROUTES if re.fullmatch(route.path + "/?", path))
     return next(wordings, _as_problem_document)(problem, headers)
 
 
 class WriteRouter:
+    """An ASGI application that serves `ROUTES`, and passes every other request to `fallback`."""
+
     def __init__(self, fallback: Callable[..., Awaitable[None]]) -> None:
         self.fallback = fallback
         self.routes = [(re.compile(route.path + "/?"), route) for route in ROUTES]

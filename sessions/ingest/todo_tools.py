@@ -71,6 +71,7 @@ class ToolAnswer(ReminderAnswer, ListAnswer):
 
 
 async def call(request: Request) -> Reply:
+    """`POST /api/v1/tools/{style}/{tool}`: run a todo tool."""
     body = await request.parse(lambda raw: ToolCallBody.read(json_object(raw)))
     style, tool = find_style(request.arguments["style"], body.settings), request.arguments["tool"]
     if tool not in style.tools:
@@ -83,6 +84,7 @@ async def call(request: Request) -> Reply:
 
 
 async def remind(request: Request) -> Reply:
+    """`POST /api/v1/reminders/{style}`: the reminder to show the model, if one is due."""
     query = await request.parse(lambda raw: ReminderQuery.read(json_object(raw)))
     style = find_style(request.arguments["style"], query.settings)
     todo_list = await _list_of(request.key, style, query.address)
@@ -90,16 +92,19 @@ async def remind(request: Request) -> Reply:
 
 
 async def show(request: Request) -> Reply:
+    """`POST /api/v1/lists/{style}`: the current list."""
     query = await request.parse(lambda raw: ListQuery.read(json_object(raw)))
     todo_list = await _list_of(request.key, find_style(request.arguments["style"]), query.address)
     return _reply(ListAnswer(todos=todo_list.todos))
 
 
 async def run(key: ApiKey, wanted: ToolRequest, *, feedback: bool) -> Answer:
+    """Run a tool call on the writer thread. With `feedback`, pending comments are appended to its output."""
     return await writer.run(partial(_call_with_feedback if feedback else call_tool, key, wanted))
 
 
 def find_style(name: str, asked_for: Settings | None = None) -> Style:
+    """The named style, with the request's settings over the server's. Raises a 404 `Problem` if unknown."""
     config = settings.CONFIG
     usual = Settings(max_items=config.capped_max_items, remind_after=config.capped_remind_after)
     try:
@@ -114,13 +119,13 @@ def no_such_tool(style: Style) -> str:
 
 @transaction.atomic
 def _call_with_feedback(key: ApiKey, wanted: ToolRequest) -> Answer:
-    """The feedback is not logged with the call, since the log has it as its author's comment."""
+    """Run a call and append feedback to its output. The log has that as comments, so the call omits it."""
     answer, address = call_tool(key, wanted), wanted.address
     if address.handle:
         kept = kept_list(key, wanted.style.name, address)
         address = Address(kept.session, kept.agent or None)
-    news = hand_over(key, address.session, address.agent)
-    return replace(answer, output=f"{answer.output}{NEWS_SEPARATOR}{news}") if news else answer
+    feedback = hand_over(key, address.session, address.agent)
+    return replace(answer, output=f"{answer.output}{NEWS_SEPARATOR}{feedback}") if feedback else answer
 
 
 @database_sync_to_async

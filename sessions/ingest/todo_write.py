@@ -13,6 +13,7 @@ from sessions.ingest.writer import writer
 from sessions.models import AgentSession, ApiKey
 from sessions.problems import Problem
 from todoboard.audit.documents import TodoDocument
+from todoboard.events import feeds
 from todoboard.events.calls import merge_call
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.types import Event, Name, SessionEvent, ToolCallEvent, describe
@@ -82,7 +83,7 @@ def _read(key: ApiKey, body: bytes) -> tuple[ToolCallEvent, Submission]:
     common: dict[str, Any] = {"session": write.session, "agent": write.agent, "id": call_id}
     call = ToolCallEvent(**common, call_id=call_id, tool="todo_write", input={"todos": write.todos}, output="")
     # A feed of its own lets the title share the call's id.
-    titles: list[Event] = [SessionEvent(**common, feed="api-title", title=write.title)] if write.title else []
+    titles: list[Event] = [SessionEvent(**common, feed=feeds.API_TITLE, title=write.title)] if write.title else []
     return call, Submission(key, [*titles, call])
 
 
@@ -96,7 +97,7 @@ def _just_applied(receipt: Receipt, key: ApiKey, call: ToolCallEvent) -> tuple[A
 
 @database_sync_to_async
 def _as_stored(key: ApiKey, call: ToolCallEvent) -> tuple[AgentSession, Outcome]:
-    """A resend gets the list as it stands, or the same refusal."""
+    """The outcome of a resent request: the current list, or the same refusal as before."""
     agents = AgentSession.objects.filter(project=key.project_id, name=call.session)
     session = agents.filter(agent=call.agent or "").first() or agents.get(agent="")
     trial = apply_call(Plan(), merge_call([call.model_copy(update={"at": timezone.now()})]))

@@ -1,3 +1,5 @@
+"""Websocket consumers, which authenticate a page and register it with the hub."""
+
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -13,7 +15,7 @@ from sessions.queries.board import Board
 
 
 class PageConsumer(AsyncWebsocketConsumer):
-    """Admits a signed-in person from one of our own pages. Pages send nothing: they only listen."""
+    """The base consumer. It accepts signed-in users from our own origin, and only sends."""
 
     scope: Any
     watcher: Watcher | None = None

@@ -1,4 +1,4 @@
-"""The messages that pages receive. Each holds the latest state, so a skipped one loses nothing."""
+"""Frames: the JSON messages sent to pages. Each holds the latest state, so a skipped one loses nothing."""
 
 import time
 
@@ -33,7 +33,7 @@ def stale() -> str:
 
 
 def heartbeat() -> str:
-    """Lets a page notice a dead connection, and correct its clock."""
+    """A keep-alive frame with the server's time, by which a page notices a dead connection and sets its clock."""
     return _frame("heartbeat", now=round(time.time() * 1000))
 
 

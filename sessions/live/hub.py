@@ -1,4 +1,4 @@
-"""One subscription per process, which hands ready frames to every open socket.
+"""The hub: one subscriber per process, which renders each change once and sends it to the open sockets.
 
 A channel group per socket would cost several times the CPU, and the in-memory layer drops messages silently.
 """
@@ -26,7 +26,7 @@ _Outgoing = dict[Watcher, list[str] | None]
 
 
 class Hub:
-    """Rounds run one at a time, so a page never gets an older state after a newer one."""
+    """Pushes changes in rounds, one at a time, so a page never gets an older state after a newer one."""
 
     def __init__(self) -> None:
         self._watchers: set[Watcher] = set()
@@ -38,7 +38,7 @@ class Hub:
         committed.connect(self.notify)
 
     def join(self, watcher: Watcher) -> None:
-        """The watcher is subscribed before its first state is read, so no change can fall between the two."""
+        """Subscribe a watcher. Its first state is read afterwards, so no change can fall between the two."""
         self._watchers.add(watcher)
         metrics.OPEN_SOCKETS.set(len(self._watchers))
         if self._task is None or self._task.done():
@@ -51,7 +51,7 @@ class Hub:
         metrics.OPEN_SOCKETS.set(len(self._watchers))
 
     def notify(self, changes: Changes, **signal: Any) -> None:
-        """Safe to call from any thread."""
+        """Queue changes for the next round. Safe to call from any thread."""
         if self._task and self._watchers:
             self._task.get_loop().call_soon_threadsafe(self._add_changes, changes)
 

@@ -1,6 +1,6 @@
-"""Carries news of commits between server processes, over Redis.
+"""Relaying change notifications between server processes, over Redis.
 
-Only ids travel, and nothing waits for Redis: while it is away, every page is told to read the database again.
+Only ids travel, and nothing waits for Redis: while it is down, every page is told to read the database again.
 """
 
 import logging
@@ -24,6 +24,8 @@ _PATIENCE_SECONDS = 2
 
 
 class Relay:
+    """Publishes this process's changes, and passes other processes' changes to `on_changes`."""
+
     def __init__(self, url: str, on_changes: Callable[[Changes], None]) -> None:
         self._redis = redis.Redis.from_url(
             url, socket_timeout=_PATIENCE_SECONDS, socket_connect_timeout=_PATIENCE_SECONDS, retry=Retry(NoBackoff(), 0)

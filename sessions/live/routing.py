@@ -1,3 +1,5 @@
+"""Websocket URLs."""
+
 from typing import Any
 
 from channels.auth import AuthMiddlewareStack

@@ -1,4 +1,4 @@
-"""The changes that nothing announces."""
+"""The sweep: a periodic check for changes that send no signal, such as a session going quiet or a sign-in expiring."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -20,17 +20,20 @@ _LONGEST_COMMIT = timedelta(seconds=30)
 
 
 class Sweep:
+    """The time of the last sweep, and the query for what has changed since."""
+
     def __init__(self) -> None:
         self.at = timezone.now()
         self._log_lengths: set[tuple[int, int]] = set()
 
     @property
     def due_in(self) -> float:
-        """Seconds. A clock that was set back makes it due at once."""
+        """Seconds until the next sweep. Zero if the clock was set back."""
         elapsed = timezone.now() - self.at
         return (SWEEP_EVERY - elapsed).total_seconds() if timedelta() <= elapsed < SWEEP_EVERY else 0
 
     def changed_sessions(self, project_ids: Collection[int]) -> set[int]:
+        """Run a sweep, and return the ids of the sessions whose cards need rendering again."""
         since, self.at = self.at, timezone.now()
         sessions = AgentSession.objects.top_level().filter(project__in=project_ids)
         # The mere passing of time moves a card to another section.
@@ -50,7 +53,7 @@ class Sweep:
 
 
 def outdated_viewers(viewers: Collection[Viewer]) -> set[Viewer]:
-    """Those who have signed out or changed their password, or whose projects are no longer the same."""
+    """The viewers who have signed out or changed their password, or whose projects are no longer the same."""
     sign_ins = SignIn.objects.filter(pk__in={viewer.sign_in for viewer in viewers}, expire_date__gt=timezone.now())
     still_signed_in = set(sign_ins.values_list("pk", flat=True))
     users = User.objects.filter(pk__in={viewer.user_id for viewer in viewers})

@@ -1,4 +1,4 @@
-"""What each kind of open page is told."""
+"""Watchers: one per open socket, each choosing the frames that its kind of page needs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -30,7 +30,7 @@ class Viewer:
 
 
 class Update:
-    """One round of changes. Whatever watchers ask of it is loaded and rendered once, for all of them."""
+    """One round's changes. It caches cards and frames, so that each is loaded and rendered once for all watchers."""
 
     def __init__(self, session_ids: Collection[int]) -> None:
         self.session_ids = session_ids
@@ -54,7 +54,7 @@ class Update:
 
 @dataclass(eq=False)
 class Watcher(ABC):
-    """Its methods run in the hub's thread, and may query."""
+    """One socket's subscription. Its methods run in the hub's thread, and may query the database."""
 
     socket: Socket
     viewer: Viewer
@@ -72,6 +72,8 @@ class Watcher(ABC):
 
 @dataclass(eq=False)
 class BoardWatcher(Watcher):
+    """Sends a board page its rendered cards."""
+
     board: Board
 
     def catch_up(self, update: Update) -> list[str]:
@@ -89,7 +91,7 @@ class BoardWatcher(Watcher):
 
 @dataclass(eq=False)
 class SessionWatcher(Watcher):
-    """Each reader is at their own place in a session, so the page is only told to fetch that place again."""
+    """Tells a session page to fetch itself again. No HTML is pushed, since each reader views a different part."""
 
     session_id: int
 

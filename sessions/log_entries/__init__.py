@@ -1,1 +1,1 @@
-"""What people do, as typed records in a log. Every module here is imported when a log is read; see `base`."""
+"""Log entries: typed records of what users and the server did, such as a comment or a change of role."""

@@ -1,4 +1,4 @@
-"""Changes of who may enter a project. Keys are named by their prefix, and links by their number."""
+"""Log entries for changes of access to a project. Keys are named by their prefix, and invitations by number."""
 
 from sessions.log_entries.base import ProjectEntry
 

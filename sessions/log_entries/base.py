@@ -1,4 +1,4 @@
-"""The two kinds of entry. A subclass in any module of this package is a new type of record.
+"""Base classes of log entries. A subclass in any module of this package is registered by its `type`.
 
 A subclass's fields are stored for good, so a field may be added with a default, but never renamed or removed.
 Free text goes into a field named `text` or `reason`, which lets an owner erase the record.
@@ -19,6 +19,8 @@ _types: dict[str, type["LogEntry"]] = {}
 
 
 class LogEntry(BaseModel):
+    """A record of something that a user or the server did, as opposed to an event that an agent reported."""
+
     model_config = ConfigDict(frozen=True)
 
     type: ClassVar[str]
@@ -27,15 +29,15 @@ class LogEntry(BaseModel):
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: object) -> None:
         if "type" in vars(cls) and _types.setdefault(cls.type, cls) is not cls:
-            raise TypeError(f"two acts are named {cls.type!r}")
+            raise TypeError(f"two log entry types are named {cls.type!r}")
 
     def describe(self) -> str:
-        """What was done, to follow the name of whoever did it: "made ana a reviewer"."""
+        """A phrase for the log page, to follow the actor's name: "made ana a reviewer"."""
         return self.type.replace("_", " ")
 
 
 class SessionEntry(LogEntry):
-    """Goes into a session's chain, between the agent's events."""
+    """An entry in a session's log, among the agent's events."""
 
     def project(self, record: LogEvent) -> None:
         """Write this entry's `EntryProjection` rows. A rebuild calls it again, in the log's order, after all events.
@@ -45,17 +47,17 @@ class SessionEntry(LogEntry):
 
 
 class ProjectEntry(LogEntry):
-    """Goes into a project's chain: a change of access or settings, or the erasure of a session."""
+    """An entry in a project's log: a change of access or settings, or the erasure of a session."""
 
 
 def entry_of(link: Link) -> LogEntry | None:
-    """None if it has been erased, or is of a type that this release does not know."""
+    """Parse the entry in a log record. None if it is erased, or of a type that this release does not know."""
     kind = _all_types().get(link.type)
     return kind.model_validate_json(link.payload) if kind and link.payload else None
 
 
 def types_with_free_text() -> set[str]:
-    """Only these can hold a secret. Erasing any other, such as a verdict, would only change the outcome."""
+    """The entry types that can hold a secret, and so may be erased. Erasing a verdict would only alter a review."""
     return {name for name, kind in _all_types().items() if kind.model_fields.keys() & _FREE_TEXT_FIELDS}
 
 

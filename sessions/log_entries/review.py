@@ -1,4 +1,4 @@
-"""Reviews, as records in a session's log. They name steps, calls and findings by id, and comments by position."""
+"""Log entries for reviews. They refer to steps, calls and findings by id, and to comments by log position."""
 
 from abc import abstractmethod
 from typing import Any, Literal
@@ -9,7 +9,9 @@ from sessions.models.review import Comment, Decision, PlanVerdict, ReviewRequest
 from todoboard.plans.content import PlanContent
 
 
-class ReviewAct(SessionEntry):
+class ReviewEntry(SessionEntry):
+    """A review entry, which applies to the session or subagent that its record names."""
+
     def project(self, record: LogEvent) -> None:
         root = record.session
         if agent := root.subagents.filter(agent=record.agent).first() if record.agent else root:
@@ -19,7 +21,7 @@ class ReviewAct(SessionEntry):
     def project_onto(self, agent: AgentSession, record: LogEvent) -> None: ...
 
 
-class Commented(ReviewAct):
+class Commented(ReviewEntry):
     type = "comment"
     text: str
     step_id: str = ""
@@ -35,7 +37,7 @@ class Commented(ReviewAct):
         Comment.objects.create(**_signed(agent, record), root_id=agent.root_id, seq=record.seq, **self.model_dump())
 
 
-class CommentResolved(ReviewAct):
+class CommentResolved(ReviewEntry):
     type = "comment_resolved"
     comment: int
     is_resolved: bool = True
@@ -48,8 +50,8 @@ class CommentResolved(ReviewAct):
         agent.comments.filter(seq=self.comment).update(resolved_by=by, resolved_at=at)
 
 
-class PlanJudged(ReviewAct):
-    """Its note is a comment of its own, which can be erased without undoing the verdict."""
+class PlanJudged(ReviewEntry):
+    """A verdict on a plan. Its note is a separate comment, which can be erased without undoing the verdict."""
 
     type = "verdict"
     decision: Decision
@@ -65,7 +67,7 @@ class PlanJudged(ReviewAct):
         PlanVerdict.objects.create(**_signed(agent, record), decision=self.decision, content_data=content)
 
 
-class ReviewRequested(ReviewAct):
+class ReviewRequested(ReviewEntry):
     type = "review_requested"
 
     def describe(self) -> str:
@@ -76,7 +78,7 @@ class ReviewRequested(ReviewAct):
         ReviewRequest.objects.create(**_signed(agent, record))
 
 
-class FindingJudged(ReviewAct):
+class FindingJudged(ReviewEntry):
     type = "finding_judged"
     finding_id: str
     outcome: Ruling.Outcome
@@ -90,8 +92,8 @@ class FindingJudged(ReviewAct):
         Ruling.objects.create(**_signed(agent, record), **self.model_dump())
 
 
-class FeedbackDelivered(ReviewAct):
-    """A receipt. With `SecondLookGiven`, it is all that an agent's key can add to a review."""
+class FeedbackDelivered(ReviewEntry):
+    """A receipt for comments sent to the agent. An API key can log only this and `SecondLookGiven`."""
 
     type = "feedback_delivered"
     comments: list[int]
@@ -105,7 +107,9 @@ class FeedbackDelivered(ReviewAct):
         comments.update(delivered_at=record.at, is_acknowledged=self.is_acknowledged)
 
 
-class SecondLookGiven(ReviewAct):
+class SecondLookGiven(ReviewEntry):
+    """A receipt for a finding that the agent was told of before it stopped."""
+
     type = "second_look"
     finding_id: str
 

@@ -1,4 +1,4 @@
-"""Where a project's news is sent. The rest of a webhook's address is a secret, so only its host is logged."""
+"""Log entries for changes to a project's webhook. Only the host is logged, since the rest of the URL is secret."""
 
 from sessions.log_entries.base import ProjectEntry
 

@@ -1,1 +1,1 @@
-"""Reads that more than one caller needs. None checks access: callers pass what `sessions.access` allows."""
+"""Read-only database queries for pages and the API. Callers pass in only what `sessions.access` allows."""

@@ -1,4 +1,4 @@
-"""Which cards one person's board holds."""
+"""The query behind the board: which sessions one user sees as cards."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ ANY_FINDING = "any"
 
 @dataclass(frozen=True)
 class Board:
+    """One user's board with its filters. Hashable, so that equal boards are rendered once."""
+
     user_id: int
     project_ids: frozenset[int]
     wanted: tuple[tuple[str, str], ...] = ()
@@ -40,6 +42,7 @@ class Board:
         return cls(user_id, frozenset(project_ids), wanted, kinds)
 
     def shows(self, card: Card) -> bool:
+        """Whether a card is visible to this user, passes the filters and is not dismissed."""
         return (
             card.session.project_id in self.project_ids
             and self.user_id not in card.dismissed_by
@@ -64,7 +67,7 @@ class Board:
         return {name: {row[field] for row in rows} - {""} for name, field in FILTERS.items()}
 
     def _on_board(self, sessions: AgentSessionQuerySet) -> set[int]:
-        """In this person's projects: whoever waits, the last day's sessions, and a few older ones for an empty board.
+        """The ids to show: waiting sessions, those of the last day, and a few older ones for an empty board.
 
         Where ids are known the project is not named again, or SQLite would search by project instead of by id.
         """

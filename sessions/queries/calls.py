@@ -1,4 +1,4 @@
-"""A call's input and result, which live in the log."""
+"""Loading tool calls, with the inputs and results that are stored only in the log."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -15,7 +15,10 @@ from todoboard.events.types import CallEvent
 
 
 def calls_by_id(call_ids: Mapping[int, Collection[str]]) -> list[ToolCall]:
-    """Takes call ids by agent. Many agents count their calls from 1, so only the keys of candidates are read."""
+    """The calls with these ids, given per agent.
+
+    Many agents number their calls from 1, so primary keys are matched first, and only the right rows are loaded.
+    """
     return calls_by_key([pk for agent, call_id, pk in candidates(_call_keys, call_ids) if call_id in call_ids[agent]])
 
 
@@ -30,7 +33,7 @@ def calls_by_key(keys: Collection[int]) -> QuerySet[ToolCall]:
 
 
 def records_of_calls(call_ids: Mapping[int, Collection[str]]) -> list[LogEvent]:
-    """Takes call ids by top-level session. Like `candidates`, it may return other calls' records too."""
+    """The log records of these calls, given per top-level session. May include other calls' records."""
     # Sorted here: asked for an order, SQLite walks the session's whole log instead of its index of calls.
     return sorted(candidates(_records_by_call_id, call_ids), key=attrgetter("seq"))
 
@@ -57,11 +60,14 @@ def logged_events(rows: Iterable[ToolCall]) -> dict[tuple[int, str], list[CallEv
 
 
 def whole_call(row: ToolCall) -> Call:
+    """A call with its full input and result, merged from its logged events."""
     return merge_call(logged_events([row])[row.session_id, row.call_id])
 
 
 @dataclass(frozen=True, slots=True)
 class CallDetail:
+    """A full call, and whether its content is missing because it was erased."""
+
     call: Call
     is_erased: bool
 

@@ -1,4 +1,4 @@
-"""Comments, with the words of whatever each is about."""
+"""Loading review comments with the text of the step or call that each is about."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -13,6 +13,8 @@ from sessions.queries.calls import calls_by_id
 
 @dataclass(frozen=True, slots=True)
 class Remark:
+    """A comment with the text of its subject."""
+
     comment: Comment
     subject: str
     """The step or the call as it reads now. Empty for the plan, and for what has been erased."""
@@ -27,7 +29,7 @@ class Remark:
 
 
 def remarks_of(comments: QuerySet[Comment]) -> list[Remark]:
-    """In at most three queries."""
+    """Load comments with their subjects, in at most three queries."""
     rows = list(comments.select_related("session__parent"))
     step_ids, call_ids = defaultdict(set), defaultdict(set)
     for row in rows:

@@ -1,4 +1,4 @@
-"""Logs as people read them."""
+"""Log records prepared for the log pages."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,10 +29,13 @@ _PARTS = {
 
 @dataclass(frozen=True)
 class Line:
+    """One log record as a row of a log page."""
+
     record: Link
 
     @cached_property
     def gist(self) -> str:
+        """A one-line summary of the record."""
         record = self.record
         if record.is_erased:
             return ""
@@ -60,7 +63,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Versions:
-    """Two accounts of one call."""
+    """Two conflicting reports of one call: the original and its retelling."""
 
     feed: str
     first_counts: bool
@@ -71,6 +74,7 @@ class Versions:
 
 
 def versions_of(agent: AgentSession, call_id: str) -> list[Versions]:
+    """Each retelling of a call, compared with the original."""
     rows = Retelling.objects.filter(
         original__session=agent.root_id, original__agent=agent.agent, original__call_id=call_id
     )

@@ -45,7 +45,7 @@ def newest(rows: QuerySet[M], field: str, limit: int, projects: Collection[int] 
 def newest_first(
     rows: QuerySet[M], field: str, cursor: str | None, size: int, projects: Collection[int] = ()
 ) -> Page[M]:
-    """The page after `cursor`. See `newest`."""
+    """The page of rows after `cursor`, newest first. See `newest` for `projects`."""
     if cursor:
         moment, pk = decode(cursor)
         rows = rows.filter(**{f"{field}__lte": moment}).exclude(**{field: moment, "pk__gte": pk})

@@ -1,4 +1,4 @@
-"""One agent's review, as one person sees it. Each part is loaded once, and only if a page asks for it."""
+"""Loading a session's review: verdict, comments and rulings."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ FindingKey = tuple[int, str]
 
 @dataclass
 class Review:
+    """One session's review as one user sees it. Each part is loaded on first use."""
+
     session: AgentSession
     user: User | AnonymousUser
 
@@ -29,7 +31,7 @@ class Review:
 
     @property
     def has_plan(self) -> bool:
-        """A plan that an agent puts up for approval may be prose, with no list yet."""
+        """Whether there is a plan to review: a todo list, or prose that awaits approval."""
         wait = self.session.wait
         return bool(self.session.plan.steps or (wait and wait.kind == "plan"))
 
@@ -47,7 +49,7 @@ class Review:
 
     @cached_property
     def comments(self) -> list[Remark]:
-        """Oldest first. The main agent's include its subagents'."""
+        """The comments, oldest first. A main agent's include its subagents'."""
         session = self.session
         return remarks_of(session.comments.all() if session.parent_id else session.all_comments.all())
 

@@ -1,4 +1,4 @@
-"""What a card shows of a session's review."""
+"""The review badge and comment count on a board card."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -13,19 +13,21 @@ from sessions.queries.verdicts import standings_of
 
 @dataclass(frozen=True, slots=True)
 class Marks:
+    """A card's review badge, the badge's CSS class and the number of comments."""
+
     badge: str = ""
     look: str = ""
     comments: int = 0
 
 
 def has_marks() -> Q:
-    """Whether the outer query's session has anything to show."""
+    """A condition: the outer query's session has a review request, a verdict or a comment."""
     asked, decided = (model.objects.filter(session=OuterRef("pk")) for model in (ReviewRequest, PlanVerdict))
     return Q(Exists(asked)) | Q(Exists(decided)) | Q(Exists(Comment.objects.filter(root=OuterRef("pk"))))
 
 
 def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
-    """For top-level sessions, in two queries."""
+    """The marks of top-level sessions by primary key, in two queries."""
     standings = standings_of(sessions)
     marks = {session.pk: Marks() for session in sessions}
     for pk, is_requested, comments in _requests_and_comments(marks):

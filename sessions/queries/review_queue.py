@@ -1,4 +1,4 @@
-"""What awaits a person, across the projects that they can see."""
+"""The review queue: plans, findings and comments that need attention."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from sessions import access
 from sessions.models import AgentSession, Comment, Finding, Membership, PlanVerdict, Project, ReviewRequest, User
 from sessions.models.review import ruled
 from sessions.queries.comments import Remark, remarks_of
-from sessions.queries.verdicts import standings_of, weigh
+from sessions.queries.verdicts import compare_with_plans, standings_of
 
 SHOWN = 50
-_VERDICTS_WEIGHED = 300
+_VERDICTS_CHECKED = 300
 """Whether a verdict is outdated is not a column, so only those of the latest sessions are looked at."""
 
 
@@ -29,6 +29,8 @@ class PlanToReview:
 
 @dataclass
 class Queue:
+    """One user's review queue across projects. Each part is loaded on first use."""
+
     projects: QuerySet[Project]
     user: User
 
@@ -38,7 +40,7 @@ class Queue:
 
     @cached_property
     def plans(self) -> list[PlanToReview]:
-        """One for each agent, with its most pressing cause. The longest wait comes first."""
+        """The plans to review, longest wait first. Each agent appears once, with its most urgent reason."""
         plans = {plan.session.pk: plan for plan in (*self._outdated(), *self._requested(), *self._waiting())}
         return sorted(plans.values(), key=attrgetter("since"))
 
@@ -81,8 +83,8 @@ class Queue:
 
     def _outdated(self) -> Iterator[PlanToReview]:
         verdicts = PlanVerdict.objects.filter(session__project__in=self.projects).order_by("-session__updated_at")
-        latest = list(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_WEIGHED])
-        for standing in weigh(latest):
+        latest = list(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_CHECKED])
+        for standing in compare_with_plans(latest):
             if standing.is_outdated:
                 session, kinds = standing.verdict.session, [difference.kind for difference in standing.differences]
                 counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds))

@@ -26,7 +26,7 @@ class SessionRow:
 
 
 def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
-    """In two queries."""
+    """Build list rows for sessions, in two queries."""
     findings = defaultdict(list)
     for root, title in Finding.objects.raised().filter(root__in=sessions).values_list("root", "title"):
         findings[root].append(title)
@@ -37,6 +37,7 @@ def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
 
 
 def sessions_found(search: Search, cursor: str | None, size: int) -> Page[AgentSession]:
+    """One page of the sessions that match a search."""
     page = search.sessions(cursor, size)
     sessions = {session.pk: session for session in _sessions([hit.root_id for hit in page.items])}
     return Page([sessions[hit.root_id] for hit in page.items if hit.root_id in sessions], page.next)
@@ -48,7 +49,7 @@ def _sessions(ids: Collection[int]) -> QuerySet[AgentSession]:
 
 
 def label_choices(projects: Collection[int]) -> dict[str, list[str]]:
-    """What the filters suggest: the values in recent use. Any other may be typed."""
+    """Suggestions for each label filter, from recent sessions. Any other value may be typed."""
     sessions = AgentSession.objects.top_level().filter(project__in=projects)
     latest = newest(sessions, "updated_at", _SESSIONS_SAMPLED, projects)
     rows = latest.values_list("repository", "branch", "source", "person")

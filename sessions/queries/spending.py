@@ -1,4 +1,4 @@
-"""Tokens, and what they would cost at list prices."""
+"""Token usage, and its estimated cost at list prices."""
 
 import re
 from collections.abc import Iterable
@@ -36,11 +36,13 @@ class ModelSpending:
 
 @dataclass(frozen=True)
 class Spending:
+    """The token usage and cost of some agents, per model."""
+
     models: list[ModelSpending]
 
     @classmethod
     def of(cls, agents: Iterable[AgentSession]) -> Self:
-        """Makes no query. An agent that names no model is taken to use the first one named."""
+        """Sum the agents' usage, without a query. An agent that names no model is assumed to use the first named."""
         models: dict[str, ModelSpending] = {}
         first_named = ""
         for agent in agents:
@@ -58,7 +60,7 @@ class Spending:
 
     @property
     def cost(self) -> Decimal | None:
-        """Of the models whose price is known."""
+        """The total cost of the models whose price is known, or None if there are none."""
         known = [each.cost for each in self.models if each.cost is not None]
         return sum(known, Decimal()) if known else None
 

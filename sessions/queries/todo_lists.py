@@ -9,7 +9,7 @@ from todoboard.tools.todos import TodoList
 
 @dataclass(frozen=True, slots=True)
 class Address:
-    """Which session a call is logged in, and which list it is about: by default, that agent's own."""
+    """The session that a todo tool call is logged in, and the list that it changes: by default, the agent's own."""
 
     session: str
     agent: str | None = None
@@ -19,16 +19,18 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class KeptList:
+    """A stored todo list, and where its latest call is logged."""
+
     todo_list: TodoList
     number: int = 0
-    """That of the latest call on it, or 0 before the first."""
+    """The number of the latest call on it, or 0 before the first."""
     session: str = ""
     """Where that call is logged."""
     agent: str = ""
 
 
 def kept_list(key: ApiKey, style: str, address: Address) -> KeptList:
-    """If the latest call has been erased, the list is as the one before left it."""
+    """Load the current list at an address. If the latest call was erased, the one before it is used."""
     wanted = list_key(
         key.project_id,
         key.user_id,

@@ -1,4 +1,4 @@
-"""Whether a verdict still holds for the plan as it stands."""
+"""Comparing a reviewer's verdict with the current plan, to tell whether it is outdated."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -19,6 +19,8 @@ _ERASED = "A step that has been erased"
 
 @dataclass(frozen=True, slots=True)
 class ChangeSince:
+    """One change to the plan since the verdict, for display."""
+
     kind: str
     text: str
     before: str = ""
@@ -26,6 +28,8 @@ class ChangeSince:
 
 @dataclass
 class Standing:
+    """A verdict, with the differences between the plan that was reviewed and the current one."""
+
     verdict: PlanVerdict
     differences: list[Difference]
 
@@ -73,12 +77,12 @@ class Standing:
 
 
 def standings_of(sessions: Iterable[AgentSession]) -> dict[int, Standing]:
-    """By session, for those that have a verdict."""
+    """The standing of each session that has a verdict, by primary key."""
     by_pk = {session.pk: session for session in sessions}
     verdicts = _verdicts(by_pk)
     for verdict in verdicts:
         verdict.session = by_pk[verdict.session_id]
-    return {standing.verdict.session_id: standing for standing in weigh(verdicts)}
+    return {standing.verdict.session_id: standing for standing in compare_with_plans(verdicts)}
 
 
 @prepared
@@ -86,18 +90,18 @@ def _verdicts(sessions: Collection[int]) -> QuerySet[PlanVerdict]:
     return PlanVerdict.objects.filter(session__in=sessions)
 
 
-def weigh(verdicts: Collection[PlanVerdict]) -> list[Standing]:
-    """Each verdict's session should be loaded already."""
-    forgotten = _forgotten_since(verdicts)
+def compare_with_plans(verdicts: Collection[PlanVerdict]) -> list[Standing]:
+    """Compare each verdict with its session's current plan. The sessions should already be loaded."""
+    evicted = _evicted_since(verdicts)
     standings = []
     for verdict in verdicts:
-        steps = {step.id: step for step in (*forgotten[verdict.session_id], *verdict.session.plan.steps)}
+        steps = {step.id: step for step in (*evicted[verdict.session_id], *verdict.session.plan.steps)}
         standings.append(Standing(verdict, verdict.content.differences(steps.values())))
     return standings
 
 
-def _forgotten_since(verdicts: Iterable[PlanVerdict]) -> dict[int, list[Step]]:
-    """A very long plan forgets steps that left it, and those still count. Most plans need no query."""
+def _evicted_since(verdicts: Iterable[PlanVerdict]) -> dict[int, list[Step]]:
+    """Load the removed steps that a very long plan has evicted since the verdict. Most plans need no query."""
     wanted = Q()
     for verdict in verdicts:
         content = verdict.content

@@ -1,3 +1,5 @@
+"""Template tags for the log and erasure pages."""
+
 from django import template
 from django.http import HttpRequest
 
@@ -12,7 +14,7 @@ register.simple_tag(versions_of)
 
 @register.filter
 def may_erase(request: HttpRequest | str, session: AgentSession) -> bool:
-    """One query for a whole page. What is rendered for everyone at once has no request, and gets no such link."""
+    """Whether the user owns the session's project, in one query per page. False when there is no request."""
     if not isinstance(request, HttpRequest):
         return False
     if "owned_projects" not in vars(request):

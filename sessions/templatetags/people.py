@@ -1,3 +1,5 @@
+"""Template filters for roles."""
+
 from django import template
 
 from sessions import access

@@ -1,3 +1,5 @@
+"""Template tags and filters for the session page."""
+
 from datetime import datetime, timedelta
 
 from django import template
@@ -50,7 +52,7 @@ def clock(moment: datetime, precision: str = "minutes") -> str:
 
 @register.filter
 def dated_clock(moment: datetime, precision: str = "minutes") -> str:
-    """With the day, unless that is today: for times that stand outside a session's own course."""
+    """The time of day, preceded by the date unless that is today."""
     day, today = timezone.localdate(moment), timezone.localdate()
     if day == today:
         return clock(moment, precision)
@@ -69,13 +71,13 @@ def period(start: datetime, end: datetime) -> str:
 
 @register.filter
 def took(length: timedelta | None) -> str:
-    """Nothing for a length too short to have been measured."""
+    """A duration, or "" if it is too short to have been measured."""
     return formats.fine_span(length) if length and length >= _SHORTEST else ""
 
 
 @register.filter
 def tool_name(tool: str) -> str:
-    """Without the `mcp__server__` that some agents put in front."""
+    """A tool's name without the `mcp__server__` prefix that some agents add."""
     return tool.rpartition("__")[2] or tool or "unknown tool"
 
 

@@ -1,3 +1,5 @@
+"""Template tags for comments, verdicts and rulings."""
+
 from typing import Any
 
 from django import template

@@ -1,3 +1,5 @@
+"""Template filters for search results."""
+
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -13,12 +15,13 @@ register = template.Library()
 
 @register.filter
 def marked(pieces: Iterable[Piece]) -> str:
+    """HTML for a snippet, with its matches in `<mark>`."""
     return mark_safe("".join(f"<mark>{escape(text)}</mark>" if is_match else escape(text) for text, is_match in pieces))
 
 
 @register.filter
 def moment(at: datetime) -> str:
-    """With the weekday, since that is how people remember when something happened."""
+    """A date and time with the weekday, since that is how people remember when something happened."""
     local = timezone.localtime(at)
     year = "" if local.year == timezone.localdate().year else f" {local.year}"
     text = f"{local:%a} {local.day} {local:%b}{year}, {local:%H:%M}"

@@ -1,1 +1,1 @@
-"""Pages. Each is thin: it asks `access` what is visible, then calls queries or actions."""
+"""Django views. Each is thin: it asks `access` what is visible, then calls queries or actions."""

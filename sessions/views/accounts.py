@@ -1,4 +1,4 @@
-"""Signing in and out, and passwords."""
+"""Views for signing in and out, and for passwords."""
 
 import time
 
@@ -70,7 +70,7 @@ def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
 @require_form_methods
 @sensitive_post_parameters()
 def change_password(request: HttpRequest) -> HttpResponse:
-    """Someone who has just come in by a link may have done so because they lost the password."""
+    """The password page. Just after signing in by link, the current password is not asked for: it may be lost."""
     user = access.signed_in(request)
     came_by_link = time.time() - request.session.get(_LINK_USED_AT, 0) < SignInLink.life.total_seconds()
     asks_current = user.has_usable_password() and not came_by_link
@@ -91,7 +91,7 @@ def change_password(request: HttpRequest) -> HttpResponse:
 @require_form_methods
 @sensitive_post_parameters()
 def reset_password(request: HttpRequest, token: str) -> HttpResponse:
-    """Only saving uses the link up, so that a chat program's preview does not."""
+    """The page behind a reset link. Only a POST uses the link up, so a chat program's preview does not."""
     if (reset := passwords.find_reset(token)) is None:
         return render(request, "accounts/link_ended.html", {"kind": "password link", "life": "a day"}, status=403)
     form = NewPasswordForm(reset.user, posted(request))

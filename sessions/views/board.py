@@ -1,3 +1,5 @@
+"""The board page, and dismissing a card."""
+
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse

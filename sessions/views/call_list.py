@@ -1,3 +1,5 @@
+"""The audit page, which lists tool calls across sessions, and its CSV download."""
+
 from collections.abc import Callable, Iterator
 
 from django.db.models import prefetch_related_objects
@@ -49,7 +51,7 @@ def audit(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def audit_csv(request: HttpRequest) -> HttpResponseBase:
-    """Every call that passes the filters, on all pages."""
+    """Stream every call that passes the filters as CSV."""
     form = _form(request)
     if form.errors:
         return audit(request)

@@ -1,4 +1,4 @@
-"""A session to take away."""
+"""Downloads of a session as a Markdown report or a JSON document."""
 
 from uuid import UUID
 

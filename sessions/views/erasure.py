@@ -1,4 +1,4 @@
-"""Erasure, retention and redaction patterns, which are for owners."""
+"""Owners' pages for erasure, retention and redaction patterns."""
 
 from uuid import UUID
 
@@ -24,7 +24,7 @@ _LINES_SHOWN = 100
 @never_cache
 @require_http_methods(["GET", "POST"])
 def erase_events(request: HttpRequest, uid: UUID) -> HttpResponse:
-    """A text to find is posted, so that a secret gets into no address and no access log."""
+    """Find events, confirm, and erase them. Search text is posted, to keep secrets out of URLs and access logs."""
     session = _owned_session(request, uid)
     form = EventsErasureForm(request.POST if "positions" in request.POST else None)
     choice = ChoiceForm(request.POST or {name: request.GET.get(name) for name in ("seq", "call")})
@@ -65,6 +65,7 @@ def erase_session(request: HttpRequest, uid: UUID) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "POST"])
 def policy(request: HttpRequest, pk: int) -> HttpResponse:
+    """The page for a project's retention period and redaction patterns."""
     user = access.signed_in(request)
     project = access.project_or_404(user, pk, Membership.Role.OWNER)
     current = Policy.objects.filter(project=project).first() or Policy()

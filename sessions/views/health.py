@@ -1,3 +1,5 @@
+"""The health check and the metrics endpoint."""
+
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
@@ -22,7 +24,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @never_cache
 def prometheus(request: HttpRequest) -> HttpResponse:
-    """Any project's read key will do, since the figures tell nothing of any project."""
+    """Serve the metrics. Any project's read key is accepted, since they hold no project data."""
     try:
         access.require_key(access.bearer_digest(request.headers.get("Authorization", "")), ApiKey.Scope.READ)
     except Problem as problem:

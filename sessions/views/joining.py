@@ -1,4 +1,4 @@
-"""From an invitation to a first agent on the board."""
+"""Views for new members: accepting an invitation, connecting an agent, and downloading the client."""
 
 from django.contrib import messages
 from django.contrib.auth import login
@@ -28,7 +28,7 @@ from sessions.views.accounts import posted, require_form_methods
 @require_form_methods
 @sensitive_post_parameters()
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    """Only accepting uses the link up, so that a chat program's preview does not."""
+    """The page behind an invitation link. Only a POST uses the link up, so a chat program's preview does not."""
     if (invitation := find_invitation(token)) is None:
         return render(request, "accounts/link_ended.html", {"kind": "invitation", "life": "a week"}, status=403)
     project, user = invitation.project, request.user
@@ -64,14 +64,14 @@ def connect(request: HttpRequest, pk: int) -> HttpResponse:
         "form": KeyForm(),
         "setup": key and first_steps.MachineSetup(origin_of(request), key),
     }
-    return shown_once.render_and_forget(request, "projects/connect.html", context)
+    return shown_once.render_and_clear(request, "projects/connect.html", context)
 
 
 @login_not_required
 @never_cache
 @require_safe
 def download_wheel(request: HttpRequest, name: str) -> HttpResponse:
-    """Installers cannot sign in, and the wheel holds only the program."""
+    """Serve the client's wheel. It is public, because installers cannot sign in and it holds only code."""
     if name != client_wheel.file_name():
         raise Http404
     return HttpResponse(client_wheel.build(), content_type="application/zip")

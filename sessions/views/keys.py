@@ -1,4 +1,4 @@
-"""Everyone manages their own keys. An owner also sees and revokes the others'."""
+"""The API keys page. Members manage their own keys, and owners can see and revoke everyone's."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -31,7 +31,7 @@ def keys(request: HttpRequest, pk: int) -> HttpResponse:
         return shown_once.redirect_with(request, reverse(page, args=[pk]), key)
     rows = _keys_of(user, project).select_related("user").order_by(F("revoked_at").desc(nulls_first=True), "-pk")
     context = {"project": project, "keys": rows, "form": form, "new_key": shown_once.take(request)[0]}
-    return shown_once.render_and_forget(request, "projects/keys.html", context)
+    return shown_once.render_and_clear(request, "projects/keys.html", context)
 
 
 @require_POST

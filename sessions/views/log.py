@@ -1,4 +1,4 @@
-"""Reading the logs."""
+"""The session and project log pages, and a session's export."""
 
 from collections.abc import Iterator
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""Projects, and who is in them."""
+"""Pages for projects, their members and invitations."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -53,7 +53,7 @@ def members(request: HttpRequest, pk: int) -> HttpResponse:
         "link_note": link_note,
         "is_for_this_machine_only": not settings.CONFIG.public_url,
     }
-    return shown_once.render_and_forget(request, "projects/members.html", context)
+    return shown_once.render_and_clear(request, "projects/members.html", context)
 
 
 @require_POST
@@ -71,7 +71,7 @@ def change_role(request: HttpRequest, pk: int, person: int) -> HttpResponse:
 
 @require_POST
 def remove(request: HttpRequest, pk: int, person: int) -> HttpResponse:
-    """An owner removes anyone, and anyone may leave."""
+    """Remove a member. An owner may remove anyone, and anyone may remove themselves."""
     user = access.signed_in(request)
     if is_leaving := person == user.pk:
         project, member = access.project_or_404(user, pk), user

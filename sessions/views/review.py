@@ -1,4 +1,4 @@
-"""A reviewer's forms. Each is a page of its own, which `static/js/review.js` shows in a dialog."""
+"""The review queue and review forms. Each form is a page, which `static/js/review.js` shows in a dialog."""
 
 from typing import Any
 from uuid import UUID
@@ -107,5 +107,5 @@ def _ask(request: HttpRequest, template: str, session: AgentSession, form: Form,
 
 
 def _done(request: HttpRequest, session: AgentSession) -> HttpResponse:
-    """A page that sent the form by script stays where it is, and hears of the change like everyone else."""
+    """The response after saving: 204 for a script, whose page is updated over its socket, or else a redirect."""
     return HttpResponse(status=204) if request.headers.get("X-Requested-With") else redirect(session)

@@ -1,3 +1,5 @@
+"""The search page."""
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +22,8 @@ _HITS_A_PAGE = 50
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """One session's search results."""
+
     row: SessionRow
     title: list[Piece]
     results: list[Result]

@@ -1,3 +1,5 @@
+"""The sessions list, and helpers that the search page shares with it."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -18,6 +20,7 @@ def session_list(request: HttpRequest) -> HttpResponse:
 
 
 def listed(form: SessionFilterForm, cursor: str | None) -> dict[str, Any]:
+    """Template context for one page of the filtered sessions."""
     page = form.filters().page("updated_at", cursor, _SESSIONS_A_PAGE)
     return {"page": page, "rows": rows_of(page.items)}
 

@@ -1,4 +1,7 @@
-"""Carries a new key or link across one redirect. The session would keep it in the database, where only hashes go."""
+"""Passing a new key or link across one redirect, in a signed cookie.
+
+Django's session would put the secret in the database, where only hashes are stored.
+"""
 
 from typing import Any
 
@@ -12,6 +15,7 @@ _SECONDS = 60
 
 
 def redirect_with(request: HttpRequest, path: str, secret: str, about: str = "") -> HttpResponse:
+    """Redirect to `path`, where `take` can read the secret for a minute."""
     response = HttpResponseRedirect(path)
     response.set_signed_cookie(
         _COOKIE,
@@ -27,13 +31,14 @@ def redirect_with(request: HttpRequest, path: str, secret: str, about: str = "")
 
 
 def take(request: HttpRequest) -> tuple[str, str]:
-    """The secret and what it is about, or two empty strings. Answer with `render_and_forget`."""
+    """The secret and what it is about, or two empty strings. Answer with `render_and_clear`."""
     value = request.get_signed_cookie(_COOKIE, "", _salt(request, request.path), _SECONDS) or ""
     secret, _, about = value.partition(" ")
     return secret, bytes.fromhex(about).decode()
 
 
-def render_and_forget(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+def render_and_clear(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """Render an uncacheable page, and delete the cookie."""
     response = render(request, template, context)
     add_never_cache_headers(response)
     if _COOKIE in request.COOKIES:

@@ -1,1 +1,1 @@
-"""Telling another service what needs a person: where a message may go, its wording, and the request."""
+"""Outgoing webhooks: address checks, message text, the outbox, signing and sending."""

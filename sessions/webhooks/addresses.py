@@ -1,4 +1,4 @@
-"""Which addresses a webhook may reach. An owner must not be able to aim the server at its own network."""
+"""Address checks for webhooks, which stop an owner from reaching the server's private network (SSRF)."""
 
 import socket
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
@@ -21,7 +21,7 @@ _NOT_PUBLIC = [
 
 
 class UndeliverableError(Exception):
-    """One line for the project's owners. It never holds the address's path, which is a secret."""
+    """A failed delivery. Owners see the message, so it never holds the URL's path, which is secret."""
 
 
 def is_public(address: Address) -> bool:

@@ -1,4 +1,4 @@
-"""What a notification says: `text` for Slack and its like, and the same facts as fields for programs."""
+"""The JSON body of a notification: `text` for Slack-compatible services, and the same facts as fields."""
 
 import html
 import re
@@ -19,20 +19,20 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 
 def inert(text: str) -> str:
-    """One line that reads the same, but can neither mention nor link."""
+    """Escape text for a chat service: one line that reads the same, but cannot mention anyone or form a link."""
     return html.escape(_LIVE_SPOTS.sub(_ZERO_WIDTH_SPACE, " ".join(text.split())), quote=False)
 
 
 def message_for(notification: Notification) -> dict[str, Any] | None:
-    """None if the news is no longer true."""
+    """Build a notification's body, or return None if what it reports no longer holds."""
     project, agent = notification.webhook.project, notification.session
     origin = settings.CONFIG.public_url or settings.CONFIG.local_url
     if agent is None:
-        text = f"This is a test. News of the project {inert(project.name)} will arrive here. <{origin}|Open the board>"
+        text = f"This is a test. Messages about {inert(project.name)} will arrive here. <{origin}|Open the board>"
         return _message(notification, text, {"project": project.name, "url": origin})
-    if (news := _news_of(notification, agent)) is None:
+    if (summary := _summary_of(notification, agent)) is None:
         return None
-    kind, headline, detail = news
+    kind, headline, detail = summary
     title, detail = shorten(str(agent.root), _TITLE_CHARS), shorten(detail, _DETAIL_CHARS)
     url = origin + agent.get_absolute_url()
     where = " · ".join([project.name, *(shorten(label, _TITLE_CHARS) for label in agent.root.labels)])
@@ -41,8 +41,8 @@ def message_for(notification: Notification) -> dict[str, Any] | None:
     return _message(notification, "\n".join(filter(None, lines)), data | {"kind": kind, "detail": detail})
 
 
-def _news_of(notification: Notification, agent: AgentSession) -> tuple[str | None, str, str] | None:
-    """Its kind, a headline and the detail."""
+def _summary_of(notification: Notification, agent: AgentSession) -> tuple[str | None, str, str] | None:
+    """The kind, headline and detail of a notification, or None if it is out of date."""
     if notification.topic == Topic.FINDING:
         finding = agent.findings.raised().filter(finding_id=notification.subject).first()
         return (finding.kind, finding.title, finding.message) if finding else None

@@ -10,12 +10,12 @@ GRACE = timedelta(seconds=5)
 
 
 def webhooks_of(project_ids: Collection[int]) -> dict[int, Webhook]:
-    """By project. The demo's scripted agents never call for anyone."""
+    """The projects' webhooks by project id. The demo project sends no notifications."""
     return {hook.project_id: hook for hook in Webhook.objects.filter(project__in=project_ids, project__is_demo=False)}
 
 
 def queue(notifications: Collection[Notification]) -> None:
-    """Call it in the transaction that makes the news. What is unwanted, or has been queued before, is left out."""
+    """Queue notifications, in the transaction that causes them. Unsubscribed topics and duplicates are skipped."""
     wanted = [notification for notification in notifications if notification.topic in notification.webhook.topics]
     for notification in wanted:
         notification.due_at += GRACE

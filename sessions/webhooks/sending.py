@@ -1,4 +1,4 @@
-"""One signed request."""
+"""Sending one signed webhook request."""
 
 import asyncio
 from functools import cache
@@ -16,7 +16,7 @@ _CONNECT_SECONDS = 4
 
 
 def send(address: str, secret: str, message_id: str, body: bytes) -> None:
-    """Raises `UndeliverableError` unless the receiver answers 2xx."""
+    """POST a signed body. Raises `UndeliverableError` unless the receiver answers 2xx."""
     url = addresses.parse(address)
     headers = {
         "Host": url.netloc.decode(),
@@ -38,7 +38,7 @@ def send(address: str, secret: str, message_id: str, body: bytes) -> None:
 
 
 async def _post(url: httpx.URL, allowed: list[Address], headers: dict[str, str], body: bytes) -> int:
-    """The answer's body is never read, so a webhook cannot be used to fetch anything."""
+    """POST and return the status. The response body is never read, so a webhook cannot be used to fetch data."""
     timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
     certificate_name = {"sni_hostname": url.raw_host.decode()}
     # A proxy from the environment would be the one to choose where the request goes.

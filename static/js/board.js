@@ -1,4 +1,4 @@
-// Puts the cards that the server renders in their places. It decides nothing about a session itself.
+// The board page: inserts, moves and removes the cards that the server renders, and updates the counts.
 
 import { morph, parse } from "./morph.js";
 import { announceNewWaits } from "./notifications.js";

@@ -1,4 +1,4 @@
-// The keys of every page: `/`, `j`, `k` and `?`.
+// Keyboard shortcuts for every page: `/`, `j`, `k` and `?`.
 
 const ITEMS = ".card, .call, [data-item]";
 const TYPING = 'textarea, select, input:not([type="checkbox"], [type="radio"], [type="submit"])';

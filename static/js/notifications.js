@@ -3,7 +3,7 @@
 import { serverTime } from "./ages.js";
 
 const SETTING = "todoboard.notify";
-const STILL_NEWS = 10 * 60 * 1000; // An older wait that has only now arrived is history.
+const NOTIFY_WITHIN = 10 * 60 * 1000; // Older waits, as from an import, get no notification.
 const button = document.getElementById("notify");
 let known;
 
@@ -19,7 +19,7 @@ function showSetting() {
 export function announceNewWaits(cards) {
   const waits = new Map(cards.map((card) => [`${card.id}@${card.dataset.order}`, card]));
   for (const [wait, card] of waits) {
-    if (known && !known.has(wait) && isOn() && serverTime() - card.dataset.order < STILL_NEWS) notify(card);
+    if (known && !known.has(wait) && isOn() && serverTime() - card.dataset.order < NOTIFY_WITHIN) notify(card);
   }
   known = new Set(waits.keys());
 }

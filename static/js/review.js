@@ -1,4 +1,4 @@
-// Sends reviews without leaving the page. What is being typed is out of a live update's reach: the comment box
+// Sends reviews without leaving the page. Live updates never touch what is being typed: the comment box
 // is skipped by `morph`, and every other form opens in a dialog of its own at the end of the body.
 
 import { parse } from "./morph.js";

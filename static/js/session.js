@@ -36,7 +36,7 @@ async function refresh() {
     else keepingPlace(() => morph(session, fresh));
     settle();
     outdateRegions();
-    // A busy server gets more rest.
+    // Back off when the server is slow.
     await new Promise((resolve) => setTimeout(resolve, Math.max(fresh ? PAUSE : RETRY_PAUSE, 2 * (performance.now() - began))));
   }
   refreshing = false;

@@ -35,7 +35,7 @@ _OPTIONS = {"request_buffer_size": MIB, "websocket_handshake_timeout": 60, "webs
 
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]
-    """Refuses an oversized body as it arrives. Daphne would store all of it before the application runs."""
+    """A request that refuses an oversized body as it arrives. Daphne would store all of it first."""
 
     received = 0
     refused = False
@@ -92,6 +92,8 @@ class BoundedFactory(HTTPFactory):  # type: ignore[misc]
 
 
 class Server(daphne.server.Server):  # type: ignore[misc]
+    """Daphne's server, with the limits above, background services and a graceful shutdown."""
+
     def __init__(self, application: Any, listener: socket.socket | None = None, **options: Any) -> None:
         """Serves on a socket that already listens, or else on Daphne's `endpoints`."""
         super().__init__(application, **{"endpoints": ["listener"], **_OPTIONS, **options})
@@ -112,7 +114,7 @@ class Server(daphne.server.Server):  # type: ignore[misc]
         port.factory = BoundedFactory(self)
         self.ports.append(port)
         start_services()
-        gc.freeze()  # Start-up's objects live for good, and scanning them again makes pauses.
+        gc.freeze()  # Start-up objects are permanent, and rescanning them causes pauses.
         gc.set_threshold(20_000)  # A commit makes thousands of objects, nearly all gone by its end.
 
     def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:

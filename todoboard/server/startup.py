@@ -1,4 +1,4 @@
-"""What a server process runs beside its requests. Daphne sends no lifespan events, so our server calls this."""
+"""Starting a process's background services. Daphne sends no lifespan events, so our server calls this."""
 
 from functools import cache
 
@@ -10,6 +10,7 @@ from sessions.live.hub import hub
 
 @cache
 def start_services() -> None:
+    """Start the job runner and, if Redis is configured, the relay. Later calls do nothing."""
     runner.start()
     if settings.CONFIG.redis_url:
         from sessions.live.relay import Relay  # Needs the `postgres` extra.

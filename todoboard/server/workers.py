@@ -1,4 +1,4 @@
-"""Several server processes on one listening socket."""
+"""A supervisor that runs several server processes on one listening socket."""
 
 import logging
 import os

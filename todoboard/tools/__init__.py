@@ -1,1 +1,1 @@
-"""The todo tools that we offer agents. Each style is pure: a list and a call in, a list and an answer out."""
+"""The todo tools offered to agents, in several styles. Each maps a list and a call to a new list and an answer."""

@@ -1,4 +1,4 @@
-"""What every tool's input schema is made of."""
+"""Field types and the base model for todo tools' arguments."""
 
 from typing import Annotated, Any
 
@@ -47,7 +47,7 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_object(cls, value: Any) -> dict[str, Any]:
-        """A null stands for a field that was left out."""
+        """Decode the arguments to a dict, treating null fields as absent."""
         fields = {} if value is None or value == "" else decoded(value)
         if not isinstance(fields, dict):
             raise PydanticCustomError("object", "must be a JSON object")

@@ -1,4 +1,4 @@
-"""How answers show a list to the model."""
+"""Formatting a todo list as text for the model."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,11 @@ from todoboard.tools.todos import Status, Todo
 
 MARKS: dict[Status, str] = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]", "cancelled": "[-]"}
 NEWS_SEPARATOR = "\n\nFrom the board:\n"
-"""Comes between an answer and any words from reviewers."""
+"""Separates a tool's output from reviewers' feedback."""
 
 
 def one_line(text: str) -> str:
-    """So that an item's text cannot pass for further items."""
+    """Collapse whitespace, so that an item's text cannot pass for further items."""
     return " ".join(text.split())
 
 

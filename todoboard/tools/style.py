@@ -1,4 +1,4 @@
-"""What the five styles have in common."""
+"""The base class of todo tool styles, and the types that they share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -36,6 +36,8 @@ class Settings(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """The result of a tool call: its output and the list after it."""
+
     output: str
     """What the model is told."""
     todo_list: TodoList
@@ -43,11 +45,13 @@ class Answer:
 
 
 class RefusalError(Exception):
-    """Tells the model what was wrong, so that it can try again."""
+    """A refused call. The message tells the model what was wrong, so that it can try again."""
 
 
 @dataclass(frozen=True, slots=True)
 class Tool(Generic[A]):
+    """One tool of a style: its definition, and the function that applies a call."""
+
     name: str
     description: str
     arguments: type[A]
@@ -58,6 +62,8 @@ class Tool(Generic[A]):
 
 
 class Style(ABC):
+    """A style of todo tool: a set of tools, their rules and the guidance for the system prompt."""
+
     name: ClassVar[str]
     rules: ClassVar[str]
     """The part of the guidance that is this style's own."""
@@ -69,7 +75,7 @@ class Style(ABC):
         self.tools = {tool.name: tool for tool in self._tools()}
 
     def run(self, todo_list: TodoList, tool: str, arguments: Any, now: datetime) -> Answer:
-        """Takes any arguments at all. A refusal leaves the list as it was."""
+        """Validate and apply a call. Invalid arguments give an error answer, and leave the list as it was."""
         chosen = self.tools[tool]
         try:
             answer = chosen.apply(todo_list, chosen.arguments.model_validate(arguments), now)
@@ -86,6 +92,7 @@ class Style(ABC):
         return self.run(todo_list, tool, arguments, now).todo_list
 
     def reminder(self, todo_list: TodoList, rounds_since_update: int) -> str | None:
+        """Text to remind the model of its list on this turn, or None."""
         return None
 
     def names(self, tool_name: str | None = None) -> dict[str, str]:
@@ -93,6 +100,7 @@ class Style(ABC):
         return {tool_name or name: name for name in self.tools}
 
     def guidance(self, tool_name: str | None = None) -> str:
+        """Instructions for the system prompt."""
         tools = ", ".join(f"`{name}`" for name in self.names(tool_name))
         return _GUIDANCE.format(tools=tools, rules=self.rules.format(**self.settings.model_dump()))
 

@@ -1,4 +1,4 @@
-"""The list as a tool holds it. Stores keep these shapes as JSON."""
+"""The todo list model that all styles share. It is stored as JSON, so its fields must stay compatible."""
 
 from datetime import datetime
 from typing import Literal, Self
@@ -43,10 +43,11 @@ class TodoList(BaseModel):
         return next((todo for todo in self.todos if todo.id == todo_id), None)
 
     def holding(self, *todos: Todo) -> Self:
+        """A copy of the list with these items instead."""
         return self.model_copy(update={"todos": todos})
 
     def with_todo(self, todo: Todo) -> Self:
-        """With `todo` in place of the one that has its id, or else at the end."""
+        """A copy with `todo` in place of the item that has its id, or else at the end."""
         if self.find(todo.id):
             return self.holding(*(todo if held.id == todo.id else held for held in self.todos))
         return self.model_copy(update={"todos": (*self.todos, todo), "ids_issued": self.ids_issued + 1})

@@ -12,7 +12,7 @@ from todoboard.tools.todos import TodoList
 
 
 def list_after(calls: Iterable[Call], style: Style, tool_name: str | None = None) -> TodoList:
-    """Calls that were refused, invalid or never answered change nothing."""
+    """Replay calls to get the resulting list. Refused, invalid and unanswered calls change nothing."""
     names = style.names(tool_name)
     todo_list = TodoList()
     for call in calls:
@@ -23,7 +23,7 @@ def list_after(calls: Iterable[Call], style: Style, tool_name: str | None = None
 
 
 def _accepted_output(call: Call) -> str | None:
-    """Many transcripts have no error flag, so the words count too."""
+    """A call's output, or None if it was refused. Many transcripts have no error flag, so the text is checked."""
     todo_call = TodoCall.of(call)
     try:
         todo_call.check_accepted()

@@ -1,1 +1,1 @@
-"""What the session page shows. Each part reads a bounded window, so a long session costs what a short one does."""
+"""Queries for the session page. Each reads a bounded window, so a long session costs what a short one does."""

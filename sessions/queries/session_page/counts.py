@@ -1,4 +1,4 @@
-"""Counts over many spans at once. In SQL, because the ORM would take longer to write it than the database to run it."""
+"""Counts of calls, messages and files for many spans at once. Raw SQL, since the ORM is slow to build it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,6 +32,7 @@ class Counts:
 
 
 def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
+    """The counts for each span, in one query."""
     calls = f"FROM {_CALLS} WHERE {_scope(session)} AND {_within('started_at')}"
     planners = f"SELECT id FROM {_SESSIONS} WHERE id = {session.root_id:d} OR parent_id = {session.root_id:d}"
     own = f"AND session_id + 0 = {session.pk:d}" if session.parent_id else ""
@@ -55,7 +56,7 @@ def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
 
 
 def count_files(session: AgentSession, spans: Sequence[tuple[int, Span]]) -> dict[int, int]:
-    """How many different files were changed in the spans of each owner."""
+    """The number of distinct files changed, per group. Takes (group number, span) pairs."""
     query = f"""SELECT owner, count(DISTINCT replace(path, %s, '')) FROM spans CROSS JOIN {_FILES}
         WHERE {_scope(session)} AND {_within("at")} GROUP BY owner"""
     return dict(_select(spans, query, session.folder_prefix))

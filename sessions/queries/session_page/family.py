@@ -1,3 +1,5 @@
+"""A session together with its parent or subagents."""
+
 from collections import defaultdict
 from functools import cached_property
 

@@ -1,4 +1,4 @@
-"""A conversation in brief: prompts, closing replies and markers, and between them the work, folded up by step."""
+"""The outline of a conversation: prompts, final replies and markers, with the work between grouped by step."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ LANDMARKS = 40
 
 @dataclass
 class Part:
-    """The work in one span, for these steps or for none."""
+    """A collapsible section of the outline: the work in one span, with the steps that it belongs to."""
 
     template: ClassVar[str] = "session/part.html"
 
@@ -40,12 +40,12 @@ class Part:
 
     @property
     def is_slight(self) -> bool:
-        """Only talk and planning, which is not worth a heading."""
+        """Whether it holds only messages and todo calls, and so needs no heading."""
         return not self.steps and not self.counts.calls
 
     @property
     def label(self) -> str:
-        """For work that belongs to no step."""
+        """The heading for work that belongs to no step."""
         if self.is_before_plan:
             return "Before the plan"
         return "Outside any step" if self.stream.session.plan.revision else "Work"
@@ -85,6 +85,7 @@ class Window:
 
 
 def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork]) -> list[Said | Part]:
+    """Build the outline of one window of a session."""
     said = {item.position: item for item in _always_shown(session, window)}
     owned = [(span, work) for work in steps for span in work.spans]
     edges = {edge for span, _ in owned for edge in span} | {*said} | {position.just_before for position in said}
@@ -106,7 +107,7 @@ def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork])
 
 
 def _worth_naming(steps: list[StepWork], counts: Counts) -> list[StepWork]:
-    """A step whose calls are all elsewhere needs no second heading over mere talk."""
+    """The steps to name in a heading. A part with no calls omits steps that have calls elsewhere."""
     return steps if counts.calls else [work for work in steps if not work.calls]
 
 

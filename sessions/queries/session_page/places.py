@@ -1,4 +1,4 @@
-"""Where a link into a session leads. Links name what the log holds, so they outlast a rebuild."""
+"""Resolving deep links to a call, event, step or revision. They use ids from the log, so they survive a rebuild."""
 
 from dataclasses import dataclass
 
@@ -12,11 +12,13 @@ from sessions.queries.session_page.steps import load_steps
 
 @dataclass(frozen=True)
 class Place:
+    """The target of a deep link: an agent, a position in its conversation, and what to highlight."""
+
     agent: AgentSession
     position: Position
     call: ToolCall | None = None
     seq: int | None = None
-    """A message's."""
+    """The log position, if the target is a message."""
     step_id: str = ""
     snapshot: TodoSnapshot | None = None
 
@@ -28,7 +30,7 @@ def at_call(family: Family, call_id: str) -> Place | None:
 
 
 def at_event(family: Family, seq: int) -> Place | None:
-    """An event that is not shown, as when another feed overruled it, leads to where it would have been."""
+    """The place of a log event. For one that is not shown, the place where it would have been."""
     if (record := family.root.log.filter(seq=seq).defer("payload").first()) is None:
         return None
     agent = next((agent for agent in family.subagents if agent.agent == record.agent), family.root)
@@ -38,7 +40,7 @@ def at_event(family: Family, seq: int) -> Place | None:
 
 
 def at_step(family: Family, step_id: str) -> Place | None:
-    """Its first call. For a step with no work, the call that ticked, dropped or planned it."""
+    """The place of a step's first call or, if it has none, of the call that ticked, dropped or planned it."""
     session = family.session
     if (work := load_steps(session, Q(step_id=step_id)).get(step_id)) is None:
         return None

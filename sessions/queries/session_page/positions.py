@@ -1,4 +1,4 @@
-"""Places in a conversation. Messages and calls are ordered by time, and then by their place in the log."""
+"""Positions and ranges in a conversation, which is ordered by time and then by log sequence number."""
 
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
@@ -14,6 +14,8 @@ _LAST_SEQ = 2**53
 
 
 class Position(NamedTuple):
+    """A point in a conversation. Its string form is used as a cursor."""
+
     at: datetime
     seq: int = _LAST_SEQ
     """By default, after everything that happened at that moment."""
@@ -39,6 +41,8 @@ END = Position(datetime(9001, 1, 1, tzinfo=UTC))
 
 
 class Span(NamedTuple):
+    """A range of positions, excluding `after` and including `until`."""
+
     after: Position = START
     until: Position = END
 
@@ -46,7 +50,7 @@ class Span(NamedTuple):
         return self.after < position <= self.until
 
     def condition(self, field: str) -> Q:
-        """For rows with a `seq`, and their time in `field`. The range is what lets an index be used."""
+        """A filter for rows in this span, by `seq` and the time in `field`. The range lets an index be used."""
         after, until = self
         return (
             Q(**{f"{field}__range": (after.at, until.at)})

@@ -1,4 +1,4 @@
-"""A run of one agent's messages, calls and subagents, in order."""
+"""Loading an agent's messages, calls and subagents in order, a chunk at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -29,6 +29,8 @@ _SHORT_PREVIEW = (300, 4)
 
 @dataclass
 class Said:
+    """A message or marker in the conversation."""
+
     template: ClassVar[str] = "session/message.html"
 
     message: Message
@@ -49,7 +51,7 @@ class Said:
 
     @property
     def preview(self) -> str:
-        """The first lines. Less of what a program put in, such as the summary after a compaction."""
+        """The first lines of the text. Shorter for generated text, such as a compaction summary."""
         chars, lines = _PREVIEWS.get(self.message.kind, _SHORT_PREVIEW)
         if len(self.text) <= chars * 1.5 and self.text.count("\n") <= lines * 1.5:
             return self.text
@@ -63,6 +65,8 @@ class Said:
 
 @dataclass
 class Called:
+    """A tool call in the conversation."""
+
     template: ClassVar[str] = "session/called.html"
 
     row: ToolCall
@@ -95,7 +99,7 @@ Item = Said | Called | Started
 
 @dataclass(frozen=True)
 class Stream:
-    """Which items are meant. Its URL serves the first of them, or with `backwards` the last."""
+    """A selection of conversation items. Its URL serves the first chunk, or with `backwards` the last."""
 
     session: AgentSession
     span: Span = field(default_factory=Span)
@@ -113,7 +117,7 @@ class Stream:
 
     @property
     def id_suffix(self) -> str:
-        """A call that changed two files is on the page twice."""
+        """A suffix that keeps HTML ids unique when a call is listed under two files."""
         return self.file and f"-{crc32(self.file.encode()):x}"
 
     def calls(self) -> QuerySet[ToolCall]:
@@ -138,6 +142,8 @@ class Stream:
 
 @dataclass(frozen=True)
 class Chunk:
+    """One page of a stream, with the streams before and after it."""
+
     items: list[Item]
     start: Position
     earlier: Stream | None
@@ -146,7 +152,7 @@ class Chunk:
 
 
 def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk:
-    """`start` skips the stream's first items, and leaves them for the reader to ask for."""
+    """Load one chunk of a stream. Items up to `start` are skipped, and offered as `earlier`."""
     after, until = stream.span
     start = start if start and after < start <= until else after
     items = _first_items(replace(stream, span=Span(start, until)), family)
@@ -165,6 +171,7 @@ def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk
 
 
 def add_texts(session: AgentSession, items: Sequence[Said]) -> None:
+    """Fill in the messages' texts from the log."""
     records = {record.seq: record for record in session.root.log.filter(seq__in=[i.message.seq for i in items])}
     for item in items:
         record = records[item.message.seq]
@@ -184,7 +191,7 @@ def without_repeats(items: Iterable[Item]) -> list[Item]:
 
 
 def is_repeat(item: object, previous: object) -> bool:
-    """Hooks and transcripts both mark a resume, and share no id by which to merge the two."""
+    """Whether a marker repeats the previous one. Hooks and transcripts both report a resume, with no shared id."""
     if not (isinstance(item, Said) and isinstance(previous, Said) and item.message.is_marker):
         return False
     return item.message.kind == previous.message.kind and item.text in ("", previous.text)

@@ -1,4 +1,4 @@
-"""Steps as bars on one axis of time. Long gaps in which no step moved are drawn short."""
+"""The timeline chart: steps as bars on a time axis, with long idle gaps compressed."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ Period = tuple[datetime, datetime]
 
 @dataclass(frozen=True, slots=True)
 class Bar:
-    """In percent of the axis."""
+    """A bar's offset and width, in percent of the axis."""
 
     left: float
     width: float
@@ -23,10 +23,12 @@ class Bar:
 
 @dataclass(slots=True)
 class Lane:
+    """One row of the chart."""
+
     work: StepWork
     bars: list[Bar]
     others: int = 0
-    """How many more steps were ticked in the same breath, and share the lane."""
+    """How many more steps were ticked at the same moment, and share the lane."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,7 @@ class Timeline:
 
 
 def timeline_of(steps: Iterable[StepWork], waits: Sequence[Period], now: datetime) -> Timeline | None:
-    """`waits` are the times at which it was a person's turn."""
+    """Lay out the chart, or return None if it spans no time. `waits` are periods spent waiting for a person."""
     periods = {work: found for work in steps if (found := _periods(work, now))}
     worked = [period for work, own in periods.items() if work.spans for period in own]
     moments = sorted({moment for own in periods.values() for period in own for moment in period})

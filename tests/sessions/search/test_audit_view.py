@@ -2,16 +2,14 @@ import csv
 import io
 
 import pytest
-from asgiref.sync import async_to_sync
 
 from sessions.actions.accounts import set_role
 from sessions.views import call_list
 from tests.support.events import ago, call, labels, plan, state
 
 
-@async_to_sync
-async def chunks_of(answer):
-    return [chunk async for chunk in answer.streaming_content]
+def chunks_of(answer):
+    return list(answer.streaming_content)
 
 
 def downloaded(client, **filters):
@@ -69,7 +67,7 @@ def test_the_csv_streams_every_page_of_the_current_filter_and_no_other_project(t
     team.send(call("s1", "Read", {"file_path": "a.py"}))
     outsiders.send(call("theirs", "Bash", {"command": "echo theirs"}))
     answer = client.get("/audit.csv", {"tool": "Bash"})
-    assert answer.is_async
+    assert answer.streaming
     assert answer["Content-Disposition"].startswith("attachment")
     assert len(chunks_of(answer)) == 4
     assert [row["summary"] for row in downloaded(client, tool="Bash")] == [f"echo 登录 {age}" for age in range(5)]

@@ -1,4 +1,4 @@
-"""One module per style."""
+"""The registry of todo tool styles, one module each."""
 
 from todoboard.tools.style import Settings, Style
 from todoboard.tools.styles.actions import Actions

@@ -1,4 +1,4 @@
-"""`todo_add` and its kin: items with parents and dependencies, answered as JSON."""
+"""`todo_add`, `todo_list`, `todo_update` and `todo_clear`: items with parents and dependencies, in JSON."""
 
 from collections.abc import Iterable
 from datetime import datetime
