@@ -12,7 +12,7 @@ from todoboard.cli.installation import installation
 from todoboard.events.export import UnreadableExportError, read_verified
 from todoboard.events.verifying import AlteredError, Survey
 
-_KEPT_HEAD = re.compile(r"([0-9a-f]{64})(?:\s+(.*))?", re.IGNORECASE)
+_KEPT_HEAD = re.compile(r"([0-9a-f]{64})(?:\s++(.*))?", re.IGNORECASE)
 
 
 @click.command("verify")
