@@ -101,8 +101,12 @@ async def download(handler, route, sent):
     await handler({"type": "http", "method": "GET", "path": route, "headers": []}, incoming.get, send)
 
 
-async def test_an_ordinary_generator_is_streamed_and_may_query(handler):
-    await Project.objects.abulk_create([Project(name="api"), Project(name="web")])
+@pytest.fixture
+def two_projects(transactional_db):
+    Project.objects.bulk_create([Project(name="api"), Project(name="web")])
+
+
+async def test_an_ordinary_generator_is_streamed_and_may_query(handler, two_projects):
     sent = []
     await download(handler, "/names", sent)
     assert [message.get("body") for message in sent[1:]] == [b"", b"api", b"web", None]
