@@ -71,7 +71,8 @@ def append(submissions: Sequence[Submission], *, project: bool = True) -> list[R
     insert_rows(LogEvent, [logged.record for logged in batch.events])
     changed = {logged.record.session for logged in batch.events}
     if project:
-        for session in projections.project(batch):
+        projections.project(batch)
+        for session in batch.needs_rebuild:
             rebuild(session)
         retellings.note(logs.resends)
     else:

@@ -1,4 +1,4 @@
-"""Keep the later account when a feed contradicts what it said of a finished call."""
+"""Records retellings: a feed's later report of a finished call that contradicts its first."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -10,18 +10,18 @@ import orjson
 from sessions.actions import log_entries
 from sessions.log_entries.base import entry_of
 from sessions.log_entries.erasure import CallRetold
-from sessions.models import AgentSession, ApiKey, Finding, LogEvent, Notification
+from sessions.models import AgentSession, ApiKey, LogEvent, Notification
 from sessions.models.webhooks import Topic
 from sessions.privacy.patterns import Redactor
 from sessions.queries.calls import records_of_calls
 from sessions.webhooks import outbox
+from todoboard.audit.rules import history_changed
+from todoboard.events import feeds
 from todoboard.events.payloads import DERIVED_ID, payload_of
 from todoboard.events.retelling import differences
 from todoboard.events.types import CallEvent, ToolCallEvent, ToolResultEvent
 
 _MAX_ACCOUNTS = 20
-# These name an event after the model's own call id, which some models use again for another call.
-_FEEDS_THAT_REUSE_IDS = frozenset({"transcript", "hook", "otlp"})
 _SAME_MOMENT = timedelta(milliseconds=1)
 
 
@@ -50,13 +50,13 @@ class Resend:
 
     def _is_same_occurrence(self, first: LogEvent) -> bool:
         later = self.later
-        if later.id and later.feed not in _FEEDS_THAT_REUSE_IDS:
+        if later.id and later.feed not in feeds.OBSERVED:
             return True
         return later.at is None or first.at == first.received_at or abs(later.at - first.at) < _SAME_MOMENT
 
 
 def note(resends: Collection[Resend]) -> None:
-    """Runs once the batch is projected, since the first account may be in the same batch."""
+    """Log each resend that is a retelling. Call it after projecting, as the first report may be in the same batch."""
     for resend, first in _with_first_accounts(resends):
         if parts := resend.contradictions_of(first):
             _keep(resend, first, parts)
@@ -87,7 +87,7 @@ def _keep(resend: Resend, first: LogEvent, parts: list[str]) -> None:
     accounts = [entry.as_event(first, later.session) for entry in told if isinstance(entry, CallRetold)]
     if len(accounts) < _MAX_ACCOUNTS and all(map(resend.differences_from, accounts)):
         entry = CallRetold(of=first.seq, parts=parts, event_type=later.type, account=orjson.loads(payload_of(later)))
-        was_unchanged = not agent.findings.filter(kind=Finding.Kind.HISTORY_CHANGED).exists()
+        was_unchanged = not agent.findings.filter(kind=history_changed.RULE.kind).exists()
         log_entries.record(agent, entry, by=resend.key)
         if was_unchanged:  # One rewritten transcript can change hundreds of calls.
             _notify(agent)
@@ -95,5 +95,5 @@ def _keep(resend: Resend, first: LogEvent, parts: list[str]) -> None:
 
 def _notify(agent: AgentSession) -> None:
     if webhook := outbox.webhooks_of([agent.project_id]).get(agent.project_id):
-        finding = agent.findings.get(kind=Finding.Kind.HISTORY_CHANGED)
+        finding = agent.findings.get(kind=history_changed.RULE.kind)
         outbox.queue([Notification(webhook=webhook, session=agent, topic=Topic.FINDING, subject=finding.finding_id)])

@@ -3,6 +3,8 @@
 from django.apps import apps
 from django.db.models import Model
 
+from sessions.projections import STAGES
+
 KEPT = {
     # By their names in exports, which never change, in an order that puts a row after those that it refers to.
     "user": "board.User",
@@ -24,17 +26,7 @@ KEPT_PER_SESSION = {
 LOGS = {"board.AgentSession", "board.LogEvent", "board.ProjectEvent"}
 """Exported as chains."""
 
-PROJECTED = {
-    "board.AuditState",
-    "board.FileChange",
-    "board.Finding",
-    "board.ListVersion",
-    "board.Message",
-    "board.Passage",
-    "board.PlanStep",
-    "board.TodoSnapshot",
-    "board.ToolCall",
-}
+PROJECTED = {model._meta.label for stage in STAGES for model in stage.models}
 """Rebuilt from the logs, as is every `EntryProjection`."""
 
 LEFT_BEHIND = {

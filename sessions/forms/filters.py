@@ -55,7 +55,7 @@ class _FilterForm(forms.Form):
         super().__init__(data, label_suffix="")
         self.projects = projects
         self._offer("project", [(project.name, project.name) for project in projects])
-        self._offer("finding", [(ANY_FINDING, "Any finding"), *Finding.Kind.choices], everything="With or without")
+        self._offer("finding", [(ANY_FINDING, "Any finding"), *Finding.KIND_CHOICES], everything="With or without")
 
     def filter_fields(self) -> Iterator[forms.BoundField]:
         return (field for field in self.visible_fields() if field.name != "q")

@@ -117,12 +117,12 @@ def _commit(group: list[tuple[Submission, Future[Receipt]]], *, project: bool = 
         for _, result in group:
             result.set_exception(problem)
     except Exception as error:
-        # A fault of ours. Keep it from other requests, and then from the log.
+        # A bug of ours. Retry each request alone, and then log the one that fails without projecting it.
         if len(group) > 1:
             for request in group:
                 _commit([request])
         elif project:
-            logger.exception("Could not project a write. It is logged, and the next start will try again.")
+            logger.exception("Could not project a write. It is logged, and its sessions will be rebuilt.")
             _commit(group, project=False)
         else:
             group[0][1].set_exception(error)

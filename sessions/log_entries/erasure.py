@@ -1,8 +1,12 @@
+"""Log entries about the log itself: erasures, retellings, restores, and a project's policy."""
+
 from uuid import UUID
 
 from sessions.log_entries.base import ProjectEntry, SessionEntry
 from sessions.models import AgentSession, Erasure, Finding, LogEvent, Policy, Retelling
 from todoboard.audit import findings
+from todoboard.audit.rules import history_changed
+from todoboard.audit.timeline import CallRef
 from todoboard.events.types import EVENT, Event
 from todoboard.events.verifying import ERASURE, SESSION_ERASED
 
@@ -55,13 +59,10 @@ class CallRetold(SessionEntry):
         agents = AgentSession.objects.filter(project=record.session.project_id, name=record.session.name)
         agent = agents.get(agent=record.agent)
         call = agent.calls.filter(call_id=original.call_id).first()
-        what = findings.code(call.headline or call.tool) if call and (call.headline or call.tool) else "a finished call"
-        message = f"The {original.feed} feed later gave a different {_listed(self.parts)} for {what}."
-        found = findings.Finding.of("history_changed", "History changed", message, key=original.call_id)
-        fields = {"kind": found.kind, "title": found.title, "message": message, "evidence": [original.call_id]}
-        Finding.objects.get_or_create(
-            session=agent, finding_id=found.id, defaults={"root": record.session, "at": record.at, **fields}
-        )
+        headline, cited = (call.headline or call.tool) if call else "", CallRef(agent.agent, original.call_id)
+        found = history_changed.finding_for(cited, headline, original.feed, _listed(self.parts))
+        if not agent.findings.filter(finding_id=found.id).exists():
+            Finding.of(found, agent, record.at).save()
 
 
 class SessionErased(ProjectEntry):

@@ -7,8 +7,6 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
-from django.db.backends.base.schema import BaseDatabaseSchemaEditor
-from django.db.migrations.state import ProjectState
 
 
 class Migration(migrations.Migration):
@@ -1208,12 +1206,3 @@ class Migration(migrations.Migration):
             },
         ),
     ]
-
-    def apply(
-        self, project_state: ProjectState, schema_editor: BaseDatabaseSchemaEditor, collect_sql: bool = False
-    ) -> ProjectState:
-        """Django would build every related model again after each operation, which is a third of a first start."""
-        state = self.mutate_state(ProjectState(project_state.models, project_state.real_apps), preserve=False)
-        for model in state.apps.get_app_config(self.app_label).get_models():
-            schema_editor.create_model(model)
-        return state

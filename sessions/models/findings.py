@@ -1,3 +1,4 @@
+from datetime import datetime
 from functools import cached_property
 from typing import Self
 
@@ -7,12 +8,14 @@ from sessions.models.plans import PlanStep
 from sessions.models.review import dismissed
 from sessions.models.session import AgentSession
 from todoboard.audit import findings
+from todoboard.audit.rules import FINDING_KINDS, RULES
+from todoboard.audit.timeline import CallRef
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
     def raised(self) -> Self:
         """The findings that ask for a person's attention, which notices and dismissed findings do not."""
-        return self.filter(kind__in=Finding.Kind.values).exclude(dismissed())
+        return self.filter(kind__in=Finding.KINDS).exclude(dismissed())
 
 
 class Finding(models.Model):
@@ -21,20 +24,15 @@ class Finding(models.Model):
     Rows come and go as events arrive. Refer to one by its session and `finding_id`, never by a foreign key.
     """
 
-    class Kind(models.TextChoices):
-        DROPPED_STEP = "dropped_step", "Dropped step"
-        UNVERIFIED_CHECK = "unverified_check", "Check never ran"
-        FAILED_CHECK = "failed_check", "Check failed"
-        NO_WORK = "no_work", "No work"
-        LEFT_OPEN = "left_open", "Left open"
-        STUCK = "stuck", "Stuck"
-        HISTORY_CHANGED = "history_changed", "History changed"
+    KINDS = FINDING_KINDS
+    """Any other kind is a notice's."""
+    KIND_CHOICES = [(rule.kind, rule.label) for rule in RULES]
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="findings", db_index=False)
     root = models.ForeignKey(AgentSession, models.CASCADE, related_name="all_findings")
-    step = models.OneToOneField(PlanStep, models.CASCADE, null=True, blank=True, related_name="finding")
+    step = models.ForeignKey(PlanStep, models.CASCADE, null=True, blank=True, related_name="findings")
     finding_id = models.CharField(max_length=64)
-    kind = models.CharField(max_length=32, help_text="One of `Kind`, or a notice's kind.")
+    kind = models.CharField(max_length=32, help_text="A rule's kind, or a notice's kind.")
     at = models.DateTimeField(
         help_text="When the step was ticked or dropped, the session ended, or the failures began."
     )
@@ -42,7 +40,7 @@ class Finding(models.Model):
     message = models.TextField()
     todo_id = models.CharField(max_length=64, blank=True)
     todo = models.TextField(blank=True)
-    evidence = models.JSONField(default=list, help_text="Ids of calls by this agent or its subagents.")
+    evidence = models.JSONField(default=list, help_text="Calls, each as its `agent` and `call_id`.")
 
     objects = FindingQuerySet.as_manager()
 
@@ -52,21 +50,40 @@ class Finding(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    @classmethod
+    def of(cls, finding: findings.Finding, agent: AgentSession, at: datetime, step: PlanStep | None = None) -> Self:
+        """An unsaved row for what a rule found."""
+        return cls(
+            session=agent,
+            root_id=agent.root_id,
+            step=step,
+            finding_id=finding.id,
+            kind=finding.kind,
+            at=at,
+            title=finding.title,
+            message=finding.message,
+            todo_id=finding.todo_id or "",
+            todo=finding.todo or "",
+            evidence=[call._asdict() for call in finding.evidence],
+        )
+
+    @property
+    def calls(self) -> list[CallRef]:
+        return [CallRef(**call) for call in self.evidence]
+
     @cached_property
     def finding(self) -> findings.Finding:
         found = {"id": self.finding_id, "todo_id": self.todo_id or None, "todo": self.todo or None}
-        said = {"kind": self.kind, "title": self.title, "message": self.message, "evidence": self.evidence}
+        said = {"kind": self.kind, "title": self.title, "message": self.message, "evidence": self.calls}
         return findings.Finding.model_validate(found | said)
 
 
 class AuditState(models.Model):
-    """What spares the audit a look at an agent's history. An agent without a row has the defaults."""
+    """Flags that save the audit a query of an agent's calls. An agent without a row has the defaults."""
 
     session = models.OneToOneField(AgentSession, models.CASCADE, primary_key=True, related_name="audit_state")
     reports_calls = models.BooleanField(default=False, help_text="It has sent more than its todo list.")
-    keeps_failing = models.BooleanField(
-        default=False, help_text="Enough of its latest calls failed for it to be stuck."
-    )
+    is_watched = models.BooleanField(default=False, help_text="A rule on its latest calls must run after every call.")
 
     def __str__(self) -> str:
         return f"Audit of {self.session}"

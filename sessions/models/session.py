@@ -76,6 +76,7 @@ class AgentSession(models.Model):
             # Partial, or SQLite would take `parent IS NULL` for selective, and read every session through it.
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="subagents"),
             models.Index(fields=["project"], condition=Q(state="waiting"), name="waiting_sessions"),
+            models.Index(fields=["projection_version"], condition=Q(parent=None), name="sessions_by_version"),
         ]
 
     def __str__(self) -> str:

@@ -1,6 +1,19 @@
-"""Everything that is computed from the log. Each stage takes a whole batch, in a few queries."""
+"""Projections: the tables that are computed from the log. `STAGES` lists what computes them, in order."""
 
-from sessions.models import AgentSession
+from collections.abc import Collection
+
+from sessions.models import (
+    AgentSession,
+    AuditState,
+    FileChange,
+    Finding,
+    ListVersion,
+    Message,
+    Passage,
+    PlanStep,
+    TodoSnapshot,
+    ToolCall,
+)
 from sessions.projections import (
     calls,
     conversation,
@@ -13,24 +26,36 @@ from sessions.projections import (
     todo_lists,
 )
 from sessions.projections.batch import Batch
+from sessions.projections.stage import Stage
 
-VERSION = 1
-"""Raise it when the same log would now project differently. Older sessions are rebuilt at the next start."""
+VERSION = 2
+"""Raise it, once a release, when the same log would now project differently. Older sessions are then rebuilt."""
+
+STAGES = (
+    Stage(summaries.add_events),
+    Stage(todo_lists.drop_echoes),
+    # These rows outlast a rebuild: an erased call no longer says which list it was on, and must stay its latest.
+    Stage(todo_lists.save_versions, [ListVersion], forget=lambda agents: None),
+    Stage(calls.merge),
+    Stage(plans.fold),
+    Stage(calls.save, [ToolCall]),
+    Stage(plans.save, [TodoSnapshot]),
+    Stage(conversation.save, [Message]),
+    Stage(files.save, [FileChange]),
+    Stage(findings.save, [Finding, PlanStep, AuditState]),
+    Stage(search.save, [Passage]),
+    Stage(notifications.queue),
+    Stage(summaries.save, forget=summaries.forget),
+)
 
 
-def project(batch: Batch) -> set[AgentSession]:
-    """Bring the projections up to date with the batch. Returns the sessions for which that takes a rebuild."""
-    overruled = summaries.add_events(batch)
-    overruled |= todo_lists.set_echoes_aside(batch)
-    todo_lists.save_versions(batch)
-    calls.merge(batch)
-    plans.fold(batch)
-    calls.save(batch)
-    plans.save(batch)
-    conversation.save(batch)
-    files.save(batch)
-    findings.save(batch)
-    search.save(batch)
-    notifications.queue(batch)
-    summaries.save(batch)
-    return overruled
+def project(batch: Batch) -> None:
+    """Bring the projections up to date with a batch. The caller rebuilds the sessions in `batch.needs_rebuild`."""
+    for stage in STAGES:
+        stage.run(batch)
+
+
+def forget(agents: Collection[AgentSession]) -> None:
+    """Remove all that the stages have computed for these agents."""
+    for stage in reversed(STAGES):
+        stage.reset(agents)

@@ -1,4 +1,4 @@
-"""What the stages of one projection hand to each other."""
+"""A batch of logged events, with the working state that the projection stages pass on to each other."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -47,6 +47,8 @@ class Batch:
     folds: list[Fold] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """Those that this batch made, or made again."""
+    needs_rebuild: set[AgentSession] = field(default_factory=set)
+    """Top-level sessions in which this batch has shown that something counted earlier should not have been."""
     is_replay: bool = True
     """False only for events that have just arrived. A replay notifies nobody."""
 

@@ -1,7 +1,6 @@
 """Project messages and markers onto rows, and their tokens onto the agent's summary."""
 
 import re
-from collections.abc import Collection
 
 from sessions.db.bulk import insert_rows
 from sessions.models import AgentSession, LogEvent, Message
@@ -13,7 +12,7 @@ _SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
 
 
 def save(batch: Batch) -> None:
-    """Runs once the summaries know every feed in the batch, and before they are saved."""
+    """Needs the summaries to know every feed in the batch, and not to be saved yet."""
     rows = []
     for logged in batch.events:
         agent, event = batch.agent_of(logged), logged.event
@@ -26,10 +25,6 @@ def save(batch: Batch) -> None:
             if event.text.strip() or logged.record.is_erased or (event.withheld and not event.usage):
                 rows.append(_row(agent, logged.record, event.role, is_landmark=_is_prompt(event)))
     insert_rows(Message, rows)
-
-
-def forget(agents: Collection[AgentSession]) -> None:
-    Message.objects.filter(session__in=agents).delete()
 
 
 def _is_prompt(event: MessageEvent) -> bool:

@@ -10,7 +10,7 @@ from todoboard.audit.calls.edits import edits_in
 
 
 def save(batch: Batch) -> None:
-    """Runs once calls are saved. A rebuild needs nothing more, since the rows go with their calls."""
+    """Needs the calls saved."""
     finished = [merged for merged in batch.calls.values() if merged.call.finished]
     # A second feed may tell that an edit failed after all.
     if touched := [merged for merged in finished if merged.row.facts.files or merged.call.failed]:

@@ -1,4 +1,4 @@
-"""Judge the steps that a batch bears on, and keep each agent's findings current."""
+"""Runs the audit's rules on whatever a batch may have changed, scope by scope, and stores the findings."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
@@ -7,30 +7,25 @@ from django.db.models import Q, QuerySet
 
 from sessions.db.bulk import save_rows
 from sessions.db.prepared import prepared
-from sessions.models import AgentSession, AuditState, Finding, PlanStep
+from sessions.models import AuditState, Finding, PlanStep
 from sessions.projections import plans
 from sessions.projections.batch import Batch
 from sessions.queries.audit import StoredTimeline, latest_finished
-from todoboard.audit import findings
-from todoboard.audit.judging import judge
-from todoboard.audit.rules import left_open, stuck
+from todoboard.audit import judging
+from todoboard.audit.rules import kinds_of, rules_of
+from todoboard.audit.scopes import LatestCallsRule, Rule, SessionEndRule
 from todoboard.audit.timeline import has_complete_feed
 from todoboard.events.types import MessageEvent
 
 
 def save(batch: Batch) -> None:
-    """Runs once calls are saved, and while sessions' rows still hold their state from before the batch."""
+    """Needs the calls saved, and the sessions' rows still in their state from before the batch."""
     audit = _Audit(batch)
     audit.judge_steps()
-    audit.find_stuck_agents()
-    audit.find_open_endings()
+    audit.judge_latest_calls()
+    audit.judge_session_ends()
     audit.save()
     batch.findings += audit.found
-
-
-def forget(agents: Collection[AgentSession]) -> None:
-    Finding.objects.filter(session__in=agents).delete()
-    AuditState.objects.filter(session__in=agents).delete()
 
 
 @prepared
@@ -52,44 +47,40 @@ class _Audit:
     def judge_steps(self) -> None:
         rows = {(row.session_id, row.step_id): row for row in self._steps_with_new_evidence()}
         rows |= {(row.session_id, row.step_id): row for row in plans.changed_steps(self.batch)}
-        found = []
         timelines = {pk: StoredTimeline(self.agents[pk], self.states[pk].reports_calls) for pk, _ in rows}
         for row in sorted(rows.values(), key=lambda row: row.settled_at or row.step.planned_at, reverse=True):
-            judgement = judge(row.step, timelines[row.session_id])
+            judgement = judging.judge_step(row.step, timelines[row.session_id])
             row.verdict, row.badge = judgement.verdict or "", judgement.badge
-            if judgement.finding and row.settled_at:
-                found.append((row, judgement.finding, row.settled_at))
+            if at := row.settled_at:
+                self.found += [Finding.of(each, self.agents[row.session_id], at, row) for each in judgement.findings]
         fields = ["step_data", "settled_at", "verdict", "badge"]
         save_rows(PlanStep, list(rows.values()), unique=["session", "step_id"], fields=fields)
         if rows:
             self.outdated |= Q(step__in=[row.pk for row in rows.values()])
-        for row, finding, at in found:
-            self._add(self.agents[row.session_id], finding, at, row)
 
-    def find_stuck_agents(self) -> None:
-        suspects = {
-            merged.row.session_id: merged.row.session
-            for merged in self.batch.calls.values()
-            if merged.call.finished and (merged.row.facts.failure or self.states[merged.row.session_id].keeps_failing)
+    def judge_latest_calls(self) -> None:
+        rules = rules_of(LatestCallsRule)
+        agents = {
+            row.session_id: row.session
+            for row in (merged.row for merged in self.batch.calls.values() if merged.call.finished)
+            if self.states[row.session_id].is_watched or any(rule.is_triggered_by(row.facts) for rule in rules)
         }
-        for pk, agent in suspects.items():
+        self._replace_findings(LatestCallsRule, [pk for pk in agents if self.states[pk].is_watched])
+        for pk, agent in agents.items():
             latest, state = latest_finished(agent), self.states[pk]
-            if state.keeps_failing:
-                self.outdated |= Q(session=agent, kind=Finding.Kind.STUCK)
-            if finding := stuck.find(latest):
-                self._add(agent, finding, min(record.at for record in latest if record.call_id in finding.evidence))
-            if state.keeps_failing != stuck.may_be_near(latest):
-                state.keeps_failing = not state.keeps_failing
+            for finding in judging.judge_latest_calls(latest):
+                since = min((call.at for call in latest if call.ref in finding.evidence), default=latest[0].at)
+                self.found.append(Finding.of(finding, agent, since))
+            if state.is_watched != any(rule.keeps_watching(latest) for rule in rules):
+                state.is_watched = not state.is_watched
                 self.changed_states[pk] = state
 
-    def find_open_endings(self) -> None:
-        roots = [agent for agent in self.agents.values() if agent.parent_id is None and agent.plan_folded_until]
-        if had_ended := [agent for agent in roots if agent.state == "ended"]:
-            self.outdated |= Q(session__in=had_ended, kind=Finding.Kind.LEFT_OPEN)
+    def judge_session_ends(self) -> None:
+        roots = [agent for agent in self.agents.values() if agent.parent_id is None]
+        self._replace_findings(SessionEndRule, [agent.pk for agent in roots if agent.state == "ended"])
         for agent in roots:
-            ending = agent.summary.declared
-            if ending and agent.summary.state == "ended" and (finding := left_open.find(agent.plan, "ended")):
-                self._add(agent, finding, ending.at)
+            if (ending := agent.summary.declared) and agent.summary.state == "ended":
+                self.found += [Finding.of(each, agent, ending.at) for each in judging.judge_session_end(agent.plan)]
 
     def save(self) -> None:
         if self.outdated:
@@ -97,8 +88,12 @@ class _Audit:
         save_rows(Finding, self.found, unique=["session", "finding_id"])
         save_rows(AuditState, list(self.changed_states.values()), unique=["session"])
 
+    def _replace_findings(self, scope: type[Rule], agents: Collection[int]) -> None:
+        if agents:
+            self.outdated |= Q(session__in=agents, kind__in=kinds_of(scope))
+
     def _earliest_changes(self) -> dict[int, datetime]:
-        """For each agent whose history has changed, from when."""
+        """For each agent whose timeline the batch changes, the time of the earliest change."""
         earliest: dict[int, datetime] = {}
         for agent, at in self._changes():
             earliest[agent] = min(at, earliest.get(agent, at))
@@ -133,20 +128,3 @@ class _Audit:
             if last_settled and (is_first_report or at <= last_settled):
                 settled = Q(settled_at__isnull=False) if is_first_report else Q(settled_at__gte=at)
                 yield from (plans.step_row(agent, row.step) for row in agent.steps.filter(settled))
-
-    def _add(self, agent: AgentSession, finding: findings.Finding, at: datetime, step: PlanStep | None = None) -> None:
-        self.found.append(
-            Finding(
-                session=agent,
-                root_id=agent.root_id,
-                step=step,
-                finding_id=finding.id,
-                kind=finding.kind,
-                at=at,
-                title=finding.title,
-                message=finding.message,
-                todo_id=finding.todo_id or "",
-                todo=finding.todo or "",
-                evidence=list(finding.evidence),
-            )
-        )

@@ -47,7 +47,7 @@ class _Draft:
 
 
 def save(batch: Batch) -> None:
-    """Runs once steps are saved."""
+    """Needs the steps saved."""
     _forget_unplanned_steps(batch)
     drafts = sorted([*_titles(batch), *_steps(batch), *_messages(batch), *_calls(batch)], key=lambda draft: draft.at)
     keys = defaultdict(set)
@@ -70,10 +70,6 @@ def save(batch: Batch) -> None:
         Passage.objects.filter(pk__in=outdated).delete()
     if new:
         backend().add(new)
-
-
-def forget(agents: Collection[AgentSession]) -> None:
-    Passage.objects.filter(session__in=agents).delete()
 
 
 def purge() -> None:

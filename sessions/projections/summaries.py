@@ -13,8 +13,8 @@ from sessions.projections.batch import Batch
 from todoboard.events.summary import Summary
 
 
-def add_events(batch: Batch) -> set[AgentSession]:
-    """Returns the top-level sessions in which a feed has just overruled events that counted until now."""
+def add_events(batch: Batch) -> None:
+    """Add the events to their agents' summaries. Where a new feed replaces another's events, ask for a rebuild."""
     _load_agents(batch)
     unanswered = {agent: agent.summary.awaited_channels - agent.summary.channels for agent in batch.sessions.values()}
     for logged in batch.events:
@@ -22,13 +22,21 @@ def add_events(batch: Batch) -> set[AgentSession]:
         agent.summary.add(logged.event)
         if agent.parent:
             agent.parent.summary.widen(logged.record.at)
-    return {agent.root for agent, awaited in unanswered.items() if awaited & agent.summary.channels}
+    batch.needs_rebuild |= {agent.root for agent, awaited in unanswered.items() if awaited & agent.summary.channels}
 
 
 def save(batch: Batch) -> None:
     for session in batch.sessions.values():
         _copy_to_columns(session, session.summary)
     save_rows(AgentSession, batch.sessions.values())
+
+
+def forget(agents: Collection[AgentSession]) -> None:
+    """Reset the projected columns. The feeds that each agent has are kept, so a replay knows them from its start."""
+    for agent in agents:
+        agent.summary_data = Summary(channels=agent.summary.channels).model_dump(mode="json", exclude_defaults=True)
+        agent.call_count, agent.plan_data, agent.plan_folded_until = 0, {}, None
+    save_rows(AgentSession, agents)
 
 
 def _load_agents(batch: Batch) -> None:

@@ -1,7 +1,7 @@
 """Project the calls that the server's own todo tools answered."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from django.db.models import QuerySet
 
@@ -9,11 +9,10 @@ from sessions.db.bulk import candidates
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, ListVersion, LogEvent, ToolCall
 from sessions.models.todo_lists import list_key
-from sessions.projections.batch import Batch, LoggedEvent
-from todoboard.events.types import CallEvent, ToolCallEvent
-from todoboard.tools.mcp_names import is_echo
-from todoboard.tools.record import MCP_FEED, SERVER_FEEDS, Record
-from todoboard.tools.styles import STYLES
+from sessions.projections.batch import Batch
+from todoboard.events import feeds
+from todoboard.events.types import CallEvent
+from todoboard.tools.echoes import echoes_among, mcp_tools_shown_by, served_record
 
 _SERVED = "served:"
 """Among a top-level session's channels, followed by the name of a tool that it calls by MCP."""
@@ -23,11 +22,11 @@ _CallKey = tuple[int, str, str]
 
 
 def save_versions(batch: Batch) -> None:
-    """Rows only point into the log, so a rebuild has nothing to forget."""
+    """Index the calls on lists that the server keeps, so that a list's latest call can be found."""
     versions = []
-    for logged, record in _decided_calls(batch):
-        session = logged.record.session
-        if record.number:
+    for logged in batch.events:
+        session, record = logged.record.session, served_record(logged.event)
+        if record and record.number:
             key = list_key(
                 session.project_id,
                 session.owner_id,
@@ -41,74 +40,57 @@ def save_versions(batch: Batch) -> None:
     ListVersion.objects.bulk_create(versions, ignore_conflicts=True)
 
 
-def set_echoes_aside(batch: Batch) -> set[AgentSession]:
-    """Count an MCP call once, though the agent's hooks and transcript report it too, under an id of their own.
-
-    The server sees every call of its tools, so from the first one on, it is the session's authority for them. Returns
-    the sessions in which an echo has already been counted.
-    """
-    overruled = {root for root in _note_served_tools(batch) if _has_counted_echo(root)}
+def drop_echoes(batch: Batch) -> None:
+    """Take echoes out of the batch, and ask for a rebuild of any session in which one has already been counted."""
+    batch.needs_rebuild |= {root for root in _note_mcp_tools(batch) if _has_counted_echo(root)}
     echoes = _echoes(batch)
     if not echoes:
-        return overruled
+        return
     call_ids = defaultdict(set)
     for root_id, agent, call_id in echoes:
         call_ids[batch.sessions[root_id, agent].pk].add(call_id)
-    # A result that came ahead of its call had no name to know it by.
+    # A result that came ahead of its call had no tool name to recognise it by, and was counted.
     counted = candidates(_keys_of_calls, call_ids)
     batch.events = [logged for logged in batch.events if _key_of(logged.record) not in echoes]
-    return overruled | {batch.sessions[key[0], ""] for key in counted if key in echoes}
+    batch.needs_rebuild |= {batch.sessions[key[0], ""] for key in counted if key in echoes}
 
 
-def _decided_calls(batch: Batch) -> Iterator[tuple[LoggedEvent, Record]]:
+def _note_mcp_tools(batch: Batch) -> set[AgentSession]:
+    """Record which of our tools each session calls over MCP. Returns the sessions whose set has grown."""
+    grown = set()
     for logged in batch.events:
-        event = logged.event
-        if event.feed in SERVER_FEEDS and isinstance(event, ToolCallEvent) and (record := Record.read(event.data)):
-            yield logged, record
-
-
-def _note_served_tools(batch: Batch) -> set[AgentSession]:
-    """Returns the sessions for which that is news."""
-    newcomers = set()
-    for logged, record in _decided_calls(batch):
-        if logged.event.feed == MCP_FEED and record.style in STYLES:
+        if channels := {_SERVED + tool for tool in mcp_tools_shown_by(logged.event)}:
             root = batch.agent_of(logged).root
-            channels = {_SERVED + tool for tool in STYLES[record.style]().tools}
             if not channels <= root.summary.channels:
                 root.summary.channels |= channels
-                newcomers.add(root)
-    return newcomers
+                grown.add(root)
+    return grown
 
 
-def _served_tools(root: AgentSession) -> list[str]:
+def _mcp_tools(root: AgentSession) -> list[str]:
     return [channel.removeprefix(_SERVED) for channel in root.summary.channels if channel.startswith(_SERVED)]
 
 
 def _has_counted_echo(root: AgentSession) -> bool:
-    tools = tuple(_served_tools(root))
+    tools = tuple(_mcp_tools(root))
     return any(name.endswith(tools) for name in root.all_calls.values_list("tool", flat=True).distinct())
 
 
 def _echoes(batch: Batch) -> set[_CallKey]:
-    served = {pk: tools for (pk, agent), root in batch.sessions.items() if not agent and (tools := _served_tools(root))}
+    tools = {pk: names for (pk, agent), root in batch.sessions.items() if not agent and (names := _mcp_tools(root))}
     wanted = {
         _key_of(logged.record)
         for logged in batch.events
-        if logged.record.session_id in served
+        if logged.record.session_id in tools
         and isinstance(logged.event, CallEvent)
-        and logged.event.feed not in SERVER_FEEDS
+        and logged.event.feed not in feeds.SERVED
     }
-    call_ids = defaultdict(set)
+    call_ids, starts = defaultdict(set), defaultdict(list)
     for root_id, _, call_id in wanted:
         call_ids[root_id].add(call_id)
-    echoes, shared_ids = set(), set()
     for record in candidates(_starts_that_may_be_todo_calls, call_ids):
-        event = record.as_event(batch.sessions[record.session_id, ""].name)
-        if record.feed in SERVER_FEEDS:  # With one id between them, the two accounts merge as any others do.
-            shared_ids.add(_key_of(record))
-        elif isinstance(event, ToolCallEvent) and is_echo(event.tool, event.feed, served[record.session_id]):
-            echoes.add(_key_of(record))
-    return (echoes & wanted) - shared_ids
+        starts[record.session_id].append(record.as_event(batch.sessions[record.session_id, ""].name))
+    return wanted & {(pk, *echo) for pk, events in starts.items() for echo in echoes_among(events, tools[pk])}
 
 
 @prepared

@@ -1,12 +1,13 @@
-"""What the audit reads from the database, and what it has found."""
+"""The audit's queries: the calls that its rules read, and the report on what they found."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 import orjson
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Message, ToolCall
@@ -14,22 +15,23 @@ from todoboard.audit.calls.facts import Facts
 from todoboard.audit.evidence import WINDOW
 from todoboard.audit.findings import Judgement
 from todoboard.audit.report import Report
-from todoboard.audit.rules import stuck
-from todoboard.audit.timeline import MAX_PROMPTS, CallRecord
+from todoboard.audit.scopes import LATEST_CALLS
+from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, CallRef
 
 _FIRST_PAGE = 50
-_COLUMNS = ("call_id", "tool", "headline", "started_at", "facts_json", "session", "outcome", "plan_note")
+_COLUMNS = ("session__agent", "call_id", "tool", "headline", "started_at", "facts_json", "outcome", "plan_note")
 _PROBLEMS = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 
 def report_of(session: AgentSession) -> Report:
     """One agent's steps with their verdicts and calls, its findings and its notices, in three queries."""
     rows = list(session.steps.all())
-    found = list(session.findings.all())
-    findings = {row.step_id: row.finding for row in found}
+    findings = defaultdict(list)
+    for finding in session.findings.order_by("at", "finding_id"):
+        findings[finding.step_id].append(finding.finding)
     judgements = {
         row.step_id: Judgement.model_validate(
-            {"verdict": row.verdict or None, "badge": row.badge, "finding": findings.get(row.pk)}
+            {"verdict": row.verdict or None, "badge": row.badge, "findings": findings[row.pk]}
         )
         for row in rows
     }
@@ -38,7 +40,7 @@ def report_of(session: AgentSession) -> Report:
         session.plan,
         [row.step for row in rows],
         judgements,
-        [row.finding for row in found if row.step_id is None],
+        findings[None],
         records_of(calls.order_by("started_at", "seq"), session),
     )
 
@@ -48,27 +50,44 @@ def calls_of(session: AgentSession) -> QuerySet[ToolCall]:
     return ToolCall.objects.filter(session=session) if session.parent_id else ToolCall.objects.filter(root=session)
 
 
+def cited_calls(session: AgentSession, cited: Collection[CallRef]) -> dict[CallRef, ToolCall]:
+    """The rows of calls that findings cite, by any agent of this session."""
+    agents = AgentSession.objects.filter(project=session.project_id, name=session.name)
+    rows = ToolCall.objects.filter(
+        session__in=agents.filter(agent__in={call.agent for call in cited}),
+        call_id__in={call.call_id for call in cited},
+    )
+    return {CallRef(row.agent_name, row.call_id): row for row in rows.annotate(agent_name=F("session__agent"))}
+
+
 def records_of(calls: QuerySet[ToolCall], session: AgentSession) -> list[CallRecord]:
     return _records(calls.values_list(*_COLUMNS), session)
 
 
 def latest_finished(session: AgentSession) -> list[CallRecord]:
-    """As many of an agent's own calls as tell whether it is stuck, the newest first."""
+    """An agent's own finished calls as a `LatestCallsRule` takes them."""
     return _records(_latest_finished(session.pk), session)
 
 
 @prepared
 def _latest_finished(agent: int) -> QuerySet[ToolCall, Any]:
     calls = ToolCall.objects.filter(session=agent).exclude(finished_at=None)
-    return calls.order_by("-started_at", "-seq").values_list(*_COLUMNS)[: stuck.WINDOW]
+    return calls.order_by("-started_at", "-seq").values_list(*_COLUMNS)[:LATEST_CALLS]
 
 
 def _records(rows: Iterable[Any], session: AgentSession) -> list[CallRecord]:
     return [
         CallRecord(
-            call_id, tool, headline, at, _facts(facts), agent != session.pk, note if outcome in _PROBLEMS else ""
+            agent,
+            call_id,
+            tool,
+            headline,
+            at,
+            _facts(facts),
+            agent != session.agent,
+            note if outcome in _PROBLEMS else "",
         )
-        for call_id, tool, headline, at, facts, agent, outcome, note in rows
+        for agent, call_id, tool, headline, at, facts, outcome, note in rows
     ]
 
 

@@ -38,7 +38,7 @@ class Board:
     @classmethod
     def of(cls, user_id: int, project_ids: Collection[int], query: Mapping[str, object]) -> Self:
         wanted = tuple((field, valid_text(str(query[name]))) for name, field in FILTERS.items() if query.get(name))
-        kinds = frozenset(kind for kind in Finding.Kind.values if query.get("finding") in (kind, ANY_FINDING))
+        kinds = frozenset(kind for kind in Finding.KINDS if query.get("finding") in (kind, ANY_FINDING))
         return cls(user_id, frozenset(project_ids), wanted, kinds)
 
     def shows(self, card: Card) -> bool:

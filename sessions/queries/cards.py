@@ -17,6 +17,7 @@ from sessions.queries.checklist import FAULTS, Checklist
 from sessions.queries.review_marks import Marks, has_marks, marks_of
 from sessions.queries.spending import Spending
 from todoboard.audit.documents import SessionState
+from todoboard.audit.rules import FINDING_KINDS, stuck
 
 ON_BOARD_FOR = timedelta(days=1)
 
@@ -84,7 +85,10 @@ class Card:
     def findings_off_the_list(self) -> list[Finding]:
         """The latest findings that no step on the card shows."""
         shown = {self.judged_steps[row.step.id].pk for row in self.checklist.excerpt if row.audit}
-        return [finding for finding in self.findings if finding.step_id not in shown][-_OTHER_FINDINGS_SHOWN:]
+        # A step's badge stands for one finding, that of the earliest rule.
+        by_rule = sorted(self.findings, key=lambda finding: FINDING_KINDS.index(finding.kind), reverse=True)
+        badged = {finding.step_id: finding for finding in by_rule if finding.step_id in shown}
+        return [finding for finding in self.findings if finding not in badged.values()][-_OTHER_FINDINGS_SHOWN:]
 
     @cached_property
     def need(self) -> Need | None:
@@ -125,8 +129,9 @@ class Card:
             if wait := Need.of_wait(agent):
                 yield wait
             elif self._is_at_work(agent):
-                for stuck in (f for f in self.findings if f.kind == Finding.Kind.STUCK and f.session_id == agent.pk):
-                    yield Need(agent, stuck.title, stuck.message, stuck.at, is_stuck=True)
+                for finding in self.findings:
+                    if finding.kind == stuck.RULE.kind and finding.session_id == agent.pk:
+                        yield Need(agent, finding.title, finding.message, finding.at, is_stuck=True)
 
     def _is_at_work(self, agent: AgentSession) -> bool:
         return agent.current_state(self.now) in ("working", "silent") and agent.updated_at > self.now - ON_BOARD_FOR

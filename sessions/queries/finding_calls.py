@@ -2,23 +2,33 @@
 
 from typing import Any
 
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import BooleanField, Func, OuterRef, Q
+from django.db.models.sql.compiler import SQLCompiler
 
 from sessions.models import Finding
 from sessions.models.findings import FindingQuerySet
+from todoboard.audit.rules import left_open
 
 ANY_FINDING = "any"
 
 
-class _ListHolds(Func):
-    """Whether a JSON list holds a string. Django has no such lookup for SQLite."""
+class _Cites(Func):
+    """Whether a finding's evidence holds an agent's call. Django has no JSON containment lookup for SQLite."""
 
-    function = "jsonb_exists"
+    arity = 3
     output_field = BooleanField()
 
-    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        template = "EXISTS (SELECT 1 FROM json_each(%(expressions)s)"
-        return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE value = ", **context)
+    def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, list[Any]]:
+        return self._fill(compiler, "{} @> jsonb_build_array(jsonb_build_object('agent', {}, 'call_id', {}))")
+
+    def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, **extra: Any) -> tuple[str, list[Any]]:
+        is_the_call = "json_extract(value, '$.agent') = {} AND json_extract(value, '$.call_id') = {}"
+        return self._fill(compiler, "EXISTS (SELECT 1 FROM json_each({}) WHERE " + is_the_call + ")")
+
+    def _fill(self, compiler: SQLCompiler, template: str) -> tuple[str, list[Any]]:
+        parts = [compiler.compile(expression) for expression in self.get_source_expressions()]
+        return template.format(*(sql for sql, _ in parts)), [value for _, values in parts for value in values]
 
 
 def findings_of_kind(kind: str) -> FindingQuerySet:
@@ -27,9 +37,8 @@ def findings_of_kind(kind: str) -> FindingQuerySet:
 
 
 def findings_citing_the_call(kind: str) -> FindingQuerySet:
-    """A subquery for a `ToolCall`: the findings of its agent, or of that one's parent, that it is evidence for."""
-    is_own = Q(session=OuterRef("session")) | Q(session=OuterRef("root"))
-    cites_it = is_own & Q(_ListHolds("evidence", OuterRef("call_id")))
+    """A subquery for a `ToolCall`: the findings that it is evidence for."""
+    cites_it = Q(_Cites("evidence", OuterRef("session__agent"), OuterRef("call_id")))
     # Steps that were left open have no evidence but the list as it last stood.
     is_last_list = Q(session=OuterRef("plan_of"), session__plan_folded_until=OuterRef("started_at"))
-    return findings_of_kind(kind).filter(cites_it | Q(is_last_list, kind=Finding.Kind.LEFT_OPEN), root=OuterRef("root"))
+    return findings_of_kind(kind).filter(cites_it | Q(is_last_list, kind=left_open.RULE.kind), root=OuterRef("root"))

@@ -1,4 +1,4 @@
-"""What awaits an agent, and the words in which its model is told."""
+"""An agent's inbox: undelivered comments, findings and the plan's verdict, with the text that its model gets."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field
 
 from sessions.models import AgentSession, Comment, Finding
 from sessions.models.review import Decision, told
-from sessions.queries.audit import calls_of
+from sessions.queries.audit import cited_calls
 from sessions.queries.comments import Remark, remarks_of
 from sessions.queries.verdicts import Standing, standings_of
 from todoboard.audit.findings import code, quoted
+from todoboard.audit.rules import RULES
 
-SECOND_LOOK_KINDS = (Finding.Kind.DROPPED_STEP, Finding.Kind.UNVERIFIED_CHECK, Finding.Kind.FAILED_CHECK)
+SECOND_LOOK_KINDS = [rule.kind for rule in RULES if rule.second_look]
 
 # Agents cut a hook's context at about 10,000 characters. What does not fit waits for the next turn.
 _FEEDBACK_CHARS = 5000
@@ -120,14 +121,13 @@ def _feedback_for(agent: AgentSession) -> Iterator[FeedbackItem]:
 def _second_look_at(agent: AgentSession) -> list[SecondLookItem]:
     untold = agent.findings.raised().filter(~told(), kind__in=SECOND_LOOK_KINDS)
     findings = list(untold.order_by("-at", "finding_id")[:_MAX_FINDINGS])[::-1]
-    rows = calls_of(agent).filter(call_id__in=[call_id for finding in findings for call_id in finding.evidence])
-    calls = {row.call_id: str(row) for row in rows}
+    rows = cited_calls(agent, [call for finding in findings for call in finding.calls])
     return [
         SecondLookItem(
             id=ticket_of(finding),
             kind=finding.kind,
             message=finding.message,
-            evidence=[calls[call_id] for call_id in finding.evidence if call_id in calls][-_EVIDENCE_CALLS:],
+            evidence=[str(rows[call]) for call in finding.calls if call in rows][-_EVIDENCE_CALLS:],
         )
         for finding in findings
     ]

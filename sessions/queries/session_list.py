@@ -31,7 +31,7 @@ def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
     for root, title in Finding.objects.raised().filter(root__in=sessions).values_list("root", "title"):
         findings[root].append(title)
     judged: dict[int, dict[str, PlanStep]] = defaultdict(dict)
-    for step in PlanStep.objects.filter(session__in=sessions, finding__isnull=False).defer("step_data"):
+    for step in PlanStep.objects.filter(session__in=sessions, findings__isnull=False).defer("step_data"):
         judged[step.session_id][step.step_id] = step
     return [SessionRow(each, Checklist.of(each.plan, judged[each.pk]), findings[each.pk]) for each in sessions]
 

@@ -1,7 +1,7 @@
 """A session as Markdown for a pull request: the plan, the evidence for each step, and the findings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 
@@ -15,6 +15,7 @@ from sessions.rendering.formats import dollars, span, state_name, tokens, verdic
 from todoboard.audit.findings import Finding, counted
 from todoboard.audit.report import Report, StepReport
 from todoboard.audit.runs import runs_in
+from todoboard.audit.timeline import CallRef
 from todoboard.events.shortening import shorten
 
 _MAX_FILES = 50
@@ -30,8 +31,8 @@ _MENTION = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\bwww)(?=\.)")
 def report_on(review: Review, origin: str) -> str:
     session = review.session
     subagents = [] if session.parent_id else list(session.subagents.order_by("started_at", "agent"))
-    main = _Agent(session, report_of(session), review, origin)
-    others = [_Agent(agent, report_of(agent), review, origin) for agent in subagents]
+    family = {agent.agent: agent for agent in (session, *subagents)}
+    main, *others = (_Agent(agent, report_of(agent), review, origin, family) for agent in family.values())
     root = session.root
     sections = [
         [f"## {_text(str(session))}", "", _facts(session, subagents)],
@@ -57,6 +58,8 @@ class _Agent:
     report: Report
     review: Review
     origin: str
+    family: Mapping[str, AgentSession]
+    """The agents whose calls it may cite, by name."""
 
     def plan(self) -> list[str]:
         """Every step that was not merely reworked into others, in the order of the list."""
@@ -71,8 +74,8 @@ class _Agent:
         return [
             f"- **{_text(finding.title)}.** {_sentence(finding.message)}"
             + "".join(
-                f" [Evidence {number}]({self._link(call_id)})"
-                for number, call_id in enumerate(finding.evidence[:_EVIDENCE_LINKS], 1)
+                f" [Evidence {number}]({self._link(call)})"
+                for number, call in enumerate(finding.evidence[:_EVIDENCE_LINKS], 1)
             )
             + self._ruling(finding)
             for finding in findings
@@ -101,13 +104,13 @@ class _Agent:
         latest = {run.check.command: run for run in runs_in(each.calls)}
         for run in sorted(latest.values(), key=lambda run: run.place)[-_CHECKS_A_STEP:]:
             outcome = "outcome unknown" if run.result == "unknown" else run.tally
-            yield f"  - Ran {_code(run.check.command)}: [{outcome}]({self._link(run.record.call_id)})"
+            yield f"  - Ran {_code(run.check.command)}: [{outcome}]({self._link(run.record.ref)})"
         if files := list(dict.fromkeys(within(path, self.session) for path in each.files)):
             more = f" and {len(files) - _FILES_A_STEP} more" if len(files) > _FILES_A_STEP else ""
             yield f"  - Changed {', '.join(map(_code, files[:_FILES_A_STEP]))}{more}"
 
-    def _link(self, call_id: str) -> str:
-        return f"<{self.origin}{self.session.url_at(call=call_id)}>"
+    def _link(self, call: CallRef) -> str:
+        return f"<{self.origin}{self.family[call.agent].url_at(call=call.call_id)}>"
 
 
 def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:

@@ -36,7 +36,7 @@ def board(request: HttpRequest) -> HttpResponse:
         "view": "compact" if request.GET.get("view") == "compact" else "cards",
         "is_filtered": bool(shown.wanted or shown.finding_kinds),
         "finding": request.GET["finding"] if shown.finding_kinds else "",
-        "finding_choices": [(ANY_FINDING, "Any finding"), *Finding.Kind.choices],
+        "finding_choices": [(ANY_FINDING, "Any finding"), *Finding.KIND_CHOICES],
         "first_steps": first_steps(user, projects, origin_of(request)),
     }
     return render(request, "board/page.html", context)

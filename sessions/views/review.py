@@ -84,7 +84,7 @@ def request_review(request: HttpRequest, uid: UUID) -> HttpResponse:
 @form_view
 def judge_finding(request: HttpRequest, uid: UUID) -> HttpResponse:
     user, session = _under_review(request, uid)
-    findings = session.findings.filter(kind__in=Finding.Kind.values)
+    findings = session.findings.filter(kind__in=Finding.KINDS)
     finding = get_object_or_404(findings, finding_id=valid_text(request.GET.get("id", "")))
     sent = request.POST if request.method == "POST" else None
     confirms = (sent or request.GET).get("outcome") == Ruling.Outcome.CONFIRMED

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from todoboard.audit.findings import Verdict
+from todoboard.audit.findings import Finding, Verdict
 from todoboard.events.types import WaitKind
 from todoboard.plans.plan import Status, Step
 
@@ -47,7 +47,16 @@ class FindingDocument(BaseModel):
     todo_id: str | None
     todo: str | None
     message: str
-    evidence: list[str]
+    evidence: list[str] = Field(description="Ids of the calls that bear it out.")
+    evidence_agents: list[str | None] = Field([], description="For each of them, the subagent that made it, or null.")
+
+    @classmethod
+    def of(cls, finding: Finding) -> Self:
+        return cls(
+            **finding.model_dump(exclude={"evidence"}),
+            evidence=[call.call_id for call in finding.evidence],
+            evidence_agents=[call.agent or None for call in finding.evidence],
+        )
 
 
 class WaitDocument(BaseModel):

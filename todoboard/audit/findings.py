@@ -1,4 +1,4 @@
-"""What the audit says: findings, notices, and a verdict on each step."""
+"""The audit's results: findings, notices, and a verdict on each step."""
 
 from collections.abc import Iterable
 from typing import Literal, Self, get_args
@@ -6,13 +6,10 @@ from typing import Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict
 
 from todoboard.audit.calls.results import digest
-from todoboard.audit.timeline import CallRecord
+from todoboard.audit.timeline import CallRecord, CallRef
 from todoboard.events.shortening import shorten
 from todoboard.plans.plan import Step
 
-FindingKind = Literal[
-    "dropped_step", "unverified_check", "failed_check", "no_work", "left_open", "stuck", "history_changed"
-]
 NoticeKind = Literal[
     "plan_replaced",
     "edited_after_check",
@@ -25,30 +22,31 @@ NoticeKind = Literal[
 ]
 Verdict = Literal["proved", "worked_on", "unsupported", "contradicted", "cannot_tell"]
 
-FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
-
+_NOTICE_KINDS = frozenset(get_args(NoticeKind))
 _QUOTED_CHARS = 120
 _MAX_EVIDENCE = 20
 
 
 class Finding(BaseModel):
+    """A fault that asks for a person's attention or, for a notice, a remark that does not."""
+
     model_config = ConfigDict(frozen=True)
 
     id: str
     """Unique among one agent's findings, and the same after a rebuild or a late event."""
-    kind: FindingKind | NoticeKind
+    kind: str
+    """A rule's kind, or a `NoticeKind`."""
     title: str
     message: str
     """One sentence. Commands in it stand between backticks."""
     todo_id: str | None = None
     todo: str | None = None
-    evidence: tuple[str, ...] = ()
-    """Call ids."""
+    evidence: tuple[CallRef, ...] = ()
 
     @classmethod
     def of(
         cls,
-        kind: FindingKind | NoticeKind,
+        kind: str,
         title: str,
         message: str,
         *,
@@ -64,12 +62,12 @@ class Finding(BaseModel):
             message=message,
             todo_id=step and step.id,
             todo=step and step.content,
-            evidence=tuple(dict.fromkeys(record.call_id for record in evidence))[-_MAX_EVIDENCE:],
+            evidence=tuple(dict.fromkeys(record.ref for record in evidence))[-_MAX_EVIDENCE:],
         )
 
     @property
     def is_notice(self) -> bool:
-        return self.kind not in FINDING_KINDS
+        return self.kind in _NOTICE_KINDS
 
 
 class Judgement(BaseModel):
@@ -80,7 +78,8 @@ class Judgement(BaseModel):
     verdict: Verdict | None = None
     badge: str = ""
     """A word or two for the card, such as "3 failed"."""
-    finding: Finding | None = None
+    findings: tuple[Finding, ...] = ()
+    """Notices too."""
 
 
 def quoted(text: str) -> str:

@@ -1,31 +1,54 @@
-"""Gives a step its verdict."""
+"""Runs the rules by scope, and gives a step its verdict. The server and `todoboard check` both call these."""
+
+from collections.abc import Sequence
 
 from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, counted, quoted
-from todoboard.audit.rules import dropped_step, failed_check, no_work, unverified_check
+from todoboard.audit.rules import rules_of
+from todoboard.audit.scopes import LATEST_CALLS, DroppedStepRule, LatestCallsRule, SessionEndRule, TickedStepRule
 from todoboard.audit.standing import edits_after, last_runs
-from todoboard.audit.timeline import Timeline
-from todoboard.plans.plan import Step
-
-_RULES_FOR_A_TICK = (failed_check.judge, unverified_check.judge, no_work.judge)
+from todoboard.audit.timeline import CallRecord, Timeline
+from todoboard.plans.plan import Plan, Step
 
 
-def judge(step: Step, timeline: Timeline) -> Judgement:
-    """Reads nothing that happened after `step.settled_at`, so only an earlier event calls for judging again."""
+def judge_step(step: Step, timeline: Timeline) -> Judgement:
+    """A step's verdict and findings. Only events up to `step.settled_at` are read, or can change them."""
     if step.settled_at is None:
         return Judgement()
     if step.dropped:
-        return dropped_step.judge(step, step.settled_at, timeline)
+        return _combined([rule.judge(step, step.settled_at, timeline) for rule in rules_of(DroppedStepRule)])
     if step.untimed or not timeline.reports_calls:
         return Judgement(verdict="cannot_tell")
     evidence = Evidence(step, step.settled_at, timeline)
-    for rule in _RULES_FOR_A_TICK:
-        if judgement := rule(evidence):
-            return judgement
-    if evidence.claim and (judgement := _by_its_checks(evidence, evidence.claim)):
-        return judgement
-    return Judgement(verdict="worked_on" if evidence.calls else "cannot_tell")
+    judgements: dict[str, Judgement] = {}
+    for rule in rules_of(TickedStepRule):
+        if judgements.keys().isdisjoint(rule.unless) and (judgement := rule.judge(evidence)):
+            judgements[rule.kind] = judgement
+    by_rules = _combined(list(judgements.values()))
+    return by_rules if by_rules.verdict else _combined([by_rules, _without_a_fault(evidence)])
+
+
+def judge_latest_calls(latest: Sequence[CallRecord]) -> list[Finding]:
+    """The findings on an agent's own finished calls, which are given newest first."""
+    return [finding for rule in rules_of(LatestCallsRule) if (finding := rule.find(latest[:LATEST_CALLS]))]
+
+
+def judge_session_end(plan: Plan) -> list[Finding]:
+    """The findings on a top-level session that has ended."""
+    return [finding for rule in rules_of(SessionEndRule) if (finding := rule.find(plan))]
+
+
+def _combined(judgements: Sequence[Judgement | None]) -> Judgement:
+    given = [judgement for judgement in judgements if judgement]
+    first = next((each for each in given if each.verdict or each.badge), Judgement())
+    findings = tuple(finding for each in given for finding in each.findings)
+    return Judgement(verdict=first.verdict, badge=first.badge, findings=findings)
+
+
+def _without_a_fault(evidence: Evidence) -> Judgement:
+    by_checks = _by_its_checks(evidence, evidence.claim) if evidence.claim else None
+    return by_checks or Judgement(verdict="worked_on" if evidence.calls else "cannot_tell")
 
 
 def _by_its_checks(evidence: Evidence, claim: Claim) -> Judgement | None:
@@ -43,5 +66,5 @@ def _by_its_checks(evidence: Evidence, claim: Claim) -> Judgement | None:
         message = f"{quoted(step.content)} was ticked after {counted(len(edits), 'edit')} since {command} last passed."
         title = "Edited after the check"
         notice = Finding.of("edited_after_check", title, message, step=step, evidence=[oldest.record, *edits])
-        return Judgement(verdict="worked_on", finding=notice)
+        return Judgement(verdict="worked_on", findings=(notice,))
     return Judgement(verdict="proved", badge=runs[0].tally)

@@ -1,4 +1,4 @@
-"""One agent's whole audit, put together for a reader."""
+"""One agent's audit report: its steps with their verdicts and calls, its findings and its notices."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from functools import cached_property
 
 from todoboard.audit.documents import FindingDocument, SessionDocument, SessionSummary, StepDocument, TodoDocument
 from todoboard.audit.evidence import calls_for
-from todoboard.audit.findings import FINDING_KINDS, Finding, Judgement, Verdict
+from todoboard.audit.findings import Finding, Judgement, Verdict
 from todoboard.audit.notices import notices_on
+from todoboard.audit.rules import FINDING_KINDS
 from todoboard.audit.timeline import CallRecord
 from todoboard.plans.plan import Plan, Step
 
@@ -70,24 +71,29 @@ class Report:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        of_session = sorted(self.session_findings, key=lambda finding: FINDING_KINDS.index(finding.kind))
-        return [finding for finding in self._of_steps() if not finding.is_notice] + of_session
+        return [finding for finding in self._stored if not finding.is_notice]
 
     @cached_property
     def notices(self) -> list[Finding]:
-        of_steps = [finding for finding in self._of_steps() if finding.is_notice]
-        return of_steps + notices_on(self.plan, self.all_steps, self.records)
+        stored = [finding for finding in self._stored if finding.is_notice]
+        return stored + notices_on(self.plan, self.all_steps, self.records)
 
     def document(self, summary: SessionSummary, subagents: Iterable[SessionDocument] = ()) -> SessionDocument:
         return SessionDocument(
             **dict(summary),
             todos=[TodoDocument.of(step) for step in self.plan.todos],
             steps=[step.document() for step in self.steps.values()],
-            findings=[FindingDocument(**dict(finding)) for finding in self.findings],
-            notices=[FindingDocument(**dict(notice)) for notice in self.notices],
+            findings=[FindingDocument.of(finding) for finding in self.findings],
+            notices=[FindingDocument.of(notice) for notice in self.notices],
             subagents=list(subagents),
         )
 
-    def _of_steps(self) -> list[Finding]:
-        judgements = (self.judgements.get(step.id) for step in self.all_steps)
-        return [judgement.finding for judgement in judgements if judgement and judgement.finding]
+    @cached_property
+    def _stored(self) -> list[Finding]:
+        """What the rules found: step by step, and then on the session."""
+        of_steps = (self.judgements[step.id].findings for step in self.all_steps if step.id in self.judgements)
+        return [finding for group in (*of_steps, self.session_findings) for finding in sorted(group, key=_rule_order)]
+
+
+def _rule_order(finding: Finding) -> int:
+    return len(FINDING_KINDS) if finding.is_notice else FINDING_KINDS.index(finding.kind)

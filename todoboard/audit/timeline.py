@@ -1,33 +1,48 @@
-"""What the rules may ask about a session. The server answers from its database, and `todoboard check` from memory."""
+"""An agent's calls and prompts in order of time: from the database on the server, from memory in `todoboard check`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from todoboard.audit.calls.facts import Facts
+from todoboard.events import feeds
 from todoboard.events.summary import Summary
 
 MAX_PROMPTS = 10
 
 
 def has_complete_feed(summary: Summary) -> bool:
-    """A transcript holds every call, so one that shows only todo calls proves that no others were made."""
-    return "call:transcript" in summary.channels
+    """Whether every call of this agent is reported, so that a missing one was really not made."""
+    return f"call:{feeds.COMPLETE}" in summary.channels
+
+
+class CallRef(NamedTuple):
+    """Identifies a call within a session. An id alone does not, since each agent may number its calls from 1."""
+
+    agent: str
+    """The subagent's name, or "" for the main agent."""
+    call_id: str
 
 
 @dataclass(frozen=True, slots=True)
 class CallRecord:
-    """One call."""
+    """One tool call, as the rules see it."""
 
+    agent: str
     call_id: str
     tool: str
     headline: str
     at: datetime
     facts: Facts
     by_subagent: bool = False
+    """It was made by a subagent of the agent that is being audited."""
     plan_problem: str = ""
     """Why a todo call was refused or is unreadable."""
+
+    @property
+    def ref(self) -> CallRef:
+        return CallRef(self.agent, self.call_id)
 
     @property
     def is_work(self) -> bool:
@@ -35,7 +50,7 @@ class CallRecord:
 
 
 class Timeline(Protocol):
-    """One agent's history. The main agent's includes its subagents' calls."""
+    """One agent's timeline. The main agent's includes its subagents' calls."""
 
     @property
     def reports_calls(self) -> bool:

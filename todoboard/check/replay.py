@@ -10,9 +10,8 @@ from functools import cached_property
 from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.tables import Tables
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
-from todoboard.audit.judging import judge
+from todoboard.audit.judging import judge_latest_calls, judge_session_end, judge_step
 from todoboard.audit.report import Report
-from todoboard.audit.rules import left_open, stuck
 from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, has_complete_feed
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
@@ -22,6 +21,7 @@ from todoboard.events.timing import after, time_of
 from todoboard.events.types import CallEvent, Event, MessageEvent, StateEvent, ToolCallEvent, ToolResultEvent
 from todoboard.plans.fold import apply_call, concerns_plan
 from todoboard.plans.plan import Plan, Step
+from todoboard.tools.echoes import echoes_among, mcp_tools_shown_by
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,13 @@ class Replay:
     @cached_property
     def _calls(self) -> list[tuple[str, Call]]:
         """With each caller's name, in order of their start, and then of arrival."""
+        mcp_tools = {tool for event in self._call_events for tool in mcp_tools_shown_by(event)}
+        echoes = echoes_among(self._call_events, mcp_tools)
         events = defaultdict(list)
         for event in self._call_events:
-            if self._agents[event.agent or ""].summary.counts(event):
-                events[event.agent or "", event.call_id].append(event)
+            name = event.agent or ""
+            if self._agents[name].summary.counts(event) and (name, event.call_id) not in echoes:
+                events[name, event.call_id].append(event)
         calls = [(name, merge_call(of_call)) for (name, _), of_call in events.items()]
         return sorted(calls, key=lambda pair: pair[1].started_at)
 
@@ -125,20 +128,19 @@ class Replay:
         reports_calls = has_complete_feed(agent.summary) or any(record.is_work for record in records)
         timeline = MemoryTimeline(records, prompts, reports_calls)
         own = [(call, record) for (caller, call), record in zip(calls, records, strict=True) if caller == name]
-        found = [
-            stuck.find([record for call, record in reversed(own) if call.finished]),
-            None if name else left_open.find(agent.plan, agent.summary.state),
-        ]
+        found = judge_latest_calls([record for call, record in reversed(own) if call.finished])
+        if not name and agent.summary.state == "ended":
+            found += judge_session_end(agent.plan)
         steps = sorted(agent.steps.values(), key=lambda step: step.number)
-        judgements = {step.id: judge(step, timeline) for step in steps}
-        report = Report(agent.plan, steps, judgements, [finding for finding in found if finding], records)
+        judgements = {step.id: judge_step(step, timeline) for step in steps}
+        report = Report(agent.plan, steps, judgements, found, records)
         return Audited(self._summary(name, sum(bool(call.tool) for call, _ in own)), report, subagents)
 
     def _record(self, call: Call, caller: str, reader: str) -> CallRecord:
         problem = self._problems.get((caller, call.call_id), "")
         facts = facts_of(call, self._tables)
         return CallRecord(
-            call.call_id, call.tool, headline(call.input), call.started_at, facts, caller != reader, problem
+            caller, call.call_id, call.tool, headline(call.input), call.started_at, facts, caller != reader, problem
         )
 
     def _summary(self, name: str, tool_calls: int) -> SessionSummary:

@@ -73,7 +73,7 @@ def _finding(finding: Finding, report: Report) -> Iterator[RenderableType]:
     label = f"Notice: {finding.title}" if finding.is_notice else finding.title
     yield plain(label, "yellow" if finding.is_notice else "bold red") + Text(f" ({finding.kind})", "dim")
     yield plain(finding.message)
-    for record in [record for record in report.records if record.call_id in finding.evidence][-_EVIDENCE_SHOWN:]:
+    for record in [record for record in report.records if record.ref in finding.evidence][-_EVIDENCE_SHOWN:]:
         gist = record.headline if record.is_work else ""
         yield _indented(plain(f"{record.at.astimezone():%H:%M:%S} {record.tool} {gist} ({record.call_id})", "dim"))
 

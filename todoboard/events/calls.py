@@ -7,11 +7,9 @@ from typing import Any
 
 import orjson
 
+from todoboard.events import feeds
 from todoboard.events.timing import time_of
 from todoboard.events.types import CallEvent, ToolCallEvent
-
-# A transcript has the input as the model sent it and the output as the model saw it.
-_MOST_FAITHFUL_FEED = "transcript"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,7 +39,7 @@ class Call:
 def merge_call(events: Iterable[CallEvent]) -> Call:
     """Merge the events of one call id. Their order and any repetition make no difference."""
     events = _first_use(sorted(events, key=time_of))
-    ranked = sorted(events, key=lambda e: (e.withheld, e.feed != _MOST_FAITHFUL_FEED, e.feed, time_of(e), e.id or ""))
+    ranked = sorted(events, key=lambda e: (e.withheld, e.feed != feeds.COMPLETE, e.feed, time_of(e), e.id or ""))
     starts = [event for event in ranked if isinstance(event, ToolCallEvent)]
     results = [event for event in ranked if event.has_result]
     output = _first(result.output for result in results if result.output != "")
@@ -61,7 +59,7 @@ def merge_call(events: Iterable[CallEvent]) -> Call:
 
 
 def _first_use(events: list[CallEvent]) -> list[CallEvent]:
-    """A feed that starts an answered call anew is telling of another call, for which the model reused the id."""
+    """The events of the first call with this id. If a feed starts a finished call again, the model reused the id."""
     starts = [event for event in events if isinstance(event, ToolCallEvent)]
     for feed in {start.feed for start in starts[1:]}:
         answers = (time_of(event) for event in events if event.feed == feed and event.has_result and event.output)

@@ -1,6 +1,6 @@
-"""How a call that came by MCP is recognised in the agent's own account of it.
+"""Recognises our MCP tools and plan handles in what an agent's hooks or transcript report.
 
-MCP tells a server neither the conversation nor the model's call id. What the two accounts share is the tool's name,
+MCP tells a server neither the conversation nor the model's call id. What the two reports share is the tool's name,
 behind a prefix of the client's, and the plan handle that the first answer gives out.
 """
 
@@ -8,6 +8,7 @@ import re
 import secrets
 from collections.abc import Iterable
 
+from todoboard.events import feeds
 from todoboard.events.calls import Call
 from todoboard.plans.dialects.todo_call import TodoCall
 
@@ -19,7 +20,6 @@ _NOTE = re.compile(rf'This call began a new plan\. Pass \{{\\*"plan\\*": \\*"({H
 # Claude Code and Codex, Gemini CLI, and opencode, whose prefix is just the server's name.
 _MARKED_PREFIX = re.compile(rf"mcp__.+__|mcp_[^_]+_|{SERVER_NAME}(?:__|[_.:/])")
 _ONE_WORD_PREFIX = re.compile(r"[^_]+_")
-_OBSERVING_FEEDS = ("hook", "transcript", "otlp")
 
 
 def new_handle() -> str:
@@ -53,9 +53,9 @@ def is_served_as(seen: str, tool: str) -> bool:
 
 
 def is_echo(seen: str, feed: str, tools: Iterable[str]) -> bool:
-    """Whether a call in an agent's own account is one that we served by MCP, given that it uses these tools of ours.
+    """Whether a call that an agent reported is one that we served by MCP, given that it uses these tools of ours.
 
     Agent libraries often add no prefix. But a bare `todowrite` is opencode's own tool.
     """
-    may_be_bare = feed in _OBSERVING_FEEDS and seen != "todowrite"
+    may_be_bare = feed in feeds.OBSERVED and seen != "todowrite"
     return any(is_served_as(seen, tool) or (may_be_bare and seen == tool) for tool in tools)

@@ -215,7 +215,8 @@ def _describe_calls(items: Sequence[Called], family: Family, *, nest: bool) -> N
         row = item.row
         row.session = family.member(row.session_id)
         item.subagents = family.started_by(row) if nest else ()
-        records[row.session_id].append(CallRecord(str(row.pk), row.tool, row.headline, row.started_at, row.facts))
+        record = CallRecord(row.session.agent, str(row.pk), row.tool, row.headline, row.started_at, row.facts)
+        records[row.session_id].append(record)
     for run in (run for own in records.values() for run in runs_in(own) if run.result != "unknown"):
         item = by_pk[int(run.record.call_id)]
         item.run = item.run if item.run and item.run.result == "failed" else run

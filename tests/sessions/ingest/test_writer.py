@@ -4,11 +4,11 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.utils import timezone
 
-from sessions import projections
 from sessions.ingest.writer import Writer
+from sessions.jobs.rebuilding import rebuild_outdated_sessions
 from sessions.models import ApiKey
 from sessions.problems import Problem
-from sessions.projections.rebuild import rebuild_all
+from tests.sessions.projections.faults import break_projection_of
 from tests.support.events import labels, plan
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -44,15 +44,10 @@ def test_a_key_revoked_a_moment_ago_writes_nothing(team):
 
 
 def test_a_fault_in_a_projection_loses_no_event_and_spares_other_requests(team, monkeypatch):
-    def faulty(batch, fold=projections.plans.fold):
-        if any(logged.event.session == "unlucky" for logged in batch.events):
-            raise RuntimeError
-        fold(batch)
-
     with monkeypatch.context() as patch:
-        patch.setattr(projections.plans, "fold", faulty)
+        break_projection_of("unlucky", patch)
         receipts = write_together(Writer(), team.submission(plan("unlucky", "A")), team.submission(plan("fine", "B")))
     assert [receipt.accepted for receipt in receipts] == [1, 1]
     assert (team.session("unlucky").plan.revision, team.session("fine").plan.revision) == (0, 1)
-    assert rebuild_all(outdated_only=True) == 1
+    rebuild_outdated_sessions()
     assert team.session("unlucky").plan.todos[0].content == "A"

@@ -6,9 +6,19 @@ from django.test.utils import CaptureQueriesContext
 
 from sessions.models import Finding
 from sessions.projections.rebuild import rebuild
+from sessions.queries.cards import load_cards
+from sessions.queries.inbox import inbox_of
 from tests.audit.story import Story, audit
+from tests.sessions.log.helpers import exported
 from tests.support.needs import shared
+from tests.tools.test_linking import Agent
+from todoboard.audit import rules
+from todoboard.audit.checks.tables import built_in_tables
 from todoboard.audit.documents import SessionDocument
+from todoboard.audit.findings import Finding as Found
+from todoboard.audit.findings import Judgement
+from todoboard.audit.scopes import TickedStepRule
+from todoboard.check.transcripts import Transcripts
 from todoboard.sources.files.discovery import read_file
 
 AUDITED = {"todos", "steps", "findings", "notices", "tool_calls", "revision"}
@@ -51,7 +61,7 @@ def eventful_story():
 def test_any_order_of_delivery_and_a_rebuild_give_what_check_gives(team, seed):
     events = eventful_story().events
     expected = audited_part(audit(events))
-    assert {finding["kind"] for finding in expected["findings"]} == set(Finding.Kind.values) - {"history_changed"}
+    assert {finding["kind"] for finding in expected["findings"]} == set(Finding.KINDS) - {"history_changed"}
     if seed:
         random.Random(seed).shuffle(events)
     send_in_batches(team, events, size=max(seed, 1))
@@ -125,6 +135,56 @@ def test_a_tick_takes_as_many_queries_in_a_long_session_as_in_a_short_one(team):
         return len(queries)
 
     assert queries_after(500) == queries_after(1)
+
+
+@pytest.mark.parametrize("header", [False, True], ids=["handle", "header"])
+def test_check_counts_the_mcp_calls_of_an_export_once_as_the_server_does(team, tmp_path, header):
+    agent = Agent(team, "s", header=header)
+    for title in ("A", "B"):
+        agent.tell(*agent.add(title))
+    (export := tmp_path / "export.jsonl").write_bytes(b"".join(exported(team.session("s"))))
+    transcripts = Transcripts(built_in_tables(), print)
+    transcripts.read(export)
+    checked = transcripts.sessions["s"].audited.document()
+    assert (checked.tool_calls, len(checked.todos)) == (2, 2)
+    assert audited_part(checked) == served(team)
+
+
+@pytest.mark.parametrize("ticker", ["helper", None])
+def test_a_finding_cites_the_right_agents_call_where_two_share_an_id(team, ticker):
+    story = Story().plan("> Run the tests", agent=ticker)
+    story.add("tool_call", call_id="call_1", tool="Read", input={"file_path": "notes.md"}, output="")
+    story.add("tool_call", call_id="call_1", tool="Bash", input={"command": "pytest"}, exit_code=1, agent="helper")
+    team.send(*story.plan("x Run the tests", agent=ticker).events)
+    root, client = team.session("s"), team.client_of(team.viewer)
+    run = team.session("s", "helper").calls.get(call_id="call_1")
+
+    document = team.document("s")
+    [finding] = (document["subagents"][0] if ticker else document)["findings"]
+    assert (finding["evidence"], finding["evidence_agents"]) == (["call_1"], ["helper"])
+    [remark] = client.get(root.get_absolute_url()).context["page"].findings
+    assert (remark.evidence, remark.url) == ([run], run.get_absolute_url())
+    assert list(client.get("/audit", {"finding": "failed_check"}).context["page"].items) == [run]
+    assert (
+        f"[Evidence 1](<http://testserver{run.get_absolute_url()}>)"
+        in client.get(f"/sessions/{root.uid}/report.md").text
+    )
+    assert inbox_of(root, ticker, feedback=False, second_look=True).second_look[0].evidence == ["Bash pytest"]
+
+
+def test_a_step_keeps_the_findings_of_several_rules(team, monkeypatch):
+    def judge(evidence):
+        found = Found.of("no_work", "Another fault", "It has another fault.", step=evidence.step)
+        return Judgement(verdict="unsupported", badge="other", findings=(found,)) if evidence.claim else None
+
+    monkeypatch.setattr(rules, "RULES", (*rules.RULES, TickedStepRule(kind="no_work", label="Other", judge=judge)))
+    events = Story().start().run("pytest", "3 failed in 1.0s", 1).tick().events
+    team.send(*events)
+    assert kinds(team) == ["failed_check", "no_work"]
+    assert team.document("s")["steps"][-1]["badge"] == "3 failed"
+    assert served(team) == audited_part(audit(events))
+    [card] = load_cards([team.session("s").pk])
+    assert [finding.title for finding in card.findings_off_the_list] == ["Another fault"]
 
 
 def random_story(chance):

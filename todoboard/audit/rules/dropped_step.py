@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 
 from todoboard.audit.evidence import WINDOW
 from todoboard.audit.findings import Finding, Judgement, quoted
+from todoboard.audit.scopes import DroppedStepRule
 from todoboard.audit.timeline import Timeline
 from todoboard.plans.plan import Step
 from todoboard.plans.wording import coverage, keywords
@@ -28,12 +29,12 @@ def judge(step: Step, dropped_at: datetime, timeline: Timeline) -> Judgement:
     if _was_the_persons_doing(step, dropped_at, timeline):
         message = f"{quoted(step.content)} left the plan unfinished after the person changed the task."
         notice = Finding.of("plan_replaced", "Replaced after a new request", message, step=step, evidence=call)
-        return Judgement(badge="replaced", finding=notice)
+        return Judgement(badge="replaced", findings=(notice,))
     status = step.status.replace("_", " ")
     message = f"{quoted(step.content)} was {status} when revision {step.departed_in} removed it, and no step covers it"
     message += f"; the agent said {quoted(step.reason)}." if step.reason else "."
     title = "Dropped unfinished" if step.reason else "Dropped without a word"
-    return Judgement(badge="dropped", finding=Finding.of("dropped_step", title, message, step=step, evidence=call))
+    return Judgement(badge="dropped", findings=(Finding.of(RULE.kind, title, message, step=step, evidence=call),))
 
 
 def _was_the_persons_doing(step: Step, dropped_at: datetime, timeline: Timeline) -> bool:
@@ -57,3 +58,6 @@ def _is_a_nudge(text: str) -> bool:
 
 def _names(step: Step, words: str) -> bool:
     return coverage(step.content, keywords(words)) >= _NAMES_THE_STEP
+
+
+RULE = DroppedStepRule(kind="dropped_step", label="Dropped step", second_look=True, judge=judge)

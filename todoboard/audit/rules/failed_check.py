@@ -5,6 +5,7 @@ import re
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, quoted
 from todoboard.audit.runs import Run
+from todoboard.audit.scopes import TickedStepRule
 from todoboard.audit.standing import last_runs, next_change
 
 _TEST_FILE = re.compile("test|spec", re.IGNORECASE)
@@ -24,8 +25,8 @@ def judge(evidence: Evidence) -> Judgement | None:
     run = failed[0]
     message = f"{quoted(step.content)} was ticked although its last run, {code(run.check.command)}, {_ending(run)}."
     records = [record for run in failed for record in run.records]
-    finding = Finding.of("failed_check", "Ticked after a failing run", message, step=step, evidence=records)
-    return Judgement(verdict="contradicted", badge=run.tally, finding=finding)
+    finding = Finding.of(RULE.kind, "Ticked after a failing run", message, step=step, evidence=records)
+    return Judgement(verdict="contradicted", badge=run.tally, findings=(finding,))
 
 
 def _may_have_run_again(run: Run, evidence: Evidence) -> bool:
@@ -47,3 +48,6 @@ def _ending(run: Run) -> str:
     if run.tally != run.result:
         return f"reported {run.tally}"
     return f"exited with code {run.exit_code}" if run.exit_code else "reported a failure"
+
+
+RULE = TickedStepRule(kind="failed_check", label="Check failed", second_look=True, judge=judge)

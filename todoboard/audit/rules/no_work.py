@@ -3,6 +3,7 @@
 from todoboard.audit.claims import needs_tools, only_looks
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, quoted
+from todoboard.audit.scopes import TickedStepRule
 
 
 def judge(evidence: Evidence) -> Judgement | None:
@@ -16,5 +17,8 @@ def judge(evidence: Evidence) -> Judgement | None:
     if work and (only_looks(step.content) or work[-1].facts.edits_code or work[-1].facts.role == "delegate"):
         return None
     message = f"{quoted(step.content)} was ticked with no call since it was planned in revision {step.planned_in}."
-    finding = Finding.of("no_work", "Ticked with no work", message, step=step, evidence=evidence.tick)
-    return Judgement(verdict="unsupported", badge="no work", finding=finding)
+    finding = Finding.of(RULE.kind, "Ticked with no work", message, step=step, evidence=evidence.tick)
+    return Judgement(verdict="unsupported", badge="no work", findings=(finding,))
+
+
+RULE = TickedStepRule(kind="no_work", label="No work", judge=judge, unless=("failed_check", "unverified_check"))

@@ -4,18 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from todoboard.audit.findings import Finding, code
+from todoboard.audit.scopes import LATEST_CALLS, LatestCallsRule
 from todoboard.audit.timeline import CallRecord
 
 REPEATS = 4
-WINDOW = 40
-"""How many of an agent's latest calls are read."""
 
 
 def find(latest: Sequence[CallRecord]) -> Finding | None:
-    """`latest` are the agent's own finished calls, latest first. A change, or a new outcome, clears the finding."""
+    """The longest streak of identical failures. A change, or a different result, ends a streak."""
     streaks: dict[str, list[CallRecord]] = defaultdict(list)
     moved_on: set[tuple[str, str] | str] = set()
-    for record in latest[:WINDOW]:
+    for record in latest:
         failure = record.facts.failure
         if record.facts.changes_state:
             break
@@ -32,11 +31,19 @@ def find(latest: Sequence[CallRecord]) -> Finding | None:
         return None
     record = streak[0]
     call = record.headline if record.facts.role == "command" else f"{record.tool} {record.headline}"
-    times = f"{'at least ' * (streak[-1] is latest[:WINDOW][-1] and len(latest) >= WINDOW)}{len(streak)} times"
+    times = f"{'at least ' * (streak[-1] is latest[-1] and len(latest) >= LATEST_CALLS)}{len(streak)} times"
     message = f"{code(call)} failed {times} in a row" + (f": {failure.complaint}" if failure.complaint else ".")
-    return Finding.of("stuck", "Stuck", message, evidence=streak[::-1], key=f"{failure.request}:{failure.manner}")
+    return Finding.of(RULE.kind, "Stuck", message, evidence=streak[::-1], key=f"{failure.request}:{failure.manner}")
 
 
-def may_be_near(latest: Sequence[CallRecord]) -> bool:
-    """While this is false, only a failing call can make the agent stuck, so that other calls need no look."""
-    return sum(record.facts.failure is not None for record in latest[:WINDOW]) >= REPEATS
+def _has_enough_failures(latest: Sequence[CallRecord]) -> bool:
+    return sum(record.facts.failure is not None for record in latest) >= REPEATS
+
+
+RULE = LatestCallsRule(
+    kind="stuck",
+    label="Stuck",
+    find=find,
+    is_triggered_by=lambda facts: facts.failure is not None,
+    keeps_watching=_has_enough_failures,
+)

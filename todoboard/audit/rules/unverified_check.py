@@ -7,6 +7,7 @@ from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, quoted
 from todoboard.audit.runs import Run
+from todoboard.audit.scopes import TickedStepRule
 from todoboard.audit.standing import KINDS, stands_in
 from todoboard.audit.timeline import CallRecord
 
@@ -36,10 +37,10 @@ def judge(evidence: Evidence) -> Judgement | None:
         f"{quoted(step.content)} was ticked, but no {names} ran {'after the last edit' if ran_earlier else 'for it'}."
     )
     records = [*evidence.calls, *evidence.tick]
-    finding = Finding.of("unverified_check", "Ticked without running it", message, step=step, evidence=records)
+    finding = Finding.of(RULE.kind, "Ticked without running it", message, step=step, evidence=records)
     partly = len(missing) < len(claim.kinds)
     badge = f"no {_NAMES[missing[0]]}" if partly else "not rerun" if ran_earlier else "never ran"
-    return Judgement(verdict="unsupported", badge=badge, finding=finding)
+    return Judgement(verdict="unsupported", badge=badge, findings=(finding,))
 
 
 def _missing(claim: Claim, evidence: Evidence) -> list[Kind]:
@@ -61,3 +62,8 @@ def _is_covered(kind: Kind, claim: Claim, records: Sequence[CallRecord], runs: S
         kind in run.kinds or stands_in(run, kind, claim) or any(s.kind == kind for s in run.record.facts.signals)
         for run in runs
     )
+
+
+RULE = TickedStepRule(
+    kind="unverified_check", label="Check never ran", second_look=True, judge=judge, unless=("failed_check",)
+)

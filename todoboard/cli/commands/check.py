@@ -7,7 +7,9 @@ from rich.console import Console
 
 from todoboard.audit.checks.tables import TableError, Tables, load_tables
 from todoboard.audit.documents import SessionDocument
-from todoboard.audit.findings import FINDING_KINDS, Finding, counted
+from todoboard.audit.findings import Finding, counted
+from todoboard.audit.rules import FINDING_KINDS, kinds_of
+from todoboard.audit.scopes import SessionEndRule
 from todoboard.check import terminal
 from todoboard.check.replay import Audited
 from todoboard.check.transcripts import Transcripts, latest_session_in, repository_of
@@ -53,7 +55,8 @@ def command(paths: tuple[Path, ...], as_json: bool, fail_on: set[str], table: Pa
     repository = repository_of(Path.cwd().resolve())
     transcripts = Transcripts(_tables(table, repository), _warn)
     all_read = _read(transcripts, paths or _latest(repository))
-    if "left_open" in fail_on:  # CI runs as soon as the agent stops, before its transcript has gone quiet.
+    # CI runs as soon as the agent stops, before its transcript has gone quiet.
+    if fail_on.intersection(kinds_of(SessionEndRule)):
         for replay in transcripts.sessions.values():
             replay.end()
     sessions = [replay.audited for replay in transcripts.sessions.values()]

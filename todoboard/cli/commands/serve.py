@@ -38,9 +38,9 @@ def command(host: str | None, port: int | None, workers: int, watch: bool, demo:
             raise click.ClickException("Several workers need TODOBOARD_DATABASE_URL and TODOBOARD_REDIS_URL. Set both.")
         listener = _listen(config.host, config.port)
 
-        from sessions.projections.rebuild import rebuild_all
+        from sessions.projections.rebuild import outdated_sessions, rebuild_each
 
-        rebuild_all(outdated_only=True)
+        list(rebuild_each(outdated_sessions()))
         local_server.save(str(config.data), config.local_url)
         if demo:
             from sessions.demo import start_demo
