@@ -72,7 +72,7 @@ def history_admin(model):
         get(rows, ANY_OWNER),
         get(row, ADMIN_ROW),
         get(row + "change/", ADMIN_ROW),
-        get(row + "log/", ADMIN_ROW),
+        get(row + "history/", ADMIN_ROW),
         post(row + "change/", ADMIN_REFUSES),
         *form(row + "delete/", ADMIN_REFUSES),
         *form(rows + "add/", ADMIN_REFUSES),
