@@ -5,7 +5,7 @@ import re
 from django.utils.safestring import SafeString, mark_safe
 
 _CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
-_TAG_OR_CONTROL = re.compile(f"<[^>]*>|([{_CONTROLS}])")
+_TAG_OR_CONTROL = re.compile(f"<[^>]*>?|([{_CONTROLS}])")
 
 
 def spell_out_controls(html: SafeString) -> SafeString:

@@ -25,6 +25,8 @@ _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i",
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
 )
+# Normalising sorts a letter's accents in quadratic time, so a run longer than any language has is taken in pieces.
+_RUN_OF_MARKS = re.compile(r"([^\x00-\x7f\w][^\x00-\x7f\w]{63})")
 HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
@@ -58,7 +60,10 @@ def fold_character(character: str) -> str:
 
 
 def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    """Return the text in Unicode's composed form, NFC."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _RUN_OF_MARKS.split(text))
 
 
 def cased_words(text: str) -> list[str]:

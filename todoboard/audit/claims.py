@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from todoboard.audit.checks.tables import Kind
 
+# Bounded input in this module (400 characters): every pattern reads what `_plain` has cut to this length.
 _READ_CHARS = 400
 _NOUNS: dict[Kind, str] = {
     "test": r"tests?|testing|suites?|specs|e2e|pytest|unittest|jest|vitest|mocha|rspec|ctest|nextest|phpunit|[tn]ox"

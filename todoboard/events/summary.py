@@ -29,6 +29,7 @@ _LABELS = frozenset(SessionEvent.model_fields) - frozenset(BaseEvent.model_field
 _LABEL_CHARS = 500
 _TITLE_CHARS = 100
 _REASON_CHARS = 4000
+# Bounded input (1000 characters): a title is made from the start of a prompt, and `_headline` cuts it there.
 _MARKUP = re.compile(r"^#{1,6} |\[([^]\n]+)\]\(https?://[^)\s]+\)", re.MULTILINE)
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz
 
+# Bounded input in this module (300 characters): a step's text is cut to this length before any pattern reads it.
 _COMPARED_CHARS = 300
 _STEM_CHARS = 6
 _NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part|commit)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)

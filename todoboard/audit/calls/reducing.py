@@ -27,11 +27,12 @@ _MAX_SHELLS = 3
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell", "nix-shell"})
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c|-Command|--run")
 _PROSE = re.compile(r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log)$|(?:^|/)(?:LICENSE|CHANGELOG|NOTICE|\.gitignore)$")
-_BUILD_TEXT = re.compile(r"(?:CMakeLists|requirements[\w-]*)\.txt$")
+_BUILD_TEXT = re.compile(r"(?:CMakeLists|(?<![\w-])(?>[\w-]*?requirements)[\w-]*+)\.txt$")
 _SCRATCH = re.compile(r"^(?:/private)?/(?:tmp|var/folders)/[^/]+$|^\$")
 _CHECKING_TOOL = re.compile(
     r"(?i)(?!kill).*(?:test|lint|build|check|diagnos|compile|exec|run_|shell|bash|skill|slash|browser|playwright)"
 )
+_TYPED_LINE = re.compile(r"^(?>.*?\w\w).*+\n", re.MULTILINE)
 _WAITING = re.compile(r"\b(?:sleep|watch|wait)\b|\bgh pr checks\b")
 _UNIMPORTANT_FIELDS = frozenset(
     {"description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms"}
@@ -101,7 +102,7 @@ def _of_script(call: Call, tables: Tables) -> dict[str, Any]:
 
 def _of_poll(call: Call, tables: Tables) -> dict[str, Any]:
     # Typing into a shell that was left open may run anything.
-    types = bool(re.search(r"\w\w.*\n", str(arguments.fields_of(call).get("chars"))[:_MAX_TEXT_CHARS]))
+    types = bool(_TYPED_LINE.search(str(arguments.fields_of(call).get("chars"))[:_MAX_TEXT_CHARS]))
     return {"role": "read", "polls": arguments.polled_process(call), "opaque": types} | _ending(call, tables)
 
 

@@ -14,7 +14,9 @@ _STATED_CODE = re.compile(
     re.MULTILINE,
 )
 _TRAILING_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
-_ECHOED_CODE = re.compile(r"(?i)(?:[\w -]*(?:exit|status|rc|code|result)[\w ]*?[:= ] *)?(\d{1,3})[ =-]*")
+_ECHOED_CODE = re.compile(
+    r"(?i)(?:(?:[\w ]*+-)*+(?>[\w ]*?(?:exit|status|rc|code|result))(?:[\w ]*+[:=] *+|[\w ]* ))?(\d{1,3})"
+)
 _LEFT_RUNNING = re.compile(
     r"Process running with session ID (\w+)|(?:in background with|backgrounded by user with|background \() ?ID: (\w+)"
 )
@@ -32,7 +34,7 @@ _COULD_NOT_START = re.compile(
     r"|no module named '?(?:pytest|mypy|ruff)\b|does not contain recipe|failed to spawn"
     r"|no tests ran|no tests? (?:files )?found|no (?:library|test) targets? (?:found|named)|^\d+ deselected in "
     r"|did not match any packages|(?:does not|none of the selected packages) contains? (?:this|these) feature"
-    r"|could not find `Cargo.toml`|\b(?:ba|z)?sh:.*no such file or directory|can't open file"
+    r"|could not find `Cargo.toml`|^(?>.*?\b(?:ba|z)?sh:).*no such file or directory|can't open file"
 )
 _VARYING = re.compile(
     r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE
@@ -55,7 +57,7 @@ def exit_code_of(call: Call) -> int | None:
 def echoed_code(call: Call) -> int | None:
     """What `echo $?` printed."""
     lines = plain_lines(call.output[-_HEADER_CHARS:])
-    echoed = _ECHOED_CODE.fullmatch(lines[-1]) if lines else None
+    echoed = _ECHOED_CODE.fullmatch(lines[-1].rstrip(" =-")) if lines else None
     return int(echoed[1]) if echoed else None
 
 

@@ -44,8 +44,8 @@ def plain_lines(output: str) -> list[str]:
 
 def _marked_lines(output: str, tables: Tables) -> Iterator[tuple[str, Marker, re.Match[str]]]:
     for line in plain_lines(output):
-        if not tables.any_marker.match(line):
-            prefix = _RUNNER_PREFIX.match(line)
-            if not prefix or not tables.any_marker.match(line := line[prefix.end() :]):
-                continue
-        yield next((line, marker, match) for marker in tables.markers if (match := marker.pattern.match(line)))
+        found = tables.marker_of(line)
+        if not found and (prefix := _RUNNER_PREFIX.match(line)):
+            found = tables.marker_of(line := line[prefix.end() :])
+        if found:
+            yield line, *found

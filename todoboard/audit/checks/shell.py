@@ -23,6 +23,7 @@ _BARE = re.compile(r"""(?P<substitution>\$\() | '(?P<literal>[^']*)'? | \\(?P<es
     | (?P<text>[^\s;&|<>()'"\\$]+|[$\\])""", re.VERBOSE | re.DOTALL)  # fmt: skip
 _QUOTED = re.compile(r"""(?P<substitution>\$\() | \\(?P<escaped>["\\$`]) | (?P<quote>")
     | (?P<text>[^"\\$]+|[$\\])""", re.VERBOSE)  # fmt: skip
+_LINE = re.compile(r"^.*", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _OPENERS = frozenset({"{", "if", "while", "until", "for", "case"})
 _CLOSERS = frozenset({"}", "fi", "done", "esac"})
@@ -92,10 +93,15 @@ class _Parser:
 
     def _read_heredocs(self) -> None:
         for delimiter, command in self.heredocs:
-            end = re.compile(rf"^[ \t]*{re.escape(delimiter)}\r?$", re.MULTILINE).search(self.text, self.position)
+            lines = _LINE.finditer(self.text, self.position)
+            end = next((line for line in lines if _is_delimiter(line[0], delimiter)), None)
             command.fed = self.text[self.position : end.start() if end else None]
             self.position = end.end() if end else len(self.text)
         self.heredocs.clear()
+
+
+def _is_delimiter(line: str, delimiter: str) -> bool:
+    return line.removesuffix("\r").lstrip(" \t") == delimiter.lstrip(" \t")
 
 
 class _Script:

@@ -12,6 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from todoboard.audit.checks.linear import Matcher, linear_matcher
 from todoboard.events.types import describe
 
 Kind = Literal["test", "lint", "types", "build", "format", "any"]
@@ -62,25 +63,23 @@ class Marker:
 
     kind: Kind
     passed: bool
-    pattern: re.Pattern[str]
+    match: Matcher
 
 
 class Tables:
-    def __init__(self, files: Sequence[_File]) -> None:
+    """The built-in tables merged with a project's own, whose output patterns are tried first."""
+
+    def __init__(self, built_in: Sequence[_File], extensions: Sequence[_File] = ()) -> None:
+        files = [*built_in, *extensions]
         self.options_with_values = {option for file in files for option in file.options_with_values}
         self.idle_options = {option for file in files for option in file.idle_options}
         self.options_that_skip_tests = {option for file in files for option in file.options_that_skip_tests}
         self.task_words = {word.lower(): kind for file in files for kind, words in file.tasks.items() for word in words}
         self.per_suite = tuple(start for file in files for start in file.per_suite)
-        self.markers = [
-            Marker(kind, passed, pattern)
-            for file in reversed(files)
-            for passed, table in ((False, file.failed), (True, file.passed))
-            for kind, patterns in table.items()
-            for pattern in patterns
-        ]
+        self._own_markers = [Marker(kind, passed, linear_matcher(each)) for kind, passed, each in _patterns(extensions)]
+        self._markers = [Marker(kind, passed, each.match) for kind, passed, each in _patterns(built_in)]
         # Most lines are no marker, and one pattern rules them out far faster than a hundred.
-        self.any_marker = re.compile("|".join(f"(?:{marker.pattern.pattern})" for marker in self.markers))
+        self._any_marker = re.compile("|".join(f"(?:{each.pattern})" for _, _, each in _patterns(built_in)))
         self._programs: dict[str, list[Entry]] = defaultdict(list)
         for file in files:
             self._add("wrapper", file.wrappers)
@@ -93,7 +92,15 @@ class Tables:
                 self._add(kind, lines, implied=True)
         self._globs = [(re.compile(fnmatch.translate(name)), name) for name in self._programs if "*" in name]
 
+    def marker_of(self, line: str) -> tuple[Marker, re.Match[str]] | None:
+        """Return the first marker that matches at the start of a line of output, with its match."""
+        for marker in (*self._own_markers, *self._markers) if self._any_marker.match(line) else self._own_markers:
+            if match := marker.match(line):
+                return marker, match
+        return None
+
     def entries(self, program: str) -> list[Entry]:
+        """Return the table entries for a program, by its name or by a wildcard."""
         names = [program, *(name for glob, name in self._globs if glob.match(program))]
         return [entry for name in names for entry in self._programs.get(name, ())]
 
@@ -102,6 +109,16 @@ class Tables:
             options = frozenset(word for word in words if word.startswith("-"))
             arguments = tuple(word for word in words if word not in options)
             self._programs[program_name(program)].append(Entry(role, arguments, options, implied))
+
+
+def _patterns(files: Sequence[_File]) -> list[tuple[Kind, bool, re.Pattern[str]]]:
+    return [
+        (kind, passed, pattern)
+        for file in reversed(files)
+        for passed, table in ((False, file.failed), (True, file.passed))
+        for kind, patterns in table.items()
+        for pattern in patterns
+    ]
 
 
 def program_name(word: str) -> str:
@@ -115,11 +132,7 @@ def built_in_tables() -> Tables:
 
 
 def load_tables(*extensions: Path) -> Tables:
-    files = [_read(path) for path in (*_BUILT_IN, *extensions)]
-    try:
-        return Tables(files)
-    except re.error as error:
-        raise TableError(f"{extensions[-1]}: {error.msg}; scope flags as (?i:...) and leave groups unnamed") from None
+    return Tables([_read(path) for path in _BUILT_IN], [_read(path) for path in extensions])
 
 
 def _read(path: Path) -> _File:

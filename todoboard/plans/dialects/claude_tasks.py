@@ -12,7 +12,7 @@ from todoboard.plans.plan import Plan
 
 _TOOLS = frozenset({"TaskCreate", "TaskUpdate", "TaskList", "TaskGet"})
 _CREATED = re.compile(r"Task #(?P<id>\S+) created successfully(?:: (?P<subject>.+))?")
-_LISTED = re.compile(r"^#(?P<id>\S+) \[(?P<status>\w+)\] (?P<subject>.+?)(?: \[blocked by [^\]]*\])?$", re.MULTILINE)
+_LISTED = re.compile(r"^#(?P<id>\S+) \[(?P<status>\w+)\] (?P<subject>.+?)(?: \[blocked by [^][\n]*\])?$", re.MULTILINE)
 _PROGRESS = {"pending": 0, "blocked": 0, "in_progress": 1, "completed": 2, "cancelled": 2}
 _SAME_MESSAGE = timedelta(seconds=1)
 

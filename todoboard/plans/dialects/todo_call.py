@@ -15,7 +15,7 @@ _NOTE_CHARS = 500
 _REASON_CHARS = 2000
 _GEMINI_TAGS = ("<untrusted_context>", "</untrusted_context>")
 _HANDLE_NOTE = "\nThis call began a new plan. Pass "
-_SERVER_PREFIX = re.compile(r".*(?:__|[.:/])(?=[A-Za-z])")
+_SERVER_PREFIX = re.compile(r"^.*(?:__|[.:/])(?=[A-Za-z])", re.MULTILINE)
 # Many tools refuse in an ordinary result, with no error flag.
 _REFUSAL = re.compile(
     r"""\s*+(?:<tool_use_error> | (?:tool\ |\w{0,30})error\b | failed\ to\b | unsupported\ call | invalid\b | cannot\b
