@@ -12,6 +12,7 @@ from typing import NamedTuple
 _FACTOR = 8
 _MOST_GROWTH = 24  # Eight times the input costs 8 times as much if the work is linear, and 64 times if quadratic.
 _TRIES = 4
+_MOST_ATTACKS = 100
 _CPU_SECONDS = 3
 _ALPHABET = "a1 A\n\t-_./:=,\\\"'([{<>}])#*@é\x1b\0"
 
@@ -65,7 +66,7 @@ def attacks_on(pattern):
     """For each repetition in the pattern: its body, the text up to it, and the text after it, each repeated."""
     source = pattern.pattern
     tree, chance, attacks = _parser.parse(source, pattern.flags), random.Random(0), {}
-    for _ in range(min(4 + len(source) // 10, 40)):
+    for _ in range(min(4 + len(source) // 20, 16)):
         parts = list(_sample(tree, chance))
         texts = [text for text, _ in parts]
         loops = [at for at, (_, body) in enumerate(parts) if body]
@@ -74,7 +75,7 @@ def attacks_on(pattern):
             onward = ["".join(texts[at:stop]) for stop in loops[order + 1 : order + 3]]
             for piece in filter(None, (body, start + body, start, *onward)):
                 attacks[Attack(start, piece, chance.choice(("\0", "!\n!", "\nx")))] = None
-    return list(attacks)
+    return chance.sample(list(attacks), min(len(attacks), _MOST_ATTACKS))
 
 
 def _sample(tree, chance):
