@@ -1,1 +1,1 @@
-"""What is kept out of the logs: redaction patterns and erased content. Erasing is in `sessions.actions`."""
+"""Keeps content out of the logs: redaction patterns, and copies of erased events. `sessions.actions` erases."""

@@ -1,4 +1,4 @@
-"""What a project's policy and its erasures make of an event on its way into the log."""
+"""Applies a project's redaction patterns and earlier erasures to incoming events, before they are stored."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -17,7 +17,7 @@ from todoboard.events.types import CallEvent, Event
 
 
 def fingerprints_of(session: AgentSession, event: Event) -> set[str]:
-    """For an event that is being erased. A call that shares its id is no pattern for other such calls."""
+    """Return keyed digests of an event that is being erased, by which later copies are recognised."""
     return {_fingerprint(session, gist, shares_call_ids(event)) for gist in gists_of(event)}
 
 
@@ -27,7 +27,7 @@ def _fingerprint(session: AgentSession, gist: str, by_call_id: bool) -> str:
 
 
 class Admission:
-    """For one batch of writes. It costs one query, and two more where a project has ever erased something."""
+    """The privacy filter for one batch of writes. It costs one query, and two more after any erasure."""
 
     def __init__(self, names: Collection[tuple[int, str]], sessions: Collection[AgentSession]) -> None:
         """`names` are the projects and names that the batch addresses, and `sessions` those that exist."""
@@ -57,7 +57,7 @@ class Admission:
             )
 
     def is_of_erased_session(self, project_id: int, event: Event, source_id: str) -> bool:
-        """An agent that goes on under the same name starts a new session, which holds only what is new."""
+        """Whether an event predates its session's erasure. Later events under that name start a new session."""
         name = (project_id, event.session)
         if (until := self._erased_until.get(name)) is None:
             return False
@@ -66,9 +66,11 @@ class Admission:
         return ErasedSession.digest_of(event.agent or "", event.feed, source_id) in self._undated[name]
 
     def redactor(self, project_id: int) -> Redactor | None:
+        """Return a redactor for the project's own patterns, if it has any."""
         return Redactor(self._patterns[project_id]) if project_id in self._patterns else None
 
     def without_erased_content(self, session: AgentSession, event: Event) -> Event:
+        """Return the event, or only its remains if it is a copy of something erased."""
         if (fingerprints := self._fingerprints.get(session.pk)) is None:
             return event
         call = (session.pk, event.agent or "", event.call_id) if isinstance(event, CallEvent) else None

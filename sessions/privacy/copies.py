@@ -1,4 +1,4 @@
-"""Which records of a session's log an erasure should take."""
+"""Selects the records of a session's log that an erasure should cover."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -17,16 +17,20 @@ from todoboard.events.verifying import ERASURE
 
 
 def erasable(session: AgentSession) -> LogEventQuerySet:
+    """Return the records of a session's log whose content can still be erased."""
     return session.root.log.exclude(salt="").filter(~Q(feed=ENTRY_FEED) | Q(type__in=erasable_acts()))
 
 
 def erasable_acts() -> set[str]:
-    """An erasure itself must stay, or the events that it accounts for would count as altered."""
+    """Return the types of people's log entries that can be erased.
+
+    An erasure itself must stay, or the events that it accounts for would count as altered.
+    """
     return types_with_free_text() - {ERASURE}
 
 
 def holding(session: AgentSession, text: str) -> LogEventQuerySet:
-    """The records with this exact text in them."""
+    """Return the erasable records that contain this exact text."""
     as_stored = orjson.dumps(text).decode()[1:-1]
     # Not `contains`, which ignores case on SQLite and limits the text's length.
     return erasable(session).alias(place=StrIndex("payload", Value(as_stored))).filter(place__gt=0)

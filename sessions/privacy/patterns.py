@@ -33,7 +33,7 @@ _ORDINARY_TEXT = "Run the tests, then fix 3 of them. completed in_progress pendi
 
 
 class Redactor:
-    """For one request's events. Text that there is no time to search is hidden whole, rather than stored unread."""
+    """Applies the patterns to one request's events. Text that there is no time to search is hidden whole."""
 
     def __init__(self, patterns: str) -> None:
         self._expression = _compile(patterns)
@@ -71,10 +71,12 @@ class Redactor:
 
 
 def lines_of(patterns: str) -> list[str]:
+    """Split a project's setting into its patterns, one to a line."""
     return [pattern for line in patterns.splitlines() if (pattern := line.strip())]
 
 
 def validate_patterns(patterns: str) -> None:
+    """Raise `ValidationError` if the patterns are invalid, too many, too broad or too slow."""
     lines = lines_of(patterns)
     if len(lines) > MAX_PATTERNS:
         raise ValidationError(f"Give at most {MAX_PATTERNS} patterns.")

@@ -1,1 +1,1 @@
-"""Agents' text as HTML. Whatever it holds stays text. Libraries load on first use, to keep an idle server small."""
+"""Renders agents' text as escaped HTML, Markdown and CSV. Libraries load on first use, to save memory."""

@@ -1,4 +1,4 @@
-"""A call's input and result, each in the form that suits it."""
+"""Renders a call's input and result as HTML: commands, terminal output, diffs, prose or JSON."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ _DIFF_TAGS = {"added": "ins", "removed": "del"}
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """One labelled, rendered part of a call."""
+
     label: str
     kind: str
     """`shell`, `terminal`, `diff`, `prose` or `data`."""
@@ -38,12 +40,13 @@ class Block:
 
 
 def blocks_of(call: Call, *, whole: bool = False) -> list[Block]:
+    """Render a call's input and result. Long parts are shortened unless `whole` is set."""
     limit = None if whole else PREVIEW_CHARS
     return [*_input(call, limit), *_result(call, limit)]
 
 
 def raw_blocks_of(call: Call) -> list[Block]:
-    """Everything as it was reported, since the other forms leave out arguments."""
+    """Render a call exactly as it was reported, since the other forms leave out arguments."""
     parts = {"Input": call.input, "Result": call.output or None, "Structured result": call.data}
     return [_data(label, value, None) for label, value in parts.items() if value is not None]
 

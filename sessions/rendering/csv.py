@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet shows and never runs."""
+"""Writes CSV whose cells a spreadsheet will not run as formulas."""
 
 import csv
 import io
@@ -13,6 +13,7 @@ _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])|^(?=\
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    """Return rows as CSV, with an apostrophe before anything that could start a formula."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows)

@@ -1,4 +1,7 @@
-"""Unicode's direction controls can make one command read as another, and reverse our own words after it."""
+"""Makes Unicode's bidirectional control characters visible in HTML.
+
+Unicode's direction controls can make one command read as another, and reverse our own words after it.
+"""
 
 import re
 
@@ -9,7 +12,7 @@ _TAG_OR_CONTROL = re.compile(f"<[^>]*>?|([{_CONTROLS}])")
 
 
 def spell_out_controls(html: SafeString) -> SafeString:
-    """Attributes keep theirs, since forms and filters send those back."""
+    """Replace each control with its code point. Attributes keep theirs, since forms send those back."""
     if not any(control in html for control in _CONTROLS):
         return html
     return mark_safe(_TAG_OR_CONTROL.sub(lambda found: f"[U+{ord(found[1]):X}]" if found[1] else found[0], html))

@@ -1,3 +1,5 @@
+"""Renders agents' Markdown as sanitised HTML."""
+
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -26,6 +28,7 @@ _WEB_LINKS = ("http://", "https://", "mailto:")
 
 
 def markdown(text: str) -> SafeString:
+    """Render Markdown with no raw HTML and no images. Very long text is shown preformatted."""
     if len(text) > _MAX_CHARS:
         return format_html("<pre>{}</pre>", text)
     # A live page shows the same messages again with every event.

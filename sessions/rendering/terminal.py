@@ -1,4 +1,4 @@
-"""A command's output as a terminal would have shown it."""
+"""Renders a command's output as HTML, as a terminal would have shown it."""
 
 import re
 from colorsys import rgb_to_hsv
@@ -20,6 +20,7 @@ _HUES = ("red", "yellow", "green", "cyan", "blue", "magenta")
 
 
 def terminal(output: str) -> SafeString:
+    """Render output with its ANSI colours. Other control codes and overwritten text are removed."""
     text = "\n".join(map(_last_drawn, _CODE.sub(r"\1", output).split("\n")))
     if "\x1b" not in text:
         return escape(text)

@@ -1,4 +1,4 @@
-"""What someone is looking for, as a list of sessions or as a search."""
+"""The filters of the session list and the search page, turned into queries."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -23,7 +23,7 @@ _SOURCES = {label.lower(): source for source, label in SOURCE_NAMES.items()}
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    """An empty value lets everything through."""
+    """The values to filter by. An empty value lets everything through."""
 
     projects: frozenset[int]
     q: str = ""
@@ -49,7 +49,7 @@ class Filters:
         return page
 
     def search(self) -> Search:
-        """For `q` in the sessions that changed the file; or without `q`, for the calls that changed it."""
+        """Build a search for `q`, in the sessions that changed `file`; or without `q`, for the calls that did."""
         roots = None
         if (tests := self._session_tests()) or self.state:
             roots = set(self._sessions(tests).values_list("pk", flat=True))

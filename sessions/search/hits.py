@@ -15,6 +15,8 @@ _HITS_AT_A_TIME = 500
 
 
 class Hit(NamedTuple):
+    """A passage that matches, with its sort key and its top-level session."""
+
     place: int
     passage_id: int
     root_id: int
@@ -22,6 +24,8 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Search:
+    """Runs one lookup against the index, page by page."""
+
     lookup: Lookup
 
     def hits(self, cursor: str | None, size: int) -> Page[Hit]:

@@ -1,4 +1,4 @@
-"""Hits as people see them: grouped by session, each with its snippet and its link."""
+"""Loads search hits for display: grouped by session, each with its snippet and its link."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -20,6 +20,8 @@ from todoboard.events.types import MessageEvent
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """One hit, ready to display."""
+
     passage: Passage
     label: str
     url: str
@@ -36,7 +38,7 @@ class Result:
 
 
 def results_by_session(hits: Sequence[Hit], highlighter: Highlighter) -> dict[int, list[Result]]:
-    """In a few queries, however many hits there are. One that has been deleted meanwhile is left out."""
+    """Load hits in a few queries, grouped by top-level session. Any that were deleted are left out."""
     passages = Passage.objects.filter(pk__in=[hit.passage_id for hit in hits]).defer("words")
     of_kind = defaultdict(list)
     for passage in passages.prefetch_related("session"):

@@ -1,4 +1,4 @@
-"""The part of a text that shows why it was found."""
+"""Extracts search snippets and highlights the matches in them."""
 
 import re
 import string
@@ -18,6 +18,8 @@ _SPACES = frozenset(string.whitespace)
 
 
 class Piece(NamedTuple):
+    """A run of a snippet's text, highlighted or not."""
+
     text: str
     is_match: bool = False
 
@@ -29,11 +31,13 @@ class _Match(NamedTuple):
 
 
 class Highlighter:
+    """Finds a query's terms in texts."""
+
     def __init__(self, terms: Sequence[Term]) -> None:
         self.patterns = [_pattern(term) for term in terms]
 
     def snippet(self, text: str) -> list[Piece]:
-        """A few lines' worth, around where most of the terms stand together; or else the beginning."""
+        """Return a few lines from where most of the terms stand together, or else from the beginning."""
         text = words.composed(text)
         folded = words.fold(text)
         matches = sorted(self._matches(folded))
@@ -46,6 +50,7 @@ class Highlighter:
         return self.marked("… " * bool(start) + shown[:_CHARS] + "…" * is_cut)
 
     def marked(self, text: str) -> list[Piece]:
+        """Split a whole text into matching and other pieces."""
         text = words.composed(text)
         ends = _folded_ends(text)
         pieces, done = [], 0
@@ -57,6 +62,7 @@ class Highlighter:
         return [piece for piece in (*pieces, Piece(text[done:])) if piece.text]
 
     def finds_all_in(self, text: str) -> bool:
+        """Whether the text contains every term."""
         return len({match.term for match in self._matches(words.fold(words.composed(text)))}) == len(self.patterns)
 
     def _matches(self, folded: str) -> Iterator[_Match]:

@@ -1,4 +1,4 @@
-"""Reads a query. Any text is one: there is no syntax to get wrong."""
+"""Parses search queries. Any text is a valid query."""
 
 import re
 from dataclasses import dataclass
@@ -21,20 +21,24 @@ class Term:
 
 
 def parse(query: str) -> tuple[Term, ...]:
+    """Split a query into terms: words, quoted phrases, and prefixes that end in `*`."""
     terms = (_term(quoted or bare, is_prefix=bare.endswith("*")) for quoted, bare in _PIECE.findall(query))
     return tuple(dict.fromkeys(filter(None, terms)))[:_MAX_TERMS]
 
 
 def phrase(text: str) -> tuple[Term, ...]:
+    """Return a whole text as one phrase term."""
     return tuple(filter(None, [_term(text, is_prefix=text.endswith("*"))]))
 
 
 def changed_file(path: str) -> tuple[Term, ...]:
+    """Return the term that matches calls which changed a file."""
     marked = words.changed_file_words(path)[-_MAX_PHRASE_WORDS:]
     return (Term((tuple(marked),), is_prefix=path.endswith("*")),) if marked else ()
 
 
 def tagged(name: str, *values: str | int) -> Term:
+    """Return the term that matches passages whose property has one of the values."""
     return Term(tuple((words.tag(name, value),) for value in values))
 
 

@@ -15,19 +15,22 @@ _JSON_ESCAPE = re.compile(r'(?:\\[\\"nrt]|\\u[0-9a-fA-F]{4})+')
 
 
 def of_title(session: AgentSession) -> str:
-    """A title that was taken from the first prompt is left out: that message is a passage already."""
+    """Return a session's title and name. A title taken from the first prompt is left out: that is indexed already."""
     return _lines(session.summary.label("title"), session.agent or session.name)
 
 
 def of_step(step: Step) -> str:
+    """Return a step's text and its reason."""
     return _lines(step.content, step.reason)
 
 
 def of_message(text: str) -> str:
+    """Return a message's text without terminal codes."""
     return _TERMINAL_CODE.sub("", text)
 
 
 def of_call(call: Call) -> str:
+    """Return the searchable text of a call's input and result."""
     # The structured result mostly repeats the output.
     result = _strings(call.output or call.data, with_names=True)
     return _TERMINAL_CODE.sub("", _lines(*_strings(call.input, with_names=False), *result))

@@ -1,4 +1,4 @@
-"""What counts as a word. Doing this ourselves makes both databases find the same things.
+"""The tokeniser for indexed text and queries. Having our own makes both databases find the same things.
 
 A change here needs a new `projection.VERSION`.
 """
@@ -31,7 +31,7 @@ HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 class Words(NamedTuple):
-    """Both in lower case, and parted by white space."""
+    """A passage's words for the index, in lower case and separated by white space."""
 
     in_order: str
     shortlist: str
@@ -50,6 +50,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def fold_character(character: str) -> str:
+    """Return one character as it is indexed: without accents, or a space if it is no part of a word."""
     if character.isascii():
         return character
     if unicodedata.category(character)[0] not in "LNM":
@@ -67,6 +68,7 @@ def composed(text: str) -> str:
 
 
 def cased_words(text: str) -> list[str]:
+    """Split a text into folded words, keeping the case of ASCII letters."""
     return [word[:MAX_WORD_CHARS] for word in fold(composed(text)).split()]
 
 
@@ -88,11 +90,12 @@ def _parts(word: str) -> str:
 
 
 def changed_file_words(path: str) -> list[str]:
-    """Marked, so that a file that was changed can be told from one that was only mentioned."""
+    """Return a changed file's path as words, marked to tell it from a file that was only mentioned."""
     return [_CHANGED + word.lower() for word in cased_words(path)]
 
 
 def changed_files_words(paths: tuple[str, ...]) -> list[str]:
+    """Return the marked words of several paths, separated so that no phrase spans two."""
     return [word for path in paths for word in (_GAP, *changed_file_words(path))]
 
 

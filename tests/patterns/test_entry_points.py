@@ -28,7 +28,11 @@ from todoboard.plans.plan import Plan
 def call(tool, arguments, output="", **fields):
     at = datetime(2026, 1, 1, tzinfo=UTC)
     return merge_call(
-        [ToolCallEvent(type="tool_call", session="s", call_id="c", at=at, tool=tool, input=arguments, output=output, **fields)]
+        [
+            ToolCallEvent(
+                type="tool_call", session="s", call_id="c", at=at, tool=tool, input=arguments, output=output, **fields
+            )
+        ]
     )
 
 

@@ -15,7 +15,6 @@ from tests.support.pattern_search import Found, all_patterns, patterns_in
 CHARS = 1500
 SUSPECTS = 2
 LONGEST_BOUND = 1000
-KNOWN = ("todoboard/cli/commands/verify.py",)
 
 
 def work_of(found):
@@ -64,7 +63,7 @@ def test_every_pattern_takes_linear_time():
     slow = [
         f"{found.place}: {found.method} of {found.pattern.pattern[:70]!r} on {attack}"
         for found in patterns
-        if not found.place.startswith(KNOWN) and (attack := stalling_attack(found))
+        if (attack := stalling_attack(found))
     ]
     assert not slow, "\n".join(slow)
 

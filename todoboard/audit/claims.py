@@ -1,4 +1,4 @@
-"""Reads what a step's wording promises: a check that was run, other work with tools, or only thought."""
+"""Parses a step's text for what it claims: a check that was run, other work with tools, or only thought."""
 
 import re
 from dataclasses import dataclass
@@ -139,7 +139,7 @@ _ONLY_WORDS = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """That a check was run."""
+    """A step's claim that a check was run."""
 
     kinds: frozenset[Kind]
     """Empty when any check would do, as for "Run validation"."""
@@ -160,21 +160,25 @@ class Claim:
 
 
 def claim_of(content: str) -> Claim | None:
+    """Return the check that a step's text claims, or None."""
     text = _LAUNCHER.sub(lambda launcher: "" if launcher.start() else "run ", _plain(content))
     return _claim(_TESTS_ONLY_BUILD.sub("", text))
 
 
 def needs_tools(content: str) -> bool:
+    """Whether a step describes work that cannot be done without a tool call."""
     text = _plain(content)
     return bool(_NEEDS_TOOLS.match(text)) and not _ONLY_WORDS.search(text) and not _OPTIONAL.search(text)
 
 
 def only_looks(content: str) -> bool:
+    """Whether a step starts with a verb of reading or searching."""
     verb = _NEEDS_TOOLS.match(_plain(content))
     return bool(verb and verb["looks"])
 
 
 def suites_in(text: str) -> frozenset[str]:
+    """Return the test suites that a text names, such as `unit` or `e2e`."""
     return frozenset(_SUITES.findall(text.lower()))
 
 

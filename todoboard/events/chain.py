@@ -15,7 +15,7 @@ VERSION = 1
 
 
 class Sealed(Protocol):
-    """What a link covers in every chain."""
+    """The fields that a link's hash covers in every chain."""
 
     @property
     def seq(self) -> int: ...
@@ -30,7 +30,7 @@ class Sealed(Protocol):
 
 
 class Envelope(Sealed, Protocol):
-    """What a link covers in a session's chain."""
+    """The fields that a link's hash covers in a session's chain."""
 
     @property
     def agent(self) -> str: ...
@@ -45,19 +45,22 @@ class Envelope(Sealed, Protocol):
 
 
 def new_salt() -> str:
+    """Return a random salt for one payload's digest."""
     return secrets.token_hex(16)
 
 
 def payload_digest(salt: str, payload: str) -> str:
+    """Return the salted digest of a payload, which the chain covers in place of the payload."""
     return sha256((salt + payload).encode()).hexdigest()
 
 
 def genesis(session_id: str, session_name: str) -> str:
-    """The hash before the first event, which ties a chain to its session."""
+    """Return the hash before a session's first event, which ties the chain to that session."""
     return _hash(VERSION, session_id, session_name)
 
 
 def link(previous: str, event: Envelope) -> str:
+    """Return the hash of an event, given the hash of the one before it."""
     return _hash(
         VERSION,
         previous,
@@ -80,6 +83,7 @@ def project_genesis(created_at: datetime) -> str:
 
 
 def project_link(previous: str, record: Sealed) -> str:
+    """Return the hash of a project's record, given the hash of the one before it."""
     return _hash(VERSION, previous, record.seq, record.type, _timestamp(record.at), record.writer, record.digest)
 
 

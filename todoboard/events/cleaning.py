@@ -24,11 +24,14 @@ _IDENTIFIERS = frozenset({"session", "agent", "id", "call_id", "parent_call_id",
 
 
 class TooDeepError(ValueError):
+    """The JSON is nested deeper than the limit."""
+
     def __init__(self) -> None:
         super().__init__(f"JSON is nested more than {MAX_DEPTH} deep; flatten it, or send it as a string")
 
 
 def clean_event(event: dict[str, Any]) -> dict[str, Any]:
+    """Return an event's fields made safe to store. Identifiers are not redacted."""
     return {
         valid_text(name): valid_text(value) if name in _IDENTIFIERS and isinstance(value, str) else clean(value)
         for name, value in event.items()
@@ -36,6 +39,7 @@ def clean_event(event: dict[str, Any]) -> dict[str, Any]:
 
 
 def clean(value: Any, field: str = "", depth: int = 1) -> Any:
+    """Return a JSON value made safe to store. `field` is its name, which may mark it as a secret."""
     if isinstance(value, str):
         return _clean_name(value, field) if len(value) + len(field) <= _NAME_CHARS else _clean_text(value, field)
     if isinstance(value, (dict, list, tuple)):
@@ -70,6 +74,7 @@ def valid_text(text: str) -> str:
 
 
 def is_cut(text: str) -> bool:
+    """Whether the middle of this text was removed for being over the size limit."""
     return len(text) > _KEPT_AT_EACH_END // 4 and _CUT_MARK in text
 
 

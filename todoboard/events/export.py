@@ -42,6 +42,8 @@ class _Line(BaseModel):
 
 
 class Header(_Line):
+    """The first line of an export: its format, version and scope."""
+
     kind: Literal["header"] = "header"
     format: str = FORMAT
     version: int = VERSION
@@ -58,6 +60,8 @@ class Row(_Line):
 
 
 class ProjectStart(_Line):
+    """The line that opens a project's log."""
+
     kind: Literal["project_log"] = "project_log"
     project: str
     created_at: AwareDatetime
@@ -66,6 +70,8 @@ class ProjectStart(_Line):
 
 
 class SessionStart(_Line):
+    """The line that opens a session's log."""
+
     kind: Literal["session"] = "session"
     id: UUID
     session: str
@@ -100,10 +106,14 @@ class _Link(_Line):
 
 
 class ProjectRecord(_Link):
+    """One record of a project's log."""
+
     kind: Literal["project_event"] = "project_event"
 
 
 class SessionRecord(_Link):
+    """One event of a session's log."""
+
     kind: Literal["event"] = "event"
     agent: str
     feed: str
@@ -113,6 +123,8 @@ class SessionRecord(_Link):
 
 
 class End(_Line):
+    """The last line, which shows that the export is complete."""
+
     kind: Literal["end"] = "end"
     lines: int
     """How many come before this one."""
@@ -124,6 +136,7 @@ _LINE: TypeAdapter[Line] = TypeAdapter(_TaggedLine)
 
 
 def encode(lines: Iterable[Line]) -> Iterator[bytes]:
+    """Serialise an export's lines as JSON Lines, and add the end line."""
     count = 0
     for line in lines:
         yield line.encode()
@@ -132,11 +145,12 @@ def encode(lines: Iterable[Line]) -> Iterator[bytes]:
 
 
 def is_header(record: object) -> bool:
+    """Whether a parsed JSON value is the first line of an export."""
     return isinstance(record, dict) and record.get("format") == FORMAT
 
 
 def read_verified(file: Iterable[bytes], survey: Survey) -> Iterator[Line]:
-    """Each line once its link has been checked. Only the last shows that the export is whole."""
+    """Parse an export, yielding each line once its hash is verified. Only the last shows that it is complete."""
     reading = _Reading(survey)
     for number, text in enumerate(file, 1):
         if text.strip():

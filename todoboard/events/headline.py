@@ -1,4 +1,4 @@
-"""One line that says what a call was about."""
+"""One-line summaries of tool calls, for lists."""
 
 import shlex
 from contextlib import suppress
@@ -21,6 +21,7 @@ _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")
 
 
 def headline(arguments: Any) -> str:
+    """Return a one-line summary of a call's arguments, such as its command or file path."""
     words = " ".join(_subject(arguments)[: MAX_CHARS * 5].split())
     return valid_text(shorten(words, MAX_CHARS))
 

@@ -1,4 +1,4 @@
-"""An event in the log is an envelope of columns around a payload of JSON text."""
+"""Converts between events and their stored form: columns (the envelope) and JSON text (the payload)."""
 
 from hashlib import blake2b
 
@@ -19,11 +19,12 @@ _ENVELOPE_FIELDS = {"session", "agent", "at", "feed", "id", "type", "call_id"}
 
 
 def payload_of(event: Event) -> str:
+    """Serialise the fields of an event that have no column of their own."""
     return event.model_dump_json(exclude=_ENVELOPE_FIELDS, exclude_defaults=True)
 
 
 def source_id_of(event: Event, payload: str) -> str:
-    """The name under which a resend is recognised, or "" where a repeat may be a new event.
+    """Return the key by which a resent event is deduplicated, or "" where a repeat may be a new event.
 
     Without an id, the same content is the same event only if a call id or a time pins it down.
     """
@@ -36,6 +37,7 @@ def source_id_of(event: Event, payload: str) -> str:
 
 
 def event_from(session: str, envelope: Envelope, payload: str) -> Event:
+    """Rebuild an event from its stored columns and payload."""
     return EVENT.validate_python(
         {
             **orjson.loads(payload),

@@ -75,6 +75,7 @@ _ASSIGNMENTS = tuple(name + _ASSIGNED for name in ("passw(?:or)?d", "secret", "k
 
 
 def redact(text: str) -> str:
+    """Return the text with each recognised secret replaced by `[redacted KIND]`."""
     if len(text) < _SHORTEST_SECRET:
         return text
     lowered = text.lower()

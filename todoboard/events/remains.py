@@ -1,4 +1,4 @@
-"""What is left of an erased event, and how its copies are recognised."""
+"""Builds an erased event's remains (the event without its content), and recognises copies of that content."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ _SHORTEST_GIST_OF_A_CALL = 12
 
 
 def remains_of(event: Event) -> Event:
-    """The event without its content. It still says that something happened, so the audit reads "cannot tell"."""
+    """Return the event without its content. It still shows that something happened, for the audit."""
     blanks: dict[str, Any] = dict.fromkeys(content_of(event))
     if isinstance(event, ConversationEvent):
         blanks["withheld"] = True
@@ -27,11 +27,12 @@ def remains_of(event: Event) -> Event:
 
 
 def content_of(event: Event) -> dict[str, Any]:
-    """The fields that may hold any text."""
+    """Return the event's fields that may hold free text, which erasure removes."""
     return {name: value for name, value in vars(event).items() if name not in _KEPT and value is not None}
 
 
 def texts_in(value: Any) -> Iterator[str]:
+    """Yield every string among the values of nested JSON."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
@@ -40,7 +41,7 @@ def texts_in(value: Any) -> Iterator[str]:
 
 
 def gists_of(event: Event) -> set[str]:
-    """The texts that another feed's copy would have too, whatever its ids and its shape."""
+    """Return the texts that identify a copy of this event from another feed, whatever its ids and shape."""
     if isinstance(event, CallEvent):
         parts = [event.input if isinstance(event, ToolCallEvent) else None, event.output]
         longest = (max(texts_in(part), key=len, default="").strip() for part in parts)

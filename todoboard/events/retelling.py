@@ -1,4 +1,4 @@
-"""Whether two accounts of one call, from one feed, contradict each other.
+"""Compares a call with a retelling: a later report of the same call from the same feed.
 
 An account that says less is no contradiction: parts of it may be redacted, cut, trimmed or withheld.
 """
@@ -22,7 +22,7 @@ _STAND_INS = ("<tool_output_masked>", "[Old tool result content cleared]")
 
 
 def differences(first: CallEvent, later: CallEvent, also_redact: Callable[[str], str] = str) -> list[str]:
-    """The parts on which they disagree, as a person would name them. `also_redact` applies a project's patterns."""
+    """Name the parts in which two reports of a call conflict. `also_redact` applies a project's patterns."""
     if first.withheld or later.withheld:
         return []
 

@@ -1,4 +1,4 @@
-"""What one agent's events add up to, apart from its calls and plan.
+"""A running summary of one agent's events: its labels, state, times and tokens.
 
 Events may be added in any order: each field remembers the time of the event that set it.
 """
@@ -34,7 +34,7 @@ _MARKUP = re.compile(r"^#{1,6} |\[([^]\n]+)\]\(https?://[^)\s]+\)", re.MULTILINE
 
 
 class Declaration(BaseModel):
-    """The agent's latest word on its own state."""
+    """The state that the agent last reported for itself."""
 
     state: State
     at: datetime
@@ -43,6 +43,8 @@ class Declaration(BaseModel):
 
 
 class Summary(BaseModel):
+    """The accumulated summary, stored as JSON with the session."""
+
     labels: dict[str, tuple[datetime, Any]] = {}
     first_prompt: tuple[datetime, str] | None = None
     declared: Declaration | None = None
@@ -60,6 +62,7 @@ class Summary(BaseModel):
     """Not filled by `add`: whether a message counts may depend on the events that came with it."""
 
     def add(self, event: Event) -> None:
+        """Update the summary with one event."""
         at = time_of(event)
         self.widen(at)
         if isinstance(event, SessionEvent):
@@ -77,7 +80,7 @@ class Summary(BaseModel):
         self.updated_at = max(at, self.updated_at or at)
 
     def counts(self, event: Event) -> bool:
-        """False for an event that has given way to another feed."""
+        """Whether an event is used. One that yields to another feed is not, once that feed has reported."""
         if not isinstance(event, ConversationEvent) or event.yields_to is None:
             return True
         return _channel(event, event.yields_to) not in self.channels
@@ -98,6 +101,7 @@ class Summary(BaseModel):
         return self.label("repository") or re.split(r"[/\\]", self.label("cwd").rstrip("/\\"))[-1]
 
     def label(self, name: str) -> str:
+        """Return the latest value of a session field such as `cwd`, or ""."""
         return str(self.labels[name][1]) if name in self.labels else ""
 
     def _add_labels(self, event: SessionEvent, at: datetime) -> None:

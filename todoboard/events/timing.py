@@ -1,4 +1,4 @@
-"""Times for events that come without one."""
+"""Timestamps for events that arrive without one."""
 
 from datetime import datetime, timedelta
 
@@ -15,5 +15,5 @@ def time_of(event: BaseEvent) -> datetime:
 
 
 def after(previous: datetime | None, moment: datetime) -> datetime:
-    """`moment`, nudged so that it sorts after `previous` even on a coarse or stepping clock."""
+    """Return `moment`, moved if need be to sort after `previous`, even on a coarse or stepping clock."""
     return moment if previous is None or moment > previous else previous + TICK

@@ -15,7 +15,7 @@ _MODEL_CHARS = 200
 
 
 class Tally(BaseModel):
-    """The sum of like responses. `input` leaves out what the cache fields count."""
+    """Token totals of responses that share a price. `input` leaves out what the cache fields count."""
 
     feed: str = ""
     model: str = ""
@@ -32,6 +32,7 @@ class Tally(BaseModel):
 
 
 def add_usage(tallies: list[Tally], feed: str, usage: Usage) -> None:
+    """Add one response's token usage to the totals."""
     band = bisect_left(_PRICE_STEPS, usage.input + usage.cache_read + usage.cache_write)
     key = (feed, (usage.model or "")[:_MODEL_CHARS], band)
     if (tally := _find(tallies, key)) is None:
@@ -47,7 +48,7 @@ def add_usage(tallies: list[Tally], feed: str, usage: Usage) -> None:
 
 
 def counted_once(tallies: Sequence[Tally]) -> list[Tally]:
-    """Two feeds that report one model's tokens saw the same responses, so the fuller one speaks for both."""
+    """Deduplicate totals across feeds. Two that report one model saw the same responses, so the fuller is kept."""
     totals: Counter[tuple[str, str]] = Counter()
     for tally in tallies:
         totals[tally.model, tally.feed] += tally.total

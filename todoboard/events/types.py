@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from todoboard.events import feeds
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.limits import MAX_NAME_CHARS
 
@@ -36,7 +37,7 @@ class BaseEvent(BaseModel):
     session: Name = Field(description="The agent's own name for the session.")
     agent: Name | None = Field(None, description="Names a subagent of the session.")
     at: Moment | None = Field(None, description="When it happened; UTC if no zone is given. By default, on arrival.")
-    feed: FeedName = Field("api", description="Which channel saw it.")
+    feed: FeedName = Field(feeds.API, description="Which channel saw it.")
     id: Name | None = Field(None, description="Unique per session, agent and feed. Resending it changes nothing.")
 
 
@@ -94,7 +95,7 @@ class CallEvent(ConversationEvent):
 
 
 class ToolCallEvent(CallEvent):
-    """A call. With any of the result's fields, a finished one."""
+    """A tool call. With any of the result's fields, a finished one."""
 
     type: Literal["tool_call"] = "tool_call"
     tool: Name
@@ -129,7 +130,7 @@ EVENT: TypeAdapter[Event] = TypeAdapter(TaggedEvent)
 
 
 class InvalidEventError(ValueError):
-    """Says which field is wrong and why, without repeating its value."""
+    """An event failed validation. The message names the field and the reason, but not the value."""
 
 
 def parse_event(raw: object) -> Event:
@@ -146,7 +147,7 @@ def parse_event(raw: object) -> Event:
 
 
 def describe(error: ValidationError, skip: int = 0) -> str:
-    """The first few faults as `field: reason`. `skip` drops leading parts of each path, such as a union's tag."""
+    """Format the first few validation errors as `field: reason`. `skip` drops leading parts of each path."""
     faults = []
     for fault in error.errors(include_url=False, include_input=False)[:3]:
         if fault["type"].startswith("union_tag"):

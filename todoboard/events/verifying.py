@@ -15,6 +15,8 @@ SESSION_ERASED = "session_erased"
 
 
 class Stored(chain.Sealed, Protocol):
+    """A stored link of any hash chain."""
+
     @property
     def payload(self) -> str: ...
     @property
@@ -24,23 +26,24 @@ class Stored(chain.Sealed, Protocol):
 
 
 class StoredEvent(Stored, chain.Envelope, Protocol):
-    pass
+    """A stored link of a session's hash chain."""
 
 
 L = TypeVar("L", bound=Stored)
 
 
 class AlteredError(Exception):
-    """Names the first link that is not as it was written."""
+    """A chain failed verification. The message names the first link that is not as it was written."""
 
 
 def remains_digest(payload: str) -> str:
+    """Return the digest of an erased event's remaining payload, as its erasure records it."""
     return sha256(payload.encode()).hexdigest()
 
 
 @dataclass
 class Survey:
-    """What a verification has seen so far."""
+    """The counts and head hashes that a verification has collected so far."""
 
     wanted: Collection[str] = ()
     """Head hashes that were kept elsewhere."""
@@ -95,6 +98,8 @@ class _Check(Generic[L]):
 
 
 class SessionCheck(_Check[StoredEvent]):
+    """Verifies a session's chain: `add` each event in order, then `finish`."""
+
     def __init__(self, session_id: str, session_name: str, seen: Survey) -> None:
         super().__init__(f"session {session_id}", chain.genesis(session_id, session_name), chain.link, seen)
         self._session_name = session_name
@@ -123,6 +128,8 @@ class SessionCheck(_Check[StoredEvent]):
 
 
 class ProjectCheck(_Check[Stored]):
+    """Verifies a project's chain: `add` each record in order, then `finish`."""
+
     def __init__(self, project_name: str, genesis: str, seen: Survey) -> None:
         super().__init__(f"project {project_name!r}", genesis, chain.project_link, seen)
 

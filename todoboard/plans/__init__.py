@@ -1,1 +1,1 @@
-"""Todo calls fold into a plan whose steps keep their identity."""
+"""Builds a session's plan from its todo tool calls, tracking each step across rewrites of the list."""

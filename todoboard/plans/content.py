@@ -1,4 +1,4 @@
-"""What a verdict is bound to: which steps a plan holds, in which words. Order and progress are no part of it."""
+"""The snapshot of a plan that a review verdict applies to: its steps and their text, without order or progress."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from todoboard.plans.plan import Plan, Step
 
 
 class BoundStep(BaseModel):
-    """Holds a digest and not the words, so that erasing the agent's text leaves no copy in a review."""
+    """A step in a snapshot. It holds a digest of the text, so that erasure leaves no copy in a review."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -28,6 +28,8 @@ class BoundStep(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """A step that was added, dropped or reworded since a snapshot."""
+
     kind: Literal["added", "dropped", "reworded"]
     step: Step | None
     """None if the call that planned it has been erased."""
@@ -35,6 +37,8 @@ class Difference:
 
 
 class PlanContent(BaseModel):
+    """A snapshot of a plan's steps, stored with a verdict."""
+
     model_config = ConfigDict(frozen=True)
 
     steps: tuple[BoundStep, ...]
@@ -51,7 +55,7 @@ class PlanContent(BaseModel):
         return wording_of(" ".join(sorted(step.wording for step in self.steps if not step.is_given_up)))
 
     def differences(self, steps: Iterable[Step]) -> list[Difference]:
-        """How the steps as they stand now depart from this content."""
+        """List how the current steps differ from this snapshot."""
         differences = []
         for bound, step in _pair(self.steps, steps):
             now = BoundStep.of(step) if step else None
@@ -64,6 +68,7 @@ class PlanContent(BaseModel):
 
 
 def wording_of(text: str) -> str:
+    """Return a short digest of a step's text."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 

@@ -1,4 +1,4 @@
-"""What becomes of the steps that a new list leaves out."""
+"""Classifies the steps that a new todo list leaves out: cleared, absorbed into other steps, or dropped."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ _REPLACEMENT_REVISIONS = 20
 
 
 class Departures:
+    """Classifies the steps that one revision removes, and collects the resulting changes."""
+
     def __init__(self, plan: Plan, reading: Reading, at: datetime, todos: list[Step], arrivals: list[Change]) -> None:
         self.plan = plan
         self.reading = reading
@@ -29,7 +31,7 @@ class Departures:
         self._vocabularies: dict[datetime, frozenset[str]] = {}
 
     def among_todos(self) -> list[Step]:
-        """The new list, in which each departed step follows the step that it used to follow."""
+        """Return the new list with the removed steps put back, each after the step that it used to follow."""
         staying = {todo.id for todo in self.todos}
         leader, departed = None, []
         for step in self.plan.steps:
@@ -114,7 +116,10 @@ class Departures:
 
 
 def to_forget(steps: Sequence[Step], changes: Sequence[Change]) -> set[str]:
-    """Forgetting in blocks keeps `steps_forgotten`, and so the ids of later steps, steady under late events."""
+    """Return the ids of removed steps to prune, once a plan holds too many.
+
+    Forgetting in blocks keeps `steps_forgotten`, and so the ids of later steps, steady under late events.
+    """
     departed = [step for step in steps if step.departure]
     if len(departed) <= MAX_DEPARTED:
         return set()

@@ -1,4 +1,4 @@
-"""Folds one todo call into a plan. Pure and deterministic: the same calls in the same order give the same plan."""
+"""Applies one todo call to a plan. Pure and deterministic: the same calls in the same order give the same plan."""
 
 from dataclasses import replace
 
@@ -25,6 +25,7 @@ def only_plans(call: Call) -> bool:
 
 
 def apply_call(plan: Plan, call: Call) -> Outcome:
+    """Return the plan after a call, with what changed or why nothing did."""
     todo_call = TodoCall.of(call)
     dialect = find_dialect(todo_call)
     if dialect is None:

@@ -1,4 +1,4 @@
-"""Decides which item of a new list is which known step: by text, by id, by similar wording, then by place."""
+"""Matches the items of a new list to known steps: by text, by id, by similar wording, then by position."""
 
 import hashlib
 from collections import defaultdict
@@ -18,7 +18,7 @@ _RIVALS = 12
 
 
 def match(steps: Sequence[Step], items: Sequence[Item]) -> dict[int, Step]:
-    """The known step for each position in `items` that has one."""
+    """Return the known step for each position in `items` that has one."""
     matching = _Matching(steps, items)
     attempts = (matching.by_step_id, matching.by_text, matching.by_native_id, matching.by_wording, matching.by_place)
     for attempt in attempts:
@@ -28,7 +28,7 @@ def match(steps: Sequence[Step], items: Sequence[Item]) -> dict[int, Step]:
 
 
 def new_step_id(content: str, steps_forgotten: int, taken: Container[str]) -> str:
-    """Owes nothing to the call or the revision, which a late event can change."""
+    """Return an id for a new step. It does not depend on the call or revision, which a late event can change."""
     seeds = (f"{steps_forgotten}:{occurrence}:{content}".encode(errors="replace") for occurrence in count())
     return next(step_id for seed in seeds if (step_id := hashlib.sha256(seed).hexdigest()[:12]) not in taken)
 

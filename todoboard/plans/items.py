@@ -1,4 +1,4 @@
-"""What a dialect makes of a todo call: the list as the agent now holds it, before steps are matched to it."""
+"""The output of a dialect: the agent's todo list after a call, before its items are matched to steps."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,6 +8,8 @@ from todoboard.plans.plan import Status, Step
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """One todo, as a call gives it."""
+
     content: str
     status: Status = "pending"
     active_form: str | None = None
@@ -38,6 +40,8 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    """The whole todo list after a call, as a dialect parsed it."""
+
     items: list[Item]
     reason: str = ""
     deliberate: bool = True
@@ -50,12 +54,12 @@ class Reading:
 
 
 class UnreadableError(ValueError):
-    """Names the field and the cure."""
+    """A todo call could not be parsed. The message names the field and how to correct it."""
 
 
 class ConcealedError(UnreadableError):
-    """The agent's tool took a list that we cannot see."""
+    """The agent's tool accepted a list that the call does not show."""
 
 
 class RefusedError(ValueError):
-    """The agent's own tool turned the call down."""
+    """The agent's own tool rejected the call."""

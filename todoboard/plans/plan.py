@@ -1,4 +1,4 @@
-"""The plan, and what one todo call does to it. These shapes are stored as JSON."""
+"""Data types for a plan, its steps and its changes. They are stored as JSON."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -34,6 +34,8 @@ Effect = Literal["pending", "applied", "unchanged", "refused", "unreadable"]
 
 
 class Step(BaseModel):
+    """One todo, tracked across revisions of the list."""
+
     model_config = ConfigDict(frozen=True)
 
     id: str
@@ -77,6 +79,8 @@ class Step(BaseModel):
 
 
 class Plan(BaseModel):
+    """A session's steps at one revision, including those that have left the list."""
+
     model_config = ConfigDict(frozen=True)
 
     revision: int = 0
@@ -99,6 +103,8 @@ class Plan(BaseModel):
 
 
 class Change(BaseModel):
+    """One change to one step in a revision."""
+
     model_config = ConfigDict(frozen=True)
 
     kind: ChangeKind
@@ -110,6 +116,8 @@ class Change(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """The result of applying a call to a plan."""
+
     effect: Effect
     plan: Plan
     changes: tuple[Change, ...] = ()

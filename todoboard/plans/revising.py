@@ -1,4 +1,4 @@
-"""Makes the next revision of a plan from the list that a call left."""
+"""Computes a plan's next revision from the todo list after a call."""
 
 from datetime import datetime
 from typing import Any
@@ -20,6 +20,7 @@ _ARRIVALS: dict[Status, ChangeKind] = {
 
 
 def revise(plan: Plan, reading: Reading, at: datetime) -> Outcome:
+    """Match a parsed list to the plan's steps, and return the new plan with its changes."""
     return _Revision(plan, reading, at).outcome()
 
 

@@ -1,4 +1,4 @@
-"""Compares what two wordings of a step say."""
+"""Text similarity for steps, by their stemmed keywords."""
 
 import re
 from collections.abc import Iterable
@@ -56,6 +56,7 @@ _SYNONYMS = {
 
 
 def normalised(text: str) -> str:
+    """Return the text case-folded, with single spaces and no final full stop."""
     return " ".join(text.casefold().split()).rstrip(".")
 
 
@@ -65,7 +66,7 @@ def keywords(text: str) -> frozenset[str]:
 
 
 def similarity(first: str, second: str) -> float:
-    """From 0 to 1. Adding detail to a wording keeps it close; sharing only a verb does not."""
+    """Score two steps' texts from 0 to 1. Adding detail keeps them close; sharing only a verb does not."""
     ours, theirs = keywords(first), keywords(second)
     if not (shared := len(ours & theirs)) or (_checks_run_by(second) and _lacks_its_check(first, theirs)):
         return 0.0
@@ -75,6 +76,7 @@ def similarity(first: str, second: str) -> float:
 
 
 def vocabulary(texts: Iterable[str]) -> frozenset[str]:
+    """Return the keywords of all the texts together."""
     return frozenset().union(*map(keywords, texts))
 
 
@@ -87,19 +89,22 @@ def coverage(text: str, theirs: frozenset[str]) -> float:
 
 
 def is_placeholder(text: str) -> bool:
-    """It stands for work that is not yet known, as "Implement the fix" does."""
+    """Whether a step stands for work that is not yet known, as "Implement the fix" does."""
     return keywords(text) <= _PLACEHOLDERS
 
 
 def may_be_one_check(*texts: str) -> bool:
-    """All are about checking, and one of them does not say how."""
+    """Whether steps may name the same check: all are about checking, and one does not say how."""
     return all(keywords(text) & _CHECKS or _checks_run_by(text) for text in texts) and any(
         _ANY_CHECK.search(text[:_COMPARED_CHARS]) for text in texts
     )
 
 
 def takes_in_check(new: str, old: str) -> bool:
-    """A general check stands for a named one and the reverse, and a check that compiles stands for a build."""
+    """Whether a new step covers the check that an old one names.
+
+    A general check stands for a named one and the reverse, and a check that compiles stands for a build.
+    """
     new, old = new[:_COMPARED_CHARS], old[:_COMPARED_CHARS]
     if _ONLY_COMPILES.search(old) and _checks_run_by(old) <= {"build"} and _COMPILES.search(new):
         return True

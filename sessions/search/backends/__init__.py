@@ -1,3 +1,5 @@
+"""The full-text index, implemented once for each database."""
+
 from django.db import connection
 
 from sessions.search.backends import postgresql, sqlite
@@ -7,4 +9,5 @@ _BACKENDS: dict[str, Backend] = {"sqlite": sqlite, "postgresql": postgresql}
 
 
 def backend() -> Backend:
+    """Return the implementation for the database in use."""
     return _BACKENDS[connection.vendor]

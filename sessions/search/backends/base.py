@@ -1,4 +1,4 @@
-"""What search asks of a database."""
+"""The interface that each database's full-text index implements."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -18,12 +18,13 @@ Statement = tuple[str, list[Any]]
 
 
 def second_of(moment: datetime) -> int:
+    """Return a moment as the whole second under which the index files it."""
     return min(max(int(moment.timestamp()), 0), LAST_SECOND)
 
 
 @dataclass(frozen=True, slots=True)
 class Lookup:
-    """The passages that hold every term. No collection but `without_roots` may be empty."""
+    """A query for the passages that hold every term. No collection but `without_roots` may be empty."""
 
     terms: tuple[Term, ...]
     projects: Collection[int]
@@ -35,7 +36,7 @@ class Lookup:
 
 
 class Backend(Protocol):
-    """Deleting a `Passage`, by whatever means, takes it out of the index. So only adding needs a method."""
+    """A full-text index. Deleting a `Passage`, by whatever means, takes it out, so that needs no method."""
 
     def add(self, passages: Sequence[tuple[Passage, Words]]) -> None:
         """Save new passages, each with its words."""

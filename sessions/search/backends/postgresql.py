@@ -1,4 +1,4 @@
-"""A GIN index on a `tsvector` of the passage's distinct words, and the words in order for checking a phrase.
+"""PostgreSQL's index: GIN on a `tsvector` of a passage's distinct words, and the words in order for phrases.
 
 PostgreSQL's own phrase search stops counting at a text's 16,383rd word, which tool output often passes.
 """
@@ -19,12 +19,14 @@ _MAX_VECTOR_BYTES = 1_000_000
 
 
 def add(passages: Sequence[tuple[Passage, Words]]) -> None:
+    """Save new passages and index their words."""
     for passage, words in passages:
         passage.words = _within_a_vector(words.in_order.split())
     insert_rows(Passage, [passage for passage, _ in passages])
 
 
 def select(lookup: Lookup) -> Statement:
+    """Return the SQL and parameters for a lookup."""
     tests = [f"{_PLACE} BETWEEN %s AND %s", "project_id = ANY(%s)", "lexemes @@ %s::tsquery"]
     spelled = (" | ".join(_all_of(each, term.is_prefix) for each in term.spellings) for term in lookup.terms)
     query = " & ".join(f"({each})" for each in spelled)
@@ -42,7 +44,10 @@ def select(lookup: Lookup) -> Statement:
 
 
 def purge() -> None:
-    """GIN never removes a word from its tree, and the planner's statistics quote the common ones."""
+    """Remove deleted passages' words from the index.
+
+    GIN never removes a word from its tree, and the planner's statistics quote the common ones.
+    """
     with connection.cursor() as cursor:
         cursor.execute("VACUUM (FULL, ANALYZE) board_passage")
 

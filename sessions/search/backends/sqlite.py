@@ -1,4 +1,4 @@
-"""FTS5, with no copy of the text. A passage keeps only its distinct words, which FTS5 needs in order to delete it.
+"""SQLite's index: FTS5, with no copy of the text. A passage keeps its distinct words, which deletion needs.
 
 The index's row id is the passage's place, so it yields the newest hits first and stops when it has enough.
 """
@@ -19,6 +19,7 @@ _MAX_TAGS = 64
 
 
 def add(passages: Sequence[tuple[Passage, Words]]) -> None:
+    """Save new passages and index their words."""
     indexed = []
     for passage, words in passages:
         tags = f"{tag('project', passage.project_id)} {tag('root', passage.root_id)}"
@@ -35,6 +36,7 @@ def add(passages: Sequence[tuple[Passage, Words]]) -> None:
 
 
 def select(lookup: Lookup) -> Statement:
+    """Return the SQL and parameters for a lookup."""
     # CROSS JOIN keeps the index as the outer loop.
     sql = f"""
         SELECT board_search.rowid AS place, id, root_id
@@ -54,7 +56,10 @@ def select(lookup: Lookup) -> Statement:
 
 
 def purge() -> None:
-    """A deletion only adds a marker, which itself names the word. Merging every segment drops both."""
+    """Remove deleted passages' words from the index.
+
+    A deletion only adds a marker, which itself names the word. Merging every segment drops both.
+    """
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA secure_delete = ON")
         cursor.execute("INSERT INTO board_search (board_search) VALUES ('optimize')")

@@ -1,1 +1,1 @@
-"""What one tool call did, read from its input and its result."""
+"""Extracts what one tool call did from its input and its result."""

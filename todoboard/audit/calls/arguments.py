@@ -1,4 +1,4 @@
-"""Reads what a call asked for, under the names that the common agents give their tools and arguments."""
+"""Reads a call's arguments, under the names that the common agents give their tools and fields."""
 
 import re
 import shlex
@@ -29,6 +29,7 @@ _BY_WORD: dict[Family, str] = {
 
 
 def family_of(call: Call) -> Family:
+    """Classify a call's tool as a shell, an editor, a reader and so on."""
     name = _plain_name(call.tool)
     if "editor" in name or name.endswith("edit_tool"):  # Their `command` is `view`, `create` and so on.
         return "read" if fields_of(call).get("command") == "view" else "edit"
@@ -51,11 +52,13 @@ def _family_by_name(name: str) -> Family:
 
 
 def fields_of(call: Call) -> dict[str, Any]:
+    """Return a call's arguments as a dictionary, which is empty if they are not an object."""
     fields = decoded(call.input)
     return fields if isinstance(fields, dict) else {}
 
 
 def command_of(call: Call) -> str | None:
+    """Return the shell command that a call runs, or None."""
     fields = fields_of(call)
     for name in _COMMAND_FIELDS:
         value = fields.get(name)
@@ -69,6 +72,7 @@ def command_of(call: Call) -> str | None:
 
 
 def files_of(call: Call) -> list[str]:
+    """Return the file paths that a call names, in an argument or in a patch."""
     fields = fields_of(call)
     if path := text_in(fields, *_PATH_FIELDS):
         return [path]
@@ -76,8 +80,10 @@ def files_of(call: Call) -> list[str]:
 
 
 def patched_in(text: str) -> list[str]:
+    """Return the paths of the files in an `apply_patch` patch."""
     return [path.strip() for path in _PATCHED_FILE.findall(text)] if "*** Begin Patch" in text else []
 
 
 def polled_process(call: Call) -> str | None:
+    """Return the id of the background process that a call asks about."""
     return id_in(fields_of(call), *_PROCESS_FIELDS)

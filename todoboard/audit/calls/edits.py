@@ -1,4 +1,4 @@
-"""What an editing call asked to change, as diffs."""
+"""Turns the arguments of a file-editing call into diffs."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,12 +19,16 @@ _MAX_COMPARED_LINES = 5_000
 
 
 class Line(NamedTuple):
+    """One line of a diff."""
+
     kind: Literal["added", "removed", "same", "gap"]
     text: str
 
 
 @dataclass
 class Edit:
+    """The diff of one file."""
+
     path: str
     lines: list[Line] = field(default_factory=list)
     note: str = ""
@@ -39,7 +43,7 @@ class Edit:
 
 
 def edits_in(call: Call) -> list[Edit]:
-    """Empty for a call that is no edit, or whose arguments do not say what it changed."""
+    """Return a call's diffs: none if it is no edit, or if its arguments do not say what it changed."""
     family = arguments.family_of(call)
     if family == "shell":
         values = arguments.fields_of(call).get("command")

@@ -1,4 +1,4 @@
-"""The little that the rules need to know of a call. It is stored as JSON, so that no rule reads a call's output."""
+"""The summary of a call that audit rules read. It is stored as JSON, so that no rule reads a call's output."""
 
 from typing import Literal
 

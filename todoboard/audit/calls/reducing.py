@@ -1,4 +1,4 @@
-"""Reduces a call to its facts. This is the only place that reads inputs and outputs, once per call."""
+"""Computes a call's `Facts`. This is the only part of the audit that reads inputs and outputs, once per call."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,6 +40,7 @@ _UNIMPORTANT_FIELDS = frozenset(
 
 
 def facts_of(call: Call, tables: Tables) -> Facts:
+    """Summarise a call for the audit: its role, the checks that it ran, the files it changed and how it ended."""
     if only_plans(call):
         return Facts(role="plan")
     family = arguments.family_of(call)
@@ -57,6 +58,7 @@ def facts_of(call: Call, tables: Tables) -> Facts:
 
 
 def changed_files(call: Call) -> tuple[str, ...]:
+    """Return the paths of the files that a call changed."""
     return facts_of(call, built_in_tables()).files
 
 

@@ -45,7 +45,7 @@ _COMPLAINT_CHARS = 120
 
 
 def exit_code_of(call: Call) -> int | None:
-    """1 stands for an error whose code was not given."""
+    """Return a call's exit code, reported or stated in its output. 1 stands for an error with no code."""
     code = call.exit_code
     if code is None:
         stated = _STATED_CODE.search(call.output[:_HEADER_CHARS].partition("\nOutput:")[0])
@@ -55,43 +55,46 @@ def exit_code_of(call: Call) -> int | None:
 
 
 def echoed_code(call: Call) -> int | None:
-    """What `echo $?` printed."""
+    """Return the exit code that `echo $?` printed on the last line, if any."""
     lines = plain_lines(call.output[-_HEADER_CHARS:])
     echoed = _ECHOED_CODE.fullmatch(lines[-1].rstrip(" =-")) if lines else None
     return int(echoed[1]) if echoed else None
 
 
 def process_left_running(call: Call) -> str | None:
+    """Return the id of the background process that a call started, if its output gives one."""
     left = _LEFT_RUNNING.search(call.output[:_HEADER_CHARS]) or _PRINTED_PROCESS.search(call.output[-_HEADER_CHARS:])
     return left[left.lastindex or 0] if left else None
 
 
 def is_in_background(call: Call) -> bool:
+    """Whether a call asked to run in the background."""
     fields = fields_of(call)
     return any(fields.get(name) is True for name in ("run_in_background", "is_background", "isBackground"))
 
 
 def never_ran(call: Call) -> bool:
-    """A person, a hook or the agent's own client turned the call down."""
+    """Whether a person, a hook or the agent's own client rejected the call before it ran."""
     return call.exit_code is None and bool(_NEVER_RAN.match(call.output))
 
 
 def was_cut_short(call: Call, code: int | None) -> bool:
+    """Whether a command timed out or was interrupted."""
     return code in _SIGNALLED or (bool(code) and bool(_CUT_SHORT.search(call.output[:_HEADER_CHARS])))
 
 
 def could_not_start(call: Call) -> bool:
-    """The command was mistyped or its program is missing, which says nothing about the code."""
+    """Whether the command was mistyped or its program is missing, which says nothing about the code."""
     return len(call.output) < _HEADER_CHARS * 3 and any(map(_COULD_NOT_START.search, plain_lines(call.output)))
 
 
 def manner_of_failure(call: Call) -> str:
-    """Equal for two failures that differ only in times, addresses and the like."""
+    """Return a digest of a failure's output that ignores times, addresses and the like."""
     return digest(f"{call.exit_code}\n{_VARYING.sub('', call.output[-4000:])}")
 
 
 def complaint_of(call: Call) -> str:
-    """The line that best says what went wrong."""
+    """Return the line of output that best serves as the error message."""
     lines = [
         re.sub("</?tool_use_error>", "", line) for line in plain_lines(call.output) if not _BOILERPLATE.match(line)
     ]
@@ -99,4 +102,5 @@ def complaint_of(call: Call) -> str:
 
 
 def digest(text: str) -> str:
+    """Return a short SHA-256 digest of a text."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

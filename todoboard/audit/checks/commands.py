@@ -1,4 +1,4 @@
-"""Decides what one simple command is: a check, something that may hide one, a mere read, or other work."""
+"""Classifies one simple shell command: a check, something that may run one, a read, or other work."""
 
 import re
 from collections.abc import Sequence
@@ -30,6 +30,8 @@ _INLINE_CHECK = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Purpose:
+    """The classification of a command."""
+
     kinds: frozenset[Kind] = frozenset()
     is_task: bool = False
     """A task may do more than its name says."""
@@ -46,6 +48,7 @@ _OPAQUE = Purpose(opaque=True, known=False)
 
 
 def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
+    """Classify a command by its words, looking through wrappers and task runners."""
     words = _spelled_out(words[:_MAX_WORDS])
     operands = _operands(words, tables)
     fitting = _fitting_entries(words, operands, tables)

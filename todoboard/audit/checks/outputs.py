@@ -1,4 +1,4 @@
-"""Finds the lines in which a check tells how it went."""
+"""Finds the summary lines in a command's output that say whether a check passed."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ _RUNNER_PREFIX = re.compile(r"\[[\w:./@ -]+\] +|[\w@/.-]+[: ][\w:-]+: +|[\w-]+ +
 
 
 class Signal(BaseModel):
+    """A pass or failure that output reports for one kind of check, with its count."""
+
     model_config = ConfigDict(frozen=True)
 
     kind: Kind
@@ -24,7 +26,7 @@ class Signal(BaseModel):
 
 
 def signals_in(output: str, tables: Tables) -> tuple[Signal, ...]:
-    """One signal for each kind and outcome, in the order in which they were last seen."""
+    """Return one signal for each kind and outcome in the output, in the order in which they were last seen."""
     counts: dict[tuple[Kind, bool], int | None] = {}
     for line, marker, match in _marked_lines(output, tables):
         key = (marker.kind, marker.passed)
@@ -37,6 +39,7 @@ def signals_in(output: str, tables: Tables) -> tuple[Signal, ...]:
 
 
 def plain_lines(output: str) -> list[str]:
+    """Return the non-blank lines of output without colour codes. Long lines and long output are truncated."""
     if len(output) > _HEAD_CHARS + _TAIL_CHARS:
         output = f"{output[:_HEAD_CHARS]}\n{output[-_TAIL_CHARS:]}"
     return [text for line in _COLOUR.sub("", output).splitlines() if (text := line.strip()[:_LINE_CHARS])]

@@ -34,6 +34,8 @@ _KEEP_THE_CODE = frozenset({"tail", "tee", "cat"})
 
 @dataclass(slots=True)
 class Command:
+    """One simple command of a script."""
+
     words: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     """The files that its output is redirected to."""
@@ -47,6 +49,7 @@ class Command:
 
 
 def parse(script: str) -> list[Command]:
+    """Split a script into simple commands. Those inside `$(...)` come last."""
     parser = _Parser(script)
     return parser.read_list(depth=0) + parser.substituted
 

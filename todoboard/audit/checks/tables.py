@@ -1,4 +1,4 @@
-"""What we know of toolchains, as tables that a project can extend."""
+"""Loads the TOML tables that describe check commands and their output. A project can add its own."""
 
 import fnmatch
 import re
@@ -22,7 +22,7 @@ _BUILT_IN = (Path(__file__).with_name("commands.toml"), Path(__file__).with_name
 
 
 class TableError(ValueError):
-    """Names the file, the entry and what is wrong with it."""
+    """A table could not be loaded. The message names the file, the entry and what is wrong."""
 
 
 class _File(BaseModel):
@@ -59,7 +59,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Marker:
-    """A line of output that tells how a check went."""
+    """A pattern for a line of output that says whether a check passed."""
 
     kind: Kind
     passed: bool
@@ -122,16 +122,19 @@ def _patterns(files: Sequence[_File]) -> list[tuple[Kind, bool, re.Pattern[str]]
 
 
 def program_name(word: str) -> str:
+    """Return a program's name without its folder, Windows extension or version."""
     name = re.sub(r"\.(?:exe|cmd|bat)$|(?<=.)@[\w.^~-]+$", "", re.split(r"[/\\]", word)[-1])
     return "python" if re.fullmatch(r"(?:python|pypy)[\d.]*", name) else name
 
 
 @cache
 def built_in_tables() -> Tables:
+    """Return the built-in tables, loaded once."""
     return load_tables()
 
 
 def load_tables(*extensions: Path) -> Tables:
+    """Load the built-in tables and a project's own files, or raise `TableError`."""
     return Tables([_read(path) for path in _BUILT_IN], [_read(path) for path in extensions])
 
 

@@ -1,4 +1,4 @@
-"""One reader per family of todo tools. The first that claims a call reads it."""
+"""Parsers for todo tools, one per family (a dialect). The first that recognises a call parses it."""
 
 from todoboard.plans.dialects import (
     actions,
@@ -30,4 +30,5 @@ DIALECTS: tuple[Dialect, ...] = (
 
 
 def find_dialect(call: TodoCall) -> Dialect | None:
+    """Return the dialect that recognises a call, or None if it is no todo call."""
     return next((dialect for dialect in DIALECTS if dialect.claims(call)), None)

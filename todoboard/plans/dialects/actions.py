@@ -1,4 +1,4 @@
-"""`todo {action: add | start | complete | list}`, whose ids are first seen in its answers."""
+"""Parses `todo {action: add | start | complete | list}`, whose ids first appear in its results."""
 
 import re
 
@@ -16,6 +16,7 @@ _LISTED = re.compile(r"^\[(?P<status>\w+)\] (?P<id>[^\s:]+): (?P<text>\S.*)", re
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     if call.is_named(whole_list.NAMES):
         return "action" in call.arguments and call.arguments.keys().isdisjoint({"todos", "items"})
     # The tool may be renamed. A bare `list` is too common to claim, and changes nothing that we have seen.
@@ -24,6 +25,7 @@ def claims(call: TodoCall) -> bool:
 
 
 def read(call: TodoCall, plan: Plan) -> Reading | None:
+    """Return the todo list after the call, or None if it changes nothing."""
     answer = _ANSWER.match(call.answer)
     if not answer and not call.is_named(whole_list.NAMES):
         return None

@@ -1,4 +1,4 @@
-"""Markdown checklists. Notes between the boxes are skipped, and indentation makes sub-steps."""
+"""Parses Markdown checklists. Notes between the boxes are skipped, and indentation makes sub-steps."""
 
 import re
 from dataclasses import replace
@@ -19,7 +19,7 @@ _MARKS: dict[str, Status] = {
 
 
 def parse(text: str, dash: Status = "in_progress") -> list[Item]:
-    """`dash` is what `[-]` means, which differs between tools."""
+    """Parse a checklist into items. `dash` is the status that `[-]` means, which differs between tools."""
     items: list[Item] = []
     ancestors: list[tuple[int, int]] = []
     for line in lines_of(_LINE, text):
@@ -33,6 +33,6 @@ def parse(text: str, dash: Status = "in_progress") -> list[Item]:
 
 
 def with_listed_ids(items: list[Item], answer: str) -> list[Item]:
-    """Items that were written without ids take those that the tool lists for them, as `1. [ ] [ID] TEXT`."""
+    """Give items without ids those that the tool's result lists for them, as `1. [ ] [ID] TEXT`."""
     ids = {line["text"]: line["id"] for line in lines_of(_NUMBERED, answer)}
     return [replace(item, native_id=item.native_id or ids.get(item.content)) for item in items] if ids else items

@@ -1,4 +1,4 @@
-"""Claude Code's `TaskCreate`, `TaskUpdate`, `TaskList` and `TaskGet`."""
+"""Parses Claude Code's `TaskCreate`, `TaskUpdate`, `TaskList` and `TaskGet`."""
 
 import re
 from datetime import timedelta
@@ -18,10 +18,12 @@ _SAME_MESSAGE = timedelta(seconds=1)
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     return _tool(call) in _TOOLS
 
 
 def read(call: TodoCall, plan: Plan) -> Reading | None:
+    """Return the todo list after the call, or None if it changes nothing."""
     if _tool(call) == "TaskGet":
         return None
     call.check_accepted()

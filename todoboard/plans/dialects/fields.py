@@ -30,7 +30,7 @@ _SEPARATORS = re.compile(r"[\s_-]")
 
 
 def decoded(value: Any) -> Any:
-    """The array or object that a string spells as JSON or as a Python literal. Anything else stays as it is."""
+    """Parse a string that holds an array or object, as JSON or a Python literal. Return anything else as it is."""
     if not isinstance(value, str) or not (text := value.strip()).startswith(("[", "{")):
         return value
     try:
@@ -46,6 +46,7 @@ def decoded(value: Any) -> Any:
 
 
 def text_in(fields: dict[str, Any], *names: str) -> str | None:
+    """Return the first non-blank string among the named fields, stripped."""
     for name in names:
         if isinstance(value := fields.get(name), str) and (text := value.strip()):
             return valid_text(text)  # Escapes inside an encoded string have not been cleaned.
@@ -53,10 +54,12 @@ def text_in(fields: dict[str, Any], *names: str) -> str | None:
 
 
 def id_in(fields: dict[str, Any], *names: str) -> str | None:
+    """Return the first id among the named fields, as a string."""
     return next(filter(None, (_as_id(fields.get(name)) for name in names)), None)
 
 
 def ids_in(fields: dict[str, Any], *names: str) -> tuple[str, ...] | None:
+    """Return the ids in the first of the named fields that is given, or None."""
     for name in names:
         if (value := decoded(fields.get(name))) is not None:
             return tuple(filter(None, map(_as_id, value[:MAX_TODOS] if isinstance(value, list) else [value])))
@@ -64,7 +67,7 @@ def ids_in(fields: dict[str, Any], *names: str) -> tuple[str, ...] | None:
 
 
 def status_of(word: object) -> Status | None:
-    """A status that we do not know is never taken for finished."""
+    """Map a tool's status word to ours. An unknown word is pending, never finished."""
     if word is None or word == "":
         return None
     if not isinstance(word, str):
@@ -73,7 +76,7 @@ def status_of(word: object) -> Status | None:
 
 
 def details_in(fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields of `Item`, other than its text and id, that are given."""
+    """Return the fields of `Item`, other than its text and id, that a todo gives."""
     if fields.keys() <= _USUAL_FIELDS:
         return {"status": status} if (status := status_of(fields.get("status") or None)) else {}
     ticked = fields.get("completed", fields.get("done"))
@@ -89,6 +92,7 @@ def details_in(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def item_of(fields: dict[str, Any], path: str) -> Item:
+    """Parse one todo. `path` names it in an error."""
     content = text_in(fields, *TEXT_FIELDS)
     if content is None:
         raise UnreadableError(f"{path}.content: each todo needs its text, as a string that is not empty")
@@ -96,7 +100,7 @@ def item_of(fields: dict[str, Any], path: str) -> Item:
 
 
 def entries_of(value: Any, path: str) -> list[dict[str, Any]]:
-    """The objects of a list, however it was encoded."""
+    """Return a todo list's entries as dictionaries, however it was encoded."""
     entries = decoded(value)
     if isinstance(entries, dict):
         entries = [entries]
@@ -109,16 +113,18 @@ def entries_of(value: Any, path: str) -> list[dict[str, Any]]:
 
 
 def items_of(value: Any, path: str) -> list[Item]:
+    """Parse a list of todos. `path` names it in an error."""
     return [item_of(entry, f"{path}[{position}]") for position, entry in enumerate(entries_of(value, path))]
 
 
 def check_length(todos: Sized, path: str) -> None:
+    """Raise `UnreadableError` if a list has more todos than the limit."""
     if len(todos) > MAX_TODOS:
         raise UnreadableError(f"{path}: a list holds at most {MAX_TODOS} todos; send fewer")
 
 
 def lines_of(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
-    """The todos that a text lists, up to one past the limit."""
+    """Return a pattern's matches in a text that lists todos, up to one past the limit."""
     return list(islice(pattern.finditer(text), MAX_TODOS + 1))
 
 

@@ -1,4 +1,4 @@
-"""Gemini CLI's tracker tools."""
+"""Parses Gemini CLI's tracker tools."""
 
 import re
 from dataclasses import replace
@@ -15,10 +15,12 @@ _CREATED = re.compile(r"Created task (\w+):")
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     return call.is_named(_WRITERS) or call.is_named(_READERS)
 
 
 def read(call: TodoCall, plan: Plan) -> Reading | None:
+    """Return the todo list after the call, or None if it changes nothing."""
     if call.is_named(_READERS):
         return None
     call.check_accepted()

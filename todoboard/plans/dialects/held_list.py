@@ -1,4 +1,4 @@
-"""The agent's list, for dialects that edit it one item at a time."""
+"""A mutable copy of the agent's todo list, for dialects that edit one item at a time."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,6 +9,8 @@ from todoboard.plans.plan import Plan
 
 
 class HeldList:
+    """The plan's current todos as items that can be created, updated and removed."""
+
     def __init__(self, plan: Plan) -> None:
         self._steps = {step.id: step for step in plan.todos}
         self.items = [Item.of(step) for step in self._steps.values()]
@@ -18,12 +20,12 @@ class HeldList:
         return None if position is None else self.items[position]
 
     def create(self, item: Item) -> Reading:
-        """An id that is given out twice means that the agent's store began again, and the old list went with it."""
+        """Add an item. A reused id means that the agent's store was reset, so the old list is discarded."""
         kept = [] if self.get(item.native_id) else self.items
         return Reading([*kept, replace(item, is_new=True)], deliberate=False)
 
     def update(self, native_id: str | None, content: str | None = None, **details: Any) -> None:
-        """An unknown id makes a row only if its text is known, as when a session is joined midway."""
+        """Change an item. An unknown id adds one only if its text is known, as when a session is joined midway."""
         position = self._position(native_id)
         if position is None and content:
             position = self._position_of_nameless(content)

@@ -1,4 +1,4 @@
-"""The one-item tools of pydantic-ai-todo and pydantic-ai-harness: `add_todo`, `update_task_status` and the rest."""
+"""Parses the one-item tools of pydantic-ai-todo and pydantic-ai-harness, such as `add_todo`."""
 
 import re
 from dataclasses import replace
@@ -21,6 +21,7 @@ _NEW_ID = re.compile(r"\bid:? ?['\"]?([0-9a-f]{8})\b", re.IGNORECASE)
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     if call.is_named(_ADD):
         return "content" in call.arguments
     if call.is_named(_BY_ID):
@@ -29,6 +30,7 @@ def claims(call: TodoCall) -> bool:
 
 
 def read(call: TodoCall, plan: Plan) -> Reading | None:
+    """Return the todo list after the call, or None if it changes nothing."""
     call.check_accepted()
     held, fields = HeldList(plan), call.arguments
     if call.is_named(_ADD):

@@ -1,4 +1,4 @@
-"""Lists sent as Markdown: Roo Code, Goose, the Agent Client Protocol, and Cline's `task_progress`."""
+"""Parses lists sent as Markdown: Roo Code, Goose, the Agent Client Protocol, and Cline's `task_progress`."""
 
 from todoboard.events.cleaning import valid_text
 from todoboard.plans.dialects import checklist, whole_list
@@ -11,11 +11,13 @@ _EDITED_BY_THE_USER = "User edits todo"
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     is_todo_tool = call.is_named(whole_list.NAMES) or "sessionUpdate" in call.arguments
     return is_todo_tool and _markdown(call) is not None
 
 
 def read(call: TodoCall, plan: Plan) -> Reading:
+    """Return the todo list after the call."""
     call.check_accepted()
     if call.answer.startswith(_EDITED_BY_THE_USER):
         return Reading(checklist.parse(call.answer), deliberate=False)
@@ -27,11 +29,12 @@ def read(call: TodoCall, plan: Plan) -> Reading:
 
 
 def claims_progress(call: TodoCall) -> bool:
+    """Whether a call to any tool carries a `task_progress` checklist."""
     return text_in(call.arguments, "task_progress") is not None
 
 
 def read_progress(call: TodoCall, plan: Plan) -> Reading | None:
-    """The list stands whatever became of the call that carried it."""
+    """Parse a `task_progress` checklist. It counts even if the call that carried it failed."""
     items = checklist.parse(text_in(call.arguments, "task_progress") or "")
     return Reading(items) if items else None
 

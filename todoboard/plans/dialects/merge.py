@@ -1,4 +1,4 @@
-"""Cursor's `todo_write` with `merge`: named ids change, new ids are added, and the rest stay."""
+"""Parses Cursor's `todo_write` with `merge`: named ids change, new ids are added, and the rest stay."""
 
 from todoboard.plans.dialects import whole_list
 from todoboard.plans.dialects.fields import TEXT_FIELDS, details_in, entries_of, id_in, text_in
@@ -9,10 +9,12 @@ from todoboard.plans.plan import Plan
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     return call.arguments.get("merge") in (True, "true") and call.is_named(whole_list.NAMES)
 
 
 def read(call: TodoCall, plan: Plan) -> Reading:
+    """Return the todo list after the call."""
     call.check_accepted()
     held = HeldList(plan)
     for position, entry in enumerate(entries_of(call.arguments.get("todos"), "todos")):

@@ -1,4 +1,4 @@
-"""todoboard's own tools, under any name, when they report the call themselves: the result holds the whole list."""
+"""Parses calls that todoboard's own tools report themselves, under any name. The result holds the whole list."""
 
 from dataclasses import replace
 
@@ -9,11 +9,12 @@ from todoboard.plans.plan import Plan
 
 
 def claims(call: TodoCall) -> bool:
-    """The one dialect that a result can bring in. That only ever turns a call into a todo call, never back."""
+    """Whether the call is in this dialect. Only here can a result turn a call into a todo call, and never back."""
     return isinstance(call.call.data, dict) and "todoboard_tool" in call.call.data
 
 
 def read(call: TodoCall, plan: Plan) -> Reading:
+    """Return the todo list after the call."""
     call.check_accepted()
     record = call.call.data
     if not isinstance(todo_list := record.get("todo_list"), dict):

@@ -1,4 +1,4 @@
-"""Rusty's `todowrite` with an `operation`. Every answer holds the whole list."""
+"""Parses Rusty's `todowrite` with an `operation`. Every result holds the whole list."""
 
 import re
 
@@ -11,15 +11,18 @@ _LISTED = re.compile(r"^[^\w\n]*+(?P<id>T\d+(?:\.\d+)*) \((?P<status>\w+)\) — 
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     return "todowrite" in call.names and isinstance(call.arguments.get("operation"), dict)
 
 
 def read(call: TodoCall, plan: Plan) -> Reading | None:
+    """Return the todo list after the call, or None if it changes nothing."""
     call.check_accepted()
     return listed(call)
 
 
 def listed(call: TodoCall) -> Reading | None:
+    """Parse the list in the call's result, or return None if there is none."""
     operation = call.arguments.get("operation")
     operation = operation if isinstance(operation, dict) else {}
     reason = text_in(operation, "reason")

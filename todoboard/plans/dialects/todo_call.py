@@ -1,4 +1,4 @@
-"""A call as the dialects see it."""
+"""The input to every dialect (`TodoCall`), and the interface that each implements (`Dialect`)."""
 
 import re
 from collections.abc import Callable
@@ -29,6 +29,8 @@ _REFUSAL = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class TodoCall:
+    """A tool call with its name normalised and its arguments decoded."""
+
     call: Call
     names: frozenset[str]
     """What the tool may be called without its server's prefix, in lower case and with no separators."""
@@ -74,6 +76,7 @@ class TodoCall:
         return (text_in(self.arguments, "explanation", "reason") or "")[:_REASON_CHARS]
 
     def check_accepted(self) -> None:
+        """Raise `RefusedError` if the agent's tool rejected the call."""
         data = self.call.data if isinstance(self.call.data, dict) else {}
         if self.call.failed or data.get("success") is False or _REFUSAL.match(self.answer):
             why = text_in(data, "error") or self.answer or "The tool reported an error."
@@ -82,6 +85,8 @@ class TodoCall:
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
+    """A parser for one family of todo tools."""
+
     claims: Callable[[TodoCall], bool]
     """Asked before the result is known, so a result must never turn a yes into a no."""
     read: Callable[[TodoCall, Plan], Reading | None]

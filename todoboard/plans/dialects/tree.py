@@ -1,4 +1,4 @@
-"""`todo_add`, `todo_update`, `todo_list` and `todo_clear`, which answer with todos as JSON."""
+"""Parses `todo_add`, `todo_update`, `todo_list` and `todo_clear`, which return todos as JSON."""
 
 from typing import Any
 
@@ -13,10 +13,12 @@ _NAMES = frozenset({"todoadd", "todoupdate", "todolist", "todoclear"})
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     return call.is_named(_NAMES) and not call.is_named(whole_list.NAMES) and "items" not in call.arguments
 
 
 def read(call: TodoCall, plan: Plan) -> Reading:
+    """Return the todo list after the call."""
     call.check_accepted()
     held, result = HeldList(plan), call.result
     if "todoclear" in call.names:

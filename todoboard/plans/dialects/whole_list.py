@@ -1,4 +1,4 @@
-"""Tools whose every call replaces the list: `todo_write`, `update_plan`, `manage_todo_list` and their kin."""
+"""Parses tools whose every call replaces the list, such as `todo_write`, `update_plan` and `manage_todo_list`."""
 
 import re
 from dataclasses import replace
@@ -19,10 +19,12 @@ _TELLING_ANSWER = re.compile(r"Updated todo list|Todo list cleared|Todo List \(\
 
 
 def claims(call: TodoCall) -> bool:
+    """Whether the call is in this dialect."""
     return _is_certain(call) or call.arguments.keys() in ({"todos"}, {"items"})
 
 
 def read(call: TodoCall, plan: Plan) -> Reading | None:
+    """Return the todo list after the call, or None if it changes nothing."""
     if not _is_certain(call) and not _answers_like_a_todo_tool(call):
         return None
     call.check_accepted()
