@@ -114,7 +114,7 @@ def test_a_patch_with_a_long_header_is_read():
         (r"(?:\w+ ?)+ broke", "a" * 200, []),
         (r"(?:\w+ ?)+: (\d+) broke", "größe prüfen: 3 broke", [3]),
         (r"[\w\]-]+\s\S{,3} (\d+)", "é]-\u00a0ab 4", [4]),
-        (r"(?i)oops (\d+)", "OOPS 2 \ud800", [2]),
+        (r"(?i:oops) (\d+)", "OOPS 2 \ud800", [2]),
         (r"caf\b", "café", []),
         (r"(\d+) broke(?! nothing)", "5 broke", [5]),
         (r"(\d+) broke(?! nothing)", "5 broke nothing", []),

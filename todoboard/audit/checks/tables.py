@@ -135,7 +135,11 @@ def built_in_tables() -> Tables:
 
 def load_tables(*extensions: Path) -> Tables:
     """Load the built-in tables and a project's own files, or raise `TableError`."""
-    return Tables([_read(path) for path in _BUILT_IN], [_read(path) for path in extensions])
+    own = [_read(path) for path in extensions]
+    for path, file in zip(extensions, own, strict=True):
+        if any(pattern.flags != re.UNICODE for _, _, pattern in _patterns([file])):
+            raise TableError(f"{path}: a pattern sets a global flag; scope flags as (?i:...)")
+    return Tables([_read(path) for path in _BUILT_IN], own)
 
 
 def _read(path: Path) -> _File:
