@@ -96,15 +96,11 @@ class _Parser:
 
     def _read_heredocs(self) -> None:
         for delimiter, command in self.heredocs:
-            lines = _LINE.finditer(self.text, self.position)
-            end = next((line for line in lines if _is_delimiter(line[0], delimiter)), None)
+            lines, wanted = _LINE.finditer(self.text, self.position), delimiter.lstrip(" \t")
+            end = next((line for line in lines if line[0].removesuffix("\r").lstrip(" \t") == wanted), None)
             command.fed = self.text[self.position : end.start() if end else None]
             self.position = end.end() if end else len(self.text)
         self.heredocs.clear()
-
-
-def _is_delimiter(line: str, delimiter: str) -> bool:
-    return line.removesuffix("\r").lstrip(" \t") == delimiter.lstrip(" \t")
 
 
 class _Script:
