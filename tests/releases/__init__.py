@@ -1,0 +1,1 @@
+"""Holds the current code to what each release stored. `freeze` makes a release's fixtures, and `frozen` loads them."""
