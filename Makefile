@@ -3,13 +3,16 @@ DATABASE ?= sqlite
 UV := $(or $(shell command -v uv),.uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: run test lint bench soak install lock
+.PHONY: run test test-quick lint bench soak install lock
 
 run: .venv/run.stamp
 	@$(BIN)/todoboard serve $(ARGS)
 
 test: .venv/dev.stamp
 	TODOBOARD_TEST_DATABASE=$(DATABASE) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-quick: .venv/dev.stamp
+	$(BIN)/pytest --quiet -m 'not slow and not hypothesis' $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check

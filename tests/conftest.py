@@ -8,6 +8,17 @@ from tests.support.team import Team
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"server", "own_server", "cold_server", "machine", "browser", "release", "db", "transactional_db"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks as `slow` what needs a server, a browser or a database. `make test-quick` leaves those out."""
+    for item in items:
+        starts_its_own = hasattr(item.module, "Server")
+        if starts_its_own or SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("slow")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _forking():
@@ -38,10 +49,10 @@ def own_server(tmp_path):
 
 
 @pytest.fixture
-def cold_server(own_server):
+def cold_server(tmp_path):
     """A server that is not yet started, and that starts and exits as it does for a user, without forking."""
-    own_server.cold = True
-    return own_server
+    with Server(tmp_path, cold=True) as server:
+        yield server
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 from tests.support import processes
-from tests.support.database import new_database_url
+from tests.support.database import copy_migrated_sqlite, new_database_url
 from tests.support.processes import TODOBOARD, scratch_environment
 from tests.support.waiting import eventually, free_port
 
@@ -20,10 +20,9 @@ def local_client(url, timeout=30):
 
 
 class Server:
-    """With `cold`, the server and its commands start as they do for a user: see `tests.support.processes`."""
+    """With `cold`, it starts as it does for a user: not forked (see `tests.support.processes`), and with no tables."""
 
     def __init__(self, home, executable=TODOBOARD, cold=False, **settings):
-        self.cold = cold
         self.home = Path(home)
         self.executable = executable
         self.port = free_port()
@@ -32,8 +31,9 @@ class Server:
         self.log = self.home / "server.log"
         self.home.mkdir(parents=True, exist_ok=True)
         self.env = scratch_environment(home, **{"TODOBOARD_DATA": str(self.data), **settings})
+        self.cold = cold or not processes.can_fork([executable], self.env)
         if "TODOBOARD_DATABASE_URL" not in settings:
-            self.env["TODOBOARD_DATABASE_URL"] = new_database_url()
+            self.env["TODOBOARD_DATABASE_URL"] = new_database_url(migrated=not self.cold)
         self.http = local_client(self.url)
         self.process = None
 
@@ -44,6 +44,7 @@ class Server:
         self.stop()
 
     def start(self, *options):
+        self._spare_the_migrations()
         with self.log.open("ab") as log, open(os.devnull) as nothing:
             command = [self.executable, "serve", "--port", str(self.port), *options]
             streams = {"stdin": nothing, "stdout": log, "stderr": log}
@@ -61,6 +62,7 @@ class Server:
         self.process.wait()
 
     def run(self, *arguments, stdin=None):
+        self._spare_the_migrations()
         return processes.run([self.executable, *arguments], env=self.env, cwd=self.home, stdin=stdin, cold=self.cold)
 
     def output_of(self, *arguments, stdin=None):
@@ -87,14 +89,18 @@ class Server:
         except httpx.TransportError:
             return False
 
+    def _spare_the_migrations(self):
+        if not (self.cold or self.env["TODOBOARD_DATABASE_URL"] or self.data.exists()):
+            copy_migrated_sqlite(self.data)
+
 
 class Project:
     """One project on a running server, with a key of each scope."""
 
-    def __init__(self, server, name):
+    def __init__(self, server, name, keys=None):
         self.server = server
         self.name = name
-        self.write_key, self.read_key = (
+        self.write_key, self.read_key = keys or (
             server.output_of("key", "create", "--project", name, "--scope", scope) for scope in ("write", "read")
         )
 

@@ -64,10 +64,11 @@ class Postgres(Service):
     def url(self, database="postgres"):
         return f"postgresql://todoboard@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, template_url=None):
         name = f"board_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            template = template_url.rpartition("/")[2] if template_url else "template1"
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def _answers(self):

@@ -36,7 +36,7 @@ def test_every_route_and_socket_is_in_the_table(rows):
     paths = [each.path.format(**rows)[1:] for each in SOCKETS]
     reached = {next(route for route in websocket_urlpatterns if route.pattern.match(path)) for path in paths}
     missing |= {str(route.pattern) for route in websocket_urlpatterns if route not in reached}
-    assert not missing, "add these to tests/access/table.py"
+    assert not missing, "add these to tests/sessions/access/table.py"
 
 
 @pytest.fixture
