@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from django.conf import settings
 
+from tests.client.toolkit.test_toolkit import openai_turn
 from tests.support.events import todos
 from tests.support.server import eventually
 from tests.tools.doors import HandleDoor, HttpDoor
-from tests.tools.test_toolkit import openai_turn
 from todoboard.client.reporter import Reporter
 from todoboard.client.toolkit import TodoToolkit, list_from_transcript
 

@@ -13,7 +13,7 @@ import pytest
 from tests.support.events import todos
 from tests.tools.doors import steps_of
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "plain_loop.py"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "plain_loop.py"
 HANGS_AT = 3
 SCRIPTS = {
     "replace": [

@@ -1,4 +1,4 @@
-"""The commands, against real servers and files."""
+"""`export`, `verify`, `backup` and `restore`, against real servers and files."""
 
 import json
 import shutil
