@@ -165,6 +165,7 @@ def test_a_project_s_table_adds_to_the_built_in_one(tmp_path):
         ("[commands", "not TOML"),
         ("[commands]\ntests = []", "commands.tests"),
         ("[failed]\ntest = ['(']", "failed.test.0"),
+        ("[failed]\ntest = ['(?i)oops']", "scope flags"),
     ],
 )
 def test_a_mistake_in_a_table_is_named(tmp_path, text, complaint):
