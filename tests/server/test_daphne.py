@@ -84,7 +84,7 @@ SMALL_SERVER = """
 import asyncio, socket, sys
 import django
 django.setup()
-from todoboard.server import Server
+from todoboard.server.daphne import Server
 
 async def application(scope, receive, send):
     await send({"type": "http.response.start", "status": 200})
