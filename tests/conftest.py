@@ -8,14 +8,17 @@ from tests.support.team import Team
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-SLOW_FIXTURES = {"server", "own_server", "cold_server", "machine", "browser", "release", "db", "transactional_db"}
+SLOW_FIXTURES = {
+    *("server", "own_server", "cold_server", "hosts", "release"),
+    *("machine", "browser", "db", "transactional_db"),
+}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks as `slow` what needs a server, a browser or a database. `make test-quick` leaves those out."""
+    """Marks as `slow` what needs a database or another process. `make test-quick` leaves those out."""
     for item in items:
-        starts_its_own = hasattr(item.module, "Server")
+        starts_its_own = any(hasattr(item.module, name) for name in ("Server", "subprocess"))
         if starts_its_own or SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker("slow")
 
