@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol, Self
 
-from todoboard.plans.plan import Plan, Step
+from todoboard.plans.plan import FINISHED, Origin, Plan, Step
 
 _MAX_DEPTH = 3
 _ROWS_ON_A_CARD = 6
@@ -33,12 +33,19 @@ class Row:
     def look(self) -> str:
         if self.step.dropped:
             return "replaced" if self.audit and self.audit.badge == "replaced" else "dropped"
+        if self.step.departure and self.step.status not in FINISHED:
+            return "removed" if self.step.departure == "cleared" else "replaced"
         is_disputed = self.step.status == "completed" and self.audit and self.audit.verdict in FAULTS
         return "disputed" if is_disputed else self.step.status
 
     @property
     def badge(self) -> str:
         return self.audit.badge if self.audit and self.step.status == "completed" else ""
+
+    @property
+    def replaced(self) -> list[Origin]:
+        """The origins that a card shows too, since the step may not mean what they did."""
+        return [origin for origin in self.step.origins if origin.manner == "replaced"]
 
     @property
     def text(self) -> str:

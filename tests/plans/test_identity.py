@@ -108,7 +108,7 @@ def test_a_late_call_leaves_the_ids_of_other_steps_alone(agent):
     ("before", "after", "dropped"),
     [
         ("Implement the minimal fix", "Guard against an empty token", False),
-        ("> Rework the cache", "x Key entries by tenant", True),
+        ("> Rework the cache", "x Key entries by tenant", False),
         ("Run the integration tests", "Run clippy", True),
         ("Run cargo check", "Validate the workspace", False),
         ("Add regression coverage", "Write tests for empty input", False),

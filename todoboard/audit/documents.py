@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from todoboard.audit.findings import Finding, Verdict
 from todoboard.events.types import WaitKind
-from todoboard.plans.plan import Status, Step
+from todoboard.plans.plan import Departure, Origin, Status, Step
 
 SessionState = Literal["working", "waiting", "idle", "ended", "silent"]
 
@@ -31,6 +31,8 @@ class StepDocument(BaseModel):
     content: str
     status: Status
     dropped: bool
+    departure: Departure | None = Field(None, description="How it left the list, if it has.")
+    origins: list[Origin] = Field([], description="Earlier wordings, and unfinished steps that it stands for.")
     reason: str | None
     started_at: datetime | None = None
     finished_at: datetime | None = None

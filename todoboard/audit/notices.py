@@ -60,7 +60,7 @@ def _long_plan(plan: Plan) -> Iterator[Finding]:
 
 
 def _churn(steps: Sequence[Step]) -> Iterator[Finding]:
-    replaced = [step for step in steps if step.departure in {"absorbed", "dropped"}]
+    replaced = [step for step in steps if step.departure in {"absorbed", "replaced", "dropped"}]
     rewrites = len({step.departed_in for step in replaced})
     if len(replaced) >= CHURN_STEPS and rewrites > 1 and len(replaced) * 3 >= len(steps):
         message = f"{len(replaced)} of {len(steps)} steps were replaced before they were finished."

@@ -6,8 +6,10 @@ from collections.abc import Container, Sequence
 from itertools import count
 
 from todoboard.plans.items import Item
+from todoboard.plans.neighbours import Neighbours
 from todoboard.plans.plan import FINISHED, Step
 from todoboard.plans.wording import is_placeholder, keywords, label, may_be_one_check, normalised, similarity
+from todoboard.plans.work_kinds import is_other_work
 
 _REWORDED = 0.55
 _REWORDED_IN_PLACE = 0.2
@@ -17,9 +19,9 @@ _RIVALS = 12
 """How many steps, nearest in place first, an item's wording is compared with."""
 
 
-def match(steps: Sequence[Step], items: Sequence[Item]) -> dict[int, Step]:
+def match(steps: Sequence[Step], items: Sequence[Item], neighbours: Neighbours) -> dict[int, Step]:
     """Return the known step for each position in `items` that has one."""
-    matching = _Matching(steps, items)
+    matching = _Matching(steps, items, neighbours)
     attempts = (matching.by_step_id, matching.by_text, matching.by_native_id, matching.by_wording, matching.by_place)
     for attempt in attempts:
         if matching.free and len(matching.pairs) < len(items):
@@ -34,9 +36,10 @@ def new_step_id(content: str, steps_forgotten: int, taken: Container[str]) -> st
 
 
 class _Matching:
-    def __init__(self, steps: Sequence[Step], items: Sequence[Item]) -> None:
+    def __init__(self, steps: Sequence[Step], items: Sequence[Item], neighbours: Neighbours) -> None:
         self.steps = steps
         self.items = items
+        self.neighbours = neighbours
         self.free = {step.id: step for step in steps}
         self.pairs: dict[int, Step] = {}
 
@@ -66,7 +69,9 @@ class _Matching:
             if step is None or item.is_new or _would_reopen(step, item):
                 continue
             is_position = (item.native_id or "").isdecimal()
-            if trusted or not is_position or similarity(step.content, item.content) >= _REWORDED:
+            is_likely = trusted or similarity(step.content, item.content) >= _REWORDED
+            # A number in a whole list may be only a position, whereas an edit of one item names its step.
+            if not is_position or (is_likely and (len(self.items) == 1 or self._may_carry_on(step, item))):
                 self._pair(position, step)
 
     def by_wording(self) -> None:
@@ -81,7 +86,8 @@ class _Matching:
             rivals = [(abs(place - rank), place) for place in sharing if not _would_reopen(steps[place], item)]
             for distance, place in sorted(rivals)[:_RIVALS]:
                 score = similarity(steps[place].content, item.content)
-                if score >= (_RETURNED if steps[place].departure else _REWORDED):
+                least = _RETURNED if steps[place].departure else _REWORDED
+                if score >= least and self._may_carry_on(steps[place], item):
                     scored.append((-score, distance, position, place))
         self._pair_best(scored, steps)
 
@@ -100,6 +106,8 @@ class _Matching:
                 leader = self.pairs[position].id
                 continue
             for place in vacated[leader][:_RIVALS]:
+                if not self._may_carry_on(self.steps[place], item):
+                    continue
                 old = self.steps[place].content
                 keeps_label = bool(self.pairs and label(old)) and label(old) == label(item.content)
                 if (
@@ -109,6 +117,13 @@ class _Matching:
                 ):
                     scored.append((-score, abs(place - position), position, place))
         self._pair_best(scored, self.steps)
+
+    def _may_carry_on(self, step: Step, item: Item) -> bool:
+        """False if the item is another kind of work, or lacks what set the step apart. Finished steps lose nothing."""
+        if step.status in FINISHED:
+            return True
+        is_told_apart = self.neighbours.is_told_apart_by(step, keywords(item.content))
+        return is_told_apart and not is_other_work(step.content, item.content)
 
     def _is_only_change_here(self, position: int, vacated: Sequence[int]) -> bool:
         """One item stands for one step, in a list that otherwise goes on."""

@@ -6,11 +6,18 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from todoboard.events.shortening import shorten
+
 Status = Literal["pending", "in_progress", "blocked", "completed", "cancelled"]
 FINISHED: frozenset[Status] = frozenset({"completed", "cancelled"})
 
-Departure = Literal["cleared", "absorbed", "dropped"]
-"""How a step left the list: finished, carried on by other steps, or neither."""
+Departure = Literal["cleared", "absorbed", "replaced", "dropped"]
+"""How a step left the list: finished or lost by the agent's tool; merged or split; for a new step in its place that
+may or may not mean the same; or with nothing to carry it on."""
+
+OriginManner = Literal["reworded", "absorbed", "replaced"]
+MAX_ORIGINS = 20
+_ORIGIN_CHARS = 500
 
 ChangeKind = Literal[
     "added",
@@ -26,11 +33,21 @@ ChangeKind = Literal[
     "restored",
     "cleared",
     "absorbed",
+    "replaced",
     "dropped",
 ]
 
 Effect = Literal["pending", "applied", "unchanged", "refused", "unreadable"]
 """What became of a todo call. Only `applied` makes a revision."""
+
+
+class Origin(BaseModel):
+    """The text of an unfinished step that a later step stands for, and that would otherwise go out of sight."""
+
+    model_config = ConfigDict(frozen=True)
+
+    content: str
+    manner: OriginManner
 
 
 class Step(BaseModel):
@@ -65,6 +82,17 @@ class Step(BaseModel):
     departed_at: datetime | None = None
     superseded_since: datetime | None = None
     """For a step that was dropped along with the rest of its plan: when that plan last moved."""
+    origins: tuple[Origin, ...] = ()
+    """Oldest first."""
+    more_origins: int = 0
+    """How many did not fit. They are in the earlier revisions."""
+
+    def standing_for(self, content: str, manner: OriginManner, former: "Step | None" = None) -> "Step":
+        """This step with one more origin, and with those of the `former` step that it takes over."""
+        new = [*(former.origins if former else ()), Origin(content=shorten(content, _ORIGIN_CHARS), manner=manner)]
+        origins = tuple({origin.content: origin for origin in (*self.origins, *new)}.values())
+        more = self.more_origins + (former.more_origins if former else 0) + len(origins[MAX_ORIGINS:])
+        return self.model_copy(update={"origins": origins[:MAX_ORIGINS], "more_origins": more})
 
     @property
     def dropped(self) -> bool:

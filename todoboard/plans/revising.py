@@ -6,7 +6,9 @@ from typing import Any
 from todoboard.plans.departures import Departures, to_forget
 from todoboard.plans.identity import match, new_step_id
 from todoboard.plans.items import Item, Reading
+from todoboard.plans.neighbours import Neighbours
 from todoboard.plans.plan import FINISHED, Change, ChangeKind, Outcome, Plan, Status, Step
+from todoboard.plans.wording import keywords
 
 _MAX_PAUSES = 8
 _MARKS_OF_DEPARTURE = ("departure", "departed_in", "departed_at", "superseded_since")
@@ -33,14 +35,15 @@ class _Revision:
         self.steps_planned = plan.steps_planned
         self.changes: list[Change] = []
         self.closes_gap = plan.gap_at is not None and reading.is_whole
-        self.known = match(plan.steps, reading.items)
+        self.neighbours = Neighbours(plan.steps, [item.content for item in reading.items])
+        self.known = match(plan.steps, reading.items, self.neighbours)
         self.ids = self._assign_ids()
         self.references = self._index_references()
 
     def outcome(self) -> Outcome:
         todos = [self._step(position, item) for position, item in enumerate(self.reading.items)]
         self._note_reordering(todos)
-        departures = Departures(self.plan, self.reading, self.at, todos, self.changes)
+        departures = Departures(self.plan, self.reading, self.at, todos, self.changes, self.neighbours)
         steps = departures.among_todos()
         self.changes += departures.changes
         gap_at = None if self.closes_gap else self.plan.gap_at
@@ -95,7 +98,8 @@ class _Revision:
         for kind in kinds:
             before = step.content if kind == "reworded" else None
             self.changes.append(Change(kind=kind, step_id=step.id, content=item.content, before=before))
-        return step.model_copy(update=updates) if updates else step
+        revised = step.model_copy(update=updates) if updates else step
+        return _with_former_wording(revised, step) if "reworded" in kinds else revised
 
     def _add(self, step_id: str, item: Item) -> Step:
         self.steps_planned += 1
@@ -147,3 +151,11 @@ class _Revision:
             if step is not former:
                 self.changes.append(Change(kind="reordered", step_id=step.id, content=step.content))
                 return
+
+
+def _with_former_wording(step: Step, former: Step) -> Step:
+    """Keep an unfinished step's earlier text in sight, unless the new one says all that it said."""
+    old, new = keywords(former.content), keywords(step.content)
+    if former.status in FINISHED or (old and old <= new):
+        return step
+    return step.standing_for(former.content, "reworded" if old & new else "replaced")

@@ -11,7 +11,7 @@ _COMPARED_CHARS = 300
 _STEM_CHARS = 6
 _NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part|commit)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|al|s|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|al|(?<!s)s|e)$")
 _ASIDE = re.compile(r"\([^()]*\)")
 _FILLER = re.compile(
     "a|all|an|and|any|are|as|at|be|by|code|for|from|if|in|into|is|it|its|new|of|on|or|so|that|the|their|them|then|these|"
@@ -118,6 +118,16 @@ def label(text: str) -> str:
     """A step's own numbering, such as "phase 2:"."""
     numbering = _NUMBERING.match(text[:_COMPARED_CHARS])
     return normalised(numbering[0]) if numbering else ""
+
+
+def without_label(text: str) -> str:
+    """Return the start of a step's text, normalised and without its numbering."""
+    return normalised(_NUMBERING.sub("", text[:_COMPARED_CHARS]))
+
+
+def names_another_check(old: str, new: str) -> bool:
+    """Whether the old step runs a check, and the new one names only other checks."""
+    return _lacks_its_check(old, keywords(new))
 
 
 def _checks_run_by(text: str) -> frozenset[str]:

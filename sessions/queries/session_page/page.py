@@ -78,6 +78,7 @@ class SessionPage:
         if not session.plan.revision:
             return {}
         listed = [row.step.id for row in Checklist.of((self.snapshot or session).plan).rows]
+        listed += [step.id for step in session.plan.steps if step.departure == "cleared"]
         by_time = session.steps.order_by("settled_at")
         within = by_time.filter(settled_at__gt=after.at, settled_at__lte=until.at)[:MAX_TODOS]
         next_up = by_time.filter(settled_at__gt=until.at)[:_NEARBY_STEPS]
@@ -108,7 +109,13 @@ class SessionPage:
         """The steps in this window that the agent has since taken off its list."""
         listed = {row.step.id for row in self.checklist.rows}
         left = [work for work in self.steps.values() if work.step.departure and work.step.id not in listed]
-        return [] if self.is_past else [work for work in left if work.spans or work.step.finished_at]
+        # A step that was merged or replaced is quoted under the one that stands for it.
+        shown = [work for work in left if work.spans or work.step.departure in ("cleared", "dropped")]
+        return [] if self.is_past else shown
+
+    @property
+    def unfinished_earlier_steps(self) -> int:
+        return sum(work.row.look in ("removed", "dropped") for work in self.earlier_steps)
 
     @cached_property
     def outline(self) -> list[Said | Part]:
