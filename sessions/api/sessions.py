@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from django.core.exceptions import ValidationError
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from pydantic import AfterValidator, Field
@@ -45,6 +46,7 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
         page = sessions_found(filters.search(), query.cursor, query.limit)
     else:
         page = filters.page("started_at", query.cursor, query.limit)
+    prefetch_related_objects(page.items, "subagents")
     return SessionPage(items=[summary_of(session, origin_of(request)) for session in page.items], next=page.next)
 
 

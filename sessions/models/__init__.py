@@ -4,6 +4,7 @@ from sessions.models.credentials import ApiKey, Invitation, PasswordReset, SignI
 from sessions.models.erasure import ErasedSession, Erasure, Policy, Retelling
 from sessions.models.findings import AuditState, Finding
 from sessions.models.log import LogEvent, ProjectEvent
+from sessions.models.outcome import OutcomeCheckpoint, Pause
 from sessions.models.people import Membership, Project, User
 from sessions.models.plans import PlanStep, TodoSnapshot
 from sessions.models.review import Comment, PlanVerdict, ReviewRequest, Ruling, SecondLook
@@ -28,8 +29,10 @@ __all__ = [
     "Membership",
     "Message",
     "Notification",
+    "OutcomeCheckpoint",
     "Passage",
     "PasswordReset",
+    "Pause",
     "PlanStep",
     "PlanVerdict",
     "Policy",

@@ -42,6 +42,8 @@ class ToolCall(models.Model):
     plan_note = models.TextField(blank=True, help_text="What a todo call changed, or why it changed nothing.")
     # Text, not JSONField: pydantic reads it directly, and equal texts are parsed once.
     facts_json = models.TextField("facts", default="{}", help_text="What the audit's rules know of it.")
+    bears_on_outcome = models.BooleanField(default=False, help_text="It did more than read or plan.")
+    has_actions = models.BooleanField(default=False, help_text="It reached beyond the machine, or cannot be undone.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "call_id"], name="one_call_per_id")]
@@ -59,6 +61,10 @@ class ToolCall(models.Model):
             ),
             models.Index(fields=["project", "tool", "started_at"], name="calls_by_tool"),
             models.Index(fields=["plan_of", "started_at"], condition=Q(plan_of__isnull=False), name="todo_calls"),
+            models.Index(
+                fields=["root", "started_at", "seq"], condition=Q(bears_on_outcome=True), name="outcome_calls"
+            ),
+            models.Index(fields=["root", "started_at", "seq"], condition=Q(has_actions=True), name="action_calls"),
         ]
 
     def __str__(self) -> str:

@@ -65,6 +65,7 @@ class LogEvent(Link):
         indexes = [
             models.Index(fields=["session", "source_id"], name="events_by_source_id"),
             models.Index(fields=["session", "call_id"], name="events_by_call"),
+            models.Index(fields=["session", "at"], name="events_by_time"),
             models.Index(fields=["session", "seq"], condition=models.Q(feed=ENTRY_FEED), name="acts_by_session"),
         ]
 

@@ -11,6 +11,8 @@ from django.utils.http import urlencode
 
 from sessions.models.people import Project, User
 from todoboard.audit.documents import SessionState
+from todoboard.audit.outcome.model import STATE_LABELS, Outcome
+from todoboard.audit.outcome.working_time import Clock
 from todoboard.events.summary import Declaration, Summary
 from todoboard.plans.plan import Plan
 from todoboard.sources.agents import all_agents
@@ -64,6 +66,10 @@ class AgentSession(models.Model):
     call_count = models.PositiveIntegerField(default=0)
     plan_data = models.JSONField(default=dict)
     plan_folded_until = models.DateTimeField(null=True, blank=True)
+    outcome_state = models.CharField(max_length=16, choices=list(STATE_LABELS.items()), default="cannot_tell")
+    outcome_data = models.JSONField(default=dict)
+    outcome_tail = models.JSONField(default=dict, help_text="The keys of its last checkpoint and of the calls since.")
+    clock_data = models.JSONField(default=dict)
 
     objects = AgentSessionQuerySet.as_manager()
 
@@ -77,6 +83,9 @@ class AgentSession(models.Model):
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="subagents"),
             models.Index(fields=["project"], condition=Q(state="waiting"), name="waiting_sessions"),
             models.Index(fields=["projection_version"], condition=Q(parent=None), name="sessions_by_version"),
+            models.Index(
+                fields=["project", "outcome_state", "updated_at"], condition=Q(parent=None), name="sessions_by_outcome"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -101,6 +110,15 @@ class AgentSession(models.Model):
     @cached_property
     def plan(self) -> Plan:
         return Plan.model_validate(self.plan_data)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The main agent's covers its subagents' calls."""
+        return Outcome.model_validate(self.outcome_data)
+
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock.model_validate(self.clock_data)
 
     @property
     def revision(self) -> int:
@@ -137,7 +155,8 @@ class AgentSession(models.Model):
 
     @property
     def duration(self) -> timedelta:
-        return self.updated_at - self.started_at
+        """Its working time, which leaves out waits and idle gaps."""
+        return self.clock.worked
 
     @property
     def is_running(self) -> bool:

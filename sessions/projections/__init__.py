@@ -9,7 +9,9 @@ from sessions.models import (
     Finding,
     ListVersion,
     Message,
+    OutcomeCheckpoint,
     Passage,
+    Pause,
     PlanStep,
     TodoSnapshot,
     ToolCall,
@@ -20,10 +22,12 @@ from sessions.projections import (
     files,
     findings,
     notifications,
+    outcome,
     plans,
     search,
     summaries,
     todo_lists,
+    working_time,
 )
 from sessions.projections.batch import Batch
 from sessions.projections.stage import Stage
@@ -43,6 +47,8 @@ STAGES = (
     Stage(conversation.save, [Message]),
     Stage(files.save, [FileChange]),
     Stage(findings.save, [Finding, PlanStep, AuditState]),
+    Stage(outcome.save, [OutcomeCheckpoint]),
+    Stage(working_time.save, [Pause]),
     Stage(search.save, [Passage]),
     Stage(notifications.queue),
     Stage(summaries.save, forget=summaries.forget),

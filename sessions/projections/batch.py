@@ -21,6 +21,8 @@ class MergedCall:
     call: Call
     changed_from: datetime
     """The earlier of its start now and its start before this batch."""
+    changes_outcome: bool = False
+    """The session's outcome may differ now."""
     outcome: Outcome | None = None
     """What it did to the plan, for a todo call."""
 

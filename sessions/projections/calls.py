@@ -9,6 +9,7 @@ from sessions.projections.check_tables import tables_of
 from sessions.queries.calls import calls_by_id, logged_events
 from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.tables import Tables
+from todoboard.audit.outcome.fold import bears_on_outcome
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.types import CallEvent
@@ -57,6 +58,7 @@ def outcome_of(call: Call) -> ToolCall.Outcome:
 
 def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     changed_from = min(call.started_at, row.started_at) if row.pk else call.started_at
+    before, bore_on_outcome = (row.facts_json, row.tool, row.headline, row.started_at), row.bears_on_outcome
     row.session.call_count += bool(call.tool) - bool(row.tool)  # A result counts once its call is known.
     row.tool = call.tool
     row.headline = headline(call.input)
@@ -66,10 +68,13 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     row.outcome = outcome_of(call)
     row.facts = facts_of(call, tables)
     row.facts_json = row.facts.model_dump_json(exclude_defaults=True)
+    row.bears_on_outcome = bears_on_outcome(row.facts)
+    row.has_actions = bool(row.facts.actions)
+    is_news = before != (row.facts_json, row.tool, row.headline, row.started_at)
     # Once a todo call, always one: a fold that used it must see it again.
     if row.plan_of_id is None and concerns_plan(call):
         row.plan_of = _list_holder(row.session, call)
-    return MergedCall(row, call, changed_from)
+    return MergedCall(row, call, changed_from, changes_outcome=is_news and (bore_on_outcome or row.bears_on_outcome))
 
 
 def _list_holder(agent: AgentSession, call: Call) -> AgentSession:

@@ -36,6 +36,7 @@ def forget(agents: Collection[AgentSession]) -> None:
     for agent in agents:
         agent.summary_data = Summary(channels=agent.summary.channels).model_dump(mode="json", exclude_defaults=True)
         agent.call_count, agent.plan_data, agent.plan_folded_until = 0, {}, None
+        agent.outcome_state, agent.outcome_data, agent.outcome_tail, agent.clock_data = "cannot_tell", {}, {}, {}
     save_rows(AgentSession, agents)
 
 

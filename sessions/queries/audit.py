@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import F, QuerySet
@@ -61,12 +61,30 @@ def cited_calls(session: AgentSession, cited: Collection[CallRef]) -> dict[CallR
 
 
 def records_of(calls: QuerySet[ToolCall], session: AgentSession) -> list[CallRecord]:
-    return _records(calls.values_list(*_COLUMNS), session)
+    return _records(calls.values_list(*_COLUMNS), session.agent)
+
+
+class StoredCall(NamedTuple):
+    key: int
+    seq: int
+    record: CallRecord
+
+
+def stored_calls(keys: Collection[int]) -> list[StoredCall]:
+    """Calls of any sessions, by primary key. Their records are as the main agent sees them."""
+    rows = _calls_by_key(keys)
+    records = _records((row[2:] for row in rows), reader="")
+    return [StoredCall(row[0], row[1], record) for row, record in zip(rows, records, strict=True)]
+
+
+@prepared
+def _calls_by_key(keys: Collection[int]) -> QuerySet[ToolCall, Any]:
+    return ToolCall.objects.filter(pk__in=keys).values_list("pk", "seq", *_COLUMNS)
 
 
 def latest_finished(session: AgentSession) -> list[CallRecord]:
     """An agent's own finished calls as a `LatestCallsRule` takes them."""
-    return _records(_latest_finished(session.pk), session)
+    return _records(_latest_finished(session.pk), session.agent)
 
 
 @prepared
@@ -75,7 +93,7 @@ def _latest_finished(agent: int) -> QuerySet[ToolCall, Any]:
     return calls.order_by("-started_at", "-seq").values_list(*_COLUMNS)[:LATEST_CALLS]
 
 
-def _records(rows: Iterable[Any], session: AgentSession) -> list[CallRecord]:
+def _records(rows: Iterable[Any], reader: str) -> list[CallRecord]:
     return [
         CallRecord(
             agent,
@@ -84,7 +102,7 @@ def _records(rows: Iterable[Any], session: AgentSession) -> list[CallRecord]:
             headline,
             at,
             _facts(facts),
-            agent != session.agent,
+            agent != reader,
             note if outcome in _PROBLEMS else "",
         )
         for agent, call_id, tool, headline, at, facts, outcome, note in rows

@@ -15,9 +15,9 @@ from sessions.models import AgentSession, Dismissal, Finding, PlanStep, ToolCall
 from sessions.queries.calls import calls_by_key
 from sessions.queries.checklist import FAULTS, Checklist
 from sessions.queries.review_marks import Marks, has_marks, marks_of
-from sessions.queries.spending import Spending
 from todoboard.audit.documents import SessionState
 from todoboard.audit.rules import FINDING_KINDS, stuck
+from todoboard.events.spending import Spending
 
 ON_BOARD_FOR = timedelta(days=1)
 

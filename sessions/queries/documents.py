@@ -2,10 +2,15 @@
 
 from sessions.models import AgentSession
 from sessions.queries.audit import report_of
+from sessions.queries.outcome import calls_with_actions
+from sessions.queries.session_page.files import files_of
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
+from todoboard.audit.outcome.documents import FileDocument, OutcomeDocument, OutcomeSummary, UsageDocument
+from todoboard.events.spending import Spending
 
 
 def summary_of(session: AgentSession, origin: str) -> SessionSummary:
+    """For many sessions, prefetch their `subagents`, whose tokens count too."""
     root, wait = session.root, session.wait
     return SessionSummary(
         id=str(session.uid),
@@ -25,9 +30,21 @@ def summary_of(session: AgentSession, origin: str) -> SessionSummary:
         waiting=WaitDocument(kind=wait.kind, reason=wait.reason, since=wait.at) if wait else None,
         revision=session.revision,
         tool_calls=session.call_count,
+        outcome=OutcomeSummary(state=session.outcome.state),
+        usage=UsageDocument.of(Spending.of([session, *([] if session.parent_id else session.subagents.all())])),
     )
 
 
 def document_of(session: AgentSession, origin: str) -> SessionDocument:
     subagents = [] if session.parent_id else session.subagents.order_by("started_at", "agent")
-    return report_of(session).document(summary_of(session, origin), (document_of(each, origin) for each in subagents))
+    return report_of(session).document(
+        summary_of(session, origin), _outcome_of(session), (document_of(each, origin) for each in subagents)
+    )
+
+
+def _outcome_of(session: AgentSession) -> OutcomeDocument:
+    files = [
+        FileDocument(path=file["name"], added=file["lines_added"], removed=file["lines_removed"])
+        for file in files_of(session)
+    ]
+    return OutcomeDocument.of(session.outcome, calls_with_actions(session), files, commits=[])

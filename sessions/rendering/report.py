@@ -10,13 +10,13 @@ from sessions.queries.audit import report_of
 from sessions.queries.checklist import Row
 from sessions.queries.review import Review
 from sessions.queries.session_page.files import files_of
-from sessions.queries.spending import Spending
 from sessions.rendering.formats import dollars, span, state_name, tokens, verdict_name, within
 from todoboard.audit.findings import Finding, counted
 from todoboard.audit.report import Report, StepReport
 from todoboard.audit.runs import runs_in
 from todoboard.audit.timeline import CallRef
 from todoboard.events.shortening import shorten
+from todoboard.events.spending import Spending
 
 _MAX_FILES = 50
 _FILES_A_STEP = 5

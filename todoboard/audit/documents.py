@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from todoboard.audit.findings import Finding, Verdict
+from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
 from todoboard.events.types import WaitKind
 from todoboard.plans.plan import Departure, Origin, Status, Step
 
@@ -85,9 +86,12 @@ class SessionSummary(BaseModel):
     waiting: WaitDocument | None
     revision: int
     tool_calls: int = Field(description="This agent's distinct calls, refused ones too.")
+    outcome: OutcomeSummary
+    usage: UsageDocument = Field(description="Its subagents' tokens count too.")
 
 
 class SessionDocument(SessionSummary):
+    outcome: OutcomeDocument = Field(description="Its subagents' calls count too.")
     todos: list[TodoDocument] = Field(description="The list as the agent holds it now.")
     steps: list[StepDocument] = Field(description="Every step that the list ever held.")
     findings: list[FindingDocument] = []

@@ -9,6 +9,7 @@ from todoboard.audit.documents import FindingDocument, SessionDocument, SessionS
 from todoboard.audit.evidence import calls_for
 from todoboard.audit.findings import Finding, Judgement, Verdict
 from todoboard.audit.notices import notices_on
+from todoboard.audit.outcome.documents import OutcomeDocument
 from todoboard.audit.rules import FINDING_KINDS
 from todoboard.audit.timeline import CallRecord
 from todoboard.plans.plan import Plan, Step
@@ -78,9 +79,11 @@ class Report:
         stored = [finding for finding in self._stored if finding.is_notice]
         return stored + notices_on(self.plan, self.all_steps, self.records)
 
-    def document(self, summary: SessionSummary, subagents: Iterable[SessionDocument] = ()) -> SessionDocument:
+    def document(
+        self, summary: SessionSummary, outcome: OutcomeDocument, subagents: Iterable[SessionDocument] = ()
+    ) -> SessionDocument:
         return SessionDocument(
-            **dict(summary),
+            **dict(summary) | {"outcome": outcome},
             todos=[TodoDocument.of(step) for step in self.plan.todos],
             steps=[step.document() for step in self.steps.values()],
             findings=[FindingDocument.of(finding) for finding in self.findings],

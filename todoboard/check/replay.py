@@ -4,20 +4,26 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.tables import Tables
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
 from todoboard.audit.judging import judge_latest_calls, judge_session_end, judge_step
+from todoboard.audit.outcome.documents import FileDocument, OutcomeDocument, OutcomeSummary, UsageDocument
+from todoboard.audit.outcome.fold import coverage_of, outcome_of
+from todoboard.audit.outcome.model import Outcome
+from todoboard.audit.outcome.working_time import Moment, Pause, in_order, moment_of, pauses_between, worked_between
 from todoboard.audit.report import Report
 from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, has_complete_feed
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.payloads import payload_of, source_id_of
+from todoboard.events.spending import Spending
 from todoboard.events.summary import Summary
 from todoboard.events.timing import after, time_of
+from todoboard.events.tokens import add_usage
 from todoboard.events.types import CallEvent, Event, MessageEvent, StateEvent, ToolCallEvent, ToolResultEvent
 from todoboard.plans.fold import apply_call, concerns_plan
 from todoboard.plans.plan import Plan, Step
@@ -46,15 +52,35 @@ class Audited:
     summary: SessionSummary
     report: Report
     subagents: list["Audited"]
+    outcome: Outcome
+    moments: list[Moment]
+    """The times of its events, in order."""
+
+    @cached_property
+    def pauses(self) -> list[Pause]:
+        return list(pauses_between(self.moments))
+
+    @property
+    def working_time(self) -> timedelta:
+        return worked_between(self.moments[0].at, self.moments[-1].at, self.pauses) if self.moments else timedelta()
+
+    @cached_property
+    def outcome_document(self) -> OutcomeDocument:
+        paths = sorted({path for record in self.report.records for path in record.facts.files})
+        files = [FileDocument(path=path, added=None, removed=None) for path in paths]
+        return OutcomeDocument.of(self.outcome, self.report.records, files, commits=[])
 
     def document(self) -> SessionDocument:
-        return self.report.document(self.summary, (subagent.document() for subagent in self.subagents))
+        return self.report.document(self.summary, self.outcome_document, (each.document() for each in self.subagents))
 
 
 @dataclass
 class _Agent:
     summary: Summary = field(default_factory=Summary)
     prompts: list[MessageEvent] = field(default_factory=list)
+    responses: list[MessageEvent] = field(default_factory=list)
+    """The messages that tell their tokens."""
+    moments: list[Moment] = field(default_factory=list)
     plan: Plan = field(default_factory=Plan)
     steps: dict[str, Step] = field(default_factory=dict)
 
@@ -81,6 +107,11 @@ class Replay:
             event = event.model_copy(update={"at": event.at or self._received_at, "id": source_id or None})
         self._agents[name].summary.add(event)
         self._agents[""].summary.widen(time_of(event))
+        if moment := moment_of(event):
+            for each in {name, ""}:
+                self._agents[each].moments.append(moment)
+        if isinstance(event, MessageEvent) and event.usage:
+            self._agents[name].responses.append(event)
         if isinstance(event, CallEvent):
             self._call_events.append(event)
         elif isinstance(event, MessageEvent) and event.role == "user" and (event.text.strip() or event.withheld):
@@ -94,6 +125,7 @@ class Replay:
     @cached_property
     def audited(self) -> Audited:
         self._fold()
+        self._count_tokens()
         names = sorted(filter(None, self._agents), key=lambda name: (self._agents[name].summary.started_at, name))
         return self._audit("", [self._audit(name, []) for name in names])
 
@@ -120,6 +152,12 @@ class Replay:
                 if outcome.effect in {"refused", "unreadable"}:
                     self._problems[name, call.call_id] = outcome.note
 
+    def _count_tokens(self) -> None:
+        for agent in self._agents.values():
+            for response in filter(agent.summary.counts, agent.responses):
+                if response.usage:
+                    add_usage(agent.summary.tokens, response.feed, response.usage)
+
     def _audit(self, name: str, subagents: list[Audited]) -> Audited:
         agent = self._agents[name]
         calls = [(caller, call) for caller, call in self._calls if name in ("", caller)]
@@ -134,7 +172,9 @@ class Replay:
         steps = sorted(agent.steps.values(), key=lambda step: step.number)
         judgements = {step.id: judge_step(step, timeline) for step in steps}
         report = Report(agent.plan, steps, judgements, found, records)
-        return Audited(self._summary(name, sum(bool(call.tool) for call, _ in own)), report, subagents)
+        outcome = outcome_of(records, coverage_of(agent.summary, records))
+        summary = self._summary(name, sum(bool(call.tool) for call, _ in own), outcome)
+        return Audited(summary, report, subagents, outcome, in_order(agent.moments))
 
     def _record(self, call: Call, caller: str, reader: str) -> CallRecord:
         problem = self._problems.get((caller, call.call_id), "")
@@ -143,7 +183,7 @@ class Replay:
             caller, call.call_id, call.tool, headline(call.input), call.started_at, facts, caller != reader, problem
         )
 
-    def _summary(self, name: str, tool_calls: int) -> SessionSummary:
+    def _summary(self, name: str, tool_calls: int, outcome: Outcome) -> SessionSummary:
         own, root, now = self._agents[name].summary, self._agents[""].summary, datetime.now(UTC)
         state = "ended" if root.state == "ended" else own.state
         wait = own.declared if state == "waiting" else None
@@ -165,4 +205,6 @@ class Replay:
             waiting=WaitDocument(kind=wait.kind, reason=wait.reason, since=wait.at) if wait else None,
             revision=self._agents[name].plan.revision,
             tool_calls=tool_calls,
+            outcome=OutcomeSummary(state=outcome.state),
+            usage=UsageDocument.of(Spending.of([self._agents[name]] if name else self._agents.values())),
         )

@@ -21,9 +21,9 @@ from sessions.queries.session_page.resuming import resume_command
 from sessions.queries.session_page.steps import StepWork, load_steps
 from sessions.queries.session_page.stream import ITEMS, Chunk, Said, Stream, read
 from sessions.queries.session_page.timeline import Timeline, timeline_of
-from sessions.queries.spending import Spending
 from todoboard.audit.documents import SessionState
 from todoboard.events.limits import MAX_TODOS
+from todoboard.events.spending import Spending
 
 _ITEMS_AHEAD_OF_FOCUS = 15
 _FEW_CALLS = 15

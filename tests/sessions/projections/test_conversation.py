@@ -4,9 +4,9 @@ import pytest
 
 from sessions.projections.rebuild import rebuild
 from sessions.queries.session_page.files import files_of
-from sessions.queries.spending import Spending
 from tests.support.events import call, labels, message
 from tests.support.stories import login_fix
+from todoboard.events.spending import Spending
 
 
 def reply(model="claude-sonnet-4-5", text="", feed=None, yields_to=None, **usage):

@@ -23,6 +23,16 @@ class Check(BaseModel):
     is_task: bool = False
 
 
+class Action(BaseModel):
+    """Something that left the machine, or that cannot be undone."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: str
+    text: str
+    url: str = ""
+
+
 class Failure(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -39,6 +49,8 @@ class Facts(BaseModel):
     role: Role = "other"
     opaque: bool = False
     """It may have run a check that we cannot see."""
+    unseen: bool = False
+    """Its input was withheld, erased or never reported, so it may have done anything that its tool can."""
     implies: tuple[Kind, ...] = ()
     """Checks whose work it may have done on its way."""
     stash: Literal["push", "pop"] | None = None
@@ -50,6 +62,7 @@ class Facts(BaseModel):
     changes_state: bool = False
     """A failing call may fare differently after it."""
     checks: tuple[Check, ...] = ()
+    actions: tuple[Action, ...] = ()
     exit_code: int | None = None
     signals: tuple[Signal, ...] = ()
     could_not_start: bool = False

@@ -34,6 +34,7 @@ _CHECKING_TOOL = re.compile(
 )
 _TYPED_LINE = re.compile(r"^(?>.*?\w\w).*+\n", re.MULTILINE)
 _WAITING = re.compile(r"\b(?:sleep|watch|wait)\b|\bgh pr checks\b")
+_READING_SUBAGENTS = frozenset({"explore", "plan", "claude-code-guide"})
 _UNIMPORTANT_FIELDS = frozenset(
     {"description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms"}
 )
@@ -48,9 +49,11 @@ def facts_of(call: Call, tables: Tables) -> Facts:
         return Facts(role="ask" if family == "ask" else "other", failure=_failure(call))
     fields = _FIELDS_OF.get(family, _of_other)(call, tables)
     if family in {"read", "ask", "delegate"}:
-        fields |= {"role": family, "opaque": False, "changes_state": family != "read"}
+        fields |= {"role": family, "opaque": False, "changes_state": not _only_looks(call, family)}
     if not call.tool or _is_hidden(call, family):
         fields["opaque"] = True
+    if call.input is None and not fields.get("checks"):
+        fields["unseen"] = True
     facts = Facts(**fields)
     if _has_failed(call, facts):
         return facts.model_copy(update={"failure": _failure(call), "changes_state": facts.edits_code})
@@ -213,6 +216,11 @@ def _changing(files: Sequence[str]) -> dict[str, Any]:
 
 def _is_code(path: str) -> bool:
     return not (_PROSE.search(path) or _SCRATCH.search(path)) or bool(_BUILD_TEXT.search(path))
+
+
+def _only_looks(call: Call, family: arguments.Family) -> bool:
+    kind_of_subagent = str(arguments.fields_of(call).get("subagent_type")).lower()
+    return family == "read" or (family == "delegate" and kind_of_subagent in _READING_SUBAGENTS)
 
 
 def _is_hidden(call: Call, family: arguments.Family) -> bool:

@@ -6,13 +6,18 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
-from sessions.models import AgentSession
+from todoboard.events.summary import Summary
 from todoboard.events.tokens import Tally, counted_once
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
+
+
+class Agent(Protocol):
+    @property
+    def summary(self) -> Summary: ...
 
 
 @dataclass
@@ -41,7 +46,7 @@ class Spending:
     models: list[ModelSpending]
 
     @classmethod
-    def of(cls, agents: Iterable[AgentSession]) -> Self:
+    def of(cls, agents: Iterable[Agent]) -> Self:
         """Sum the agents' usage, without a query. An agent that names no model is assumed to use the first named."""
         models: dict[str, ModelSpending] = {}
         first_named = ""
@@ -50,7 +55,8 @@ class Spending:
             for tally in counted_once(agent.summary.tokens):
                 if tally.total:
                     name = tally.model or agent.summary.label("model") or first_named
-                    price = _price_of(name, agent.started_at.date()) if name else None
+                    day = (agent.summary.started_at or datetime.now(UTC)).date()
+                    price = _price_of(name, day) if name else None
                     models.setdefault(name, ModelSpending(name)).add(tally, _cost(tally, price) if price else None)
         return cls(list(models.values()))
 

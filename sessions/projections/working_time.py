@@ -1,0 +1,65 @@
+"""Project the times of events onto each agent's working time and pauses."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db.models import F
+
+from sessions.db.bulk import insert_rows
+from sessions.models import AgentSession, Pause
+from sessions.projections.batch import Batch
+from todoboard.audit.outcome.working_time import TIMED_EVENTS, Moment, in_order, moment_of, pauses_between
+
+_EVENTS_PER_FETCH = 100
+
+
+def save(batch: Batch) -> None:
+    """Needs the sessions' rows not to be saved yet."""
+    moments: dict[AgentSession, list[Moment]] = defaultdict(list)
+    last_seq: dict[int, int] = {}
+    for logged in batch.events:
+        agent = batch.agent_of(logged)
+        last_seq[agent.root_id] = logged.record.seq
+        if moment := moment_of(logged.event):
+            for each in {agent, agent.root}:
+                moments[each].append(moment)
+    pauses = [pause for agent, new in moments.items() for pause in _add(agent, in_order(new), last_seq[agent.root_id])]
+    insert_rows(Pause, pauses)
+
+
+def _add(agent: AgentSession, new: list[Moment], last_seq: int) -> list[Pause]:
+    """Bring the agent's clock up to date, and return the pauses that are yet to be stored."""
+    clock = agent.clock
+    if clock.last is None or clock.last.at < new[0].at:
+        moments = in_order([clock.last, *new])
+    else:
+        moments = _logged_around(agent, new, last_seq)
+        if outdated := list(agent.pauses.filter(start__gte=moments[0].at, start__lt=moments[-1].at)):
+            clock.paused -= _length(outdated)
+            Pause.objects.filter(session=agent, start__gte=moments[0].at, start__lt=moments[-1].at).delete()
+    pauses = [Pause(session=agent, start=start, end=end) for start, end in pauses_between(moments)]
+    clock.paused += _length(pauses)
+    clock.first = min(moments[0].at, clock.first or moments[0].at)
+    if clock.last is None or clock.last.at <= moments[-1].at:
+        clock.last = moments[-1]
+    agent.clock_data = clock.model_dump(mode="json", exclude_defaults=True)
+    return pauses
+
+
+def _logged_around(agent: AgentSession, late: list[Moment], last_seq: int) -> list[Moment]:
+    """The logged moments from the one before these to the one after. A rebuild has reached only `last_seq`."""
+    events = agent.root.log.by_agents().filter(type__in=TIMED_EVENTS)
+    # Adding 0 keeps the planner on the index by time.
+    events = events.alias(position=F("seq") + 0).filter(position__lte=last_seq)
+    if agent.parent_id:
+        events = events.filter(agent=agent.agent)
+    times = events.values_list("at", flat=True)
+    start = times.filter(at__lt=late[0].at).order_by("-at").first() or late[0].at
+    end = times.filter(at__gt=late[-1].at).order_by("at").first() or late[-1].at
+    around = events.filter(at__range=(start, end)).iterator(chunk_size=_EVENTS_PER_FETCH)
+    return in_order(moment_of(record.as_event(agent.name)) for record in around)
+
+
+def _length(pauses: Iterable[Pause]) -> timedelta:
+    return sum((pause.end - pause.start for pause in pauses), timedelta())

@@ -1,0 +1,40 @@
+"""An agent's outcome at any moment, from the last checkpoint before it and the calls since."""
+
+from datetime import UTC, datetime
+
+from django.db.models import QuerySet
+
+from sessions.models import AgentSession, OutcomeCheckpoint, ToolCall
+from sessions.queries.audit import calls_of, records_of
+from todoboard.audit.outcome.fold import resumed
+from todoboard.audit.outcome.model import Outcome
+from todoboard.audit.timeline import CallRecord
+
+
+def outcome_at(session: AgentSession, moment: datetime) -> Outcome:
+    """The outcome of the calls that had started by `moment`, in two small queries. See also `session.outcome`."""
+    checkpoint = last_checkpoint(session, moment)
+    calls = calls_after(session, checkpoint).filter(started_at__lte=moment)
+    return resumed(checkpoint.outcome, records_of(calls, session), session.outcome.coverage)
+
+
+def first_checkpoint() -> OutcomeCheckpoint:
+    """An unsaved checkpoint from before any call."""
+    return OutcomeCheckpoint(at=datetime.min.replace(tzinfo=UTC), seq=0)
+
+
+def last_checkpoint(session: AgentSession, until: datetime | None = None) -> OutcomeCheckpoint:
+    checkpoints = session.outcome_checkpoints.order_by("at", "seq")
+    return (checkpoints.filter(at__lte=until) if until else checkpoints).last() or first_checkpoint()
+
+
+def calls_after(session: AgentSession, checkpoint: OutcomeCheckpoint) -> QuerySet[ToolCall]:
+    """The later calls that bear on the outcome, oldest first."""
+    calls = calls_of(session).filter(bears_on_outcome=True, started_at__gte=checkpoint.at)
+    return calls.exclude(started_at=checkpoint.at, seq__lte=checkpoint.seq).order_by("started_at", "seq")
+
+
+def calls_with_actions(session: AgentSession, latest: int | None = None) -> list[CallRecord]:
+    """The calls that reached beyond the machine or cannot be undone, oldest first."""
+    calls = calls_of(session).filter(has_actions=True).order_by("-started_at", "-seq")
+    return records_of(calls[:latest], session)[::-1]

@@ -1,0 +1,114 @@
+"""The outcome of an agent's calls, and the rule that gives its state."""
+
+from datetime import datetime
+from typing import Literal, get_args
+
+from pydantic import BaseModel
+
+from todoboard.audit.checks.tables import Kind
+from todoboard.audit.runs import Result
+from todoboard.audit.timeline import CallRef
+
+OutcomeState = Literal["failing", "unchecked", "checked", "no_changes", "cannot_tell"]
+
+STATE_LABELS: dict[OutcomeState, str] = {
+    "failing": "Failing",
+    "unchecked": "Unchecked",
+    "checked": "Checked",
+    "no_changes": "No changes",
+    "cannot_tell": "Cannot tell",
+}
+
+
+class LastRun(BaseModel):
+    """The last run of one kind of check, and what has happened since."""
+
+    kind: Kind
+    command: str
+    result: Result
+    tally: str
+    """As "3 failed" or "43 passed", or just the result."""
+    call: CallRef
+    at: datetime
+    edits_since: int = 0
+    files_since: list[str] = []
+    """The first few files of those edits."""
+    changed_since: bool = False
+    """Something was done since that may mend a failure, such as an edit or an installation."""
+    unseen_since: bool = False
+    """A later call's input is not known, so it may have been an edit or another run."""
+
+    @property
+    def stands(self) -> bool:
+        """Whether it passed on the code as it is now."""
+        return self.result == "passed" and not self.edits_since and not self.unseen_since
+
+
+class Doubt(BaseModel):
+    """A call that may have run a check whose result we cannot see."""
+
+    call: CallRef
+    headline: str
+
+
+class Coverage(BaseModel):
+    """Which calls are reported at all. Where they are not, a missing edit or check proves nothing."""
+
+    calls: bool = False
+    subagents: bool = False
+
+
+class Outcome(BaseModel):
+    """A running account, whose size does not grow with the session."""
+
+    coverage: Coverage = Coverage()
+    edits: int = 0
+    """The calls that changed code."""
+    changed_files: bool = False
+    """Any file was changed, prose too."""
+    runs: dict[Kind, LastRun] = {}
+    has_unseen_calls: bool = False
+    doubt: Doubt | None = None
+    """The latest since the last edit."""
+    delegated: bool = False
+    """Work was handed to a subagent since the last edit."""
+    pushed: bool = False
+    pushed_since_edit: bool = False
+
+    @property
+    def state(self) -> OutcomeState:
+        if self.edits and self.failures:
+            return "failing"
+        if not self.edits:
+            return "no_changes" if self.knows_every_call else "cannot_tell"
+        if self._is_checked:
+            return "checked"
+        return "cannot_tell" if not self.knows_every_call or self.doubt or self.unknown_runs else "unchecked"
+
+    @property
+    def checks(self) -> list[LastRun]:
+        """The last run of each kind, tests first."""
+        return [self.runs[kind] for kind in get_args(Kind) if kind in self.runs]
+
+    @property
+    def failures(self) -> list[LastRun]:
+        return [run for run in self.checks if run.result == "failed" and not run.unseen_since]
+
+    @property
+    def unknown_runs(self) -> list[LastRun]:
+        """The runs since the last edit that would settle the state, if their result were known."""
+        return [run for run in self.checks if run.result == "unknown" and not run.edits_since and run.kind != "format"]
+
+    @property
+    def misses_a_subagent(self) -> bool:
+        return self.delegated and not self.coverage.subagents
+
+    @property
+    def knows_every_call(self) -> bool:
+        return self.coverage.calls and not self.has_unseen_calls and not self.misses_a_subagent
+
+    @property
+    def _is_checked(self) -> bool:
+        if any(run.result == "failed" for run in self.checks) or ("test" in self.runs and not self.runs["test"].stands):
+            return False
+        return any(run.stands for run in self.checks if run.kind != "format")
