@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from django.core.exceptions import ValidationError
 from django.db.models import prefetch_related_objects
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router, Schema
 from pydantic import AfterValidator, Field
 
@@ -14,7 +14,9 @@ from sessions.hosts import origin_of
 from sessions.models import AgentSession
 from sessions.problems import Problem
 from sessions.queries.documents import document_of, summary_of
+from sessions.queries.review import Review
 from sessions.queries.session_list import sessions_found
+from sessions.rendering.report import report_on
 from sessions.search.filters import Filters
 from todoboard.audit.documents import SessionDocument, SessionState, SessionSummary
 from todoboard.events.cleaning import valid_text
@@ -22,6 +24,8 @@ from todoboard.events.cleaning import valid_text
 router = Router(tags=["Read"])
 
 Text = Annotated[str, AfterValidator(valid_text)]
+
+_MARKDOWN_REPLY = {"responses": {200: {"content": {"text/markdown": {"schema": {"type": "string"}}}}}}
 
 
 class SessionQuery(Schema):
@@ -53,6 +57,13 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
 @router.get("/sessions/{session_id}", response=SessionDocument, summary="Read a session")
 def read_session(request: HttpRequest, session_id: str) -> SessionDocument:
     return document_of(find_session(request, session_id), origin_of(request))
+
+
+@router.get("/sessions/{session_id}/report.md", summary="Read a session as Markdown", openapi_extra=_MARKDOWN_REPLY)
+def read_report(request: HttpRequest, session_id: str) -> HttpResponse:
+    """The outcome, plan, findings and review, fit to post on a pull request."""
+    review = Review(find_session(request, session_id), request.user)
+    return HttpResponse(report_on(review, origin_of(request)), content_type="text/markdown; charset=utf-8")
 
 
 def find_session(request: HttpRequest, session_id: str) -> AgentSession:

@@ -139,6 +139,7 @@ PAGES = [
     get("/api/v1/sessions", ANY_READER),
     get("/api/v1/sessions?q=tests", ANY_READER),
     get("/api/v1/sessions/{session}", READERS),
+    get("/api/v1/sessions/{session}/report.md", READERS),
     get("/api/v1/sessions/{session}/events", READERS),
     get("/api/v1/sessions/{session}/calls", READERS),
     get("/api/v1/sessions/{session}/revisions", READERS),
