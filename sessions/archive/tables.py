@@ -36,6 +36,7 @@ LEFT_BEHIND = {
     "auth.Permission",
     "contenttypes.ContentType",
     # Short-lived, and of use only on the server that made them.
+    "board.FormSubmission",
     "board.Notification",
     "board.PasswordReset",
     "board.SignInLink",

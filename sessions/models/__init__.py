@@ -7,9 +7,11 @@ from sessions.models.log import LogEvent, ProjectEvent
 from sessions.models.outcome import OutcomeCheckpoint, Pause
 from sessions.models.people import Membership, Project, User
 from sessions.models.plans import PlanStep, TodoSnapshot
+from sessions.models.proposals import Proposal
 from sessions.models.review import Comment, PlanVerdict, ReviewRequest, Ruling, SecondLook
 from sessions.models.search import Passage
 from sessions.models.session import AgentSession, Dismissal
+from sessions.models.submissions import FormSubmission
 from sessions.models.todo_lists import ListVersion
 from sessions.models.webhooks import Notification, Webhook
 
@@ -23,6 +25,7 @@ __all__ = [
     "Erasure",
     "FileChange",
     "Finding",
+    "FormSubmission",
     "Invitation",
     "ListVersion",
     "LogEvent",
@@ -38,6 +41,7 @@ __all__ = [
     "Policy",
     "Project",
     "ProjectEvent",
+    "Proposal",
     "Retelling",
     "ReviewRequest",
     "Ruling",

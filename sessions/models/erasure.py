@@ -54,6 +54,7 @@ class Erasure(EntryProjection):
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="erasures")
     calls = models.JSONField(default=list, help_text="Pairs of an agent's name and a call id.")
     fingerprints = models.JSONField(default=list)
+    trace = models.JSONField(null=True, blank=True, help_text="Recognises the erased text, if a text was erased.")
 
     def __str__(self) -> str:
         return f"Erasure in {self.session}"

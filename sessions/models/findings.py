@@ -1,5 +1,6 @@
 from datetime import datetime
 from functools import cached_property
+from hashlib import sha256
 from typing import Self
 
 from django.db import models
@@ -8,7 +9,8 @@ from sessions.models.plans import PlanStep
 from sessions.models.review import dismissed
 from sessions.models.session import AgentSession
 from todoboard.audit import findings
-from todoboard.audit.rules import FINDING_KINDS, RULES
+from todoboard.audit.rules import FINDING_KINDS, RULES, kinds_of
+from todoboard.audit.scopes import LatestCallsRule
 from todoboard.audit.timeline import CallRef
 
 
@@ -41,6 +43,7 @@ class Finding(models.Model):
     todo_id = models.CharField(max_length=64, blank=True)
     todo = models.TextField(blank=True)
     evidence = models.JSONField(default=list, help_text="Calls, each as its `agent` and `call_id`.")
+    basis = models.CharField(max_length=64, blank=True, help_text="A digest of its evidence, to which a ruling binds.")
 
     objects = FindingQuerySet.as_manager()
 
@@ -65,6 +68,7 @@ class Finding(models.Model):
             todo_id=finding.todo_id or "",
             todo=finding.todo or "",
             evidence=[call._asdict() for call in finding.evidence],
+            basis=_basis_of(finding),
         )
 
     @property
@@ -76,6 +80,12 @@ class Finding(models.Model):
         found = {"id": self.finding_id, "todo_id": self.todo_id or None, "todo": self.todo or None}
         said = {"kind": self.kind, "title": self.title, "message": self.message, "evidence": self.calls}
         return findings.Finding.model_validate(found | said)
+
+
+def _basis_of(finding: findings.Finding) -> str:
+    # A streak that only grows is the same streak. Words count only without calls, since a release may reword them.
+    cited = finding.evidence[:1] if finding.kind in kinds_of(LatestCallsRule) else finding.evidence
+    return sha256(repr([tuple(call) for call in cited] or finding.message).encode()).hexdigest()[:24]
 
 
 class AuditState(models.Model):

@@ -97,6 +97,7 @@ class Ruling(Signed):
     finding_id = models.CharField(max_length=64)
     outcome = models.CharField(max_length=16, choices=Outcome)
     reason = models.TextField(blank=True)
+    basis = models.CharField(max_length=64, blank=True, help_text="The finding's `basis` that the reviewer saw.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "finding_id"], name="one_ruling_per_finding")]
