@@ -7,6 +7,7 @@ from sessions.views import (
     accounts,
     board,
     call_list,
+    diffs,
     downloads,
     erasure,
     health,
@@ -33,6 +34,7 @@ urlpatterns = [
     path("sessions/<uuid:uid>/stream", session.stream, name="stream"),
     path("sessions/<uuid:uid>/message", session.message, name="message"),
     path("sessions/<uuid:uid>/call", session.call, name="call"),
+    path("sessions/<uuid:uid>/diffs", diffs.of_file, name="diffs"),
     path("sessions/<uuid:uid>/report.md", downloads.markdown_report, name="session_report"),
     path("sessions/<uuid:uid>/session.json", downloads.json_document, name="session_json"),
     # Finding sessions and calls

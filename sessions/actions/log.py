@@ -23,7 +23,7 @@ from sessions.signals import announce
 from todoboard.events import chain
 from todoboard.events.payloads import ARRIVAL_ID, payload_of, source_id_of
 from todoboard.events.timing import after
-from todoboard.events.types import CallEvent, Event
+from todoboard.events.types import CallEvent, CommitEvent, Event
 
 NOT_YOURS = "session: it belongs to someone else in this project; choose another name"
 ERASED = "session: it was erased, and this was part of it. Send new events, or choose another name."
@@ -180,7 +180,7 @@ def _extend(session: AgentSession, event: Event, source_id: str, payload: str, w
         agent=event.agent or "",
         feed=event.feed,
         source_id=source_id or ARRIVAL_ID + received_at.isoformat(),
-        call_id=event.call_id if isinstance(event, CallEvent) else "",
+        call_id=(event.call_id or "") if isinstance(event, CallEvent | CommitEvent) else "",
         at=event.at or received_at,
         received_at=received_at,
         writer=writer,

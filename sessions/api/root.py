@@ -14,7 +14,7 @@ from ninja.errors import ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
 from sessions import problems
-from sessions.api import record, sessions, todo_tool_docs, todo_tools, write_docs
+from sessions.api import commits, record, sessions, todo_tool_docs, todo_tools, write_docs
 from sessions.api.auth import KeyOrSignIn
 from sessions.problems import Problem
 
@@ -61,6 +61,7 @@ api = Api(
 )
 api.add_router("", sessions.router)
 api.add_router("", record.router)
+api.add_router("", commits.router)
 api.add_router("", todo_tools.router)
 
 

@@ -32,6 +32,9 @@ class SessionQuery(Schema):
     session: Text = Field("", description="The agent's own name for the session.")
     state: Literal[SessionState, ""] = ""
     q: Text = Field("", description="Full-text search: words that stand in one title, step, message or call.")
+    repository: Text = ""
+    branch: Text = Field("", description="A branch that it worked on, at any time.")
+    commit: str = Field("", pattern=r"^([0-9a-fA-F]{4,64})?$", description="A linked commit's id, or the start of it.")
     cursor: str = Field("", description="The previous page's `next`.")
     limit: int = Field(100, ge=1, le=500)
 
@@ -45,7 +48,15 @@ class SessionPage(Schema):
 def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPage:
     """Top-level sessions, the most recently started first; with `q`, the one with the latest match first."""
     projects = access.project_ids_of(reader_of(request))
-    filters = Filters(projects=projects, q=query.q.strip(), name=query.session, state=query.state)
+    filters = Filters(
+        projects=projects,
+        q=query.q.strip(),
+        name=query.session,
+        state=query.state,
+        repository=query.repository,
+        branch=query.branch,
+        commit=query.commit,
+    )
     if filters.q:
         page = sessions_found(filters.search(), query.cursor, query.limit)
     else:

@@ -1,4 +1,5 @@
 from sessions.models.calls import ToolCall
+from sessions.models.commits import BranchVisit, CommitReport
 from sessions.models.conversation import FileChange, Message
 from sessions.models.credentials import ApiKey, Invitation, PasswordReset, SignInLink, SignInThrottle
 from sessions.models.erasure import ErasedSession, Erasure, Policy, Retelling
@@ -19,7 +20,9 @@ __all__ = [
     "AgentSession",
     "ApiKey",
     "AuditState",
+    "BranchVisit",
     "Comment",
+    "CommitReport",
     "Dismissal",
     "ErasedSession",
     "Erasure",

@@ -50,8 +50,8 @@ class FileChange(models.Model):
     at = models.DateTimeField()
     seq = models.PositiveBigIntegerField()
     path = models.TextField()
-    added = models.PositiveIntegerField(help_text="Lines. 0 where the call does not say, as with `sed`.")
-    removed = models.PositiveIntegerField()
+    added = models.PositiveIntegerField(null=True, help_text="Lines. Null where the call does not say, as with `sed`.")
+    removed = models.PositiveIntegerField(null=True)
 
     class Meta:
         indexes = [models.Index(fields=["root", "at", "seq", "path"], name="files_of_session")]

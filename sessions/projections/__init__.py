@@ -5,6 +5,8 @@ from collections.abc import Collection
 from sessions.models import (
     AgentSession,
     AuditState,
+    BranchVisit,
+    CommitReport,
     FileChange,
     Finding,
     ListVersion,
@@ -19,6 +21,7 @@ from sessions.models import (
 )
 from sessions.projections import (
     calls,
+    commits,
     conversation,
     copied_messages,
     files,
@@ -51,6 +54,7 @@ STAGES = (
     Stage(proposals.save, [Proposal]),
     Stage(conversation.save, [Message]),
     Stage(files.save, [FileChange]),
+    Stage(commits.save, [CommitReport, BranchVisit]),
     Stage(findings.save, [Finding, PlanStep, AuditState]),
     Stage(outcome.save, [OutcomeCheckpoint]),
     Stage(working_time.save, [Pause]),

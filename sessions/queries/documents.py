@@ -1,11 +1,16 @@
 """Sessions as the read API's documents."""
 
+from collections.abc import Sequence
+
 from sessions.models import AgentSession
 from sessions.queries.audit import report_of
+from sessions.queries.commits import branches_of, commit_documents, commits_of
 from sessions.queries.outcome import calls_with_actions
 from sessions.queries.session_page.files import files_of
+from todoboard.audit.changes.commits import Commit
+from todoboard.audit.changes.documents import FileDocument
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
-from todoboard.audit.outcome.documents import FileDocument, OutcomeDocument, OutcomeSummary, UsageDocument
+from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
 from todoboard.events.spending import Spending
 
 
@@ -37,14 +42,15 @@ def summary_of(session: AgentSession, origin: str) -> SessionSummary:
 
 def document_of(session: AgentSession, origin: str) -> SessionDocument:
     subagents = [] if session.parent_id else session.subagents.order_by("started_at", "agent")
+    commits = commits_of(session)
     return report_of(session).document(
-        summary_of(session, origin), _outcome_of(session), (document_of(each, origin) for each in subagents)
+        summary_of(session, origin),
+        _outcome_of(session, commits),
+        (document_of(each, origin) for each in subagents),
+        branches_of(session, commits),
     )
 
 
-def _outcome_of(session: AgentSession) -> OutcomeDocument:
-    files = [
-        FileDocument(path=file["name"], added=file["lines_added"], removed=file["lines_removed"])
-        for file in files_of(session)
-    ]
-    return OutcomeDocument.of(session.outcome, calls_with_actions(session), files, commits=[])
+def _outcome_of(session: AgentSession, commits: Sequence[Commit]) -> OutcomeDocument:
+    files = [FileDocument.of(file) for file in files_of(session, commits)]
+    return OutcomeDocument.of(session.outcome, calls_with_actions(session), files, commit_documents(session, commits))

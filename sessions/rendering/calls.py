@@ -1,6 +1,6 @@
 """Renders a call's input and result as HTML: commands, terminal output, diffs, prose or JSON."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -49,6 +49,13 @@ def raw_blocks_of(call: Call) -> list[Block]:
     """Render a call exactly as it was reported, since the other forms leave out arguments."""
     parts = {"Input": call.input, "Result": call.output or None, "Structured result": call.data}
     return [_data(label, value, None) for label, value in parts.items() if value is not None]
+
+
+def blocks_of_edit(call: Call, edits: Sequence[Edit]) -> list[Block]:
+    """Some of a call's diffs. A shell command that has none stands for itself."""
+    if not edits and (command := arguments.command_of(call)):
+        return [_block("Command", "shell", command, partial(highlighted, language="bash"), PREVIEW_CHARS)]
+    return [_diff(edit, _PREVIEW_LINES) for edit in edits]
 
 
 def _input(call: Call, limit: int | None) -> Iterator[Block]:

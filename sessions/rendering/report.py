@@ -139,10 +139,8 @@ def _review(review: Review) -> Iterator[str]:
 def _files(session: AgentSession) -> Iterator[str]:
     files = list(files_of(session))
     for file in files[:_MAX_FILES]:
-        lines = (
-            f" +{file['lines_added']} −{file['lines_removed']}" if file["lines_added"] or file["lines_removed"] else ""
-        )
-        yield f"- {_code(file['name'])}{lines}"
+        lines = "" if file.added is None else f" +{file.added} −{file.removed}"
+        yield f"- {_code(file.path)}{lines}"
     if len(files) > _MAX_FILES:
         yield f"- and {len(files) - _MAX_FILES} more"
 

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, prefetch_related_objects
 
 from sessions.models import AgentSession, ToolCall
 from sessions.models.session import SOURCE_NAMES, AgentSessionQuerySet
+from sessions.queries.commits import linked_to_commit, worked_on_branch
 from sessions.queries.finding_calls import findings_of_kind
 from sessions.queries.paging import Page, newest_first
 from sessions.search import terms
@@ -37,6 +38,7 @@ class Filters:
     name: str = ""
     repository: str = ""
     branch: str = ""
+    commit: str = ""
     agent: str = ""
     person: str = ""
     state: Literal[SessionState, ""] = ""
@@ -85,10 +87,14 @@ class Filters:
 
     def _session_tests(self) -> Q:
         source = _SOURCES.get(self.agent.lower(), self.agent)
-        labels = _given(repository=self.repository, branch=self.branch, source=source, person=self.person)
+        labels = _given(repository=self.repository, source=source, person=self.person)
         tests = Q(**labels, **_given(uid=self.uid))
         if self.name:
             tests &= Q(name=self.name, agent="")  # With the project, this is a unique key.
+        if self.branch:
+            tests &= worked_on_branch(self.branch)
+        if self.commit:
+            tests &= linked_to_commit(self.commit)
         if self.finding:
             tests &= Q(Exists(findings_of_kind(self.finding).filter(root=OuterRef("pk"))))
         return tests

@@ -98,7 +98,7 @@ def test_the_other_tabs_list_files_and_failures_on_a_phone_too(read):
     page = read(login_fix("tabs"), viewport={"width": 390, "height": 800})
     page.get_by_role("link", name="Files 1").click()
     page.locator(".file > summary").click()
-    expect(page.locator(".file .call .tool")).to_have_text(["Edit", "Bash"])
+    expect(page.locator(".file .edit a")).to_contain_text(["Edit", "Bash"])
     assert serious_violations(page) == []
 
     page.get_by_role("link", name="Tool calls").click()

@@ -96,4 +96,5 @@ class SessionDocument(SessionSummary):
     steps: list[StepDocument] = Field(description="Every step that the list ever held.")
     findings: list[FindingDocument] = []
     notices: list[FindingDocument] = []
+    branches: list[str] = Field([], description="Every branch that it worked on. `branch` is the latest.")
     subagents: list["SessionDocument"] = []

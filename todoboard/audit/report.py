@@ -80,10 +80,15 @@ class Report:
         return stored + notices_on(self.plan, self.all_steps, self.records)
 
     def document(
-        self, summary: SessionSummary, outcome: OutcomeDocument, subagents: Iterable[SessionDocument] = ()
+        self,
+        summary: SessionSummary,
+        outcome: OutcomeDocument,
+        subagents: Iterable[SessionDocument] = (),
+        branches: Iterable[str] = (),
     ) -> SessionDocument:
         return SessionDocument(
             **dict(summary) | {"outcome": outcome},
+            branches=list(branches),
             todos=[TodoDocument.of(step) for step in self.plan.todos],
             steps=[step.document() for step in self.steps.values()],
             findings=[FindingDocument.of(finding) for finding in self.findings],

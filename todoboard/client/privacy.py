@@ -27,6 +27,7 @@ _WITHOUT_CONTENT = frozenset({
     "session", "agent", "type", "id", "at", "feed", "yields_to",
     "source", "repository", "branch", "model", "user", "host", "tags", "parent_call_id", "forked_from",
     "role", "usage", "call_id", "tool", "is_error", "exit_code", "parent_list", "state", "kind",
+    "sha", "replaces", "made_by", "committed_at", "has_other_changes",
 })  # fmt: skip
 
 
@@ -89,7 +90,9 @@ def _without_content(event: RawEvent) -> RawEvent:
     kept = {name: value for name, value in event.items() if name in _WITHOUT_CONTENT}
     kind = event.get("type")
     if kind == "session" and event.get("cwd") and not kept.get("repository"):
-        kept["repository"] = str(event["cwd"]).replace("\\", "/").rstrip("/").rpartition("/")[2]
+        from todoboard.events.repositories import repository_at
+
+        kept["repository"] = repository_at(str(event["cwd"]))
     elif kind == "message":
         kept.update(text="", withheld=True)
     elif kind in ("tool_call", "tool_result"):

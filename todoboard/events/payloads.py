@@ -47,6 +47,6 @@ def event_from(session: str, envelope: Envelope, payload: str) -> Event:
             "feed": envelope.feed,
             "id": envelope.source_id or None,
             "type": envelope.type,
-            "call_id": envelope.call_id,
+            "call_id": envelope.call_id or None,
         }
     )

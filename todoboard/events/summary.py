@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from todoboard.events.repositories import repository_at
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
 from todoboard.events.tokens import Tally
@@ -98,7 +99,7 @@ class Summary(BaseModel):
 
     @property
     def repository(self) -> str:
-        return self.label("repository") or re.split(r"[/\\]", self.label("cwd").rstrip("/\\"))[-1]
+        return self.label("repository") or repository_at(self.label("cwd"))
 
     def label(self, name: str) -> str:
         """Return the latest value of a session field such as `cwd`, or ""."""

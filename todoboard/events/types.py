@@ -15,6 +15,7 @@ RawEvent = dict[str, Any]
 State = Literal["working", "waiting", "idle", "ended"]
 WaitKind = Literal["question", "permission", "plan"]
 Role = Literal["user", "assistant", "system"]
+CommitMaker = Literal["agent", "person", "unknown"]
 
 _PLAUSIBLE_YEARS = range(1970, 9000)
 
@@ -29,6 +30,8 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
 FeedName = Annotated[str, Field(min_length=1, max_length=64)]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Tokens = Annotated[int, Field(ge=0, lt=2**40)]
+ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]
+LineCount = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class BaseEvent(BaseModel):
@@ -46,7 +49,7 @@ class SessionEvent(BaseEvent):
     title: str | None = None
     source: str | None = None
     cwd: str | None = None
-    repository: str | None = Field(None, description="By default, the last part of `cwd`.")
+    repository: str | None = Field(None, description="By default, it follows from `cwd`.")
     branch: str | None = None
     model: str | None = None
     user: str | None = Field(None, description="Only a label: the key says whose session it is.")
@@ -124,7 +127,25 @@ class MarkerEvent(BaseEvent):
     text: str | None = None
 
 
-Event = SessionEvent | MessageEvent | ToolCallEvent | ToolResultEvent | StateEvent | MarkerEvent
+class CommitEvent(BaseEvent):
+    """A git commit that the session made, or that was made later from its edits."""
+
+    type: Literal["commit"] = "commit"
+    sha: ObjectId
+    subject: str | None = None
+    branch: str | None = None
+    made_by: CommitMaker = Field("agent", description="`person` or `unknown` if it only holds the session's edits.")
+    call_id: Name | None = Field(None, description="The call that made it.")
+    committed_at: Moment | None = Field(None, description="For a commit made later. `at` is then the last edit's time.")
+    has_other_changes: bool = Field(False, description="It also changes files that the session did not edit.")
+    patch_id: str | None = Field(None, description="From `git patch-id --stable`. It finds the commit after a rebase.")
+    replaces: list[ObjectId] | None = Field(None, description="The commits that an amend or a rebase turned into it.")
+    files: dict[str, tuple[LineCount, LineCount] | None] | None = Field(
+        None, description="Lines added and removed, by full path. Null for a binary file."
+    )
+
+
+Event = SessionEvent | MessageEvent | ToolCallEvent | ToolResultEvent | StateEvent | MarkerEvent | CommitEvent
 TaggedEvent = Annotated[Event, Field(discriminator="type")]
 EVENT: TypeAdapter[Event] = TypeAdapter(TaggedEvent)
 
@@ -151,7 +172,7 @@ def describe(error: ValidationError, skip: int = 0) -> str:
     faults = []
     for fault in error.errors(include_url=False, include_input=False)[:3]:
         if fault["type"].startswith("union_tag"):
-            faults.append("type: must be session, message, tool_call, tool_result, state or marker")
+            faults.append("type: must be session, message, tool_call, tool_result, state, marker or commit")
         else:
             reason = fault["msg"].removeprefix("Value error, ")
             faults.append(f"{'.'.join(map(str, fault['loc'][skip:])) or 'body'}: {reason}")

@@ -21,6 +21,7 @@ from sessions.queries.session_page.resuming import resume_command
 from sessions.queries.session_page.steps import StepWork, load_steps
 from sessions.queries.session_page.stream import ITEMS, Chunk, Said, Stream, read
 from sessions.queries.session_page.timeline import Timeline, timeline_of
+from todoboard.audit.changes.files import ChangedFile
 from todoboard.audit.documents import SessionState
 from todoboard.events.limits import MAX_TODOS
 from todoboard.events.spending import Spending
@@ -210,11 +211,8 @@ class SessionPage:
         return files.file_count(self.session)
 
     @cached_property
-    def files(self) -> Page[dict[str, object]]:
-        page = Paginator(files.files_of(self.session), _FILES).get_page(self.number)
-        for file in page:
-            file["calls"] = Stream(self.session, only="calls", file=file["name"])
-        return page
+    def files(self) -> Page[ChangedFile]:
+        return Paginator(files.files_of(self.session), _FILES).get_page(self.number)
 
     @cached_property
     def history(self) -> Page[int]:

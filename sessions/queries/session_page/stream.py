@@ -221,5 +221,5 @@ def _describe_calls(items: Sequence[Called], family: Family, *, nest: bool) -> N
         item = by_pk[int(run.record.call_id)]
         item.run = item.run if item.run and item.run.result == "failed" else run
     for change in FileChange.objects.filter(call__in=[pk for pk, item in by_pk.items() if item.row.facts.files]):
-        by_pk[change.call_id].added += change.added
-        by_pk[change.call_id].removed += change.removed
+        by_pk[change.call_id].added += change.added or 0
+        by_pk[change.call_id].removed += change.removed or 0

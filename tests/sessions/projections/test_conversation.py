@@ -68,7 +68,7 @@ def test_a_rebuild_gives_the_same_messages_files_and_tokens(team):
 
     team.send(*login_fix("s"))
     before = projected()
-    assert before[1] == [{"name": "views.py", "edits": 2, "lines_added": 2, "lines_removed": 1}]
+    assert [(file.path, file.calls, file.added, file.removed) for file in before[1]] == [("views.py", 2, None, None)]
     rebuild(team.session("s"))
     assert projected() == before
 

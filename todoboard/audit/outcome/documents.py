@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from todoboard.audit.changes.documents import CommitDocument, FileDocument
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.outcome.model import Outcome, OutcomeState
 from todoboard.audit.runs import Result
@@ -19,18 +20,6 @@ class CheckDocument(BaseModel):
     call_id: str
     agent: str | None = Field(description="The subagent that ran it, or null.")
     edits_since: int = Field(description="The calls that have changed code since.")
-
-
-class FileDocument(BaseModel):
-    path: str
-    added: int | None
-    removed: int | None
-
-
-class CommitDocument(BaseModel):
-    sha: str
-    subject: str | None
-    branch: str | None
 
 
 class ActionDocument(BaseModel):

@@ -60,12 +60,19 @@ def _after_tool(payload: Payload, report: Report) -> None:
         report.result(call_id, output_text(response))
         return
     data = {name: value for name, value in response.items() if name not in _BULKY_FIELDS}
+    if hunks := mappings(response.get("structuredPatch")):
+        data["diff"] = "\n".join(map(_hunk_text, hunks))  # One text is far quicker to redact than a list of lines.
     output = "\n".join(filter(None, (text(response.get("stdout")), text(response.get("stderr")))))
     exited = payload.get("tool_name") == "Bash" and not any(map(response.get, _EXIT_UNKNOWN))
     report.result(call_id, output, data=data, exit_code=0 if exited else None)
     if payload.get("tool_name") in ("Agent", "Task") and (child := text(response.get("agentId"))):
         report.agent = child
         report.describe(parent_call_id=call_id, title=text(mapping(payload.get("tool_input")).get("description")))
+
+
+def _hunk_text(hunk: Payload) -> str:
+    lines = hunk["lines"] if isinstance(hunk.get("lines"), list) else []
+    return "\n".join([f"@@ -{hunk.get('oldStart', 0)} +{hunk.get('newStart', 0)} @@", *map(str, lines)])
 
 
 def _tool_failure(payload: Payload, report: Report) -> None:

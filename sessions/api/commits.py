@@ -1,0 +1,68 @@
+"""The read API's route from commits to the sessions and prompts behind them."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from django.db.models import Q
+from django.http import HttpRequest
+from ninja import Query, Router, Schema
+from pydantic import Field
+
+from sessions import access
+from sessions.api.auth import reader_of
+from sessions.api.sessions import Text
+from sessions.hosts import origin_of
+from sessions.models import AgentSession, FileChange, Message
+from sessions.queries.commits import commit_documents, reports_matching, reports_of
+from sessions.queries.documents import summary_of
+from sessions.queries.session_page.stream import Said, add_texts
+from todoboard.audit.changes.commits import Commit, is_same_commit, merged
+from todoboard.audit.changes.origins import MAX_COMMITS_ASKED, Origin, Origins, PromptDocument
+from todoboard.events.shortening import shorten
+
+router = Router(tags=["Read"])
+
+Hex = Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]
+
+_PROMPT_CHARS = 4000
+
+
+class CommitQuery(Schema):
+    sha: list[Hex] = Field([], max_length=MAX_COMMITS_ASKED, description="Commit ids. Repeat it for each.")
+    patch_id: list[Hex] = Field([], max_length=MAX_COMMITS_ASKED, description="From `git patch-id --stable`.")
+    path: Text = Field("", description="A file's path in the repository. `prompt` is then the one behind its edit.")
+
+
+@router.get("/commits", response=Origins, summary="Find the sessions behind commits")
+def find_commits(request: HttpRequest, query: Query[CommitQuery]) -> Origins:
+    """One item for each session that is linked to a commit with one of these ids, or with the same patch."""
+    roots = reports_matching(query.sha, query.patch_id).values("root")
+    sessions = access.sessions_of(reader_of(request)).filter(pk__in=roots).select_related("project")
+    found = sessions.prefetch_related("subagents").order_by("started_at", "pk")
+    return Origins(items=[item for session in found for item in _origins(session, query, origin_of(request))])
+
+
+def _origins(session: AgentSession, query: CommitQuery, site: str) -> Iterator[Origin]:
+    commits = [
+        commit
+        for commit in merged(reports_of(session))
+        if commit.patch_id in query.patch_id or any(is_same_commit(commit.sha, sha) for sha in query.sha)
+    ]
+    summary = summary_of(session, site)
+    for commit, document in zip(commits, commit_documents(session, commits), strict=True):
+        prompt = _prompt_behind(session, commit, query.path, site)
+        yield Origin(commit=document, patch_id=commit.patch_id or None, session=summary, prompt=prompt)
+
+
+def _prompt_behind(session: AgentSession, commit: Commit, path: str, site: str) -> PromptDocument | None:
+    """The prompt before the last edit. The one before the commit itself often says no more than "commit it"."""
+    edits = (
+        FileChange.objects.filter(root=session, at__lte=commit.at).order_by("at", "seq").values_list("at", flat=True)
+    )
+    names = Q(path=path) | Q(path__endswith=f"/{path}") | Q(path__endswith="\\" + path.replace("/", "\\"))
+    edited_at = (edits.filter(names) if path else edits).last() or commit.at
+    prompts = session.messages.filter(is_landmark=True, at__lte=edited_at).exclude(kind__in=Message.MARKERS)
+    if (message := prompts.order_by("at", "seq").last()) is None:
+        return None
+    add_texts(session, [said := Said(message)])
+    return PromptDocument(text=shorten(said.text, _PROMPT_CHARS) or None, url=site + message.get_absolute_url())
