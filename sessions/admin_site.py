@@ -17,6 +17,7 @@ from sessions import access
 class OwnersAdminSite(admin.AdminSite):
     """An admin site for project owners, whether or not they are staff."""
 
+    enable_nav_sidebar = False  # The lists need its width.
     site_header = site_title = "todoboard history"
     index_title = "Read-only"
 

@@ -1,4 +1,4 @@
-"""Setting up the project that `todoboard serve --demo` writes to."""
+"""Setting up and clearing the project that `todoboard serve --demo` writes to."""
 
 from itertools import count
 
@@ -21,6 +21,13 @@ def reset_demo_project() -> str:
         project = open_project(next(name for name in names if not Project.objects.filter(name=name).exists()))
         project.is_demo = True
         project.save()
-    project.sessions.filter(name__startswith=SESSION_PREFIX).delete()
-    project.keys.filter(name=_KEY_NAME).delete()
+    clear_demo()
     return create_key(project, ApiKey.Scope.WRITE, name=_KEY_NAME)
+
+
+@transaction.atomic
+def clear_demo() -> None:
+    """Delete the scripted agents' sessions and key. Whatever else was reported to the demo's project stays."""
+    for project in Project.objects.filter(is_demo=True):
+        project.sessions.filter(name__startswith=SESSION_PREFIX).delete()
+        project.keys.filter(name=_KEY_NAME).delete()

@@ -19,8 +19,10 @@ def card(card: Card) -> str:
     return _frame("card", id=str(card.session.uid), html=card_html(card))
 
 
-def removal(card: Card) -> str:
-    return _frame("remove", id=str(card.session.uid))
+def removal(card: Card, *, dismissed: bool) -> str:
+    """Take a card off the board. A dismissed one leaves a marker, by which the page counts and restores it."""
+    marker = render_to_string("board/hidden_card.html", {"card": card}) if dismissed else ""
+    return _frame("remove", id=str(card.session.uid), html=marker)
 
 
 def changed() -> str:

@@ -83,7 +83,9 @@ class BoardWatcher(Watcher):
         if len(update.cards) < len(update.session_ids):  # One was deleted, and nothing is left to name its card by.
             return self.catch_up(update)
         return [
-            update.card_frame(card) if self.board.shows(card) else frames.removal(card)
+            update.card_frame(card)
+            if self.board.shows(card)
+            else frames.removal(card, dismissed=self.board.passes(card))
             for card in update.cards
             if card.session.project_id in self.viewer.project_ids
         ]

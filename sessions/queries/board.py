@@ -24,6 +24,14 @@ FILTERS = {"project": "project__name", "repository": "repository", "agent": "sou
 ANY_FINDING = "any"
 
 
+class Sections(dict[Section, list[Card]]):
+    """A board's cards by section, in order, and apart from them those that its user has dismissed."""
+
+    def __init__(self) -> None:
+        super().__init__({section: [] for section in Section})
+        self.dismissed: list[Card] = []
+
+
 @dataclass(frozen=True)
 class Board:
     """One user's board with its filters. Hashable, so that equal boards are rendered once."""
@@ -43,22 +51,25 @@ class Board:
 
     def shows(self, card: Card) -> bool:
         """Whether a card is visible to this user, passes the filters and is not dismissed."""
+        return self.passes(card) and self.user_id not in card.dismissed_by
+
+    def passes(self, card: Card) -> bool:
+        """Whether a card belongs on this board, dismissed or not."""
         return (
             card.session.project_id in self.project_ids
-            and self.user_id not in card.dismissed_by
             and all(attrgetter(field.replace("__", "."))(card.session) == value for field, value in self.wanted)
             and (not self.finding_kinds or any(finding.kind in self.finding_kinds for finding in card.findings))
         )
 
-    def sections(self) -> dict[Section, list[Card]]:
+    def sections(self) -> Sections:
         sessions = AgentSession.objects.filter(**dict(self.wanted))
         if self.finding_kinds:
             findings = Finding.objects.raised().filter(root=OuterRef("pk"), kind__in=self.finding_kinds)
             sessions = sessions.filter(Exists(findings))
-        sections: dict[Section, list[Card]] = {section: [] for section in Section}
+        sections = Sections()
         cards = load_cards_or_placeholders(self._on_board(sessions))
-        for card in sorted(filter(self.shows, cards), key=attrgetter("order")):
-            sections[card.section].append(card)
+        for card in sorted(filter(self.passes, cards), key=attrgetter("order")):
+            (sections.dismissed if self.user_id in card.dismissed_by else sections[card.section]).append(card)
         return sections
 
     def choices(self) -> dict[str, set[str]]:

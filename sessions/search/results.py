@@ -8,6 +8,7 @@ from functools import reduce
 from operator import or_
 
 from django.db.models import Q
+from django.utils.http import urlencode
 
 from sessions.models import LogEvent, Message, Passage, PlanStep, ToolCall
 from sessions.queries.calls import logged_events
@@ -31,6 +32,14 @@ class Result:
     has_changed_it: bool = False
     """The call changed a file that the query names."""
     repeats_the_title: bool = False
+
+    @property
+    def url_with_matches(self) -> str:
+        """Its address, with the matching words as they are spelled there, for the session page to bring into view."""
+        if self.passage.kind not in (Passage.Kind.CALL, Passage.Kind.MESSAGE):
+            return self.url
+        matches = dict.fromkeys(piece.text for piece in self.snippet if piece.is_match)
+        return "&".join([self.url, *(urlencode({"match": text}) for text in matches)])
 
     @property
     def at(self) -> datetime:

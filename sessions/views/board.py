@@ -1,10 +1,10 @@
-"""The board page, and dismissing a card."""
+"""The board page, and hiding a card."""
 
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from sessions import access
 from sessions.actions import dismissals
@@ -42,8 +42,10 @@ def board(request: HttpRequest) -> HttpResponse:
     return render(request, "board/page.html", context)
 
 
-@require_POST
+@require_http_methods(["POST", "DELETE"])
 def dismiss(request: HttpRequest, uid: UUID) -> HttpResponse:
+    """POST hides a card from this person's board, and DELETE brings it back."""
     user = access.signed_in(request)
-    dismissals.dismiss(get_object_or_404(access.sessions_of(user).top_level(), uid=uid), user)
+    change = dismissals.dismiss if request.method == "POST" else dismissals.restore
+    change(get_object_or_404(access.sessions_of(user).top_level(), uid=uid), user)
     return HttpResponse(status=204)

@@ -1,5 +1,6 @@
 // The board page: inserts, moves and removes the cards that the server renders, and updates the counts.
 
+import { countHidden, hide } from "./hiding.js";
 import { morph, parse } from "./morph.js";
 import { announceNewWaits } from "./notifications.js";
 import { listen } from "./socket.js";
@@ -43,6 +44,7 @@ function recount() {
   const waiting = cardsIn("waiting");
   document.title = waiting.length ? `(${waiting.length}) ${baseTitle}` : baseTitle;
   announceNewWaits(waiting);
+  countHidden();
 }
 
 const handlers = {
@@ -50,26 +52,24 @@ const handlers = {
     morph(sections, [...parse(html).children], "innerHTML");
     sections.querySelectorAll(".card").forEach(offerAsFilters);
   },
-  card({ html }) {
+  card({ id, html }) {
+    document.getElementById(`hidden-${id}`)?.remove();
     const card = parse(html).firstElementChild;
     offerAsFilters(card);
     place(card);
   },
-  remove({ id }) {
+  remove({ id, html }) {
     document.getElementById(`card-${id}`)?.remove();
+    document.getElementById(`hidden-${id}`)?.remove();
+    if (html) document.getElementById("hidden-cards").append(parse(html));
   },
 };
-
-function dismiss(url) {
-  const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
-  return fetch(url, { method: "POST", headers: { "X-CSRFToken": token } });
-}
 
 // The whole card opens its session, unless the click was meant for something in it or ended a selection.
 sections.addEventListener("click", (event) => {
   const control = event.target.closest("a, button, details");
   const link = event.target.closest(".card")?.querySelector("h3 a");
-  if (control?.dataset.dismiss) dismiss(control.dataset.dismiss);
+  if (control?.dataset.dismiss) hide(control);
   else if (link && !control && getSelection().isCollapsed) {
     if (event.ctrlKey || event.metaKey) window.open(link.href);
     else link.click();

@@ -1,15 +1,49 @@
-// Filter forms: a choice applies at once, the address holds only what is set, and a phone starts with them folded.
+// Filter forms: a choice applies at once, the address holds only what is set, and the boxes show what is applied.
 
-const form = document.querySelector("[data-filters]");
+const FOCUS = "todoboard.filter.focus";
+const form = document.querySelector("[data-filters], [data-submit-on-change]");
+let isStepping = false;
 
-form.addEventListener("change", ({ target }) => target.matches("select") && !target.matches(".by-key") && form.requestSubmit());
+// Arrow keys and letters change a closed list's value at every press. That is looking, not yet choosing.
+function noteKey({ key, target }) {
+  if (!target.matches("select")) return;
+  isStepping = key !== "Enter";
+  setTimeout(() => (isStepping = false));
+}
 
-// Arrow keys change a closed list's value at every press, so from the keyboard it waits for the button.
-form.addEventListener("keydown", ({ target }) => target.matches("select") && target.classList.add("by-key"));
-form.addEventListener("pointerdown", ({ target }) => target.classList.remove("by-key"));
+function applyOnEnter(event) {
+  if (event.key !== "Enter" || !event.target.matches("select") || !form.matches("[data-unapplied]")) return;
+  event.preventDefault();
+  form.requestSubmit();
+}
 
-form.addEventListener("formdata", ({ formData }) => {
-  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
-});
+function choose({ target }) {
+  if (!target.matches("select")) return;
+  if (isStepping) form.dataset.unapplied = "";
+  else form.requestSubmit();
+}
 
-if (matchMedia("(max-width: 640px)").matches) form.querySelector("[data-closed-when-narrow]")?.removeAttribute("open");
+function showWhatIsApplied({ persisted }) {
+  if (persisted) form.reset();
+  delete form.dataset.unapplied;
+  const name = sessionStorage.getItem(FOCUS);
+  sessionStorage.removeItem(FOCUS);
+  if (name) form.elements[name]?.focus({ preventScroll: true });
+}
+
+if (form) {
+  form.autocomplete = "off"; // Or going back would bring back the choice that led away from this page.
+  if (!form.querySelector("button")) form.insertAdjacentHTML("beforeend", '<button class="button primary apply">Apply</button>');
+  form.addEventListener("keydown", noteKey);
+  form.addEventListener("keypress", noteKey);
+  form.addEventListener("keydown", applyOnEnter);
+  form.addEventListener("change", choose);
+  form.addEventListener("submit", () => {
+    if (document.activeElement.matches("select")) sessionStorage.setItem(FOCUS, document.activeElement.name);
+  });
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+  });
+  addEventListener("pageshow", showWhatIsApplied);
+  if (matchMedia("(max-width: 640px)").matches) form.querySelector("[data-closed-when-narrow]")?.removeAttribute("open");
+}

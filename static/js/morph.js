@@ -32,13 +32,3 @@ export function morph(element, content, morphStyle = "outerHTML") {
     callbacks: { beforeAttributeUpdated: mayUpdate, beforeNodeMorphed: mayMorph },
   });
 }
-
-// Runs a change, and scrolls by however far it has moved what the reader was looking at.
-export function keepingPlace(change) {
-  const top = (element) => element.getBoundingClientRect().top;
-  const inView = (element) => element.checkVisibility() && top(element) >= 0 && top(element) < innerHeight;
-  const anchors = scrollY ? [...document.querySelectorAll("[data-item]")].filter(inView).map((item) => [item, top(item)]) : [];
-  change();
-  const [anchor, before] = anchors.find(([item]) => item.checkVisibility()) ?? [];
-  if (anchor && Math.abs(top(anchor) - before) >= 1) scrollBy(0, top(anchor) - before);
-}

@@ -1,4 +1,6 @@
-// What every page does: the time zone, copy buttons, menus and self-submitting filters.
+// What every page does: the time zone, copy buttons, menus and filters.
+
+import "./filters.js";
 
 document.cookie = `todoboard_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
 
@@ -23,8 +25,3 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
-
-document.addEventListener("change", ({ target: { form } }) => {
-  if (!form?.matches("[data-submit-on-change]")) return;
-  location.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-});

@@ -2,7 +2,8 @@
 // or with `data-on-request`, when a `data-load` control in it is pressed. Once the page is told that its
 // data has changed, each region is fetched again as it is seen. So the cost follows the screen, not the session.
 
-import { keepingPlace, morph, parse } from "./morph.js";
+import { morph, parse } from "./morph.js";
+import { keepingPlace } from "./place.js";
 
 const MARGIN = 400;
 const states = new WeakMap();
@@ -24,10 +25,18 @@ function isInView(region) {
   return region.checkVisibility() && isNear(region) && [...region.children].some((child) => !child.dataset.src && isNear(child));
 }
 
+function addressOf(region) {
+  const url = new URL(stateOf(region).chosen ?? region.dataset.src, location.href);
+  if (region.dataset.from) url.searchParams.set("from", region.dataset.from);
+  // The rest of a part ends where the part now does, which the chunk before it learns only when it is in view.
+  const until = region.matches(".rest") && region.closest(".part")?.dataset.until;
+  if (until) url.searchParams.set("until", until);
+  return url;
+}
+
 async function load(region) {
   const state = stateOf(region);
-  const url = new URL(state.chosen ?? region.dataset.src, location.href);
-  if (region.dataset.from) url.searchParams.set("from", region.dataset.from);
+  const url = addressOf(region);
   const request = (state.loading = {});
   const asked = generation;
   const answer = await fetch(url, { redirect: "error" }).catch(() => null);
@@ -35,10 +44,11 @@ async function load(region) {
   if (state.loading !== request) return;
   state.loading = null;
   if (html === null) return; // It is tried again at the next scroll or change.
+  if (url.href !== addressOf(region).href) return loadVisible(); // The page was regrouped meanwhile.
   state.generation = asked;
   region.dataset.loaded = "";
-  if (html !== state.html) keepingPlace(() => morph(region, [...parse(html).childNodes], "innerHTML"));
-  state.html = html;
+  if (html !== state.html || url.href !== state.url) keepingPlace(() => morph(region, [...parse(html).childNodes], "innerHTML"));
+  Object.assign(state, { html, url: url.href });
   region.dispatchEvent(new Event("regionload", { bubbles: true }));
   loadVisible();
 }

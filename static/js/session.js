@@ -1,8 +1,11 @@
 // The session page. Links within it, and change notices from the server, fetch the page again and morph it,
 // so that what is open stays open and what is half typed stays typed.
 
-import { keepingPlace, morph, parse } from "./morph.js";
+import { highlightMatches, revealMatches } from "./matches.js";
+import { morph, parse } from "./morph.js";
+import { keepingPlace } from "./place.js";
 import { focusItem, loadVisible, outdateRegions } from "./regions.js";
+import { loadRegrouped } from "./regrouping.js";
 import { listen, setFetchFailed } from "./socket.js";
 
 const PAUSE = 250;
@@ -13,6 +16,7 @@ let stale = false;
 let refreshing = false;
 let visit = 0;
 let shownQuery = location.search;
+let lastScroll = scrollY;
 
 async function fetchSession(url) {
   const answer = await fetch(url).catch(() => null);
@@ -31,15 +35,21 @@ async function refresh() {
     url.searchParams.set("refresh", "");
     if (!isFollowing()) url.searchParams.set("from", session.dataset.from);
     const fresh = await fetchSession(url);
-    setFetchFailed(!fresh);
-    if (during !== visit || !fresh) stale = true;
-    else keepingPlace(() => morph(session, fresh));
+    const regrouped = fresh && (await loadRegrouped(session, fresh));
+    setFetchFailed(!regrouped);
+    if (during !== visit || !regrouped) stale = true;
+    else keepingPlace(() => update(fresh, regrouped));
     settle();
     outdateRegions();
     // Back off when the server is slow.
-    await new Promise((resolve) => setTimeout(resolve, Math.max(fresh ? PAUSE : RETRY_PAUSE, 2 * (performance.now() - began))));
+    await new Promise((resolve) => setTimeout(resolve, Math.max(regrouped ? PAUSE : RETRY_PAUSE, 2 * (performance.now() - began))));
   }
   refreshing = false;
+}
+
+function update(fresh, partsToOpen) {
+  morph(session, fresh);
+  for (const id of partsToOpen) document.getElementById(id).open = true;
 }
 
 async function go(url, { remember = true } = {}) {
@@ -70,6 +80,7 @@ function showFocus() {
   const { top, bottom } = target.getBoundingClientRect();
   const isStacked = getComputedStyle(document.getElementById("side")).position !== "sticky";
   if ((top < 50 || bottom > innerHeight) && !(isStepping && isStacked)) target.scrollIntoView();
+  revealMatches(target);
   return true;
 }
 
@@ -81,7 +92,17 @@ function settle() {
     unfold.hidden = !parts().length;
     unfold.textContent = parts().every((part) => part.open) ? "Collapse all" : "Expand all";
   }
-  if (isFollowing()) scrollTo(0, document.documentElement.scrollHeight);
+  highlightMatches(session.querySelector("[data-focus]"));
+  if (!isFollowing()) return;
+  scrollTo(0, document.documentElement.scrollHeight);
+  lastScroll = scrollY;
+}
+
+// By whatever means the reader scrolls. A page that gets shorter also moves up, but stays at its end.
+function stopFollowingOnScrollUp() {
+  const isAtEnd = scrollY + innerHeight >= document.documentElement.scrollHeight - 2;
+  if (scrollY < lastScroll && !isAtEnd) setFollowing(false);
+  lastScroll = scrollY;
 }
 
 function setFollowing(on) {
@@ -109,8 +130,7 @@ session.addEventListener("click", (event) => {
 
 session.addEventListener("toggle", settle, true);
 session.addEventListener("regionload", settle);
-addEventListener("wheel", ({ deltaY }) => deltaY < 0 && setFollowing(false), { passive: true });
-addEventListener("touchmove", () => setFollowing(false), { passive: true });
+addEventListener("scroll", stopFollowingOnScrollUp, { passive: true });
 addEventListener("popstate", () => location.search !== shownQuery && go(location.href, { remember: false }));
 document.addEventListener("visibilitychange", () => stale && refresh());
 

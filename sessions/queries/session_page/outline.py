@@ -88,21 +88,20 @@ def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork])
     """Build the outline of one window of a session."""
     said = {item.position: item for item in _always_shown(session, window)}
     owned = [(span, work) for work in steps for span in work.spans]
-    edges = {edge for span, _ in owned for edge in span} | {*said} | {position.just_before for position in said}
+    planned = next((Position(work.step.planned_at) for work in steps if work.step.planned_in == 1), START)
+    fixed = {planned, *said, *(position.just_before for position in said)}
+    edges = fixed | {edge for span, _ in owned for edge in span}
     cuts = [window.after, *sorted(edge for edge in edges if window.after < edge < window.until), window.until]
-    stretches = _joined(cuts, _owners(cuts, owned), said)
+    stretches = _joined(cuts, _owners(cuts, owned), fixed)
     work = [(span, owners) for span, owners in stretches if span.until not in said]
     parts = {
-        span: Part(Stream(session, span), _worth_naming(owners, counts), counts)
+        span: Part(Stream(session, span), _worth_naming(owners, counts), counts, is_before_plan=span.until <= planned)
         for (span, owners), counts in zip(work, count_in(session, [span for span, _ in work]), strict=True)
     }
     entries = _tidied([parts.get(span) or said[span.until] for span, _ in stretches])
     shown = {number: part for number, part in enumerate(entries) if isinstance(part, Part)}
     for number, files in count_files(session, [(number, part.span) for number, part in shown.items()]).items():
         shown[number].files = files
-    planned_at = next((work.step.planned_at for work in steps if work.step.planned_in == 1), START.at)
-    for part in shown.values():
-        part.is_before_plan = part.span.after.at < planned_at
     return entries
 
 
@@ -169,11 +168,12 @@ def _owners(cuts: Sequence[Position], owned: Sequence[tuple[Span, StepWork]]) ->
 
 
 def _joined(
-    cuts: Sequence[Position], owners: Sequence[list[StepWork]], said: dict[Position, Said]
+    cuts: Sequence[Position], owners: Sequence[list[StepWork]], fixed: Collection[Position]
 ) -> list[tuple[Span, list[StepWork]]]:
+    """Join neighbouring stretches that have the same steps, except across the `fixed` cuts."""
     stretches: list[tuple[Span, list[StepWork]]] = []
     for (after, until), steps in zip(pairwise(cuts), owners, strict=True):
-        if stretches and stretches[-1][1] == steps and after not in said and until not in said:
+        if stretches and stretches[-1][1] == steps and after not in fixed:
             after = stretches.pop()[0].after
         stretches.append((Span(after, until), steps))
     return stretches
@@ -201,7 +201,8 @@ def _not_empty(entries: Sequence[Said | Part]) -> Iterator[Said | Part]:
 
 
 def _belong_together(first: Part, second: Part) -> bool:
-    return first.is_slight or second.is_slight or first.steps == second.steps
+    is_same_work = first.steps == second.steps and first.is_before_plan == second.is_before_plan
+    return first.is_slight or second.is_slight or is_same_work
 
 
 def _merged(first: Part, second: Part) -> Part:
@@ -215,4 +216,5 @@ def _merged(first: Part, second: Part) -> Part:
         other.last_call_at or one.last_call_at,
     )
     span = Span(first.span.after, second.span.until)
-    return Part(Stream(first.stream.session, span), first.steps or second.steps, counts)
+    heading = second if first.is_slight else first
+    return Part(Stream(first.stream.session, span), heading.steps, counts, is_before_plan=heading.is_before_plan)

@@ -38,8 +38,10 @@ def command(host: str | None, port: int | None, workers: int, watch: bool, demo:
             raise click.ClickException("Several workers need TODOBOARD_DATABASE_URL and TODOBOARD_REDIS_URL. Set both.")
         listener = _listen(config.host, config.port)
 
+        from sessions.actions.demo import clear_demo
         from sessions.projections.rebuild import outdated_sessions, rebuild_each
 
+        clear_demo()  # The last one's agents have stopped, and would seem to wait for ever.
         list(rebuild_each(outdated_sessions()))
         local_server.save(str(config.data), config.local_url)
         if demo:
