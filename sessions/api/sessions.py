@@ -19,6 +19,7 @@ from sessions.queries.session_list import sessions_found
 from sessions.rendering.report import report_on
 from sessions.search.filters import Filters
 from todoboard.audit.documents import SessionDocument, SessionState, SessionSummary
+from todoboard.audit.outcome.model import OutcomeState
 from todoboard.events.cleaning import valid_text
 
 router = Router(tags=["Read"])
@@ -31,6 +32,7 @@ _MARKDOWN_REPLY = {"responses": {200: {"content": {"text/markdown": {"schema": {
 class SessionQuery(Schema):
     session: Text = Field("", description="The agent's own name for the session.")
     state: Literal[SessionState, ""] = ""
+    outcome: Literal[OutcomeState, ""] = Field("", description="The state of its outcome.")
     q: Text = Field("", description="Full-text search: words that stand in one title, step, message or call.")
     repository: Text = ""
     branch: Text = Field("", description="A branch that it worked on, at any time.")
@@ -53,6 +55,7 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
         q=query.q.strip(),
         name=query.session,
         state=query.state,
+        outcome=query.outcome,
         repository=query.repository,
         branch=query.branch,
         commit=query.commit,

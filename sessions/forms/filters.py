@@ -14,6 +14,7 @@ from sessions.queries.finding_calls import ANY_FINDING
 from sessions.rendering.formats import state_name
 from sessions.search.filters import Filters
 from todoboard.audit.documents import SessionState
+from todoboard.audit.outcome.model import STATE_LABELS
 from todoboard.events.cleaning import valid_text
 
 _ALL = ("", "All")
@@ -92,8 +93,21 @@ class SessionFilterForm(_FilterForm):
     state = forms.ChoiceField(
         choices=[_ALL, *((state, state_name(state)) for state in get_args(SessionState))], required=False
     )
+    outcome = forms.ChoiceField(choices=[_ALL, *STATE_LABELS.items()], required=False)
 
-    field_order = ["since", "until", "project", "repository", "branch", "agent", "person", "tool", "file", "state"]
+    field_order = [
+        "since",
+        "until",
+        "project",
+        "repository",
+        "branch",
+        "agent",
+        "person",
+        "tool",
+        "file",
+        "state",
+        "outcome",
+    ]
 
     def filters(self) -> Filters:
         if not self.is_valid():

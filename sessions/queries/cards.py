@@ -13,6 +13,7 @@ from sessions.db.bulk import candidates
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Dismissal, Finding, PlanStep, ToolCall
 from sessions.queries.calls import calls_by_key
+from sessions.queries.card_outcomes import Changes, changes_of, last_replies_of
 from sessions.queries.checklist import FAULTS, Checklist
 from sessions.queries.review_marks import Marks, has_marks, marks_of
 from todoboard.audit.documents import SessionState
@@ -69,6 +70,9 @@ class Card:
     """Its subagents' too."""
     judged_steps: dict[str, PlanStep] = field(default_factory=dict)
     dismissed_by: set[int] = field(default_factory=set)
+    last_reply: str = ""
+    """Loaded, like `changes`, only once the turn has ended."""
+    changes: Changes = field(default_factory=Changes)
 
     @cached_property
     def state(self) -> SessionState:
@@ -118,7 +122,22 @@ class Card:
     @property
     def leads_with_review(self) -> bool:
         """There is room for one badge at the top, and findings or work in progress come first."""
-        return bool(self.review.badge) and not self.findings and self.state in ("idle", "ended")
+        return bool(self.review.badge) and not self.findings and self.is_at_rest
+
+    @property
+    def has_outcome(self) -> bool:
+        """An agent that has only begun to look around has none yet, and nor has one that reports no calls."""
+        outcome = self.session.outcome
+        has_done_something = outcome.changed_files or outcome.edits or outcome.runs
+        return bool(has_done_something) or (self.is_at_rest and (outcome.coverage.calls or bool(self.checklist.rows)))
+
+    @property
+    def leads_with_outcome(self) -> bool:
+        return self.has_outcome and self.is_at_rest and not self.findings and not self.leads_with_review
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self.state in ("idle", "ended")
 
     @cached_property
     def spending(self) -> Spending:
@@ -161,7 +180,15 @@ def load_cards(session_ids: Collection[int]) -> list[Card]:
         cards[step.session_id].judged_steps[step.step_id] = step
     for pk, user_id in _current_dismissals(having("dismissals")):
         cards[pk].dismissed_by.add(user_id)
+    _add_results([card for card in cards.values() if card.is_at_rest])
     return list(cards.values())
+
+
+def _add_results(cards: Collection[Card]) -> None:
+    replies = last_replies_of([card.session.pk for card in cards if not card.checklist.rows])
+    changes = changes_of([card.session.pk for card in cards if card.session.outcome.changed_files])
+    for card in cards:
+        card.last_reply, card.changes = replies.get(card.session.pk, ""), changes.get(card.session.pk, Changes())
 
 
 @prepared

@@ -45,12 +45,12 @@ def document_of(session: AgentSession, origin: str) -> SessionDocument:
     commits = commits_of(session)
     return report_of(session).document(
         summary_of(session, origin),
-        _outcome_of(session, commits),
+        outcome_document_of(session, commits),
         (document_of(each, origin) for each in subagents),
         branches_of(session, commits),
     )
 
 
-def _outcome_of(session: AgentSession, commits: Sequence[Commit]) -> OutcomeDocument:
+def outcome_document_of(session: AgentSession, commits: Sequence[Commit]) -> OutcomeDocument:
     files = [FileDocument.of(file) for file in files_of(session, commits)]
     return OutcomeDocument.of(session.outcome, calls_with_actions(session), files, commit_documents(session, commits))

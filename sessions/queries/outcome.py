@@ -8,6 +8,7 @@ from sessions.models import AgentSession, OutcomeCheckpoint, ToolCall
 from sessions.queries.audit import calls_of, records_of
 from todoboard.audit.outcome.fold import resumed
 from todoboard.audit.outcome.model import Outcome
+from todoboard.audit.outcome.working_time import Pause
 from todoboard.audit.timeline import CallRecord
 
 
@@ -38,3 +39,12 @@ def calls_with_actions(session: AgentSession, latest: int | None = None) -> list
     """The calls that reached beyond the machine or cannot be undone, oldest first."""
     calls = calls_of(session).filter(has_actions=True).order_by("-started_at", "-seq")
     return records_of(calls[:latest], session)[::-1]
+
+
+def pauses_of(session: AgentSession, start: datetime, end: datetime) -> list[Pause]:
+    """The agent's waits and idle gaps that may overlap a period."""
+    pauses = session.pauses.order_by("start").values_list("start", "end")
+    return [
+        Pause(*row)
+        for row in (*pauses.filter(start__lt=start).reverse()[:1], *pauses.filter(start__range=(start, end)))
+    ]

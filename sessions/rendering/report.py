@@ -1,28 +1,40 @@
-"""A session as Markdown for a pull request: the plan, the evidence for each step, and the findings."""
+"""A session as Markdown for a pull request: the outcome, the plan, the evidence for each step, and the findings."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
+from functools import cached_property
 
 from sessions.models import AgentSession
 from sessions.queries.audit import report_of
-from sessions.queries.checklist import Row
+from sessions.queries.checklist import Checklist, Row
+from sessions.queries.commits import commits_of
+from sessions.queries.documents import outcome_document_of
+from sessions.queries.outcome import pauses_of
 from sessions.queries.review import Review
-from sessions.queries.session_page.files import files_of
 from sessions.rendering.formats import dollars, span, state_name, tokens, verdict_name, within
+from todoboard.audit.changes.documents import CommitDocument, FileDocument
 from todoboard.audit.findings import Finding, counted
-from todoboard.audit.report import Report, StepReport
+from todoboard.audit.outcome.documents import ActionDocument
+from todoboard.audit.outcome.model import STATE_LABELS
+from todoboard.audit.outcome.wording import account_of, run_badge, state_badge
+from todoboard.audit.outcome.working_time import Pause
+from todoboard.audit.report import Report
 from todoboard.audit.runs import runs_in
 from todoboard.audit.timeline import CallRef
 from todoboard.events.shortening import shorten
 from todoboard.events.spending import Spending
+from todoboard.plans.plan import Step
 
 _MAX_FILES = 50
 _FILES_A_STEP = 5
 _CHECKS_A_STEP = 8
 _EVIDENCE_LINKS = 3
 _TEXT_CHARS = 500
+_SHA_CHARS = 8
+_MAKERS = {"person": "committed by a person", "unknown": "holds this session's edits"}
+_ORIGINS = {"replaced": "Replaced", "absorbed": "Stands for"}
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$!]|^[-+=]|#|(?<=\d)[.)](?= )")
 # GitHub would notify a person, link an issue or an address, or close one, even if the sign were escaped.
 _MENTION = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\bwww)(?=\.)")
@@ -33,9 +45,12 @@ def report_on(review: Review, origin: str) -> str:
     subagents = [] if session.parent_id else list(session.subagents.order_by("started_at", "agent"))
     family = {agent.agent: agent for agent in (session, *subagents)}
     main, *others = (_Agent(agent, report_of(agent), review, origin, family) for agent in family.values())
-    root = session.root
+    root, outcome = session.root, outcome_document_of(session, commits_of(session))
     sections = [
-        [f"## {_text(str(session))}", "", _facts(session, subagents)],
+        [f"## {_text(str(session))}", "", _standing(session), "", _facts(session, subagents)],
+        _section("Checks", main.checks()),
+        _section("Commits", [_commit(commit) for commit in outcome.commits]),
+        _section("Left the machine, or cannot be undone", [main.action(action) for action in outcome.actions]),
         _section("Plan", main.plan() or ["The agent kept no plan."]),
         *(_section(f"Plan of subagent: {_text(str(other.session))}", other.plan()) for other in others),
         _section(
@@ -43,7 +58,7 @@ def report_on(review: Review, origin: str) -> str:
         ),
         _section("Notices", main.remarks(main.report.notices)),
         _section("Review", list(_review(review))),
-        _section("Files changed", list(_files(session))),
+        _section("Files changed", list(_files(outcome.files))),
         [
             f"[Open in todoboard](<{origin}{session.get_absolute_url()}>) · "
             f"Head hash after {counted(root.log_length, 'event')}: `{root.head}`"
@@ -61,14 +76,32 @@ class _Agent:
     family: Mapping[str, AgentSession]
     """The agents whose calls it may cite, by name."""
 
+    @cached_property
+    def pauses(self) -> list[Pause]:
+        return pauses_of(self.session, self.session.started_at, self.session.updated_at)
+
+    def checks(self) -> list[str]:
+        lines = (
+            f"- {_code(within(run.command, self.session))}: [{run_badge(run).text}]({self._link(run.call)})"
+            for run in self.session.outcome.checks
+        )
+        return list(dict.fromkeys(lines))
+
+    def action(self, action: ActionDocument) -> str:
+        return f"- [{_text(action.text)}]({self._link(CallRef(action.agent or '', action.call_id))})"
+
     def plan(self) -> list[str]:
-        """Every step that was not merely reworked into others, in the order of the list."""
-        order = {step.id: place for place, step in enumerate(self.session.plan.steps)}
-        steps = [each for each in self.report.steps.values() if each.step.departure != "absorbed"]
-        steps.sort(key=lambda each: order.get(each.step.id, -1))
-        done = sum(each.step.status == "completed" for each in steps)
-        lines = [line for each in steps for line in self._step(each)]
-        return [f"{done} of {counted(len(steps), 'step')} ticked.", "", *lines] if steps else []
+        """The checklist as the page shows it, and then the steps that have left it unfinished."""
+        checklist = Checklist.of(self.session.plan, self.report.steps)
+        listed = {row.step.id for row in checklist.rows}
+        earlier = [Row(each.step, 0, [], each) for key, each in self.report.steps.items() if key not in listed]
+        lines = [line for row in checklist.rows for line in self._step(row)]
+        if lines:
+            lines[:0] = [f"{checklist.done} of {counted(len(checklist.rows), 'step')} ticked.", ""]
+        if left := [row for row in earlier if row.step.departure in ("cleared", "dropped")]:
+            lines += [""] * bool(lines) + [f"{counted(len(left), 'earlier step')}, since taken off the list:", ""]
+            lines += [line for row in left for line in self._earlier_step(row)]
+        return lines
 
     def remarks(self, findings: Sequence[Finding]) -> list[str]:
         return [
@@ -87,18 +120,26 @@ class _Agent:
         reason = f": {_text(ruling.reason)}" if ruling.reason else "."
         return f"\n  - {ruling.get_outcome_display()} by {_text(ruling.author)}{reason}"
 
-    def _step(self, each: StepReport) -> Iterator[str]:
-        step, look = each.step, Row(each.step, 0, [], each).look
-        text = f"~~{_text(step.content)}~~" if look in ("dropped", "replaced", "cancelled") else _text(step.content)
+    def _earlier_step(self, row: Row) -> Iterator[str]:
+        """With no box: a tick would read as work that stands, and the agent may have undone it."""
+        standing = "was ticked" if row.step.status == "completed" else f"**{row.look}**"
+        yield f"- {_text(row.step.content)} · {standing}"
+        yield from _origins(row.step)
+
+    def _step(self, row: Row) -> Iterator[str]:
+        step, look, each = row.step, row.look, self.report.steps[row.step.id]
+        is_struck = look in ("dropped", "replaced", "removed", "cancelled")
+        text = f"~~{_text(step.content)}~~" if is_struck else _text(step.content)
         standing = verdict_name(each.verdict or "") if step.status == "completed" else look.replace("_", " ")
+        worked = each.working_time(self.pauses)
         facts = [
+            f"- [{'x' if step.status == 'completed' else ' '}] {text}",
             f"**{standing}**" if look in ("dropped", "disputed") else standing,
             counted(len(each.calls), "call") if each.calls else "",
-            span(each.duration) if each.duration else "",
+            span(worked) if worked else "",
         ]
-        yield f"- [{'x' if step.status == 'completed' else ' '}] {text} · {' · '.join(filter(None, facts))}".rstrip(
-            " ·"
-        )
+        yield " · ".join(filter(None, facts))
+        yield from _origins(step)
         if step.reason:
             yield f"  - Reason: {_text(step.reason)}"
         latest = {run.check.command: run for run in runs_in(each.calls)}
@@ -113,12 +154,17 @@ class _Agent:
         return f"<{self.origin}{self.family[call.agent].url_at(call=call.call_id)}>"
 
 
+def _standing(session: AgentSession) -> str:
+    headline, detail = account_of(session.outcome)
+    return f"**{state_badge(session.outcome).text}.** {headline} {_sentence(within(detail, session))}".rstrip()
+
+
 def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
     spending = Spending.of([session, *subagents])
     facts = [
         *map(_text, session.root.labels),
         f"{session.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
-        span(session.duration),
+        f"{span(session.duration)} of work",
         counted(sum(agent.call_count for agent in (session, *subagents)), "call"),
         f"{tokens(spending.tokens)} tokens" if spending.tokens else "",
         _text(dollars(spending.cost)) + ("+" if spending.is_partly_priced else ""),
@@ -136,13 +182,24 @@ def _review(review: Review) -> Iterator[str]:
         yield f"- {_text(remark.comment.author)}{subject}: {_text(remark.comment.text)}"
 
 
-def _files(session: AgentSession) -> Iterator[str]:
-    files = list(files_of(session))
+def _files(files: Sequence[FileDocument]) -> Iterator[str]:
     for file in files[:_MAX_FILES]:
         lines = "" if file.added is None else f" +{file.added} −{file.removed}"
         yield f"- {_code(file.path)}{lines}"
     if len(files) > _MAX_FILES:
         yield f"- and {len(files) - _MAX_FILES} more"
+
+
+def _commit(commit: CommitDocument) -> str:
+    facts = [_text(commit.subject or ""), STATE_LABELS[commit.state].lower(), _MAKERS.get(commit.made_by, "")]
+    return f"- {_code(commit.sha[:_SHA_CHARS])} {' · '.join(filter(None, facts))}"
+
+
+def _origins(step: Step) -> Iterator[str]:
+    for origin in step.origins:
+        yield f"  - {_ORIGINS.get(origin.manner, 'Was')}: {_text(origin.content)}"
+    if step.more_origins:
+        yield f"  - and {step.more_origins} more in the plan's history"
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:

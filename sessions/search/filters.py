@@ -17,6 +17,7 @@ from sessions.search.backends.base import ID_BITS, LAST_PLACE, Lookup, second_of
 from sessions.search.hits import Search
 from sessions.search.snippets import Highlighter
 from todoboard.audit.documents import SessionState
+from todoboard.audit.outcome.model import OutcomeState
 
 _FEW_CALLS = 1000
 _SOURCES = {label.lower(): source for source, label in SOURCE_NAMES.items()}
@@ -42,6 +43,7 @@ class Filters:
     agent: str = ""
     person: str = ""
     state: Literal[SessionState, ""] = ""
+    outcome: Literal[OutcomeState, ""] = ""
     finding: str = ""
 
     def page(self, order: Literal["started_at", "updated_at"], cursor: str | None, size: int) -> Page[AgentSession]:
@@ -88,7 +90,7 @@ class Filters:
     def _session_tests(self) -> Q:
         source = _SOURCES.get(self.agent.lower(), self.agent)
         labels = _given(repository=self.repository, source=source, person=self.person)
-        tests = Q(**labels, **_given(uid=self.uid))
+        tests = Q(**labels, **_given(uid=self.uid, outcome_state=self.outcome))
         if self.name:
             tests &= Q(name=self.name, agent="")  # With the project, this is a unique key.
         if self.branch:

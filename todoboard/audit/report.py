@@ -10,6 +10,7 @@ from todoboard.audit.evidence import calls_for
 from todoboard.audit.findings import Finding, Judgement, Verdict
 from todoboard.audit.notices import notices_on
 from todoboard.audit.outcome.documents import OutcomeDocument
+from todoboard.audit.outcome.working_time import Pause, worked_between
 from todoboard.audit.rules import FINDING_KINDS
 from todoboard.audit.timeline import CallRecord
 from todoboard.plans.plan import Plan, Step
@@ -34,11 +35,10 @@ class StepReport:
     def files(self) -> list[str]:
         return list(dict.fromkeys(path for call in self.calls for path in call.facts.files))
 
-    @property
-    def duration(self) -> timedelta | None:
+    def working_time(self, pauses: Iterable[Pause]) -> timedelta | None:
         began = self.step.started_at or (self.calls[0].at if self.calls else None)
         ended = self.step.finished_at or self.step.departed_at
-        return ended - began if began and ended else None
+        return worked_between(began, ended, pauses) if began and ended else None
 
     def document(self) -> StepDocument:
         return StepDocument(

@@ -13,8 +13,10 @@ from django.db.models import OuterRef, Q, Subquery
 from sessions.models import AgentSession, PlanStep
 from sessions.queries.audit import calls_of
 from sessions.queries.checklist import Row
+from sessions.queries.outcome import pauses_of
 from sessions.queries.session_page.counts import PLANNING, count_files, count_in
 from sessions.queries.session_page.positions import END, Position, Span
+from todoboard.audit.outcome.working_time import worked_between
 from todoboard.plans.plan import Step
 
 
@@ -86,10 +88,12 @@ def _measure(session: AgentSession, steps: list[StepWork]) -> None:
         (number, Span(Position(after.at, 0), until)) for number, work in enumerate(steps) for after, until in work.spans
     ]
     files = count_files(session, owned)
+    first = min((work.step.planned_at for work in steps if work.spans), default=None)
+    pauses = pauses_of(session, first, session.updated_at) if first else []
     for (number, span), counts in zip(owned, count_in(session, [span for _, span in owned]), strict=True):
         work = steps[number]
         work.calls += counts.calls
         work.files = files.get(number, 0)
         began = work.step.started_at or counts.first_call_at or span.after.at
         ended = work.step.finished_at or work.step.departed_at or min(span.until.at, session.updated_at)
-        work.duration = max(ended - began, timedelta())
+        work.duration = worked_between(began, ended, pauses)

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,11 +9,13 @@ from rich.console import Console
 from todoboard.audit.checks.tables import TableError, Tables, load_tables
 from todoboard.audit.documents import SessionDocument
 from todoboard.audit.findings import Finding, counted
-from todoboard.audit.rules import FINDING_KINDS, kinds_of
+from todoboard.audit.outcome.model import STATE_LABELS
+from todoboard.audit.rules import kinds_of
 from todoboard.audit.scopes import SessionEndRule
 from todoboard.check import terminal
 from todoboard.check.replay import Audited
 from todoboard.check.transcripts import Transcripts, latest_session_in, repository_of
+from todoboard.cli.fail_on import fail_on_option, fails
 from todoboard.sources.files.discovery import find_files
 from todoboard.sources.files.problems import UnknownFormatError, UnreadableFileError
 
@@ -24,21 +27,10 @@ class _CannotAudit(click.ClickException):
     exit_code = _UNREADABLE
 
 
-def _kinds(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> set[str]:
-    choice = click.Choice(FINDING_KINDS)
-    return {choice.convert(kind.strip(), parameter, context) for value in values for kind in value.split(",")}
-
-
 @click.command("check")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print a list of session documents.")
-@click.option(
-    "--fail-on",
-    metavar="KIND",
-    multiple=True,
-    callback=_kinds,
-    help=f"Exit 1 only for this kind of finding. Repeat it, or use commas. Kinds: {', '.join(FINDING_KINDS)}.",
-)
+@fail_on_option
 @click.option(
     "--checks",
     "table",
@@ -50,7 +42,7 @@ def command(paths: tuple[Path, ...], as_json: bool, fail_on: set[str], table: Pa
     """Audit transcripts, with no server.
 
     PATHS are files or folders. With none, audits this repository's latest session.
-    Exits 0 if clean, 1 on findings, and 2 if something cannot be read.
+    Exits 0 if clean, 1 on findings (or on what --fail-on names), and 2 if something cannot be read.
     """
     repository = repository_of(Path.cwd().resolve())
     transcripts = Transcripts(_tables(table, repository), _warn)
@@ -60,14 +52,14 @@ def command(paths: tuple[Path, ...], as_json: bool, fail_on: set[str], table: Pa
         for replay in transcripts.sessions.values():
             replay.end()
     sessions = [replay.audited for replay in transcripts.sessions.values()]
-    findings = [finding for session in sessions for finding in _findings(session)]
+    documents = [session.document() for session in sessions]
     if as_json:
-        click.echo(TypeAdapter(list[SessionDocument]).dump_json([each.document() for each in sessions], indent=2))
+        click.echo(TypeAdapter(list[SessionDocument]).dump_json(documents, indent=2))
     elif sessions:
-        _print(sessions, findings)
+        _print(sessions)
     if not all_read:
         raise click.exceptions.Exit(_UNREADABLE)
-    if any(finding.kind in (fail_on or FINDING_KINDS) for finding in findings):
+    if any(fails(document, fail_on) for document in documents):
         raise click.exceptions.Exit(_FINDINGS)
 
 
@@ -108,13 +100,16 @@ def _findings(session: Audited) -> Iterator[Finding]:
         yield from agent.report.findings
 
 
-def _print(sessions: Sequence[Audited], findings: Sequence[Finding]) -> None:
+def _print(sessions: Sequence[Audited]) -> None:
+    findings = [finding for session in sessions for finding in _findings(session)]
+    states = Counter(STATE_LABELS[session.outcome.state].lower() for session in sessions)
     console = Console(highlight=False)
     for session in sessions:
         for part in terminal.checklist(session):
             console.print(part)
     found = counted(len(findings), "finding") if findings else "No findings"
-    console.print(f"{found} in {counted(len(sessions), 'session')}.", style="bold red" if findings else "bold green")
+    console.print(f"{found} in {counted(len(sessions), 'session')}.", style="bold red" if findings else "bold")
+    console.print(f"Outcomes: {', '.join(f'{count} {state}' for state, count in states.most_common())}.")
 
 
 def _warn(problem: object) -> None:

@@ -1,0 +1,106 @@
+"""The outcome panel at the head of a session page. Each list is cut to what the panel has room for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from sessions.models import AgentSession, Message
+from sessions.queries.outcome import calls_with_actions
+from sessions.queries.session_page.family import Family
+from sessions.queries.session_page.files import files_of
+from sessions.queries.session_page.stream import Said, add_texts
+from todoboard.audit.calls.facts import Action
+from todoboard.audit.changes.files import ChangedFile
+from todoboard.audit.outcome.model import LastRun
+from todoboard.audit.timeline import CallRef
+
+_LATEST_PROMPTS = 3
+_ACTIONS = 5
+_CALLS_WITH_ACTIONS = 200
+
+
+class CheckRow(NamedTuple):
+    run: LastRun
+    url: str
+
+
+class ActionRow(NamedTuple):
+    action: Action
+    url: str
+    times: int
+    """How often it was taken."""
+
+
+@dataclass
+class OutcomePanel:
+    family: Family
+
+    @property
+    def session(self) -> AgentSession:
+        return self.family.session
+
+    @cached_property
+    def prompts(self) -> list[Said]:
+        """The first, and the latest few."""
+        prompts = self._prompts
+        latest = list(prompts.reverse()[: _LATEST_PROMPTS + 1])[::-1]
+        return self._said([*prompts[:1], *latest[1:]] if len(latest) > _LATEST_PROMPTS else latest)
+
+    @cached_property
+    def skipped_prompts(self) -> int:
+        return self._prompts.count() - len(self.prompts) if len(self.prompts) > _LATEST_PROMPTS else 0
+
+    @cached_property
+    def last_reply(self) -> Said | None:
+        replies = self.session.messages.filter(kind=Message.Kind.ASSISTANT).order_by("-at", "-seq")
+        return next(iter(self._said(replies[:1])), None)
+
+    @cached_property
+    def checks(self) -> list[CheckRow]:
+        """One row for a command that is of several kinds."""
+        runs = {(run.call, run.command): run for run in reversed(self.session.outcome.checks)}
+        return [CheckRow(run, self._url(run.call)) for run in self.session.outcome.checks if run in runs.values()]
+
+    @property
+    def doubt_url(self) -> str:
+        doubt = self.session.outcome.doubt
+        return self._url(doubt.call) if doubt else ""
+
+    @cached_property
+    def actions(self) -> list[ActionRow]:
+        """Oldest first, with repeats gathered into the latest."""
+        rows: dict[Action, ActionRow] = {}
+        for record in calls_with_actions(self.session, _CALLS_WITH_ACTIONS):
+            for action in record.facts.actions:
+                times = rows.pop(action).times if action in rows else 0
+                rows[action] = ActionRow(action, self._url(record.ref), times + 1)
+        return list(rows.values())
+
+    @property
+    def latest_actions(self) -> list[ActionRow]:
+        return self.actions[-_ACTIONS:]
+
+    @property
+    def earlier_actions(self) -> list[ActionRow]:
+        return self.actions[:-_ACTIONS]
+
+    @cached_property
+    def files(self) -> list[ChangedFile]:
+        """The largest changes first."""
+        return sorted(files_of(self.session), key=lambda file: -(file.added or 0) - (file.removed or 0))
+
+    @property
+    def _prompts(self) -> QuerySet[Message]:
+        return self.session.messages.filter(is_landmark=True).exclude(kind__in=Message.MARKERS).order_by("at", "seq")
+
+    def _said(self, messages: Iterable[Message]) -> list[Said]:
+        items = [Said(message) for message in messages]
+        add_texts(self.session, items)
+        return items
+
+    def _url(self, call: CallRef) -> str:
+        agents = (self.session, *self.family.below)
+        return next((agent for agent in agents if agent.agent == call.agent), self.session).url_at(call=call.call_id)
