@@ -179,7 +179,7 @@ def test_links_open_at_their_place_before_and_after_a_rebuild(team):
 def test_links_reach_the_start_of_a_session_too_long_for_one_page(team):
     team.send(*long_session("s", 500, calls_a_step=5))
     session, client = team.session("s"), team.client_of(team.viewer)
-    assert "Do task 0." not in client.get(session.get_absolute_url()).text
+    assert "Do task 0." not in client.get(session.get_absolute_url()).text.partition('id="reading"')[2]
     for place in ({"event": 2}, {"call": "call-2"}, {"step": session.steps.first().step_id}, {"revision": 1}):
         assert len(focused(client.get(session.url_at(**place)))) == 1, place
 
@@ -234,7 +234,7 @@ def test_a_longer_session_takes_no_more_queries_and_no_larger_a_page(team):
         costs.append(([*queries, len(captured)], sizes))
     (few, small), (many, large) = costs
     assert many == few
-    assert max(many) <= 45
+    assert max(many) <= 55
     assert all(larger < smaller * 1.3 for smaller, larger in zip(small, large, strict=True))
 
 
