@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -16,6 +17,7 @@ from sessions.forms.erasure import ChoiceForm, ErasureForm, EventsErasureForm, P
 from sessions.models import AgentSession, LogEvent, Membership, Policy
 from sessions.privacy import copies
 from sessions.queries.log import Line
+from sessions.resubmission import Confirmation
 from sessions.views.log import visible_session
 
 _LINES_SHOWN = 100
@@ -99,7 +101,8 @@ def _owned_session(request: HttpRequest, uid: UUID) -> AgentSession:
 
 
 def _erased(request: HttpRequest, project_id: int, **context: object) -> HttpResponse:
-    return render(request, "log/erased.html", {"project_id": project_id, "scrubbed": erasure.scrub(), **context})
+    context |= {"project_id": project_id, "scrubbed": erasure.scrub()}
+    return Confirmation(render_to_string("log/erased.html", context, request))
 
 
 def _chosen(session: AgentSession, choice: ChoiceForm) -> list[LogEvent]:

@@ -7,8 +7,16 @@ const REFUSALS = {
   403: "You may not review here, or your sign-in has changed.",
   404: "That is no longer there.",
 };
+// Without an answer there is no knowing whether the server got it.
+const UNCONFIRMED = "The server did not confirm this. Send it again: it will not be recorded twice.";
 const dialogs = new Map();
 const draftKey = `todoboard.draft:${location.pathname}`;
+const submissionKey = `${draftKey}:submission`;
+
+// Names what is being sent until it is confirmed, so that the server knows a retry from a second comment.
+function newSubmission() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
 
 function dialogAround(form) {
   const dialog = document.createElement("dialog");
@@ -34,7 +42,10 @@ async function openDialog(link) {
   const earlier = dialogs.get(link.href);
   if (earlier?.open) return;
   form.elements.text.value = earlier?.querySelector("textarea").value ?? "";
-  if (earlier?.querySelector("[name=for_agent]:checked")) form.elements.for_agent.checked = true;
+  const forAgent = earlier?.querySelector("[name=for_agent]");
+  if (forAgent && form.elements.text.value) form.elements.for_agent.checked = forAgent.checked;
+  else if (forAgent?.checked) form.elements.for_agent.checked = true;
+  form.submission = earlier?.querySelector("form").submission;
   earlier?.remove();
   dialogs.set(link.href, dialogAround(form));
   dialogs.get(link.href).showModal();
@@ -51,10 +62,12 @@ function complain(form, text) {
 async function send(form) {
   const dialog = form.closest("dialog");
   const body = new URLSearchParams(new FormData(form));
+  body.set("submission", (form.submission ??= newSubmission()));
+  if (form.id === "new-comment") saveDraft(form);
   const options = { method: "POST", body, headers: { "X-Requested-With": "fetch" }, redirect: "manual" };
   const answer = await fetch(form.action, options).catch(() => null);
   if (answer?.status === 204) return finish(form, body.get("text"));
-  if (answer?.status !== 422) return complain(form, `Not sent. ${whyNot(answer)}`);
+  if (answer?.status !== 422) return complain(form, whyNot(answer));
   const corrected = await formIn(answer);
   if (!dialog) return complain(form, corrected.querySelector(".errorlist").textContent);
   corrected.elements.text.value = form.elements.text.value;
@@ -63,13 +76,14 @@ async function send(form) {
 }
 
 function whyNot(answer) {
-  if (answer?.type === "opaqueredirect") return "Sign in again in another tab, then send it again.";
-  return REFUSALS[answer?.status] ?? "The server did not answer. Try again.";
+  if (answer?.type === "opaqueredirect") return "Not sent. Sign in again in another tab, then send it again.";
+  return answer?.status in REFUSALS ? `Not sent. ${REFUSALS[answer.status]}` : UNCONFIRMED;
 }
 
 function finish(form, sent) {
   const dialog = form.closest("dialog");
   complain(form, "");
+  form.submission = undefined;
   if (dialog || form.elements.text?.value === sent) form.reset();
   if (dialog) form.elements.text.value = "";
   if (form.id === "new-comment") saveDraft(form);
@@ -77,9 +91,20 @@ function finish(form, sent) {
   document.dispatchEvent(new Event("reviewed"));
 }
 
-function saveDraft({ elements: { text } }) {
-  if (text.value) sessionStorage.setItem(draftKey, text.value);
-  else sessionStorage.removeItem(draftKey);
+function saveDraft({ elements: { text, for_agent }, submission }) {
+  const unconfirmed = submission && JSON.stringify({ submission, forAgent: for_agent.checked });
+  for (const [key, value] of [[draftKey, text.value], [submissionKey, unconfirmed]]) {
+    if (value) sessionStorage.setItem(key, value);
+    else sessionStorage.removeItem(key);
+  }
+}
+
+function restoreDraft(form) {
+  form.elements.text.value ||= sessionStorage.getItem(draftKey) ?? "";
+  const unconfirmed = JSON.parse(sessionStorage.getItem(submissionKey));
+  if (!unconfirmed) return;
+  form.submission = unconfirmed.submission;
+  form.elements.for_agent.checked = unconfirmed.forAgent;
 }
 
 document.addEventListener("click", (event) => {
@@ -105,5 +130,5 @@ document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
 
 // The comment box also keeps its draft when the reader moves to another tab of the session, or reloads.
 document.addEventListener("input", ({ target: { form } }) => form?.id === "new-comment" && saveDraft(form));
-const box = document.querySelector("#new-comment textarea");
-if (box) box.value ||= sessionStorage.getItem(draftKey) ?? "";
+const box = document.getElementById("new-comment");
+if (box) restoreDraft(box);

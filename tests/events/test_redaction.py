@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from todoboard.events.cleaning import clean
 from todoboard.events.redaction import redact, redact_field
 
 # Built from parts, so that secret scanners leave this file alone.
@@ -80,4 +81,85 @@ def test_a_field_name_can_mark_its_value_as_secret():
 @given(st.lists(st.sampled_from([*SECRETS, "PASSWORD=", "://a:", "@host", " ", "\n", "secret: ", RANDOM])))
 def test_redacting_twice_changes_nothing(parts):
     once = redact(" ".join(parts))
+    assert redact(once) == once
+
+
+PASSWORDS = [
+    ("Server=db;User ID=admin;Password={};", "Madeup#4711"),
+    ("Server=db;User ID=admin;Password={};Pooling=true", "Wint3r.Made.Up.2026"),
+    ("Server=db; Password={}", "my.dog.rex"),
+    ("Server=db;Uid=sa;Pwd={};", "a(b&c)"),
+    ('"Password={};Host=db"', "password"),
+    ("Password={}", "abc"),
+    ("DB_PASSWORD={} make run", "pw1"),
+    ("host=db password={} dbname=shop", "tiger"),
+    ("login failed (password={}), retrying", "hunter2"),
+    ("jdbc:mysql://db/shop?user=a&password={}&ssl=true", "tiger"),
+    ("connect(password='{}')", "two words"),
+    ("db:\n  password: {}\n", "Wint3r.Made"),
+    ('{{\\"password\\": \\"{}\\"}}', "hunter2"),
+    ("mysql --password {} shop", "tiger"),
+    ("mysql --password={} shop", "tiger"),
+    ("login --admin-password '{}' && ls", "two words"),
+    ("vault login --token {}; ls", "s.abc"),
+    ('deploy --api-key "{}"', "abc"),
+]
+
+
+@pytest.mark.parametrize(("setting", "password"), PASSWORDS)
+def test_a_password_goes_however_short_or_dotted(setting, password):
+    redacted = redact(setting.format(password))
+    assert redacted == setting.format("[redacted secret]") == redact(redacted)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password = form.password",
+        "User(name=name, password=form.password)",
+        "connect(host=host, password=secret, port=1)",
+        "login(password=password1)",
+        "    password=args.password\n)",
+        "def login(password=None):",
+        "password=os.environ.get('PW')",
+        "password = base64.b64decode(x)",
+        "if password==other:",
+        "password=>hash(password)",
+        "new Login { Password=model.Password, Name=n }",
+        "a.name=b.name;a.password=b.password;",
+        '"Server=db;Password=" + password + ";"',
+        'f"Server=db;Password={password};"',
+        'password=""',
+        "PASSWORD=...",
+        "PWD=/srv/shop",
+        "password: at least 8 characters",
+        "deploy --token $TOKEN",
+        'deploy --token "$(cat token)" --password <yours>',
+        "docker login --password-stdin --username me",
+        "psql --no-password shop",
+        "mysql --password --host db",
+        "usage: login [--token TOKEN] [--password PASSWORD]",
+        "  --token string   Bearer token",
+        "Pass the --token flag, or --password if you have none.",
+        'parser.add_argument("--token", help="The token")',
+    ],
+)
+def test_code_and_prose_about_passwords_stay_readable(text):
+    assert redact(text) == text
+
+
+def test_secrets_go_from_lists_of_arguments_and_of_lines():
+    assert clean(["login", "--token", "abc", "--password", "$PW"])[2:] == ["[redacted secret]", "--password", "$PW"]
+    assert clean({"password": "abc"}) == {"password": "[redacted secret]"}
+    lines = ["+-----BEGIN " + "PRIVATE KEY-----", f"+{RANDOM}", "+AB==", "+-----END PRIVATE KEY-----", "+after"]
+    assert clean(lines) == [lines[0], *["+[redacted private key]"] * 2, *lines[3:]] == clean(clean(lines))
+    assert RANDOM not in redact("-----BEGIN " + f"PRIVATE KEY-----\n-{RANDOM}\n-{RANDOM}")
+
+
+PIECES = ["Password=", "password: ", "--token ", "?password=", ";", " ", "'", '"', ")", "a.b", "x1y2", "\n", "[", "="]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_redacting_passwords_twice_changes_nothing(parts):
+    once = redact("".join(parts))
     assert redact(once) == once

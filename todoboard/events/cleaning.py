@@ -9,7 +9,7 @@ import re
 from functools import lru_cache
 
 from todoboard.events.limits import MAX_DEPTH, MAX_TEXT_BYTES
-from todoboard.events.redaction import redact_field
+from todoboard.events.redaction import redact_field, redact_list
 
 TYPE_CHECKING = False  # Importing `typing` would cost the hook several milliseconds.
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def clean(value: Any, field: str = "", depth: int = 1) -> Any:
             raise TooDeepError
         if isinstance(value, dict):
             return {clean(str(name)): clean(item, str(name), depth + 1) for name, item in value.items()}
-        return [clean(item, "", depth + 1) for item in value]
+        return redact_list([clean(item, "", depth + 1) for item in value])
     if isinstance(value, float) and value - value != 0:  # NaN and the infinities, which JSON cannot hold.
         return str(value)
     if type(value) is int and value not in _INT64:

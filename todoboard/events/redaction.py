@@ -18,16 +18,25 @@ _NAME_HINTS = ("passw", "secret", "key", "token")
 # Real secrets mix letters and digits, which keeps `password = form.password` readable.
 _MIXED = r"(?=[\w+/=~!@#^&*-]{0,200}\d)(?=[\w+/=~!@#^&*-]{0,200}[A-Za-z])"
 _PEM_LINE_END = r"(?:\s|\\+[nr])"
+_PASSWORD = r"(?i:passw(?:or)?d)"
+_PASSWORD_ASSIGNED = ("password=", "passwd=")
+_SECRET_OPTION = (
+    r"--(?!(?:no|ask|with|max|page|next|starting)-)(?:[a-z]{1,12}-){0,2}"
+    r"(?:passw(?:or)?d|token|api-?key|client-secret|secret-key)"
+)
+# After a quote, these show that the quote ended a string, as in `"Password=" + password`.
+_QUOTED = r"(?![\s+,.;:)\]}])[^\"'\\\n]{1,200}+(?=\\?[\"'])"
 
 # Kind, lower-case hints, pattern. The text of a group `keep` stays. A match with a group `code` is an expression, such
 # as `os.environ[...]`, and stays whole: failing the match would scan the same text again from every name inside it.
+# So does one whose group `value` or `argument` turns out to be code or prose.
 _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "private key",
         ("private key",),
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:(?!-----BEGIN )[\s\S]){16,16000}?-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-        rf"|(?:{_PEM_LINE_END}+[A-Za-z0-9+/=]{{16,}})+)",
+        rf"|(?:{_PEM_LINE_END}+-?[A-Za-z0-9+/=]{{16,}})+)",
     ),
     ("AWS key", ("akia", "asia"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("Google key", ("aiza", "ya29.", "gocspx-"), _START + r"(?:AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,})"),
@@ -56,6 +65,25 @@ _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ),
     (
         "secret",
+        ("-passw", "-token", "-api-key", "-apikey", "-secret"),
+        rf"(?P<keep>(?<![\w-]){_SECRET_OPTION}[= ](?:\\?[\"'])?){_NOT_PLACEHOLDER}"
+        rf"(?:(?<=[\"']){_QUOTED}|(?<![\"'])(?P<argument>(?![-=>@(\[])[^\s\"'\\;|&`)]++))",
+    ),
+    ("secret", _PASSWORD_ASSIGNED, rf"(?P<keep>[?&]{_PASSWORD}=){_NOT_PLACEHOLDER}[^\s\"'\\`&]++"),
+    ("secret", _PASSWORD_ASSIGNED, rf"(?P<keep>{_PASSWORD}=\\?[\"']){_NOT_PLACEHOLDER}{_QUOTED}"),
+    (
+        "secret",
+        (*_PASSWORD_ASSIGNED, ";pwd=", "; pwd="),
+        rf"(?P<keep>(?:{_PASSWORD}|(?:(?<=;)|(?<=; ))(?i:pwd))=){_NOT_PLACEHOLDER}(?![=>])(?P<value>[^\s\"'\\;`]++)",
+    ),
+    (
+        "secret",
+        ("password:", "password =", 'password"', "password'", "password\\"),
+        rf"(?P<keep>{_PASSWORD}[\\\"']{{0,3}} ?[:=] ?[\\\"']{{0,3}}){_NOT_PLACEHOLDER}(?=\w)(?=[^\s\"'\\;`]{{0,60}}\d)"
+        r"(?P<value>[^\s\"'\\;`]{4,60}+)(?=[\\\"'`;\r\n]|$)",
+    ),
+    (
+        "secret",
         ("password=", "passwd=", "secret=", "key=", "token="),
         r"(?P<keep>(?:PASSWORD|PASSWD|SECRET|_TOKEN|(?:API|SECRET|ACCESS|PRIVATE)_?KEY)=(?:\\?[\"'])?)"
         rf"{_NOT_PLACEHOLDER}[^\s\"'\\;,()\[`]{{8,}}+(?P<code>[(\[])?",
@@ -72,6 +100,15 @@ _LONGEST_NAME = 64
 # Most prose and code has these words, so the slow rule that they hint at waits for one that is assigned a value.
 _ASSIGNED = r"[\\\"']{0,3} ?[:=] ?[\\\"']{0,3}[\w+/=~!@#^&*-]{12}"
 _ASSIGNMENTS = tuple(name + _ASSIGNED for name in ("passw(?:or)?d", "secret", "key", "token"))
+
+_NO_VALUES = frozenset({"none", "null", "nil", "true", "false", "undefined", "str", "string"})
+# What follows an option's name in prose and in help texts.
+_NO_ARGUMENTS = _NO_VALUES | {
+    *("flag", "flags", "option", "options", "argument", "arg", "parameter", "switch", "value", "text"),
+    *("a", "an", "and", "are", "as", "but", "can", "for", "from", "if", "in", "instead", "is", "must", "not", "of"),
+    *("on", "or", "required", "requires", "should", "so", "that", "the", "to", "was", "when", "will", "with"),
+}
+_CLOSERS = ",)]}"
 
 
 def redact(text: str) -> str:
@@ -91,7 +128,60 @@ def redact(text: str) -> str:
 
 def _marker(kind: str, match: re.Match[str]) -> str:
     groups = match.groupdict()
-    return match[0] if groups.get("code") else f"{groups.get('keep', '')}[redacted {kind}]"
+    value, argument = groups.get("value"), groups.get("argument")
+    if groups.get("code") or (value and _is_code(match)) or (argument and _is_prose(argument)):
+        return match[0]
+    closers = value[len(value.rstrip(_CLOSERS)) :] if value and not _is_in_connection_string(match) else ""
+    return f"{groups.get('keep', '')}[redacted {kind}]{closers}"
+
+
+def _is_code(match: re.Match[str]) -> bool:
+    """Whether what is assigned to a password is an expression, as in `connect(password=args.pw)`."""
+    value = match["value"]
+    if not any(map(str.isalnum, value)):
+        return True
+    if (start := re.match(r"[A-Za-z_][\w.]*+", value)) is None:
+        return False
+    name, rest = start[0].lower(), value[start.end() :]
+    names_a_password = name.endswith(("password", "passwd", "pwd", ".pw", "_pw")) or name == "pw"
+    if _is_in_connection_string(match):
+        return names_a_password and "." in name and not rest
+    if rest.startswith(("(", "[")) or (name in _NO_VALUES and rest[:1] in _CLOSERS):
+        return True
+    if match["keep"].isupper() or rest[:1] not in _CLOSERS:  # Such as `DB_PASSWORD=`, which a shell reads.
+        return False
+    return names_a_password or (bool(rest) and ("passw" in name or not any(map(str.isdigit, name))))
+
+
+def _is_in_connection_string(match: re.Match[str]) -> bool:
+    text, start, end = match.string, match.start(), match.end()
+    is_followed = re.match(r"; ?[A-Za-z][A-Za-z ]{0,30}+=", text[end : end + 40]) is not None
+    return match["keep"].endswith("=") and (is_followed or text[max(start - 2, 0) : start].rstrip().endswith(";"))
+
+
+def _is_prose(argument: str) -> bool:
+    word = argument.strip(".,:[]")
+    is_metavariable = word.isupper() and word.replace("_", "").isalpha() and word.endswith(("WORD", "TOKEN", "KEY"))
+    return is_metavariable or word.lower() in _NO_ARGUMENTS or not any(map(str.isalnum, word))
+
+
+def redact_list(items: list[object]) -> list[object]:
+    """Redact what only a list's order shows: the value after a secret option, and the lines of a private key.
+
+    The list keeps its length, so that it can still be compared with a copy that was stored unredacted.
+    """
+    in_key, previous = False, ""
+    for position, item in enumerate(items):
+        if not isinstance(item, str):
+            continue
+        if "PRIVATE KEY" in item:
+            in_key = "-----BEGIN " in item and "-----END " not in item
+        elif in_key and re.fullmatch(r"[-+ ]?[A-Za-z0-9+/=]{4,}\s?", item):
+            items[position] = f"{item[0] if item[0] in '-+ ' else ''}[redacted private key]"
+        elif previous.startswith("--") and re.fullmatch(_SECRET_OPTION, previous) and item[:1] not in "-[$<{":
+            items[position] = "[redacted secret]"
+        previous = item
+    return items
 
 
 @lru_cache(maxsize=1024)
@@ -107,4 +197,6 @@ def redact_field(name: str, text: str) -> str:
             return "[redacted credential]"
         if _names_a_secret(lowered[-_LONGEST_NAME:]) and " " not in text:
             return "[redacted secret]"
+    elif text and text[0] not in "[$<{*" and lowered in ("password", "passwd") and text.lower() not in _NO_VALUES:
+        return "[redacted secret]"
     return redact(text)
