@@ -130,6 +130,7 @@ def test_a_password_goes_however_short_or_dotted(setting, password):
         '"Server=db;Password=" + password + ";"',
         'f"Server=db;Password={password};"',
         'password=""',
+        'password=f"{prefix}-x"',
         "PASSWORD=...",
         "PWD=/srv/shop",
         "password: at least 8 characters",

@@ -144,6 +144,8 @@ def _is_code(match: re.Match[str]) -> bool:
         return False
     name, rest = start[0].lower(), value[start.end() :]
     names_a_password = name.endswith(("password", "passwd", "pwd", ".pw", "_pw")) or name == "pw"
+    if name in ("b", "f", "r") and match.string.startswith(("'", '"', "\\"), match.end()):
+        return True  # The prefix of a Python string.
     if _is_in_connection_string(match):
         return names_a_password and "." in name and not rest
     if rest.startswith(("(", "[")) or (name in _NO_VALUES and rest[:1] in _CLOSERS):
