@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from sessions.models import AgentSession, OutcomeCheckpoint, ToolCall
 from sessions.queries.audit import calls_of, records_of
@@ -43,8 +44,6 @@ def calls_with_actions(session: AgentSession, latest: int | None = None) -> list
 
 def pauses_of(session: AgentSession, start: datetime, end: datetime) -> list[Pause]:
     """The agent's waits and idle gaps that may overlap a period."""
-    pauses = session.pauses.order_by("start").values_list("start", "end")
-    return [
-        Pause(*row)
-        for row in (*pauses.filter(start__lt=start).reverse()[:1], *pauses.filter(start__range=(start, end)))
-    ]
+    running = session.pauses.filter(start__lte=start).order_by("-start").values("start")[:1]
+    pauses = session.pauses.filter(start__gte=Coalesce(Subquery(running), Value(start)), start__lte=end)
+    return [Pause(*row) for row in pauses.order_by("start").values_list("start", "end")]

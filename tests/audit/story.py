@@ -71,7 +71,11 @@ class Story:
 
 
 def audit(events):
+    return audited(events).document()
+
+
+def audited(events):
     replay = Replay(events[0]["session"], built_in_tables())
     for event in events:
         replay.add(parse_event(event))
-    return replay.audited.document()
+    return replay.audited

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connection
@@ -25,10 +25,6 @@ class Counts:
     messages: int = 0
     first_call_at: datetime | None = None
     last_call_at: datetime | None = None
-
-    @property
-    def duration(self) -> timedelta | None:
-        return self.last_call_at - self.first_call_at if self.first_call_at and self.last_call_at else None
 
 
 def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:

@@ -10,10 +10,12 @@ from typing import ClassVar
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from sessions.models import AgentSession, Message, PlanStep
+from sessions.queries.outcome import pauses_of
 from sessions.queries.session_page.counts import PLANNING, Counts, count_files, count_in
 from sessions.queries.session_page.positions import END, START, Position, Span
 from sessions.queries.session_page.steps import StepWork
 from sessions.queries.session_page.stream import Chunk, Said, Stream, add_texts, is_repeat
+from todoboard.audit.outcome.working_time import Pause, worked_between
 
 LANDMARKS = 40
 """How many prompts, markers and finished steps a page opens with. It takes half as many again as they arrive."""
@@ -33,6 +35,7 @@ class Part:
     is_before_plan: bool = False
     is_open: bool = False
     chunk: Chunk | None = None
+    pauses: Sequence[Pause] = ()
 
     @property
     def span(self) -> Span:
@@ -54,7 +57,8 @@ class Part:
     def duration(self) -> timedelta | None:
         if self.steps and self.steps[0].calls == self.counts.calls:
             return self.steps[0].duration
-        return self.counts.duration
+        first, last = self.counts.first_call_at, self.counts.last_call_at
+        return worked_between(first, last, self.pauses) if first and last else None
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,9 @@ def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork])
     shown = {number: part for number, part in enumerate(entries) if isinstance(part, Part)}
     for number, files in count_files(session, [(number, part.span) for number, part in shown.items()]).items():
         shown[number].files = files
+    pauses = pauses_of(session, window.after.at, window.until.at)
+    for part in shown.values():
+        part.pauses = pauses
     return entries
 
 

@@ -83,7 +83,7 @@ def fold(before: Outcome, records: Sequence[CallRecord]) -> Iterator[Stretch]:
 
 def _awaits_later_calls(record: CallRecord) -> bool:
     facts = record.facts
-    may_check = facts.checks or facts.opaque or facts.polls
+    may_check = facts.checks or facts.polls or (facts.opaque and facts.role == "command")
     return facts.stash == "push" or bool(may_check and (facts.process or facts.exit_code is None))
 
 

@@ -1,0 +1,105 @@
+import pytest
+
+from tests.audit.story import Story, audited
+from todoboard.audit.outcome.fold import LONGEST_STRETCH, SHORTEST_STRETCH
+from todoboard.audit.outcome.wording import account_of
+from todoboard.client.privacy import Privacy
+
+ACTS = {
+    "edit": lambda story: story.edit(),
+    "docs": lambda story: story.edit("README.md"),
+    "bad-edit": lambda story: story.edit(is_error=True),
+    "sed": lambda story: story.run("sed -i s/a/b/ app.py"),
+    "read": lambda story: story.read(),
+    "plan": lambda story: story.plan("> Fix it"),
+    "pass": lambda story: story.run("pytest -q", "3 passed in 0.1s"),
+    "fail": lambda story: story.run("pytest -q", "1 failed, 2 passed in 0.1s", 1),
+    "hidden": lambda story: story.run("pytest -q > run.log; echo done", "done"),
+    "missing": lambda story: story.run("pytest -q", "bash: pytest: command not found", 127),
+    "lint": lambda story: story.run("ruff check", "All checks passed!"),
+    "bad-lint": lambda story: story.run("ruff check", "Found 2 errors.", 1),
+    "format": lambda story: story.run("ruff format", "1 file reformatted"),
+    "ci": lambda story: story.run("make ci"),
+    "script": lambda story: story.run("./scripts/frobnicate.sh", "done"),
+    "stash": lambda story: story.run("git stash"),
+    "pop": lambda story: story.run("git stash pop"),
+    "task": lambda story: story.call("Task", {"prompt": "Fix it"}),
+    "explore": lambda story: story.call("Task", {"prompt": "Find it", "subagent_type": "Explore"}),
+    "sub-edit": lambda story: story.edit(agent="helper"),
+    "sub-read": lambda story: story.call("Read", {"file_path": "app.py"}, agent="helper"),
+    "sub-pass": lambda story: story.run("pytest -q", "3 passed in 0.1s", agent="helper"),
+    "erased-edit": lambda story: story.call("Edit", None, withheld=True),
+    "erased-run": lambda story: story.call("Bash", None, withheld=True, exit_code=0),
+    "erased-read": lambda story: story.call("Read", None, withheld=True),
+}
+
+
+def told(acts):
+    story = Story().prompt("Go")
+    for act in acts.split():
+        ACTS[act](story)
+    return story
+
+
+STATES = {
+    "failing": ["edit fail", "edit fail edit", "edit pass fail", "edit bad-lint pass", "edit fail script",
+                "edit fail hidden", "edit fail edit ci", "fail edit", "sub-edit fail"],
+    "no_changes": ["read", "docs", "bad-edit", "fail", "docs pass", "explore", "task sub-read"],
+    "checked": ["edit pass", "edit fail edit pass", "edit lint", "edit pass docs", "edit pass bad-edit", "sed pass",
+                "edit pass format", "edit pass script", "edit pass hidden", "edit pass missing", "edit sub-pass",
+                "edit bad-lint edit ci", "edit pass stash fail pop", "erased-run edit pass", "edit pass erased-read"],
+    "unchecked": ["edit", "edit pass edit", "edit pass sed", "edit pass sub-edit", "edit format", "pass edit lint",
+                  "edit missing", "script edit", "hidden edit", "edit stash pass pop"],
+    "cannot_tell": ["", "plan", "edit hidden", "edit script", "edit hidden lint", "edit fail edit hidden", "task",
+                    "edit task", "erased-read", "edit pass erased-edit", "edit pass erased-run", "edit fail erased-run",
+                    "erased-edit pass"],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("acts", "state"), [(acts, state) for state, cases in STATES.items() for acts in cases])
+def test_state(acts, state):
+    outcome = audited(told(acts).events).outcome
+    assert outcome.state == state
+    assert account_of(outcome).headline.endswith(".")
+
+
+@pytest.mark.parametrize("acts", [cases[0] for cases in STATES.values()])
+def test_without_content_nothing_can_be_told(acts):
+    events = list(Privacy(content=False).filter(told(acts).events))
+    assert audited(events).outcome.state == "cannot_tell"
+
+
+def test_a_transcript_with_no_calls_changed_nothing():
+    assert Story().add("message", role="user", text="Why?", feed="transcript").document.outcome.state == "no_changes"
+
+
+def test_each_kind_has_its_last_run_and_the_edits_since():
+    document = told("edit fail edit lint sub-pass edit docs bad-edit sed").document
+    assert [(each.check, each.result, each.agent, each.edits_since) for each in document.outcome.checks] == [
+        ("test", "passed", "helper", 2),
+        ("lint", "passed", None, 2),
+    ]
+    assert document.subagents[0].outcome.state == "no_changes"
+
+
+@pytest.mark.parametrize("calls_before", [0, SHORTEST_STRETCH - 2, LONGEST_STRETCH - 2])
+def test_a_result_that_comes_in_a_later_call_is_found_wherever_a_stretch_would_end(calls_before):
+    story = told("edit " * (calls_before + 1))
+    story.call("exec_command", {"cmd": "pytest -q"}, "Process running with session ID 7")
+    for _ in range(20):
+        story.run("mkdir -p out")
+    story.call("write_stdin", {"session_id": 7}, "Process exited with code 1\nOutput:\n1 failed in 9.0s")
+    assert story.document.outcome.state == "failing"
+
+
+@pytest.mark.parametrize(
+    ("acts", "words"),
+    [
+        ("edit pass edit edit", "2 edits since the tests last passed. In `app.py`."),
+        ("edit fail edit", "The last run of the tests failed. `pytest -q`: 1 failed, 1 edit ago."),
+        ("edit lint", "Lint passed after the last edit. No run of tests was seen."),
+        ("edit hidden", "The last run of the tests shows no result. It was `pytest -q`."),
+    ],
+)
+def test_the_account_gives_the_reason(acts, words):
+    assert " ".join(account_of(audited(told(acts).events).outcome)) == words
