@@ -1,6 +1,7 @@
 """The read API's route from commits to the sessions and prompts behind them."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Annotated
 
 from django.db.models import Q
@@ -16,7 +17,7 @@ from sessions.models import AgentSession, FileChange, Message
 from sessions.queries.commits import commit_documents, reports_matching, reports_of
 from sessions.queries.documents import summary_of
 from sessions.queries.session_page.stream import Said, add_texts
-from todoboard.audit.changes.commits import Commit, is_same_commit, merged
+from todoboard.audit.changes.commits import is_same_commit, merged
 from todoboard.audit.changes.origins import MAX_COMMITS_ASKED, Origin, Origins, PromptDocument
 from todoboard.events.shortening import shorten
 
@@ -50,18 +51,27 @@ def _origins(session: AgentSession, query: CommitQuery, site: str) -> Iterator[O
     ]
     summary = summary_of(session, site)
     for commit, document in zip(commits, commit_documents(session, commits), strict=True):
-        prompt = _prompt_behind(session, commit, query.path, site)
-        yield Origin(commit=document, patch_id=commit.patch_id or None, session=summary, prompt=prompt)
+        # The prompt before the commit itself often says no more than "commit it".
+        edited_at = _last_edit(session, commit.at, query.path)
+        yield Origin(
+            commit=document,
+            patch_id=commit.patch_id or None,
+            session=summary,
+            edited_the_file=bool(query.path and edited_at),
+            prompt=_prompt_before(session, edited_at or commit.at, site),
+        )
 
 
-def _prompt_behind(session: AgentSession, commit: Commit, path: str, site: str) -> PromptDocument | None:
-    """The prompt before the last edit. The one before the commit itself often says no more than "commit it"."""
-    edits = (
-        FileChange.objects.filter(root=session, at__lte=commit.at).order_by("at", "seq").values_list("at", flat=True)
-    )
-    names = Q(path=path) | Q(path__endswith=f"/{path}") | Q(path__endswith="\\" + path.replace("/", "\\"))
-    edited_at = (edits.filter(names) if path else edits).last() or commit.at
-    prompts = session.messages.filter(is_landmark=True, at__lte=edited_at).exclude(kind__in=Message.MARKERS)
+def _last_edit(session: AgentSession, until: datetime, path: str) -> datetime | None:
+    edits = FileChange.objects.filter(root=session, at__lte=until)
+    if path:
+        on_windows = "\\" + path.replace("/", "\\")
+        edits = edits.filter(Q(path=path) | Q(path__endswith=f"/{path}") | Q(path__endswith=on_windows))
+    return edits.order_by("at", "seq").values_list("at", flat=True).last()
+
+
+def _prompt_before(session: AgentSession, moment: datetime, site: str) -> PromptDocument | None:
+    prompts = session.messages.filter(is_landmark=True, at__lte=moment).exclude(kind__in=Message.MARKERS)
     if (message := prompts.order_by("at", "seq").last()) is None:
         return None
     add_texts(session, [said := Said(message)])

@@ -1,6 +1,5 @@
 """A session as Markdown for a pull request: the outcome, the plan, the evidence for each step, and the findings."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
@@ -23,7 +22,7 @@ from todoboard.audit.outcome.working_time import Pause
 from todoboard.audit.report import Report
 from todoboard.audit.runs import runs_in
 from todoboard.audit.timeline import CallRef
-from todoboard.events.shortening import shorten
+from todoboard.events.markdown_text import as_code, as_sentence, as_text
 from todoboard.events.spending import Spending
 from todoboard.plans.plan import Step
 
@@ -31,13 +30,9 @@ _MAX_FILES = 50
 _FILES_A_STEP = 5
 _CHECKS_A_STEP = 8
 _EVIDENCE_LINKS = 3
-_TEXT_CHARS = 500
 _SHA_CHARS = 8
 _MAKERS = {"person": "committed by a person", "unknown": "holds this session's edits"}
 _ORIGINS = {"replaced": "Replaced", "absorbed": "Stands for"}
-_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$!]|^[-+=]|#|(?<=\d)[.)](?= )")
-# GitHub would notify a person, link an issue or an address, or close one, even if the sign were escaped.
-_MENTION = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\bwww)(?=\.)")
 
 
 def report_on(review: Review, origin: str) -> str:
@@ -47,12 +42,12 @@ def report_on(review: Review, origin: str) -> str:
     main, *others = (_Agent(agent, report_of(agent), review, origin, family) for agent in family.values())
     root, outcome = session.root, outcome_document_of(session, commits_of(session))
     sections = [
-        [f"## {_text(str(session))}", "", _standing(session), "", _facts(session, subagents)],
+        [f"## {as_text(str(session))}", "", _standing(session), "", _facts(session, subagents)],
         _section("Checks", main.checks()),
         _section("Commits", [_commit(commit) for commit in outcome.commits]),
         _section("Left the machine, or cannot be undone", [main.action(action) for action in outcome.actions]),
         _section("Plan", main.plan() or ["The agent kept no plan."]),
-        *(_section(f"Plan of subagent: {_text(str(other.session))}", other.plan()) for other in others),
+        *(_section(f"Plan of subagent: {as_text(str(other.session))}", other.plan()) for other in others),
         _section(
             "Findings", [line for each in (main, *others) for line in each.remarks(each.report.findings)] or ["None."]
         ),
@@ -82,13 +77,13 @@ class _Agent:
 
     def checks(self) -> list[str]:
         lines = (
-            f"- {_code(within(run.command, self.session))}: [{run_badge(run).text}]({self._link(run.call)})"
+            f"- {as_code(within(run.command, self.session))}: [{run_badge(run).text}]({self._link(run.call)})"
             for run in self.session.outcome.checks
         )
         return list(dict.fromkeys(lines))
 
     def action(self, action: ActionDocument) -> str:
-        return f"- [{_text(action.text)}]({self._link(CallRef(action.agent or '', action.call_id))})"
+        return f"- [{as_text(action.text)}]({self._link(CallRef(action.agent or '', action.call_id))})"
 
     def plan(self) -> list[str]:
         """The checklist as the page shows it, and then the steps that have left it unfinished."""
@@ -105,7 +100,7 @@ class _Agent:
 
     def remarks(self, findings: Sequence[Finding]) -> list[str]:
         return [
-            f"- **{_text(finding.title)}.** {_sentence(finding.message)}"
+            f"- **{as_text(finding.title)}.** {as_sentence(finding.message)}"
             + "".join(
                 f" [Evidence {number}]({self._link(call)})"
                 for number, call in enumerate(finding.evidence[:_EVIDENCE_LINKS], 1)
@@ -117,19 +112,19 @@ class _Agent:
     def _ruling(self, finding: Finding) -> str:
         if (ruling := self.review.rulings.get((self.session.pk, finding.id))) is None:
             return ""
-        reason = f": {_text(ruling.reason)}" if ruling.reason else "."
-        return f"\n  - {ruling.get_outcome_display()} by {_text(ruling.author)}{reason}"
+        reason = f": {as_text(ruling.reason)}" if ruling.reason else "."
+        return f"\n  - {ruling.get_outcome_display()} by {as_text(ruling.author)}{reason}"
 
     def _earlier_step(self, row: Row) -> Iterator[str]:
         """With no box: a tick would read as work that stands, and the agent may have undone it."""
         standing = "was ticked" if row.step.status == "completed" else f"**{row.look}**"
-        yield f"- {_text(row.step.content)} · {standing}"
+        yield f"- {as_text(row.step.content)} · {standing}"
         yield from _origins(row.step)
 
     def _step(self, row: Row) -> Iterator[str]:
         step, look, each = row.step, row.look, self.report.steps[row.step.id]
         is_struck = look in ("dropped", "replaced", "removed", "cancelled")
-        text = f"~~{_text(step.content)}~~" if is_struck else _text(step.content)
+        text = f"~~{as_text(step.content)}~~" if is_struck else as_text(step.content)
         standing = verdict_name(each.verdict or "") if step.status == "completed" else look.replace("_", " ")
         worked = each.working_time(self.pauses)
         facts = [
@@ -141,14 +136,14 @@ class _Agent:
         yield " · ".join(filter(None, facts))
         yield from _origins(step)
         if step.reason:
-            yield f"  - Reason: {_text(step.reason)}"
+            yield f"  - Reason: {as_text(step.reason)}"
         latest = {run.check.command: run for run in runs_in(each.calls)}
         for run in sorted(latest.values(), key=lambda run: run.place)[-_CHECKS_A_STEP:]:
             outcome = "outcome unknown" if run.result == "unknown" else run.tally
-            yield f"  - Ran {_code(run.check.command)}: [{outcome}]({self._link(run.record.ref)})"
+            yield f"  - Ran {as_code(run.check.command)}: [{outcome}]({self._link(run.record.ref)})"
         if files := list(dict.fromkeys(within(path, self.session) for path in each.files)):
             more = f" and {len(files) - _FILES_A_STEP} more" if len(files) > _FILES_A_STEP else ""
-            yield f"  - Changed {', '.join(map(_code, files[:_FILES_A_STEP]))}{more}"
+            yield f"  - Changed {', '.join(map(as_code, files[:_FILES_A_STEP]))}{more}"
 
     def _link(self, call: CallRef) -> str:
         return f"<{self.origin}{self.family[call.agent].url_at(call=call.call_id)}>"
@@ -156,18 +151,18 @@ class _Agent:
 
 def _standing(session: AgentSession) -> str:
     headline, detail = account_of(session.outcome)
-    return f"**{state_badge(session.outcome).text}.** {headline} {_sentence(within(detail, session))}".rstrip()
+    return f"**{state_badge(session.outcome).text}.** {headline} {as_sentence(within(detail, session))}".rstrip()
 
 
 def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
     spending = Spending.of([session, *subagents])
     facts = [
-        *map(_text, session.root.labels),
+        *map(as_text, session.root.labels),
         f"{session.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
         f"{span(session.duration)} of work",
         counted(sum(agent.call_count for agent in (session, *subagents)), "call"),
         f"{tokens(spending.tokens)} tokens" if spending.tokens else "",
-        _text(dollars(spending.cost)) + ("+" if spending.is_partly_priced else ""),
+        as_text(dollars(spending.cost)) + ("+" if spending.is_partly_priced else ""),
         state_name(session.current_state()),
     ]
     return " · ".join(filter(None, facts))
@@ -176,60 +171,31 @@ def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
 def _review(review: Review) -> Iterator[str]:
     if standing := review.verdict:
         since = ", but the plan has changed since" if standing.is_outdated else ""
-        yield f"- **{_text(str(standing.verdict))}**{since}."
+        yield f"- **{as_text(str(standing.verdict))}**{since}."
     for remark in review.open_comments:
-        subject = f", on “{_text(remark.subject)}”" if remark.subject else ""
-        yield f"- {_text(remark.comment.author)}{subject}: {_text(remark.comment.text)}"
+        subject = f", on “{as_text(remark.subject)}”" if remark.subject else ""
+        yield f"- {as_text(remark.comment.author)}{subject}: {as_text(remark.comment.text)}"
 
 
 def _files(files: Sequence[FileDocument]) -> Iterator[str]:
     for file in files[:_MAX_FILES]:
         lines = "" if file.added is None else f" +{file.added} −{file.removed}"
-        yield f"- {_code(file.path)}{lines}"
+        yield f"- {as_code(file.path)}{lines}"
     if len(files) > _MAX_FILES:
         yield f"- and {len(files) - _MAX_FILES} more"
 
 
 def _commit(commit: CommitDocument) -> str:
-    facts = [_text(commit.subject or ""), STATE_LABELS[commit.state].lower(), _MAKERS.get(commit.made_by, "")]
-    return f"- {_code(commit.sha[:_SHA_CHARS])} {' · '.join(filter(None, facts))}"
+    facts = [as_text(commit.subject or ""), STATE_LABELS[commit.state].lower(), _MAKERS.get(commit.made_by, "")]
+    return f"- {as_code(commit.sha[:_SHA_CHARS])} {' · '.join(filter(None, facts))}"
 
 
 def _origins(step: Step) -> Iterator[str]:
     for origin in step.origins:
-        yield f"  - {_ORIGINS.get(origin.manner, 'Was')}: {_text(origin.content)}"
+        yield f"  - {_ORIGINS.get(origin.manner, 'Was')}: {as_text(origin.content)}"
     if step.more_origins:
         yield f"  - and {step.more_origins} more in the plan's history"
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:
     return [f"### {title}", "", *lines] if lines else []
-
-
-def _sentence(message: str) -> str:
-    """Commands in a finding stand between backticks."""
-    pieces = re.split(r"`([^`]+)`", message)
-    return "".join(_code(piece) if at % 2 else _escaped(piece) for at, piece in enumerate(pieces))
-
-
-def _text(text: str) -> str:
-    return _escaped(_one_line(text))
-
-
-def _escaped(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", _MENTION.sub("\u200b", _printable(text)))
-
-
-def _code(text: str) -> str:
-    text = _one_line(text)
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
-
-
-def _one_line(text: str) -> str:
-    words = " ".join(_printable(text[: _TEXT_CHARS * 4]).split())
-    return shorten(words, _TEXT_CHARS)
-
-
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

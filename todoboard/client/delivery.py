@@ -91,7 +91,7 @@ class Delivery:
             self._send_batch(batch[len(batch) // 2 :], receipt)
         else:
             self.check()  # The event is to blame only if a request without it passes.
-            receipt.rejected.append(Rejection(batch[0][0], _detail(answer)))
+            receipt.rejected.append(Rejection(batch[0][0], detail_of(answer)))
 
     def _post(self, batch: _Batch) -> httpx.Response:
         body = _ENVELOPE % b",".join(encoded for _, encoded in batch)
@@ -99,7 +99,7 @@ class Delivery:
         while (answer := self._request(body)).status_code in _BUSY:
             pause = _retry_after(answer)
             if time.monotonic() + pause > deadline:
-                raise ServerAwayError(f"{self.connection.url} is busy ({_detail(answer)}). Try again later.", pause)
+                raise ServerAwayError(f"{self.connection.url} is busy ({detail_of(answer)}). Try again later.", pause)
             time.sleep(pause)
         return answer
 
@@ -125,7 +125,7 @@ class Delivery:
             raise DeliveryError(f"{self.connection.url} is not a todoboard server. Check the address.") from None
 
     def _unexpected(self, answer: httpx.Response) -> DeliveryError:
-        url, detail = self.connection.url, _detail(answer)
+        url, detail = self.connection.url, detail_of(answer)
         if answer.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
             return KeyRefusedError(f"{url} refused the key ({detail}).")
         if answer.is_server_error:
@@ -174,7 +174,7 @@ def _retry_after(answer: httpx.Response) -> float:
     return min(max(int(seconds), 0.1), 300) if seconds.isdecimal() else 1
 
 
-def _detail(answer: httpx.Response) -> str:
+def detail_of(answer: httpx.Response) -> str:
     """The server's own explanation, made safe for a terminal."""
     try:
         detail = str(answer.json()["detail"])

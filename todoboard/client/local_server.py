@@ -19,8 +19,13 @@ def save(data_folder: str, url: str, key: str | None = None) -> None:
 
 def load() -> tuple[str, str] | None:
     """The URL and key of the server in `TODOBOARD_DATA`, or else of the one that this user started last."""
+    return saved_in(folder) if (folder := known_folder()) else None
+
+
+def known_folder() -> str | None:
+    """The data folder that `load` reads, if there is one."""
     data_folder = os.environ.get("TODOBOARD_DATA") or _read(_pointer()).get("data")
-    return saved_in(os.path.expanduser(data_folder)) if data_folder else None
+    return os.path.expanduser(data_folder) if data_folder else None
 
 
 def saved_in(data_folder: str) -> tuple[str, str] | None:

@@ -8,17 +8,21 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from sessions.models import AgentSession, Message
+from sessions.queries.commits import commit_documents, commits_of
 from sessions.queries.outcome import calls_with_actions
 from sessions.queries.session_page.family import Family
 from sessions.queries.session_page.files import files_of
 from sessions.queries.session_page.stream import Said, add_texts
 from todoboard.audit.calls.facts import Action
+from todoboard.audit.changes.commits import Commit
+from todoboard.audit.changes.documents import CommitDocument
 from todoboard.audit.changes.files import ChangedFile
 from todoboard.audit.outcome.model import LastRun
 from todoboard.audit.timeline import CallRef
 
 _LATEST_PROMPTS = 3
 _ACTIONS = 5
+_COMMITS = 5
 _CALLS_WITH_ACTIONS = 200
 
 
@@ -32,6 +36,12 @@ class ActionRow(NamedTuple):
     url: str
     times: int
     """How often it was taken."""
+
+
+class CommitRow(NamedTuple):
+    commit: CommitDocument
+    url: str
+    """Of the call that made it, if one did."""
 
 
 @dataclass
@@ -90,7 +100,24 @@ class OutcomePanel:
     @cached_property
     def files(self) -> list[ChangedFile]:
         """The largest changes first."""
-        return sorted(files_of(self.session), key=lambda file: -(file.added or 0) - (file.removed or 0))
+        files = files_of(self.session, self.commits)
+        return sorted(files, key=lambda file: -(file.added or 0) - (file.removed or 0))
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        return commits_of(self.session)
+
+    @cached_property
+    def commit_rows(self) -> list[CommitRow]:
+        """The latest, oldest first."""
+        return [
+            CommitRow(commit, self._url(CallRef(commit.agent or "", commit.call_id)) if commit.call_id else "")
+            for commit in commit_documents(self.session, self.commits[-_COMMITS:])
+        ]
+
+    @property
+    def earlier_commit_count(self) -> int:
+        return len(self.commits) - len(self.commit_rows)
 
     @property
     def _prompts(self) -> QuerySet[Message]:

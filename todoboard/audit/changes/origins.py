@@ -19,6 +19,7 @@ class Origin(BaseModel):
     commit: CommitDocument = Field(description="As the session knew it, which may be before a rebase.")
     patch_id: str | None
     session: SessionSummary
+    edited_the_file: bool = Field(description="Whether the session had edited the file at `path` by then.")
     prompt: PromptDocument | None = Field(description="The last prompt before the edits that the commit holds.")
 
 

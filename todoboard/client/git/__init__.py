@@ -1,0 +1,1 @@
+"""Reads git repositories by running git, without letting a repository run anything."""

@@ -1,0 +1,1 @@
+"""`todoboard report` and `todoboard blame`: the sessions behind a clone's commits."""
