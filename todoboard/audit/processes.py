@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from todoboard.audit.calls.facts import Check
 from todoboard.audit.checks.outputs import Signal
@@ -14,9 +15,15 @@ class Process:
     """The first call's position among the records that were given."""
     checks: tuple[Check, ...]
     opaque: bool
+    endings: tuple[str, ...] = ()
+    """As in `Facts`."""
     records: list[CallRecord] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
     exit_code: int | None = None
+
+    @property
+    def was_stopped(self) -> bool:
+        return self.records[-1].facts.was_stopped
 
     def hear(self, record: CallRecord, *, trust_its_code: bool = True) -> None:
         self.records.append(record)
@@ -25,7 +32,7 @@ class Process:
             self.exit_code = record.facts.exit_code
 
 
-def processes_in(records: Sequence[CallRecord]) -> list[Process]:
+def processes_in(records: Sequence[CallRecord], until: datetime | None = None) -> list[Process]:
     """`records` are oldest first."""
     processes: list[Process] = []
     named: dict[str | None, Process] = {}
@@ -39,8 +46,8 @@ def processes_in(records: Sequence[CallRecord]) -> list[Process]:
             # A Codex script need not print the id of what it left running.
             guessed.setdefault(facts.polls, latest_command).hear(record, trust_its_code=False)
         else:
-            process = Process(place, facts.checks, facts.opaque)
-            process.hear(record)
+            process = Process(place, facts.checks, facts.opaque, facts.endings)
+            process.hear(record, trust_its_code=not (until and facts.ended_at and until < facts.ended_at))
             if record.tool == "exec":
                 _take_in_parts(process, processes)
             processes.append(process)

@@ -1,10 +1,12 @@
-"""Works out how each check went, from its exit code where that can be trusted and from its output where not."""
+"""Works out how each check went, from the ways in which its script can end, its exit code and its output."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from todoboard.audit.calls.facts import Check
+from todoboard.audit.checks import selections
 from todoboard.audit.checks.outputs import Signal
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.processes import Process, processes_in
@@ -18,6 +20,8 @@ _BORROWED_SUMMARIES: dict[tuple[Kind, ...], Kind] = {("lint",): "build", ("types
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """One check that ran, or may have, and how it went."""
+
     check: Check
     result: Result
     records: tuple[CallRecord, ...]
@@ -45,25 +49,36 @@ class Run:
             return self.result
         return f"{count} {self.result}" if self.signal.kind == "test" else f"{count} error{'s' * (count > 1)}"
 
+    def covers(self, failure: "Run") -> bool:
+        """Whether this run may have taken in what failed in an earlier one. Not so for another package."""
+        return selections.covers(self.check.scope, failure.check.scope, failure.record.facts.failed_in)
 
-def runs_in(records: Sequence[CallRecord]) -> list[Run]:
-    """The runs among some calls, which are given oldest first."""
-    return [run for process in processes_in(records) for run in _runs_of(process)]
+
+def runs_in(records: Sequence[CallRecord], until: datetime | None = None) -> list[Run]:
+    """Return the runs among some calls, which are given oldest first.
+
+    A run in the background whose end was only reported after `until` has no result yet.
+    """
+    return [run for process in processes_in(records, until) for run in _runs_of(process)]
 
 
 def _runs_of(process: Process) -> Iterator[Run]:
     checks = process.checks or _shown_by_output(process)
-    for check in checks:
-        signals = _signals_for(check, checks, process.signals)
-        result, signal = _result(check, signals, process.exit_code)
-        if result == "failed" and signal and sum(other.kinds == check.kinds for other in checks) > 1:
-            # It ran twice in one call, and only the order of the output tells which run failed.
-            result = "unknown" if process.signals[-1].passed else result
-        code = None if check.exit == "hidden" else process.exit_code
+    if not checks:
+        return
+    heard = _shared_out(checks, process.signals)
+    endings = _possible_endings(checks, heard, process)
+    for column, (check, signals) in enumerate(zip(checks, heard, strict=True)):
+        letters = {ending[column] for ending in endings}
+        if letters == {"-"}:
+            continue
+        twins = [at for at, other in enumerate(checks) if _are_twins(check, other)]
+        if len(twins) > 1 and letters not in ({"p"}, {"f"}):
+            result, signal = _among_twins(column, twins, check, signals, process)
+        else:
+            result, signal = _result(check, signals, letters, process)
+        code = process.exit_code if check.exit in {"own", "shared"} else None
         yield Run(check, result, tuple(process.records), process.place, signal, code)
-        is_alone = sum(not set(other.kinds).isdisjoint(check.kinds) for other in checks) == 1
-        if result == "failed" and check.exit == "shared" and is_alone:
-            return  # What follows `&&` never ran.
 
 
 def _shown_by_output(process: Process) -> tuple[Check, ...]:
@@ -80,32 +95,107 @@ def _shown_by_output(process: Process) -> tuple[Check, ...]:
     )
 
 
-def _signals_for(check: Check, checks: Sequence[Check], signals: Sequence[Signal]) -> list[Signal]:
-    """Its own kind's signals. One that is of no check's kind, such as a compiler's error, goes to the last check.
+def _shared_out(checks: Sequence[Check], signals: Sequence[Signal]) -> list[list[Signal]]:
+    """Each check's signals: those of its kind, and any of no check's kind that is likeliest to be its own."""
+    heard = [[signal for signal in signals if signal.kind in check.kinds] for check in checks]
+    claimed = {kind for check in checks for kind in check.kinds}
+    # A formatter compiles nothing.
+    candidates = [at for at, check in enumerate(checks) if check.kinds != ("format",)] or [len(checks) - 1]
+    for signal in signals:
+        if signal.kind not in claimed:
+            # A compiler's error stops the first check that compiles. Tests that got past it printed a summary.
+            stopped = (at for at in candidates if "test" in checks[at].kinds or _speaks_for(signal, checks[at]))
+            silent = [at for at in stopped if not any(own.kind in checks[at].kinds for own in heard[at])]
+            is_compiler = not signal.passed and signal.kind in {"build", "types"}
+            heard[silent[0] if silent and is_compiler else candidates[-1]].append(signal)
+    return heard
 
-    A formatter gets it only if there is no other, as it compiles nothing.
-    """
-    claimed = {kind for other in checks for kind in other.kinds}
-    is_last = check is next((other for other in reversed(checks) if other.kinds != ("format",)), checks[-1])
-    return [signal for signal in signals if signal.kind in check.kinds or (is_last and signal.kind not in claimed)]
+
+def _possible_endings(checks: Sequence[Check], heard: Sequence[Sequence[Signal]], process: Process) -> list[str]:
+    """What may have become of the checks, a letter for each, given the exit code and what their output shows."""
+    code = process.exit_code
+    stated = process.endings or [_plain_ending(checks, failed=False), _plain_ending(checks, failed=True)]
+    endings = [ending[1:] for ending in stated if code is None or (ending[0] == "0") == (code == 0)]
+    for column, (check, signals) in enumerate(zip(checks, heard, strict=True)):
+        twins = [at for at, other in enumerate(checks) if _are_twins(check, other)]
+        own = [signal for signal in signals if _speaks_for(signal, check)]
+        if _tells_of_failure(check, signals):
+            allowed = "f?"
+        elif len(twins) == 1 and any(signal.passed and signal.count and not signal.partial for signal in own):
+            allowed = "p?"
+        elif any(signal.kind in check.kinds for signal in own):
+            allowed = "pf?"
+        else:
+            continue
+        columns = twins if len(twins) > 1 else [column]
+        endings = [ending for ending in endings if any(ending[at] in allowed for at in columns)] or endings
+    # With no exit code it may have been stopped anywhere, so only what the script printed shows that a check ended.
+    if code is None:
+        endings = [
+            "".join(
+                "?" if said == "p" and check.exit != "echoed" else said
+                for said, check in zip(each, checks, strict=True)
+            )
+            for each in endings
+        ]
+    return endings or ["?" * len(checks)]
 
 
-def _result(check: Check, signals: Sequence[Signal], code: int | None) -> tuple[Result, Signal | None]:
-    failure = _best([signal for signal in signals if not signal.passed], check)
-    vouching = [signal for signal in signals if _speaks_for(signal, check)]
-    # After `head` or `grep`, a line that one package passed says nothing of the rest.
-    success = _best([signal for signal in vouching if signal.passed and (signal.count or not check.filtered)], check)
-    if check.exit != "hidden" and code == 0:
-        contradicted = failure and failure.kind in check.kinds and failure.count and not success
-        return ("failed", failure) if contradicted else ("passed", success)
-    if check.exit in {"own", "echoed"} and code:
+def _plain_ending(checks: Sequence[Check], *, failed: bool) -> str:
+    if failed:
+        return "1" + "".join("f" if check.exit == "own" else "?" for check in checks)
+    return "0" + "".join("p" if check.exit in {"own", "shared"} else "?" for check in checks)
+
+
+def _result(
+    check: Check, signals: Sequence[Signal], letters: set[str], process: Process
+) -> tuple[Result, Signal | None]:
+    failure, success = _failure(check, signals), _success(check, signals)
+    if letters == {"p"}:
+        if failure and failure.kind in check.kinds and failure.count and not success:
+            return "failed", failure
+        found_nothing = check.kinds == ("test",) and not success and process.records[-1].facts.ran_no_tests
+        return ("unknown", None) if found_nothing else ("passed", success)
+    if letters == {"f"} or _tells_of_failure(check, signals):
         return "failed", failure
-    # Passing tests may print another tool's complaint, but not their own runner's.
-    if failure and (not success or _speaks_for(failure, check)):
-        return "failed", failure
-    if success:
+    # One package's "ok" says nothing of the next, which may be why the script failed or is still running.
+    may_go_on = bool(process.exit_code and check.exit == "shared") or process.was_stopped
+    if success and not (success.partial and may_go_on):
         return "passed", success
     return "unknown", None
+
+
+def _among_twins(
+    column: int, twins: Sequence[int], check: Check, signals: Sequence[Signal], process: Process
+) -> tuple[Result, Signal | None]:
+    """Checks of one kind in one call share their output, and only its order and its summaries' number part them."""
+    if _tells_of_failure(check, signals):
+        is_last_word = column == twins[-1] and not signals[-1].passed
+        return ("failed", _failure(check, signals)) if is_last_word else ("unknown", None)
+    success = _success(check, signals)
+    if success and success.times >= len(twins):
+        return _result(check, signals, {"?"}, process)
+    return "unknown", None
+
+
+def _are_twins(check: Check, other: Check) -> bool:
+    return not set(check.kinds).isdisjoint(other.kinds)
+
+
+def _tells_of_failure(check: Check, signals: Sequence[Signal]) -> bool:
+    """Passing tests may print another tool's complaint, but not their own runner's."""
+    failure = _failure(check, signals)
+    return bool(failure and (_speaks_for(failure, check) or not _success(check, signals)))
+
+
+def _failure(check: Check, signals: Sequence[Signal]) -> Signal | None:
+    return _best([signal for signal in signals if not signal.passed], check)
+
+
+def _success(check: Check, signals: Sequence[Signal]) -> Signal | None:
+    vouching = [signal for signal in signals if signal.passed and _speaks_for(signal, check)]
+    # After `head` or `grep`, a line that one package passed says nothing of the rest.
+    return _best([signal for signal in vouching if signal.count or not check.filtered], check)
 
 
 def _speaks_for(signal: Signal, check: Check) -> bool:

@@ -26,6 +26,8 @@ class Call:
     data: Any = None
     withheld: bool = False
     parent_list: bool = False
+    amended_at: datetime | None = None
+    """When a later account added to its result."""
 
     @property
     def finished(self) -> bool:

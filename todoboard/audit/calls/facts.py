@@ -1,14 +1,38 @@
 """The summary of a call that audit rules read. It is stored as JSON, so that no rule reads a call's output."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from todoboard.audit.checks.outputs import Signal
-from todoboard.audit.checks.shell import Exit
+from todoboard.audit.checks.selections import Scope
 from todoboard.audit.checks.tables import Kind
+from todoboard.events.cleaning import valid_text
+from todoboard.events.shortening import shorten
+
+_MAX_TEXT_CHARS = 300
 
 Role = Literal["plan", "read", "edit", "command", "ask", "delegate", "other"]
+Exit = Literal["own", "shared", "echoed", "hidden"]
+"""Whether the script's exit code is a check's own, may be another command's, is printed, or says nothing of it."""
+ActionKind = Literal[
+    "push",
+    "force_push",
+    "pull_request",
+    "merge",
+    "release",
+    "deploy",
+    "hard_reset",
+    "discard",
+    "delete_branch",
+    "drop_data",
+]
+
+
+def short(text: str) -> str:
+    """Return a command or a path in a form that is fit to store."""
+    return valid_text(shorten(text, _MAX_TEXT_CHARS))
 
 
 class Check(BaseModel):
@@ -21,6 +45,16 @@ class Check(BaseModel):
     exit: Exit = "own"
     filtered: bool = False
     is_task: bool = False
+    edited_after: bool = False
+    """The same call went on to change code. Its other edits came before this check."""
+    folder: str = ""
+    """Where the script had gone with `cd`."""
+    selection: tuple[str, ...] = ()
+    """The files, packages and name filters that it was limited to."""
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.folder, self.selection)
 
 
 class Action(BaseModel):
@@ -28,7 +62,7 @@ class Action(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: str
+    kind: ActionKind
     text: str
     url: str = ""
 
@@ -49,6 +83,8 @@ class Facts(BaseModel):
     role: Role = "other"
     opaque: bool = False
     """It may have run a check that we cannot see."""
+    unknown_task: bool = False
+    """It is opaque only for a task or script whose name suggests no check, and we saw what that printed."""
     unseen: bool = False
     """Its input was withheld, erased or never reported, so it may have done anything that its tool can."""
     implies: tuple[Kind, ...] = ()
@@ -58,14 +94,29 @@ class Facts(BaseModel):
     files: tuple[str, ...] = ()
     """The files that it changed."""
     edits_code: bool = False
-    """An editing tool changed something other than prose."""
+    """It changed something other than prose and scratch files. `files` need not name it."""
     changes_state: bool = False
     """A failing call may fare differently after it."""
     checks: tuple[Check, ...] = ()
+    endings: tuple[str, ...] = ()
+    """The ways in which its script can end: "0" or "1" for the exit code, then a letter for each of `checks`.
+
+    The letters are "p" (passed), "f" (failed), "-" (did not run) and "?" (any of these). `ruff check && pytest` has
+    "0pp", "1pf" and "1f-". The exit code picks among them, and may only come with a later call. Empty where the
+    checks' `exit` says it all.
+    """
     actions: tuple[Action, ...] = ()
     exit_code: int | None = None
+    ended_at: datetime | None = None
+    """When its end was reported, if it ran in the background."""
+    was_stopped: bool = False
+    """It timed out or was interrupted."""
     signals: tuple[Signal, ...] = ()
     could_not_start: bool = False
+    ran_no_tests: bool = False
+    """A test runner said that it found nothing to run."""
+    failed_in: tuple[str, ...] = ()
+    """The test files and packages that its output names as failing."""
     process: str | None = None
     """Names the command that it left running."""
     polls: str | None = None

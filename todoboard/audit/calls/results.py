@@ -14,12 +14,10 @@ _STATED_CODE = re.compile(
     re.MULTILINE,
 )
 _TRAILING_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
-_ECHOED_CODE = re.compile(
-    r"(?i)(?:(?:[\w ]*+-)*+(?>[\w ]*?(?:exit|status|rc|code|result))(?:[\w ]*+[:=] *+|[\w ]* ))?(\d{1,3})"
-)
 _LEFT_RUNNING = re.compile(
     r"Process running with session ID (\w+)|(?:in background with|backgrounded by user with|background \() ?ID: (\w+)"
 )
+_MOVED_TO_BACKGROUND = re.compile(r"Command .{0,120}background(?:ed)?\b.{0,40}\bID: ")
 _PRINTED_PROCESS = re.compile(r"(?i)^session[_ ]?id\W{1,3}(\d+)\s*\Z", re.MULTILINE)
 _NEVER_RAN = re.compile(
     r"(?i)\s*+(?:<tool_use_error>|(?:the )?user (?:doesn't want|rejected|denied|declined)|pretooluse|failed to parse f"
@@ -27,7 +25,7 @@ _NEVER_RAN = re.compile(
     r"|(?:tool )?(?:call|execution) (?:was )?(?:denied|cancelled|blocked)|claude requested permissions)"
 )
 _CUT_SHORT = re.compile(r"(?i)^(?:command timed out|\[request interrupted|aborted|interrupted by user)", re.MULTILINE)
-_SIGNALLED = frozenset({124, 130, 137, 143, -1, -2, -9, -15})
+_SIGNALLED = frozenset({124, 130, 137, 141, 143, -1, -2, -9, -15})
 _COULD_NOT_START = re.compile(
     r"(?i)command not found|: not found$|is not recognized as|(?:unrecognized|unexpected|unknown|no such) "
     r"(?:sub)?(?:command|argument|option|flag)|missing script|script not found|no rule to make target|no task \S+ found"
@@ -35,6 +33,12 @@ _COULD_NOT_START = re.compile(
     r"|no tests ran|no tests? (?:files )?found|no (?:library|test) targets? (?:found|named)|^\d+ deselected in "
     r"|did not match any packages|(?:does not|none of the selected packages) contains? (?:this|these) feature"
     r"|could not find `Cargo.toml`|^(?>.*?\b(?:ba|z)?sh:).*no such file or directory|can't open file"
+)
+_NO_TESTS = re.compile(
+    r"(?i)^no tests? (?:files |suites? )?(?:were |was )?(?:found|ran|matche[sd]|executed|to run|is available)"
+    r"|\[no tests to run\]|\[no test files\]|^ran 0 tests|^running 0 tests|^0 (?:examples|passing|runs|tests)\b"
+    r"|^(?:=+ )?\d+ skipped(?:, \d+ (?:deselected|warnings?))* in |^tests:? +\d+ skipped(?:, \d+ total| \(\d+\))$"
+    r"|^[#ℹ] tests 0$|^\[INFO\] (?:No tests to run|Tests are skipped)"
 )
 _VARYING = re.compile(
     r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE
@@ -54,11 +58,11 @@ def exit_code_of(call: Call) -> int | None:
     return (code or 1) if call.is_error else code
 
 
-def echoed_code(call: Call) -> int | None:
-    """Return the exit code that `echo $?` printed on the last line, if any."""
-    lines = plain_lines(call.output[-_HEADER_CHARS:])
-    echoed = _ECHOED_CODE.fullmatch(lines[-1].rstrip(" =-")) if lines else None
-    return int(echoed[1]) if echoed else None
+def final_code(call: Call) -> int | None:
+    """Return the exit code with which a command ran to its end, or None if it did not or we do not know."""
+    if is_in_background(call) and not call.failed and call.amended_at is None:
+        return None  # The code is only that of starting it.
+    return None if was_stopped(call) else exit_code_of(call)
 
 
 def process_left_running(call: Call) -> str | None:
@@ -70,7 +74,9 @@ def process_left_running(call: Call) -> str | None:
 def is_in_background(call: Call) -> bool:
     """Whether a call asked to run in the background."""
     fields = fields_of(call)
-    return any(fields.get(name) is True for name in ("run_in_background", "is_background", "isBackground"))
+    return any(fields.get(name) is True for name in ("run_in_background", "is_background", "isBackground")) or bool(
+        _MOVED_TO_BACKGROUND.match(call.output)
+    )
 
 
 def never_ran(call: Call) -> bool:
@@ -78,14 +84,25 @@ def never_ran(call: Call) -> bool:
     return call.exit_code is None and bool(_NEVER_RAN.match(call.output))
 
 
-def was_cut_short(call: Call, code: int | None) -> bool:
+def patch_was_refused(call: Call) -> bool:
+    """Whether `apply_patch` changed nothing. Codex's hooks say so only in words."""
+    return call.output.startswith("apply_patch verification failed")
+
+
+def was_stopped(call: Call) -> bool:
     """Whether a command timed out or was interrupted."""
+    code = exit_code_of(call)
     return code in _SIGNALLED or (bool(code) and bool(_CUT_SHORT.search(call.output[:_HEADER_CHARS])))
 
 
 def could_not_start(call: Call) -> bool:
     """Whether the command was mistyped or its program is missing, which says nothing about the code."""
     return len(call.output) < _HEADER_CHARS * 3 and any(map(_COULD_NOT_START.search, plain_lines(call.output)))
+
+
+def ran_no_tests(call: Call) -> bool:
+    """Whether a test runner found nothing to run, which some report with exit code 0."""
+    return any(map(_NO_TESTS.search, plain_lines(call.output[-_HEADER_CHARS * 10 :])))
 
 
 def manner_of_failure(call: Call) -> str:

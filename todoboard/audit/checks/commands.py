@@ -41,10 +41,15 @@ class Purpose:
     """Checks whose work it may do on its way, as `cargo run` builds."""
     reads_only: bool = False
     known: bool = True
+    is_unnamed: bool = False
+    """It is opaque only as any task or script is: nothing in its name suggests a check."""
+    always_succeeds: bool = False
+    """It exits with 0 whatever it finds."""
 
 
 _UNKNOWN = Purpose(known=False)
 _OPAQUE = Purpose(opaque=True, known=False)
+_UNNAMED_SCRIPT = Purpose(opaque=True, known=False, is_unnamed=True)
 
 
 def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
@@ -59,7 +64,7 @@ def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
 
 def feeds_a_check(words: Sequence[str], text: str) -> bool:
     """Whether a here-document is a program that may run a check."""
-    return not _INTERPRETERS.isdisjoint(map(program_name, words[:_MAX_WORDS])) and bool(_INLINE_CHECK.search(text))
+    return bool(_INLINE_CHECK.search(text)) and not _INTERPRETERS.isdisjoint(map(program_name, words[:_MAX_WORDS]))
 
 
 def _by_entries(
@@ -158,7 +163,7 @@ def _tasks(words: Sequence[str], rest: Sequence[int], tables: Tables, depth: int
     kinds = frozenset().union(*(_named_kinds(name, tables) for name in paths_aside))
     if kinds:
         return Purpose(kinds - {"any"} or kinds, is_task=True)
-    return Purpose(opaque=True)
+    return Purpose(opaque=True, is_unnamed=True)
 
 
 def _unlisted(words: Sequence[str], operands: Sequence[int], tables: Tables) -> Purpose:
@@ -171,8 +176,9 @@ def _unlisted(words: Sequence[str], operands: Sequence[int], tables: Tables) -> 
         _named_kinds(words[at], tables) for at in operands[:2] if "/" not in words[at] and " " not in words[at]
     )
     computed = words[0].startswith("$") or program == "eval"
-    may_check = hinted or computed or _SHELL_SCRIPT.search(program) or _TEST_FOLDER.search(words[0])
-    return _OPAQUE if may_check or _is_handed_a_check(words, operands, tables) else _UNKNOWN
+    if hinted or computed or _TEST_FOLDER.search(words[0]) or _is_handed_a_check(words, operands, tables):
+        return _OPAQUE
+    return _UNNAMED_SCRIPT if _SHELL_SCRIPT.search(program) else _UNKNOWN
 
 
 def _is_handed_a_check(words: Sequence[str], operands: Sequence[int], tables: Tables) -> bool:
@@ -189,6 +195,8 @@ def _after_options(purpose: Purpose, words: Sequence[str], tables: Tables) -> Pu
     skips_tests = not tables.options_that_skip_tests.isdisjoint(words) or ("-x", "test") in pairwise(words)
     if skips_tests and "test" in purpose.kinds:
         return replace(purpose, kinds=purpose.kinds - {"test"} | {"build"})
+    if purpose.kinds and not tables.options_that_hide_failure.isdisjoint(words):
+        return replace(purpose, always_succeeds=True)
     return purpose
 
 

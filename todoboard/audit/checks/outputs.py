@@ -1,7 +1,7 @@
 """Finds the summary lines in a command's output that say whether a check passed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from pydantic import BaseModel, ConfigDict
 
@@ -23,19 +23,29 @@ class Signal(BaseModel):
     kind: Kind
     passed: bool
     count: int | None = None
+    times: int = 1
+    """How many lines said so."""
+    partial: bool = False
+    """Such a line comes for each suite or package, so more may follow."""
 
 
-def signals_in(output: str, tables: Tables) -> tuple[Signal, ...]:
+def signals_in(output: str, tables: Tables, ignoring: Container[str | None] = ()) -> tuple[Signal, ...]:
     """Return one signal for each kind and outcome in the output, in the order in which they were last seen."""
-    counts: dict[tuple[Kind, bool], int | None] = {}
+    seen: dict[tuple[Kind, bool], tuple[int | None, int, bool]] = {}
     for line, marker, match in _marked_lines(output, tables):
+        if line in ignoring:
+            continue
         key = (marker.kind, marker.passed)
-        earlier, digits = counts.pop(key, None), next(filter(None, match.groups()), "")
+        earlier, times, _ = seen.pop(key, (None, 0, False))
+        digits, partial = next(filter(None, match.groups()), ""), line.startswith(tables.per_suite)
         count = int(digits) if digits.isdecimal() and len(digits) < 10 else None
-        if count and earlier and line.startswith(tables.per_suite):
+        if count and earlier and partial:
             count += earlier
-        counts[key] = count or earlier
-    return tuple(Signal(kind=kind, passed=passed, count=count) for (kind, passed), count in counts.items())
+        seen[key] = count or earlier, times + 1, partial
+    return tuple(
+        Signal(kind=kind, passed=passed, count=count, times=times, partial=partial)
+        for (kind, passed), (count, times, partial) in seen.items()
+    )
 
 
 def plain_lines(output: str) -> list[str]:

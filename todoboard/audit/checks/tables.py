@@ -6,7 +6,7 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +18,7 @@ from todoboard.events.types import describe
 Kind = Literal["test", "lint", "types", "build", "format", "any"]
 Role = Kind | Literal["wrapper", "runner", "reader", "chore"]
 
+_MAX_NAME_CHARS = 200
 _BUILT_IN = (Path(__file__).with_name("commands.toml"), Path(__file__).with_name("outputs.toml"))
 
 
@@ -35,6 +36,7 @@ class _File(BaseModel):
     options_with_values: list[str] = []
     idle_options: list[str] = []
     options_that_skip_tests: list[str] = []
+    options_that_hide_failure: list[str] = []
     commands: dict[Kind, list[str]] = {}
     implied: dict[Kind, list[str]] = {}
     tasks: dict[Kind | Literal["none"], list[str]] = {}
@@ -74,6 +76,7 @@ class Tables:
         self.options_with_values = {option for file in files for option in file.options_with_values}
         self.idle_options = {option for file in files for option in file.idle_options}
         self.options_that_skip_tests = {option for file in files for option in file.options_that_skip_tests}
+        self.options_that_hide_failure = {option for file in files for option in file.options_that_hide_failure}
         self.task_words = {word.lower(): kind for file in files for kind, words in file.tasks.items() for word in words}
         self.per_suite = tuple(start for file in files for start in file.per_suite)
         self._own_markers = [Marker(kind, passed, linear_matcher(each)) for kind, passed, each in _patterns(extensions)]
@@ -123,6 +126,11 @@ def _patterns(files: Sequence[_File]) -> list[tuple[Kind, bool, re.Pattern[str]]
 
 def program_name(word: str) -> str:
     """Return a program's name without its folder, Windows extension or version."""
+    return _program_name(word[-_MAX_NAME_CHARS:])
+
+
+@lru_cache(maxsize=2048)
+def _program_name(word: str) -> str:
     name = re.sub(r"\.(?:exe|cmd|bat)$|(?<=.)@[\w.^~-]+$", "", re.split(r"[/\\]", word)[-1])
     return "python" if re.fullmatch(r"(?:python|pypy)[\d.]*", name) else name
 

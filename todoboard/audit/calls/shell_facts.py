@@ -1,0 +1,149 @@
+"""Computes the facts of a shell call: its checks, its edits and its actions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from todoboard.audit.calls import results
+from todoboard.audit.calls.actions import actions_by
+from todoboard.audit.calls.commands import ShellCall, shell_call
+from todoboard.audit.calls.facts import Check, Exit, short
+from todoboard.audit.calls.shell_edits import Change, changes_by
+from todoboard.audit.checks.commands import Purpose, feeds_a_check
+from todoboard.audit.checks.outputs import plain_lines, signals_in
+from todoboard.audit.checks.programs import git_arguments, unwrapped
+from todoboard.audit.checks.selections import failing_parts, selection_of
+from todoboard.audit.checks.tables import Tables
+from todoboard.audit.shell.printing import printed_by
+from todoboard.audit.shell.script import Command
+from todoboard.events.calls import Call
+
+_MAX_CHECKS = 12
+_MAX_FILES = 30
+# They run hooks, or wait for a job whose log is then read.
+_MAY_SHOW_CHECKS = frozenset({"commit", "push", "merge", "rebase", "sleep", "gh", "jj", "source", "."})
+
+
+def shell_fields(call: Call, tables: Tables) -> dict[str, Any]:
+    """Return the fields of `Facts` for a call that runs a shell script."""
+    script = shell_call(call, tables)
+    judged = list(zip(script.commands, script.purposes, strict=True))
+    changes = _lasting([changes_by(command, purpose, call.output) for command, purpose in judged])
+    has_changed = any(changes)
+    fields: dict[str, Any] = {
+        "stash": next(filter(None, map(_stash_move, reversed(script.commands))), None),
+        "process": results.process_left_running(call),
+        "actions": actions_by(script.commands, call.output),
+    }
+    if script.endings and not has_changed and all(purpose.reads_only for purpose in script.purposes):
+        return fields | {"role": "read"}
+    places = list(_checks_of_the_work(judged))[-_MAX_CHECKS:]
+    files = dict.fromkeys(short(change.path) for of_command in changes for change in of_command if change.path)
+    hiding = [purpose for command, purpose in judged if purpose.opaque or feeds_a_check(command.words, command.fed)]
+    is_seen = bool(script.endings) and not call.withheld and results.final_code(call) is not None
+    return (
+        fields
+        | _checks(script, places, changes)
+        | _ending(call, script, tables, places)
+        | {
+            "role": "command",
+            "opaque": bool(hiding) or not script.endings,
+            "unknown_task": is_seen and bool(hiding) and all(purpose.is_unnamed for purpose in hiding),
+            "implies": tuple(sorted({kind for purpose in script.purposes for kind in purpose.implies})),
+            "files": tuple(files)[:_MAX_FILES],
+            "edits_code": any(change.is_code for of_command in changes for change in of_command),
+            "changes_state": has_changed or any(not (each.reads_only or each.kinds) for each in script.purposes),
+        }
+    )
+
+
+def _lasting(changes: Sequence[list[Change]]) -> list[list[Change]]:
+    """A file that one script writes and then removes was a scratch file."""
+    written: set[str] = set()
+    passing: set[str] = set()
+    for change in (change for of_command in changes for change in of_command if change.path):
+        if not change.removes:
+            written.add(change.path)
+            passing.discard(change.path)
+        elif change.path in written:
+            passing.add(change.path)
+    return [[change for change in of_command if change.path not in passing] for of_command in changes]
+
+
+def _checks_of_the_work(judged: Sequence[tuple[Command, Purpose]]) -> Iterator[int]:
+    """Agents stash their work to see whether a check failed before it. That run says nothing of the work."""
+    stashed = next(filter(None, (_stash_move(command) for command, _ in judged)), None) == "pop"
+    for place, (command, purpose) in enumerate(judged):
+        if move := _stash_move(command):
+            stashed = move == "push"
+        elif purpose.kinds and not stashed:
+            yield place
+
+
+def _stash_move(command: Command) -> Literal["push", "pop"] | None:
+    verb, what, *_ = *git_arguments(unwrapped(command.words)), "", ""
+    if verb != "stash" or what in {"list", "show", "drop", "clear"} or command.ran is False:
+        return None
+    return "pop" if what in {"pop", "apply"} else "push"
+
+
+def _checks(script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]]) -> dict[str, Any]:
+    def letter(place: int, said: str) -> str:
+        return "?" if said == "p" and script.purposes[place].always_succeeds else said
+
+    endings = {
+        str(int(not ending.ok)) + "".join(letter(place, script.commands[place].letter_in(ending)) for place in places)
+        for ending in script.endings
+    }
+    last_edit = max((at for at, each in enumerate(changes) if any(change.is_code for change in each)), default=-1)
+    checks = tuple(
+        Check(
+            kinds=tuple(sorted(script.purposes[place].kinds)),
+            command=short(" ".join(script.commands[place].words)),
+            exit=_exit(endings, column),
+            filtered=script.commands[place].filtered,
+            is_task=script.purposes[place].is_task,
+            edited_after=place < last_edit,
+            folder=short(script.commands[place].folder),
+            selection=tuple(map(short, selection_of(script.commands[place].words))),
+        )
+        for column, place in enumerate(places, 1)
+    )
+    is_plain = not checks or endings == {"0p", "1f"}
+    return {"checks": checks, "endings": () if is_plain else tuple(sorted(endings))}
+
+
+def _exit(endings: set[str], column: int) -> Exit:
+    if_zero, otherwise = ({ending[column] for ending in endings if ending[0] == code} for code in "01")
+    if if_zero == {"p"} and otherwise == {"f"}:
+        return "own"
+    if if_zero | otherwise in ({"p"}, {"f"}):
+        return "echoed"
+    return "shared" if if_zero == {"p"} else "hidden"
+
+
+def _ending(call: Call, script: ShellCall, tables: Tables, places: Sequence[int]) -> dict[str, Any]:
+    echoed = {printed_by(command.words) for command in script.commands if command.words[0] in {"echo", "printf"}}
+    signals = signals_in(call.output, tables, ignoring=echoed)
+    if len(places) < sum(bool(purpose.kinds) for purpose in script.purposes):
+        # A failure in the output may be that of the run under the stash.
+        signals = tuple(signal for signal in signals if signal.passed)
+    if not script.endings or not any(map(_may_show_checks, script.commands, script.purposes)):
+        signals = tuple(signal for signal in signals if not signal.passed)
+    has_failure = any(not signal.passed for signal in signals)
+    return {
+        "exit_code": results.final_code(call),
+        "ended_at": call.amended_at if results.is_in_background(call) else None,
+        "was_stopped": results.was_stopped(call),
+        "signals": signals,
+        "could_not_start": bool(places) and not signals and results.could_not_start(call),
+        "ran_no_tests": bool(places) and not signals and results.ran_no_tests(call),
+        "failed_in": tuple(map(short, failing_parts(plain_lines(call.output)))) if has_failure else (),
+    }
+
+
+def _may_show_checks(command: Command, purpose: Purpose) -> bool:
+    """After `cp a b; cat notes.txt`, a line such as "3 passed" is only some file's text."""
+    if purpose.kinds or purpose.opaque or purpose.implies or not purpose.known:
+        return True
+    words = unwrapped(command.words)
+    return not purpose.reads_only and (git_arguments(words) or words)[0] in _MAY_SHOW_CHECKS

@@ -1,0 +1,414 @@
+"""Follows every way through a script at once, with each program free to succeed or fail.
+
+Ways that differ only in commands that nobody asked about are joined as they go, which keeps their number small.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from todoboard.audit.shell import builtins, launching, nodes
+from todoboard.audit.shell.nodes import Node, Simple, UnsupportedError, Word
+from todoboard.audit.shell.printing import Output
+from todoboard.audit.shell.script import Command, Script
+from todoboard.audit.shell.states import NONZERO, State, expand, expand_all, is_known, merged
+from todoboard.audit.shell.syntax import parse, salvage
+
+_MAX_STATES = 96
+_MAX_STEPS = 20_000
+_MAX_COMMANDS = 300
+_MAX_DEPTH = 60
+_MAX_SCRIPTS = 20
+_MAX_UNROLLED = 12
+_MAX_VARIABLE_CHARS = 2_000
+_NEVER_FAIL = frozenset({"echo", "printf", "pwd", "date", "sleep", "popd"})
+_DECLARE = frozenset({"export", "local", "declare", "typeset", "readonly"})
+# These say so by name when they fail, and hardly ever do.
+_COMPLAIN = frozenset({"cd", "pushd", "source", ".", "mkdir", "cat", "tail", "tee", "touch", "rm", "cp", "mv", "wc"})
+_KEEP_THE_END = frozenset({("tail",), ("tee",), ("cat",)})
+
+
+class _Place(NamedTuple):
+    """What a command inherits from the constructs around it."""
+
+    tested: bool = False
+    """Its exit code is asked for, as by `if` or `&&`, so `set -e` does not apply."""
+    filtered: bool = False
+    hides_output: bool = False
+    hides_errors: bool = False
+    writes: tuple[str, ...] = ()
+    in_loop: bool = False
+    in_function: bool = False
+    path: tuple[int, ...] = ()
+    """Tells apart the calls of a function and the rounds of a loop."""
+    depth: int = 0
+
+
+def trace(script: str, output: str, is_watched: Callable[[Sequence[str]], bool]) -> Script:
+    """Return a script's commands and endings. It never fails, as agents send broken shell too.
+
+    The endings keep apart the outcomes of the commands that `is_watched` picks, and agree with what `output` shows.
+    """
+    tracer = _Tracer(Output(output), is_watched)
+    try:
+        endings = tracer.in_new_shell(parse(script), [State()], _Place())
+    except (UnsupportedError, RecursionError):
+        return Script([_command(node, State(), _Place()) for node in salvage(script) if node.words], ())
+    agreeing = list(filter(tracer.output.agrees_with, endings)) if tracer.is_exact else endings
+    return Script(list(tracer.commands.values()), agreeing or endings)
+
+
+def _command(node: Simple, state: State, place: _Place) -> Command:
+    return Command(
+        words=expand_all(node.words, state) or (":",),
+        writes=(*place.writes, *(expand(word, state) for word in node.redirections.writes)),
+        fed=expand(node.redirections.fed, state) if node.redirections.fed else "",
+        folder=state.value("cd") or "",
+        filtered=place.filtered,
+    )
+
+
+class _Tracer:
+    """Each method takes the states in which a construct may begin, and returns those in which it may end."""
+
+    def __init__(self, output: Output, is_watched: Callable[[Sequence[str]], bool]) -> None:
+        self.output = output
+        self.commands: dict[object, Command] = {}
+        self.is_exact = True
+        """False once there were too many ways to keep apart."""
+        self._is_watched = is_watched
+        self._watched = 0
+        self._functions: dict[str, Node] = {}
+        self._locals: set[str] = set()
+        self._scripts: dict[str, Node] = {}
+        self._steps = 0
+
+    def run(self, node: Node, states: Sequence[State], place: _Place) -> list[State]:
+        going = [state for state in states if state.flow == "on"]
+        if not going:
+            return list(states)
+        self._steps += len(going)
+        if self._steps > _MAX_STEPS or place.depth > _MAX_DEPTH:
+            raise UnsupportedError
+        ended = self._construct(node, going, _Place(*place[:-1], place.depth + 1))
+        return self._merged([*ended, *(state for state in states if state.flow != "on")])
+
+    def in_new_shell(self, node: Node, states: Sequence[State], place: _Place) -> list[State]:
+        """Run a script to its end, and then its EXIT trap."""
+        endings = []
+        for state in self.run(node, states, place):
+            if handler := state.value("trap"):
+                after = self.run(self._parsed(handler), [state.assigning("trap", None)._replace(flow="on")], place)
+                endings += [each if each.flow == "exit" else each._replace(status=state.status) for each in after]
+            else:
+                endings.append(state)
+        return endings
+
+    def _construct(self, node: Node, states: list[State], place: _Place) -> list[State]:  # noqa: C901
+        match node:
+            case Simple():
+                return _exit_on_error(self._simple(node, states, place), place)
+            case nodes.Block():
+                for statement in node.statements:
+                    states = self.run(statement, states, place)
+                return states if node.statements else [state.ending_with("0") for state in states]
+            case nodes.Chain():
+                return self._chain(node, states, place)
+            case nodes.Pipeline():
+                return _exit_on_error(self._pipeline(node, states, place), place)
+            case nodes.Not():
+                ended = self.run(node.body, states, place._replace(tested=True))
+                return [each._replace(status=str(int(each.ok))) if each.flow == "on" else each for each in ended]
+            case nodes.Background():
+                return self._background(node.body, states, place)
+            case nodes.Subshell():
+                return _exit_on_error(self._subshell(node.body, states, place), place)
+            case nodes.Redirected():
+                return self.run(node.body, states, _redirected(place, node.redirections, states[0]))
+            case nodes.If():
+                return self._if(node, states, place)
+            case nodes.While():
+                return self._while(node, states, place)
+            case nodes.For():
+                return self._for(node, states, place)
+            case nodes.Case():
+                return self._case(node, states, place)
+            case nodes.Function():
+                if self._functions.setdefault(node.name, node.body) is not node.body:
+                    raise UnsupportedError
+                return [state.ending_with("0") for state in states]
+
+    def _chain(self, node: nodes.Chain, states: list[State], place: _Place) -> list[State]:
+        tested = place._replace(tested=True)
+        states = self.run(node.first, states, tested)
+        for number, (operator, pipeline) in enumerate(node.rest, 1):
+            going, passed_over = _split(states, ok=operator == "&&")
+            states = [*self.run(pipeline, going, place if number == len(node.rest) else tested), *passed_over]
+        return states
+
+    def _pipeline(self, node: nodes.Pipeline, states: list[State], place: _Place) -> list[State]:
+        ways = [(state, tuple[str, ...]()) for state in states]
+        for number, stage in enumerate(node.stages, 1):
+            later = node.stages[number:]
+            drops = any(
+                not (isinstance(each, Simple) and each.words[:1] and each.words[0] in _KEEP_THE_END) for each in later
+            )
+            piped = place._replace(filtered=place.filtered or drops, hides_output=True, writes=()) if later else place
+            # Every stage sees the `$?` from before the pipeline.
+            ways = [
+                (ended._replace(status=state.status, pipe_status=state.pipe_status), (*codes, ended.status))
+                for state, codes in ways
+                for ended in self._subshell(stage, [state], piped)
+            ]
+        return [state._replace(status=_pipeline_status(state, codes), pipe_status=codes) for state, codes in ways]
+
+    def _subshell(self, body: Node, states: Iterable[State], place: _Place) -> list[State]:
+        inside = place._replace(in_loop=False) if place.in_loop else place
+        return [
+            State(ended.status, "on", state.errexit, state.pipefail, (ended.status,), state.variables, *ended[6:])
+            for state in states
+            for ended in self.in_new_shell(body, [state.assigning("trap", None) if state.variables else state], inside)
+        ]
+
+    def _background(self, body: Node, states: list[State], place: _Place) -> list[State]:
+        ended = self._subshell(body, states, place._replace(hides_output=True))
+        return [job.assigning("!", builtins.JOB + job.status)._replace(status="0", pipe_status=()) for job in ended]
+
+    def _if(self, node: nodes.If, states: list[State], place: _Place) -> list[State]:
+        holds, others = _split(self.run(node.condition, states, place._replace(tested=True)), ok=True)
+        ended = self.run(node.then, holds, place)
+        return [*ended, *(self.run(node.otherwise, others, place) if node.otherwise else _with_status(others, "0"))]
+
+    def _while(self, node: nodes.While, states: list[State], place: _Place) -> list[State]:
+        def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
+            tested = self.run(node.condition, [state], place._replace(tested=True, in_loop=False))
+            holds, others = _split(tested, ok=not node.until)
+            return self.run(node.body, holds, place._replace(in_loop=True)), _with_status(others, status)
+
+        return self._repeat(states, one_round)
+
+    def _for(self, node: nodes.For, states: list[State], place: _Place) -> list[State]:
+        place = place._replace(in_loop=True)
+
+        def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
+            return self.run(node.body, [state.forgetting(node.names)], place), _with_status([state], status)
+
+        states = self._substitute(node.values or (), states, place)
+        lists = {expand_all(node.values or (), state) for state in states}
+        values = lists.pop()
+        if lists or not 0 < len(values) <= _MAX_UNROLLED or not all(map(_is_literal, values)):
+            return self._repeat(states, one_round)
+        for number, value in enumerate(values):
+            states = [state.assigning(node.names[0], value) if state.flow == "on" else state for state in states]
+            states = _resumed(self.run(node.body, states, place._replace(path=(*place.path, number))), "continue")
+        return _resumed(states, "break")
+
+    def _repeat(
+        self, states: list[State], one_round: Callable[[State, str], tuple[list[State], list[State]]]
+    ) -> list[State]:
+        """Go round a loop until nothing new can happen. A loop's exit code is its last round's, or 0."""
+        ended: list[State] = []
+        seen: set[State] = set()
+        waiting = [(state, "0") for state in states]
+        while waiting:
+            after_body, left = one_round(*waiting.pop())
+            ended += left
+            for state in _resumed(after_body, "continue"):
+                if state.flow != "on":
+                    ended.append(state)
+                elif state not in seen:
+                    seen.add(state)
+                    waiting.append((state, state.status))
+        return _resumed(ended, "break")
+
+    def _case(self, node: nodes.Case, states: list[State], place: _Place) -> list[State]:
+        ended = []
+        states = self._substitute([node.subject], states, place)
+        for patterns, body in node.arms:
+            fits = [(state, _fits(expand(node.subject, state), expand_all(patterns, state))) for state in states]
+            ended += self.run(body, [state for state, fit in fits if fit is not False], place)
+            states = [state for state, fit in fits if fit is not True]
+        return [*ended, *_with_status(states, "0")]
+
+    def _substitute(self, words: Iterable[Word], states: list[State], place: _Place) -> list[State]:
+        """Run the `$(...)` in some words. bash turns `set -e` off in them."""
+        for part in (part for word in words for part in word if isinstance(part, nodes.Substitution)):
+            inside = place._replace(hides_output=True, writes=())
+            states = self._merged(
+                ended._replace(errexit=state.errexit)
+                for state in states
+                for ended in self._subshell(part.body, [state._replace(errexit=False)], inside)
+            )
+        return states
+
+    def _simple(self, node: Simple, states: list[State], place: _Place) -> list[State]:
+        words = [*node.words, *(value for _, value in node.assignments), *node.redirections.writes]
+        words.append(node.redirections.fed)
+        if not any(isinstance(part, nodes.Substitution) for word in words for part in word):
+            return [ended for state in states for ended in self._execute(node, state, place, "0")]
+        if any(isinstance(part, nodes.Variable) and part.name == "?" for word in words for part in word):
+            # Which command's code `$?` then holds depends on the order of the words.
+            states = [each for state in self._substitute(words, states, place) for each in builtins.either(state)]
+        else:
+            states = self._substitute(words, states, place)
+        return [ended for state in states for ended in self._execute(node, state, place, state.status)]
+
+    def _execute(self, node: Simple, state: State, place: _Place, substituted: str) -> list[State]:
+        """`substituted` is the exit code of the last `$(...)`, which is that of a bare assignment."""
+        command = _command(node, state, place)
+        program, arguments = command.words[0], command.words[1:]
+        if not node.words or program in _DECLARE:
+            return [self._assign(node, state, command, place).ending_with("0" if node.words else substituted)]
+        if program in self._functions:
+            return self._call(node, state, command, place)
+        if program in builtins.BUILTINS and not command.writes:
+            ended = builtins.BUILTINS[program](state, arguments)
+            is_stray = not place.in_function if program == "return" else not place.in_loop
+            if is_stray and program in {"return", "break", "continue"}:
+                raise UnsupportedError
+            return ended
+        if program == "eval" and all(map(is_known, arguments)):
+            return self.run(self._parsed(" ".join(arguments)), [state], _redirected(place, node.redirections, state))
+        inner = launching.inner_script(command.words, command.fed)
+        ended = self._inner_shell(node, state, inner, place) if inner else self._program(node, state, command, place)
+        return [each._replace(flow="exit") for each in ended] if program == "exec" and arguments else ended
+
+    def _assign(self, node: Simple, state: State, command: Command, place: _Place) -> State:
+        if command.words[0] in _DECLARE:
+            state = state.forgetting(command.words[1:]) if command.words[0] != "export" else state
+            self._locals.update(name for name, _ in node.assignments if command.words[0] != "export")
+            self._locals.update(command.words[1:])
+        for name, word in node.assignments:
+            value = expand(word, state)
+            is_kept = len(value) < _MAX_VARIABLE_CHARS and (is_known(value) or value.startswith(builtins.JOB))
+            state = state.assigning(name, value if is_kept else None)
+        if node.redirections.writes:
+            state = _after(self._registered(node, command, place), state.ending_with("0"))
+        return state
+
+    def _call(self, node: Simple, state: State, command: Command, place: _Place) -> list[State]:
+        inside = _redirected(place, node.redirections, state)
+        inside = inside._replace(in_function=True, in_loop=False, path=(*place.path, id(node)))
+        start = state.forgetting(name for name, _ in node.assignments).with_arguments(command.words[1:])
+        ended = _resumed(self.run(self._functions[command.words[0]], [start], inside), "return")
+        return [
+            each.forgetting(self._locals).with_arguments(state.arguments).ending_with(each.status) for each in ended
+        ]
+
+    def _inner_shell(self, node: Simple, state: State, inner: launching.InnerScript, place: _Place) -> list[State]:
+        start = State(printed=state.printed)._replace(**dict(zip(State._fields[7:], state[7:], strict=True)))
+        start = builtins.with_options(start, inner.options).assigning("cd", state.value("cd"))
+        inside = _redirected(place, node.redirections, state)
+        inside = inside._replace(tested=False, in_loop=False, in_function=False, path=(*place.path, id(node)))
+        if inner.is_detached:
+            inside = inside._replace(hides_output=True)
+        else:
+            start = start.with_arguments(inner.arguments)
+        ended = [
+            State(*state[:6], *each[6:]).ending_with(each.status)
+            for each in self.in_new_shell(self._parsed(inner.text), [start], inside)
+        ]
+        return [each for way in (state, *ended) for each in builtins.either(way)] if inner.is_detached else ended
+
+    def _program(self, node: Simple, state: State, command: Command, place: _Place) -> list[State]:
+        command = self._registered(node, command, place)
+        program = command.words[0]
+        if program in {"echo", "printf"}:
+            is_direct = not (place.hides_output or node.redirections.hides_output)
+            line = self.output.heard(command.words, is_direct=is_direct, is_last=node.is_last and not place.path)
+            if line and self.is_exact:
+                # In a loop, the same line again would make each round a new state.
+                if place.in_loop and state.printed.count(line) > _MAX_UNROLLED:
+                    self.is_exact = False
+                state = state._replace(printed=(*state.printed, line))
+            if "-v" in command.words[1:2]:
+                state = state.forgetting(command.words[2:3])
+        hides_errors = place.hides_errors or node.redirections.hides_errors
+        is_sure = program in _COMPLAIN and not hides_errors and not self.output.complains_of(program)
+        passed, failed = (_after(command, each) for each in builtins.either(state))
+        if program in {"cd", "pushd", "popd"}:
+            passed = builtins.in_folder(passed, command.words[1:])
+        if is_sure or program in _NEVER_FAIL:
+            return [passed]
+        if launching.is_detached(command.words):
+            return [*builtins.either(passed), *builtins.either(failed)]
+        return [passed, failed]
+
+    def _registered(self, node: Simple, command: Command, place: _Place) -> Command:
+        """The one `Command` for all the ways that come to this place with these words."""
+        known = self.commands.setdefault((node, place.path, command.words, command.writes), command)
+        if known is command:
+            if len(self.commands) > _MAX_COMMANDS:
+                raise UnsupportedError
+            command.bit = 1 << len(self.commands)
+            if self._is_watched(command.words):
+                self._watched |= command.bit
+        return known
+
+    def _parsed(self, script: str) -> Node:
+        if script not in self._scripts:
+            if len(self._scripts) > _MAX_SCRIPTS:
+                raise UnsupportedError
+            self._scripts[script] = parse(script)
+        return self._scripts[script]
+
+    def _merged(self, states: Iterable[State]) -> list[State]:
+        states = list(states)
+        if len(states) > 1 and self.is_exact:
+            states = merged(states, self._watched)
+            self.is_exact = len(states) <= _MAX_STATES
+        return states if self.is_exact else merged((state._replace(printed=()) for state in states), 0)
+
+
+def _after(command: Command, state: State) -> State:
+    passed, failed = (command.bit, 0) if state.ok else (0, command.bit)
+    return State(
+        *state[:7], state.may_have_passed | passed, state.may_have_failed | failed, state.surely_ran | command.bit
+    )
+
+
+def _redirected(place: _Place, redirections: nodes.Redirections, state: State) -> _Place:
+    return place._replace(
+        hides_output=place.hides_output or redirections.hides_output,
+        hides_errors=place.hides_errors or redirections.hides_errors,
+        writes=tuple(expand(word, state) for word in redirections.writes) or place.writes,
+    )
+
+
+def _exit_on_error(states: list[State], place: _Place) -> list[State]:
+    if place.tested:
+        return states
+    return [
+        each._replace(flow="exit") if each.errexit and each.flow == "on" and not each.ok else each for each in states
+    ]
+
+
+def _pipeline_status(state: State, codes: Sequence[str]) -> str:
+    return next((code for code in reversed(codes) if code != "0"), "0") if state.pipefail else codes[-1]
+
+
+def _split(states: Sequence[State], *, ok: bool) -> tuple[list[State], list[State]]:
+    """The states that go on with this outcome, and the others."""
+    chosen = [state for state in states if state.flow == "on" and state.ok == ok]
+    return chosen, [state for state in states if state.flow != "on" or state.ok != ok]
+
+
+def _with_status(states: Iterable[State], status: str) -> list[State]:
+    return [state._replace(status=status, pipe_status=()) if state.flow == "on" else state for state in states]
+
+
+def _resumed(states: Iterable[State], flow: str) -> list[State]:
+    return [state._replace(flow="on") if state.flow == flow else state for state in states]
+
+
+def _is_literal(value: str) -> bool:
+    return is_known(value) and not any(mark in value for mark in "*?[{")
+
+
+def _fits(subject: str, patterns: Sequence[str]) -> bool | None:
+    """Whether a `case` arm is taken, or None if that is not known."""
+    if subject == NONZERO:
+        return True if "*" in patterns else False if patterns == ("0",) else None
+    if subject.isalnum() and all(pattern.isalnum() or pattern == "*" for pattern in patterns):
+        return any(fnmatchcase(subject, pattern) for pattern in patterns)
+    return True if "*" in patterns else None
