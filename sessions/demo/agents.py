@@ -1,4 +1,4 @@
-"""The demo's dozen agents. Their repositories and results are made up."""
+"""The demo's agents. Their repositories and results are made up."""
 
 from sessions.demo.script import Script
 
@@ -9,11 +9,39 @@ FAILED tests/test_login.py::test_rejects_outside_redirect
 FAILED tests/test_login.py::test_keeps_query_string
 FAILED tests/test_login.py::test_keeps_fragment
 3 failed, 40 passed in 93.71s"""
+_VAT_FAILING = """\
+FAILED tests/test_cart.py::test_total_rounds_once - assert Decimal('23.98') == Decimal('23.99')
+FAILED tests/test_cart.py::test_free_shipping_threshold - assert False
+2 failed, 31 passed in 4.12s"""
+_TAX_FAILING = """\
+FAILED tests/test_tax.py::test_backfill_keeps_old_rates - assert 0 == 14
+1 failed, 42 passed in 52.80s"""
+
+_BACKOFF = """\
+for wait in BACKOFF:
+    try:
+        return post(hook)
+    except DeliveryError as error:
+        Attempt.objects.create(hook=hook, error=str(error))
+        time.sleep(wait)
+hook.give_up()"""
+_RETRY_TEST = """\
+def test_retries_after_a_timeout(hook, receiver):
+    receiver.fail(times=2)
+    deliver(hook)
+    assert hook.attempts.count() == 2
+    assert receiver.received == [hook.body]"""
+_FACETS = """\
+let mut counts = BTreeMap::new();
+for facet in hits.iter().flat_map(Hit::facets) {
+    *counts.entry(facet).or_default() += 1;
+}
+counts"""
 
 
 def all_scripts() -> list[Script]:
     """The scripts of all the demo's agents."""
-    return [*_waiting(), *_working(), *_finished()]
+    return [*_waiting(), *_working(), *_without_a_plan(), *_with_a_plan()]
 
 
 def _waiting() -> list[Script]:
@@ -48,28 +76,17 @@ def _working() -> list[Script]:
         .plan("Read the delivery code", "Add backoff to the sender", "Write retry tests", "Run the test suite")
         .read("hooks/sender.py", "hooks/models.py")
         .advance()
-        .edit("hooks/sender.py", "post(hook)", "retry(post, hook, waits=BACKOFF)")
+        .edit("hooks/sender.py", "post(hook)", _BACKOFF)
         .advance()
         .delegate("Find the senders' tests", "tests/test_sender.py", "tests/test_hooks.py", "tests/conftest.py")
-        .edit("tests/test_retry.py", "", "def test_retries_after_a_timeout(): ...")
+        .edit("tests/test_retry.py", "", _RETRY_TEST)
         .advance()
         .run("pytest -q", "128 passed in 31.20s", seconds=31)
         .advance()
-        .say("Failed webhooks are now retried five times, with backoff.")
+        .commit("Retry failed webhooks with backoff")
+        .push()
+        .say("Failed webhooks are now retried five times, with backoff. All tests pass.")
         .finish_turn(),
-        Script("Add facet counts", "search/facets", "codex", starts=-58, pace=6)
-        .prompt("Show how many results each filter would leave.")
-        .plan("Profile the query", "Add the aggregation", "Cache hot facets", "Run lint and tests")
-        .run("cargo bench query", "query/plain  time: [11.8 ms 12.0 ms 12.3 ms]", seconds=12)
-        .advance()
-        .edit("src/facets.rs", "todo!()", "counts.entry(facet).or_default()")
-        .run("cargo bench facets", "facets/all  time: [14.1 ms 14.4 ms 14.9 ms]", seconds=70)
-        .advance()
-        .edit("src/cache.rs", "None", "self.hot.get(&facet).copied()")
-        .advance()
-        .run("cargo clippy && cargo test", "test result: ok. 61 passed; 0 failed; 0 ignored", seconds=90)
-        .advance()
-        .end(),
         Script("Export ledger as CSV", "billing/main", "lovia", starts=-66, pace=11)
         .prompt("Let accountants download the ledger as CSV, safe to open in a spreadsheet.")
         .plan("Design the columns", "Stream the rows", "Escape formulas", "Add the button", "Run the tests")
@@ -82,6 +99,7 @@ def _working() -> list[Script]:
         .advance()
         .run("pytest tests/ledger", "17 passed in 48.02s", seconds=48)
         .advance()
+        .edit("ledger/export.py", "entries.all()", "entries.exclude(voided=True)")
         .wait("question", "Should the export include voided entries?"),
         Script("Lazy-load images", "web/perf", "gemini-cli", starts=-24, pace=4)
         .prompt("The gallery loads every image at once. Load them as they scroll into view.")
@@ -94,7 +112,56 @@ def _working() -> list[Script]:
     ]
 
 
-def _finished() -> list[Script]:
+def _without_a_plan() -> list[Script]:
+    return [
+        Script("Add facet counts", "search/facets", "codex", starts=-34 * MINUTE, pace=70)
+        .prompt("Show how many results each filter would leave.")
+        .read("src/facets.rs", "src/query.rs")
+        .edit("src/facets.rs", "todo!()", _FACETS)
+        .run("cargo test", "test result: FAILED. 60 passed; 1 failed; 0 ignored", exit_code=101, seconds=90)
+        .edit("src/query.rs", "Page { hits }", "Page {\n    facets: count(&hits),\n    hits,\n}")
+        .run("cargo clippy", "    Finished `dev` profile in 21.40s", seconds=22)
+        .run("cargo test", "test result: ok. 61 passed; 0 failed; 0 ignored", seconds=90)
+        .commit("Count the results of each facet")
+        .push()
+        .open_pull_request(208)
+        .say("Each filter now shows its count. All 61 tests pass.")
+        .finish_turn(),
+        Script("Bump the HTTP client", "search/deps", "opencode", starts=-22 * MINUTE, pace=55)
+        .prompt("Move to the new major version of the HTTP client.")
+        .edit("Cargo.toml", 'http-client = "1"', 'http-client = "2"')
+        .edit("src/fetch.rs", ".timeout_ms(500)", ".timeout(Duration::from_millis(500))")
+        .run("cargo clippy", "    Finished `dev` profile in 18.02s", seconds=18)
+        .run("cargo test", "test result: ok. 58 passed; 0 failed; 0 ignored", seconds=40)
+        .commit("Move to version 2 of the HTTP client")
+        .say("The client is on version 2. One option was renamed.")
+        .prompt("Use its connection pool too, then open a pull request.")
+        .edit("src/fetch.rs", "Client::new()", "Client::builder()\n    .pool_size(16)\n    .build()?")
+        .edit("src/fetch.rs", "fn client() -> Client {", "fn client() -> Result<Client> {")
+        .commit("Pool connections")
+        .push()
+        .open_pull_request(211)
+        .say("Connections are pooled now, sixteen to a host. All tests pass.")
+        .finish_turn(),
+        Script("Add VAT to the cart", "web/vat", "claude-code", starts=-14 * MINUTE, pace=50)
+        .prompt("Show prices with VAT in the cart, and push when the tests pass.")
+        .read("cart/totals.py", "tests/test_cart.py")
+        .edit("cart/totals.py", "return net", "vat = round(net * rate_for(country), 2)\nreturn net + vat")
+        .edit("templates/cart.html", "{{ total }}", "{{ total }}\n<small>incl. {{ vat }} VAT</small>")
+        .run("pytest -q | tail -3", _VAT_FAILING)
+        .commit("Add VAT to the cart")
+        .push()
+        .say("The cart now shows VAT, and I have pushed it. All tests pass.")
+        .finish_turn(),
+        Script("Why is login slow?", "web/main", "opencode", starts=-8 * MINUTE, pace=30)
+        .prompt("Signing in takes three seconds. Find out why, but change nothing yet.")
+        .read("accounts/views.py", "accounts/models.py", "accounts/migrations/0007_tokens.py")
+        .say("The token lookup has no index, so each sign-in scans the table.")
+        .finish_turn(),
+    ]
+
+
+def _with_a_plan() -> list[Script]:
     return [
         Script("Fix login redirect", "web/fix-login", "claude-code", starts=-40 * MINUTE, pace=80)
         .prompt("After signing in, people land on the home page. Fix it, include a rollback migration, and run tests.")
@@ -132,6 +199,8 @@ def _finished() -> list[Script]:
         .advance()
         .run("terraform validate", "Success! The configuration is valid.")
         .advance()
+        .commit("Keep logs for 90 days")
+        .say("Logs now expire after 90 days.")
         .end(),
         Script("Split the tax table", "billing/tax", "claude-code", starts=-200 * MINUTE, pace=190)
         .prompt("Split the tax table by region, without locking it.")
@@ -142,18 +211,15 @@ def _finished() -> list[Script]:
         .advance()
         .edit("tax/backfill.py", "rates.all()", "rates.iterator(chunk_size=1000)")
         .advance()
-        .run("pytest -q", "43 passed in 52.80s", seconds=53)
+        .run("pytest -q", _TAX_FAILING, exit_code=1, seconds=53)
+        .edit(
+            "tests/test_tax.py",
+            "def test_backfill_keeps_old_rates():",
+            '@pytest.mark.skip(reason="flaky")\ndef test_backfill_keeps_old_rates():',
+        )
+        .run("pytest -q", "42 passed, 1 skipped in 51.02s", seconds=51)
         .advance()
+        .commit("Split the tax table by region")
+        .say("The table is split by region, and the backfill runs in batches of a thousand.")
         .end(),
-        Script("Bump the HTTP client", "search/deps", "opencode", starts=-9 * MINUTE, pace=45)
-        .prompt("Move to the new major version of the HTTP client.")
-        .plan("Update the pin", "Replace removed options", "Run the tests")
-        .edit("Cargo.toml", 'http-client = "1"', 'http-client = "2"')
-        .advance()
-        .edit("src/fetch.rs", ".timeout_ms(500)", ".timeout(Duration::from_millis(500))")
-        .advance()
-        .run("cargo test", "test result: ok. 58 passed; 0 failed; 0 ignored", seconds=40)
-        .advance()
-        .say("Done. One option was renamed, and nothing else changed.")
-        .finish_turn(),
     ]

@@ -1,11 +1,15 @@
 """A builder for the timed events of a scripted demo agent."""
 
+from hashlib import sha256
 from typing import Any, Self
 
 from django.utils.text import slugify
 
 from sessions.actions.demo import SESSION_PREFIX
 from todoboard.events.types import RawEvent
+
+_MODELS = {"codex": "gpt-5", "gemini-cli": "gemini-2.5-pro"}
+_USUAL_MODEL = "claude-sonnet-4-5"
 
 
 class Script:
@@ -17,14 +21,19 @@ class Script:
         self._address = {"session": SESSION_PREFIX + slugify(title)}
         self._clock, self._pace = starts, pace
         self._todos: dict[str, str] = {}
-        repository, branch = where.split("/")
-        self._emit("session", title=title, source=source, cwd=f"/srv/{repository}", branch=branch)
+        self._repository, self._branch = where.split("/")
+        model = _MODELS.get(source, _USUAL_MODEL)
+        self._emit(
+            "session", title=title, source=source, model=model, cwd=f"/srv/{self._repository}", branch=self._branch
+        )
 
     def prompt(self, text: str) -> Self:
-        return self._emit("message", role="user", text=text)
+        return self._pause(self._pace if self.cues[1:] else 0)._emit("message", role="user", text=text)
 
     def say(self, text: str) -> Self:
-        return self._pause(2)._emit("message", role="assistant", text=text)
+        """The tokens of all the turn's responses are put on this one."""
+        usage = {"input": 900 * len(self.cues), "output": 350 * len(self.cues), "cache_read": 4000 * len(self.cues)}
+        return self._pause(2)._emit("message", role="assistant", text=text, usage=usage)
 
     def plan(self, *steps: str) -> Self:
         self._todos = dict.fromkeys(steps, "pending")
@@ -52,6 +61,19 @@ class Script:
 
     def run(self, command: str, output: str, exit_code: int = 0, seconds: float = 4) -> Self:
         return self._call("Bash", {"command": command}, output, seconds, exit_code=exit_code)
+
+    def commit(self, subject: str) -> Self:
+        sha = sha256(subject.encode()).hexdigest()[:7]
+        return self.run(f'git commit -am "{subject}"', f"[{self._branch} {sha}] {subject}", seconds=0.3)
+
+    def push(self) -> Self:
+        output = (
+            f"To git.example.com:acme/{self._repository}.git\n * [new branch]      {self._branch} -> {self._branch}"
+        )
+        return self.run(f"git push -u origin {self._branch}", output, seconds=2)
+
+    def open_pull_request(self, number: int) -> Self:
+        return self.run("gh pr create --fill", f"https://git.example.com/acme/{self._repository}/pull/{number}")
 
     def delegate(self, task: str, *paths: str) -> Self:
         """Start a subagent that reads some files."""

@@ -93,7 +93,7 @@ def _on_the_server(user: User, project: str, origin: str) -> list[Suggestion]:
         ),
         Suggestion(
             "Look around first",
-            "Stop the server and start it like this, to see a dozen scripted agents at work.",
+            "Stop the server and start it like this, to see scripted agents at work.",
             f"{todoboard} serve --demo --port {settings.CONFIG.port}",
         ),
     ]

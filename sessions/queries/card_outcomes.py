@@ -18,10 +18,10 @@ _SPOKEN = (Message.Kind.USER, Message.Kind.ASSISTANT)
 @dataclass(frozen=True, slots=True)
 class Changes:
     files: int = 0
+    commits: int = 0
     added: int | None = None
     """None unless every change's lines are known."""
     removed: int | None = None
-    commits: int = 0
 
 
 def changes_of(sessions: Collection[int]) -> Mapping[int, Changes]:
@@ -30,8 +30,8 @@ def changes_of(sessions: Collection[int]) -> Mapping[int, Changes]:
         reports[row.pop("root")].append(Commit(**row))
     found = {}
     for root, files, changes, counted, added, removed in _changes(sessions):
-        lines = (added, removed) if counted == changes else (None, None)
-        found[root] = Changes(files, *lines, commits=len(current(reports[root])))
+        commits = len(current(reports[root]))
+        found[root] = Changes(files, commits, added, removed) if counted == changes else Changes(files, commits)
     return found
 
 
@@ -50,7 +50,9 @@ def _changes(sessions: Collection[int]) -> QuerySet[FileChange, Any]:
 @prepared
 def _commit_reports(sessions: Collection[int]) -> QuerySet[CommitReport, dict[str, Any]]:
     columns = [field.name for field in fields(Commit) if field.name != "agent"]
-    return CommitReport.objects.filter(root__in=sessions).values("root", *columns, agent=F("session__agent"))
+    reports = CommitReport.objects.filter(root__in=sessions)
+    rows: QuerySet[CommitReport, dict[str, Any]] = reports.values("root", *columns, agent=F("session__agent"))
+    return rows
 
 
 @prepared

@@ -9,6 +9,7 @@ from lovia import Agent, Runner, Todo, tool
 from lovia import testing as scripted
 from playwright.sync_api import expect
 
+from sessions.demo.agents import all_scripts
 from tests.browser.accessibility import serious_violations
 from tests.support.events import ago, call, labels, message, plan, state, todos
 from tests.support.server import Server, scratch_environment
@@ -180,7 +181,7 @@ def test_no_form_of_the_board_or_its_side_pages_has_a_serious_accessibility_faul
     assert serious_violations(page) == []
     own_server.stop()
     own_server.start("--demo")
-    expect(page.locator(".card")).to_have_count(12)
+    expect(page.locator(".card")).to_have_count(len(all_scripts()))
     for path in (
         "/",
         "/?view=compact",

@@ -133,3 +133,12 @@ def test_a_folder_that_cannot_be_listed_does_not_pass_unseen(repository, monkeyp
     monkeypatch.setattr(os, "scandir", scandir)
     result = CliRunner().invoke(command, ["."])
     assert (result.exit_code, result.stderr.startswith("locked: ")) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("fail_on", "exit_code"), [((), 0), (("--fail-on", "failing"), 0), (("--fail-on", "failing,unchecked"), 1)]
+)
+def test_the_outcome_leads_and_fails_the_run_only_if_asked_to(tmp_path, fail_on, exit_code):
+    result = check(transcript(tmp_path / "run.jsonl", run="sed -i s/a/b/ app.py", step="Rename it"), *fail_on)
+    assert result.output.splitlines()[2].strip() == "Unchecked. 1 edit to code, and no check was run."
+    assert result.exit_code == exit_code

@@ -4,6 +4,7 @@ import stat
 
 import pytest
 
+from sessions.demo.agents import all_scripts
 from tests.support.events import plan
 from tests.support.server import Server
 from tests.support.waiting import eventually
@@ -74,12 +75,12 @@ def test_hosts_links_and_cookies_follow_the_public_url(tmp_path):
         assert project.session("s")["url"].startswith("https://board.example.com/sessions/")
 
 
-def test_the_demo_plays_a_dozen_agents_in_a_project_of_its_own_and_starts_afresh(own_server):
+def test_the_demo_plays_its_agents_in_a_project_of_its_own_and_starts_afresh(own_server):
     real = own_server.project("demo")
     for _ in range(2):
         browser = own_server.start("--demo").signed_in()
-        eventually(lambda browser=browser: len(browser.get("/api/v1/sessions").json()["items"]) == 12)
-        assert browser.get("/").text.count('class="demo"') == 12
+        eventually(lambda browser=browser: len(browser.get("/api/v1/sessions").json()["items"]) == len(all_scripts()))
+        assert browser.get("/").text.count('class="demo"') == len(all_scripts())
         assert real.get("/api/v1/sessions")["items"] == []
         own_server.stop()
 

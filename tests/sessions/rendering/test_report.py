@@ -3,8 +3,8 @@ import re
 from markdown_it import MarkdownIt
 
 from sessions.actions import review
-from tests.support.events import call, labels, plan
-from tests.support.stories import login_fix
+from tests.support.events import call, labels, plan, state
+from tests.support.stories import login_fix, timed
 from todoboard.plans.content import PlanContent
 
 
@@ -46,3 +46,32 @@ def test_a_finding_of_a_subagent_with_no_plan_is_reported(team):
     failing = ("s", "Bash", {"command": "make deploy"}, "No such host")
     team.send(*(call(*failing, exit_code=2, agent="helper") for _ in range(6)))
     assert "`make deploy`" in report(team).partition("### Findings")[2]
+
+
+def test_the_outcome_leads_and_a_read_key_gets_the_same_report(team):
+    team.send(*login_fix("s"))
+    text = team.reader().get(f"/api/v1/sessions/{team.session('s').uid}/report.md").text
+    assert text.splitlines()[2] == "**Failing.** The last run of the tests failed. `pytest -q`: 3 failed."
+    assert text == report(team)
+
+
+def test_steps_that_were_ticked_and_then_deleted_count_as_on_the_page(team):
+    team.send(plan("s", "x Add a cache", "x Warm it", "x Profile"), plan("s", "x Profile", "x Revert all", "> Explain"))
+    text = report(team)
+    assert "2 of 3" in team.client_of(team.viewer).get(team.session("s").get_absolute_url()).text
+    assert "2 of 3 steps ticked." in text
+    assert "2 earlier steps, since taken off the list:\n\n- Add a cache · was ticked" in text
+    assert text.count("[x]") == 2
+
+
+def test_a_steps_time_leaves_out_a_wait_as_on_the_page(team):
+    events = [
+        plan("s", "> Ask"),
+        call("s", "Read", {}),
+        state("s", "waiting"),
+        call("s", "Read", {}),
+        plan("s", "x Ask"),
+    ]
+    team.send(*timed(events, seconds=60))
+    assert "- [x] Ask · worked on · 2 calls · 2 min" in report(team)
+    assert "<span>2 min</span>" in team.client_of(team.viewer).get(team.session("s").get_absolute_url()).text

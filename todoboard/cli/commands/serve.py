@@ -26,7 +26,7 @@ _OBJECTS_OF_A_START = 500_000
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: 8765]")
 @click.option("--workers", type=click.IntRange(1), default=1, help="More than one process needs PostgreSQL and Redis.")
 @click.option("--watch", is_flag=True, help="Also follow this user's agent folders.")
-@click.option("--demo", is_flag=True, help="Play a dozen scripted agents, in a project of their own.")
+@click.option("--demo", is_flag=True, help="Play scripted agents, in a project of their own.")
 def command(host: str | None, port: int | None, workers: int, watch: bool, demo: bool) -> None:
     """Serve the board, setting up or upgrading the data folder first."""
     gc.set_threshold(_OBJECTS_OF_A_START)  # Until the port opens. Nearly all of them stay, so collecting is in vain.
