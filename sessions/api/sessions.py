@@ -14,6 +14,7 @@ from sessions.hosts import origin_of
 from sessions.models import AgentSession
 from sessions.problems import Problem
 from sessions.queries.documents import document_of, summary_of
+from sessions.queries.needs import stuck_findings_of
 from sessions.queries.review import Review
 from sessions.queries.session_list import sessions_found
 from sessions.rendering.report import report_on
@@ -65,7 +66,9 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
     else:
         page = filters.page("started_at", query.cursor, query.limit)
     prefetch_related_objects(page.items, "subagents")
-    return SessionPage(items=[summary_of(session, origin_of(request)) for session in page.items], next=page.next)
+    origin, stuck = origin_of(request), stuck_findings_of(page.items)
+    items = [summary_of(session, origin, is_stuck=bool(stuck[session.pk])) for session in page.items]
+    return SessionPage(items=items, next=page.next)
 
 
 @router.get("/sessions/{session_id}", response=SessionDocument, summary="Read a session")

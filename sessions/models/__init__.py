@@ -14,6 +14,7 @@ from sessions.models.search import Passage
 from sessions.models.session import AgentSession, Dismissal
 from sessions.models.submissions import FormSubmission
 from sessions.models.todo_lists import ListVersion
+from sessions.models.waits import WaitPeriod
 from sessions.models.webhooks import Notification, Webhook
 
 __all__ = [
@@ -54,5 +55,6 @@ __all__ = [
     "TodoSnapshot",
     "ToolCall",
     "User",
+    "WaitPeriod",
     "Webhook",
 ]

@@ -82,5 +82,10 @@ class ToolCall(models.Model):
         return self.plan_note or self.headline
 
     @property
+    def is_awaited(self) -> bool:
+        """Whether it waits for a person's permission or answer."""
+        return not self.finished_at and any(wait.call_id == self.call_id for wait in self.session.waits)
+
+    @property
     def duration(self) -> timedelta | None:
         return max(self.finished_at - self.started_at, timedelta()) if self.finished_at else None

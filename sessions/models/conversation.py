@@ -12,6 +12,7 @@ class Message(models.Model):
         USER = "user", "Prompt"
         ASSISTANT = "assistant", "Agent"
         SYSTEM = "system"
+        REFUSAL = "refusal", "Refused a call"
         COMPACTION = "compaction", "Context compacted"
         RESUME = "resume", "Resumed"
         HANDOFF = "handoff", "Handed off"

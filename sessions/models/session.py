@@ -13,7 +13,8 @@ from sessions.models.people import Project, User
 from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.model import STATE_LABELS, Outcome
 from todoboard.audit.outcome.working_time import Clock
-from todoboard.events.summary import Declaration, Summary
+from todoboard.events.summary import Summary
+from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Plan
 from todoboard.sources.agents import all_agents
 
@@ -163,8 +164,14 @@ class AgentSession(models.Model):
         return self.current_state() != "ended"
 
     @property
-    def wait(self) -> Declaration | None:
-        return self.summary.declared if self.current_state() == "waiting" else None
+    def waits(self) -> list[Wait]:
+        """Its open waits and its subagents', oldest first."""
+        return self.summary.waits if self.current_state() == "waiting" else []
+
+    @property
+    def wait(self) -> Wait | None:
+        """Its own oldest open wait."""
+        return next((wait for wait in self.waits if wait.agent == self.agent), None)
 
     def current_state(self, now: datetime | None = None) -> SessionState:
         """End events get lost, so silence follows from the time, and a subagent ends with its parent."""

@@ -18,6 +18,7 @@ from sessions.models import (
     Proposal,
     TodoSnapshot,
     ToolCall,
+    WaitPeriod,
 )
 from sessions.projections import (
     calls,
@@ -30,9 +31,11 @@ from sessions.projections import (
     outcome,
     plans,
     proposals,
+    refusals,
     search,
     summaries,
     todo_lists,
+    waits,
     working_time,
 )
 from sessions.projections.batch import Batch
@@ -53,12 +56,14 @@ STAGES = (
     Stage(plans.save, [TodoSnapshot]),
     Stage(proposals.save, [Proposal]),
     Stage(conversation.save, [Message]),
+    Stage(refusals.save),
     Stage(files.save, [FileChange]),
     Stage(commits.save, [CommitReport, BranchVisit]),
     Stage(findings.save, [Finding, PlanStep, AuditState]),
     Stage(outcome.save, [OutcomeCheckpoint]),
     Stage(working_time.save, [Pause]),
     Stage(search.save, [Passage]),
+    Stage(waits.save, [WaitPeriod]),
     Stage(notifications.queue),
     Stage(summaries.save, forget=summaries.forget),
 )

@@ -6,6 +6,7 @@ from datetime import datetime
 from sessions.models import AgentSession, Finding, LogEvent, ToolCall
 from todoboard.events.calls import Call
 from todoboard.events.types import Event
+from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Outcome, Plan
 
 
@@ -49,6 +50,8 @@ class Batch:
     folds: list[Fold] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """Those that this batch made, or made again."""
+    new_waits: list[tuple[AgentSession, Wait]] = field(default_factory=list)
+    """Those that were not known before this batch, each with its agent."""
     needs_rebuild: set[AgentSession] = field(default_factory=set)
     """Top-level sessions in which this batch has shown that something counted earlier should not have been."""
     is_replay: bool = True

@@ -12,6 +12,7 @@ from todoboard.audit.checks.tables import Tables
 from todoboard.audit.outcome.fold import bears_on_outcome
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
+from todoboard.events.refusals import is_refused
 from todoboard.events.types import CallEvent
 from todoboard.plans.fold import concerns_plan
 
@@ -53,6 +54,8 @@ def save(batch: Batch) -> None:
 def outcome_of(call: Call) -> ToolCall.Outcome:
     if not call.finished:
         return ToolCall.Outcome.RUNNING
+    if is_refused(call):
+        return ToolCall.Outcome.REFUSED
     return ToolCall.Outcome.FAILED if call.failed else ToolCall.Outcome.OK
 
 

@@ -13,7 +13,6 @@ from sessions.webhooks import outbox
 from todoboard.audit.rules import kinds_of
 from todoboard.audit.scopes import LatestCallsRule
 from todoboard.events import feeds
-from todoboard.events.types import ConversationEvent, StateEvent
 
 NOTIFY_WITHIN = timedelta(minutes=10)
 
@@ -25,7 +24,7 @@ class _Alert(NamedTuple):
 
 
 def queue(batch: Batch) -> None:
-    """Needs the findings saved, and the sessions' rows still in their state from before the batch."""
+    """Needs the findings and the waits saved."""
     if batch.is_replay:
         return
     since = timezone.now() - NOTIFY_WITHIN
@@ -43,24 +42,10 @@ def queue(batch: Batch) -> None:
 
 
 def _new_waits(batch: Batch, since: datetime) -> Iterator[_Alert]:
-    for agent in batch.sessions.values():
-        wait = agent.summary.declared
-        is_waiting = wait is not None and agent.summary.state == "waiting" and wait.at > since
-        # A second report of the same wait, as from a hook and then the transcript, notifies nobody.
-        if wait and is_waiting and (agent.state != "waiting" or _was_answered(batch, agent)):
+    for agent, wait in batch.new_waits:
+        if wait.at > since and not wait.ended_at:
             topic = Topic.REVIEW_REQUESTED if wait.kind == "plan" else Topic.WAITING
-            yield _Alert(agent, topic, Notification.WAIT + wait.at.isoformat())
-
-
-def _was_answered(batch: Batch, agent: AgentSession) -> bool:
-    """Whether the wait from before the batch has been answered in it."""
-    earlier = agent.summary_data.get("declared")
-    return earlier is None or any(
-        batch.agent_of(logged) is agent and logged.record.at > datetime.fromisoformat(earlier["at"])
-        for logged in batch.events
-        if isinstance(logged.event, ConversationEvent)
-        or (isinstance(logged.event, StateEvent) and logged.event.state != "waiting")
-    )
+            yield _Alert(agent, topic, Notification.WAIT + wait.key)
 
 
 def _recent_findings(batch: Batch, since: datetime) -> Iterator[_Alert]:

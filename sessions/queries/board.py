@@ -6,7 +6,6 @@ from operator import attrgetter
 from typing import Self
 
 from django.db.models import Exists, OuterRef
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from sessions.models import AgentSession, Finding
@@ -18,6 +17,7 @@ from todoboard.events.cleaning import valid_text
 
 MAX_CARDS = 300
 EARLIER_CARDS = 8
+OLD_WAIT_CARDS = 50
 
 FILTERS = {"project": "project__name", "repository": "repository", "agent": "source", "person": "person"}
 """Query parameter to session field."""
@@ -30,6 +30,7 @@ class Sections(dict[Section, list[Card]]):
     def __init__(self) -> None:
         super().__init__({section: [] for section in Section})
         self.dismissed: list[Card] = []
+        self.old_waits_left_out = 0
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Board:
         cards = load_cards_or_placeholders(self._on_board(sessions))
         for card in sorted(filter(self.passes, cards), key=attrgetter("order")):
             (sections.dismissed if self.user_id in card.dismissed_by else sections[card.section]).append(card)
+        old_waits = self._waiting(sessions).filter(updated_at__lte=timezone.now() - ON_BOARD_FOR)
+        sections.old_waits_left_out = old_waits.exclude(pk__in=[card.session.pk for card in cards]).count()
         return sections
 
     def choices(self) -> dict[str, set[str]]:
@@ -77,16 +80,21 @@ class Board:
         rows = AgentSession.objects.filter(pk__in=self._on_board(AgentSession.objects.all())).values(*FILTERS.values())
         return {name: {row[field] for row in rows} - {""} for name, field in FILTERS.items()}
 
+    def _waiting(self, sessions: AgentSessionQuerySet) -> AgentSessionQuerySet:
+        # A query of its own, since with an order SQLite would prefer the index of all recent sessions.
+        waiting = AgentSession.objects.filter(project__in=self.project_ids, state="waiting")
+        return sessions.top_level().filter(pk__in=waiting.values("pk"))
+
     def _on_board(self, sessions: AgentSessionQuerySet) -> set[int]:
         """The ids to show: waiting sessions, those of the last day, and a few older ones for an empty board.
 
         Where ids are known the project is not named again, or SQLite would search by project instead of by id.
         """
-        waiting = AgentSession.objects.filter(project__in=self.project_ids, state="waiting")
-        waiting_ids = waiting.exclude(parent__state="ended").values_list(Coalesce("parent_id", "id"), flat=True)
         ours, yesterday = sessions.top_level().filter(project__in=self.project_ids), timezone.now() - ON_BOARD_FOR
+        waiting = self._waiting(sessions).order_by("-updated_at")
         groups = (
-            sessions.filter(pk__in=list(waiting_ids))[:MAX_CARDS],
+            waiting.filter(updated_at__gt=yesterday)[:MAX_CARDS],
+            waiting.filter(updated_at__lte=yesterday)[:OLD_WAIT_CARDS],
             newest(ours.filter(updated_at__gt=yesterday), "updated_at", MAX_CARDS, self.project_ids),
             newest(ours.filter(updated_at__lte=yesterday), "updated_at", EARLIER_CARDS, self.project_ids),
         )

@@ -8,7 +8,8 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from sessions.models import AgentSession, Dismissal, Finding
-from sessions.queries.cards import Card, Need, load_cards
+from sessions.queries.cards import ON_BOARD_FOR, Card, load_cards
+from sessions.queries.needs import Need
 from sessions.queries.review_marks import Marks
 
 logger = logging.getLogger(__name__)
@@ -21,10 +22,13 @@ class BrokenCard(Card):
     """A placeholder for a card that failed to load. It is placed and filtered by plain columns alone."""
 
     @cached_property
-    def need(self) -> Need | None:
-        agents = (self.session, *self.subagents)
-        waiting = (agent for agent in agents if agent.current_state(self.now) == "waiting")
-        return next((Need(agent, "Waiting", "", agent.updated_at) for agent in waiting), None)
+    def needs(self) -> list[Need]:
+        session = self.session
+        return [Need(session, "", "Waiting", "", session.updated_at)] if session.state == "waiting" else []
+
+    @property
+    def _has_only_old_waits(self) -> bool:
+        return self.session.updated_at <= self.now - ON_BOARD_FOR
 
 
 def load_cards_or_placeholders(session_ids: Collection[int]) -> list[Card]:

@@ -1,10 +1,9 @@
 """A top-level session as the board shows it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Self
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, TextChoices
 from django.utils import timezone
@@ -15,9 +14,10 @@ from sessions.models import AgentSession, Dismissal, Finding, PlanStep, ToolCall
 from sessions.queries.calls import calls_by_key
 from sessions.queries.card_outcomes import Changes, changes_of, last_replies_of
 from sessions.queries.checklist import FAULTS, Checklist
+from sessions.queries.needs import Need, needs_of
 from sessions.queries.review_marks import Marks, has_marks, marks_of
 from todoboard.audit.documents import SessionState
-from todoboard.audit.rules import FINDING_KINDS, stuck
+from todoboard.audit.rules import FINDING_KINDS
 from todoboard.events.spending import Spending
 
 ON_BOARD_FOR = timedelta(days=1)
@@ -25,37 +25,18 @@ ON_BOARD_FOR = timedelta(days=1)
 _RECENT = {f"recent_call_{age}": age for age in (3, 2, 1, 0)}
 _SUBAGENTS_SHOWN = 3
 _OTHER_FINDINGS_SHOWN = 2
-_WAITS = {"question": "Asks a question", "permission": "Needs permission", "plan": "Wants plan approval"}
 
 
 class Section(TextChoices):
     """The board's parts, in order. The values are those of the `state` filter."""
 
     WAITING = "waiting", "Needs you"
+    OLD_WAITS = "old_waits", "Waiting for over a day"
     WORKING = "working", "Working"
     IDLE = "idle", "Your turn"
     SILENT = "silent", "Quiet"
     ENDED = "ended", "Ended today"
     EARLIER = "earlier", "Earlier"
-
-
-@dataclass(frozen=True, slots=True)
-class Need:
-    """Why a session cannot go on without a person."""
-
-    session: AgentSession
-    label: str
-    text: str
-    since: datetime
-    is_command: bool = False
-    is_stuck: bool = False
-
-    @classmethod
-    def of_wait(cls, agent: AgentSession) -> Self | None:
-        if (wait := agent.wait) is None:
-            return None
-        label = _WAITS.get(wait.kind or "", "Waiting")
-        return cls(agent, label, wait.reason or "", wait.at, is_command=wait.kind == "permission")
 
 
 @dataclass
@@ -95,21 +76,32 @@ class Card:
         return [finding for finding in self.findings if finding not in badged.values()][-_OTHER_FINDINGS_SHOWN:]
 
     @cached_property
+    def needs(self) -> list[Need]:
+        """Those of the agent and its subagents, oldest first. Only a wait outlasts a day's silence."""
+        needs = needs_of(self.session, self.subagents, self.findings)
+        return [need for need in needs if not need.trouble or need.session.updated_at > self.now - ON_BOARD_FOR]
+
+    @property
     def need(self) -> Need | None:
-        """The oldest, among the agent and its subagents."""
-        return min(self._needs(), key=lambda need: need.since, default=None)
+        return self.needs[0] if self.needs else None
+
+    @property
+    def running_call(self) -> ToolCall | None:
+        """The latest call, if it has no result and its turn goes on. One that was left at a prompt never ran."""
+        call, turn_began = next(reversed(self.recent_calls), None), self.session.summary.turn_changed_at
+        return call if call and not call.finished_at and call.started_at >= (turn_began or call.started_at) else None
 
     @cached_property
     def section(self) -> Section:
         if self.need:
-            return Section.WAITING
+            return Section.OLD_WAITS if self._has_only_old_waits else Section.WAITING
         return Section(self.state) if self.session.updated_at > self.now - ON_BOARD_FOR else Section.EARLIER
 
     @property
     def order(self) -> int:
-        """The longest wait comes first, and the latest end. Other cards keep the places that they started in."""
+        """The longest wait comes first, and the latest old wait or end. Other cards keep their first places."""
         if self.need:
-            return _milliseconds(self.need.since)
+            return _milliseconds(self.need.since) * (-1 if self.section == Section.OLD_WAITS else 1)
         if self.section in (Section.ENDED, Section.EARLIER):
             return -_milliseconds(self.session.updated_at)
         return _milliseconds(self.session.started_at)
@@ -143,17 +135,11 @@ class Card:
     def spending(self) -> Spending:
         return Spending.of([self.session, *self.subagents])
 
-    def _needs(self) -> Iterator[Need]:
-        for agent in (self.session, *self.subagents):
-            if wait := Need.of_wait(agent):
-                yield wait
-            elif self._is_at_work(agent):
-                for finding in self.findings:
-                    if finding.kind == stuck.RULE.kind and finding.session_id == agent.pk:
-                        yield Need(agent, finding.title, finding.message, finding.at, is_stuck=True)
-
-    def _is_at_work(self, agent: AgentSession) -> bool:
-        return agent.current_state(self.now) in ("working", "silent") and agent.updated_at > self.now - ON_BOARD_FOR
+    @property
+    def _has_only_old_waits(self) -> bool:
+        """An agent that works on beside an old question stays in sight."""
+        last_sign = max(filter(None, (self.needs[-1].since, self.session.summary.active_at)))
+        return last_sign <= self.now - ON_BOARD_FOR and not any(need.trouble for need in self.needs)
 
 
 def load_cards(session_ids: Collection[int]) -> list[Card]:

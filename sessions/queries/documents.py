@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sessions.models import AgentSession
 from sessions.queries.audit import report_of
 from sessions.queries.commits import branches_of, commit_documents, commits_of
+from sessions.queries.needs import stuck_findings_of
 from sessions.queries.outcome import calls_with_actions
 from sessions.queries.session_page.files import files_of
 from todoboard.audit.changes.commits import Commit
@@ -14,9 +15,11 @@ from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, U
 from todoboard.events.spending import Spending
 
 
-def summary_of(session: AgentSession, origin: str) -> SessionSummary:
-    """For many sessions, prefetch their `subagents`, whose tokens count too."""
-    root, wait = session.root, session.wait
+def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = None) -> SessionSummary:
+    """For many sessions, prefetch their `subagents`, whose tokens count too, and look up which are stuck."""
+    if is_stuck is None:
+        is_stuck = bool(stuck_findings_of([session])[session.pk])
+    root, waits, error = session.root, [WaitDocument.of(wait) for wait in session.waits], session.summary.error
     return SessionSummary(
         id=str(session.uid),
         session=session.name,
@@ -32,7 +35,10 @@ def summary_of(session: AgentSession, origin: str) -> SessionSummary:
         started_at=session.started_at,
         updated_at=session.updated_at,
         state=session.current_state(),
-        waiting=WaitDocument(kind=wait.kind, reason=wait.reason, since=wait.at) if wait else None,
+        waiting=waits[0] if waits else None,
+        waits=waits,
+        stuck=is_stuck,
+        error=error.reason if error else None,
         revision=session.revision,
         tool_calls=session.call_count,
         outcome=OutcomeSummary(state=session.outcome.state),

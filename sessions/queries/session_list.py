@@ -10,8 +10,10 @@ from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from sessions.models.session import SOURCE_NAMES
 from sessions.queries.checklist import Checklist
+from sessions.queries.needs import Trouble, shown_state, stuck_findings_of
 from sessions.queries.paging import Page, newest
 from sessions.search.hits import Search
+from todoboard.audit.documents import SessionState
 
 _SESSIONS_SAMPLED = 200
 _CALLS_SAMPLED = 300
@@ -20,20 +22,24 @@ _CALLS_SAMPLED = 300
 @dataclass(frozen=True, slots=True)
 class SessionRow:
     session: AgentSession
+    state: SessionState | Trouble
     checklist: Checklist
     findings: list[str]
     """Their titles."""
 
 
 def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
-    """Build list rows for sessions, in two queries."""
-    findings = defaultdict(list)
+    """Build list rows for sessions, in a few queries."""
+    stuck, findings = stuck_findings_of(sessions), defaultdict(list)
     for root, title in Finding.objects.raised().filter(root__in=sessions).values_list("root", "title"):
         findings[root].append(title)
     judged: dict[int, dict[str, PlanStep]] = defaultdict(dict)
     for step in PlanStep.objects.filter(session__in=sessions, findings__isnull=False).defer("step_data"):
         judged[step.session_id][step.step_id] = step
-    return [SessionRow(each, Checklist.of(each.plan, judged[each.pk]), findings[each.pk]) for each in sessions]
+    return [
+        SessionRow(each, shown_state(each, stuck[each.pk]), Checklist.of(each.plan, judged[each.pk]), findings[each.pk])
+        for each in sessions
+    ]
 
 
 def sessions_found(search: Search, cursor: str | None, size: int) -> Page[AgentSession]:

@@ -8,7 +8,7 @@ import orjson
 
 from sessions.models import AgentSession
 
-_STATE_NAMES = {"waiting": "Needs you", "idle": "Your turn", "silent": "Quiet"}
+_STATE_NAMES = {"waiting": "Needs you", "idle": "Your turn", "silent": "Quiet", "failed": "Turn failed"}
 _UNITS = ((2 * 86400, 86400, "d"), (2 * 3600, 3600, "h"), (60, 60, "min"))
 
 

@@ -12,7 +12,6 @@ from todoboard.events.shortening import shorten
 
 _TITLE_CHARS = 150
 _DETAIL_CHARS = 600
-_WAITS = {"question": "Asks a question", "permission": "Needs permission", "plan": "Wants plan approval"}
 # Just inside whatever a chat service would turn into a mention or a link: @name, #channel, x://, x.com, [x](y).
 _LIVE_SPOTS = re.compile(r"(?<=[@#:\]])(?=\S)|(?<=\S\.)(?=\w)")
 _ZERO_WIDTH_SPACE = "\u200b"
@@ -48,10 +47,10 @@ def _summary_of(notification: Notification, agent: AgentSession) -> tuple[str | 
         return (finding.kind, finding.title, finding.message) if finding else None
     if not notification.is_wait:
         return None, "Review requested", ""
-    later = Notification.objects.filter(session=agent, subject__startswith=Notification.WAIT, pk__gt=notification.pk)
-    if (wait := agent.wait) is None or later.exists():
-        return None
-    return wait.kind, _WAITS.get(wait.kind or "", "Waiting"), wait.reason or ""
+    key = notification.subject.removeprefix(Notification.WAIT)
+    # An earlier release named a wait by its time.
+    wait = next((wait for wait in agent.waits if key in (wait.key, wait.at.isoformat())), None)
+    return (wait.kind, wait.label, wait.reason or "") if wait else None
 
 
 def _message(notification: Notification, text: str, data: dict[str, Any]) -> dict[str, Any]:

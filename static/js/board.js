@@ -41,6 +41,8 @@ function recount() {
   }
   const flagged = sections.querySelectorAll('.card.flagged:not([data-section="earlier"])');
   document.querySelector("#with-findings b").textContent = flagged.length;
+  const leftOut = Number(document.getElementById("old-waits").dataset.leftOut);
+  document.getElementById("old-wait-count").textContent = cardsIn("old_waits").length + leftOut;
   const waiting = cardsIn("waiting");
   document.title = waiting.length ? `(${waiting.length}) ${baseTitle}` : baseTitle;
   announceNewWaits(waiting);
@@ -67,7 +69,7 @@ const handlers = {
 
 // The whole card opens its session, unless the click was meant for something in it or ended a selection.
 sections.addEventListener("click", (event) => {
-  const control = event.target.closest("a, button, details");
+  const control = event.target.closest("a, button, .card details");
   const link = event.target.closest(".card")?.querySelector("h3 a");
   if (control?.dataset.dismiss) hide(control);
   else if (link && !control && getSelection().isCollapsed) {

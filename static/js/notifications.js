@@ -16,18 +16,24 @@ function showSetting() {
   if (button.disabled) button.title = "This browser blocks notifications from this site.";
 }
 
+// A wait is announced once, however often its card moves, leaves and comes back.
 export function announceNewWaits(cards) {
-  const waits = new Map(cards.map((card) => [`${card.id}@${card.dataset.order}`, card]));
-  for (const [wait, card] of waits) {
-    if (known && !known.has(wait) && isOn() && serverTime() - card.dataset.order < NOTIFY_WITHIN) notify(card);
+  const isFirstLook = !known;
+  known ??= new Set();
+  for (const card of cards) {
+    for (const need of card.querySelectorAll("[data-need]")) {
+      const name = `${card.id}/${need.dataset.need}`;
+      const isRecent = serverTime() - Date.parse(need.dataset.since) < NOTIFY_WITHIN;
+      if (!isFirstLook && !known.has(name) && isRecent && isOn()) notify(card, need, name);
+      known.add(name);
+    }
   }
-  known = new Set(waits.keys());
 }
 
-function notify(card) {
-  const text = (selector) => card.querySelector(selector).textContent.trim();
+function notify(card, need, tag) {
+  const title = `${need.dataset.label}: ${card.querySelector("h3").textContent.trim()}`;
   // The tag keeps several open tabs from each showing one.
-  const notification = new Notification(`${text(".state")}: ${text("h3")}`, { body: text(".ask"), tag: card.id });
+  const notification = new Notification(title, { body: need.textContent.trim(), tag });
   notification.onclick = () => {
     window.focus();
     card.scrollIntoView({ block: "center" });

@@ -97,7 +97,7 @@ def test_the_spool_is_private_and_holds_no_secret(offline):
         assert not path.stat().st_mode & 0o077
 
 
-def test_a_reminder_brings_back_the_exact_wait_that_a_parallel_result_ended(online, project):
+def test_a_wait_keeps_its_exact_words_through_a_parallel_result_and_a_reminder(online, project):
     request = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "git push"}}
     reminder = {"hook_event_name": "Notification", "notification_type": "permission_prompt", "message": "Permission?"}
     for payload in (request, todo_write("reminded", "t1", STEP), reminder):

@@ -52,9 +52,6 @@ def test_the_latest_label_and_the_first_prompt_win():
 @pytest.mark.parametrize(
     ("declared", "later", "expected"),
     [
-        ("waiting", {"kind": "tool_result", "call_id": "c"}, "working"),
-        ("waiting", {"kind": "message", "role": "system", "text": "note"}, "waiting"),
-        ("waiting", {"kind": "session", "title": "t"}, "waiting"),
         ("idle", {"kind": "message", "role": "assistant", "text": "a trailing reply"}, "idle"),
         ("ended", {"kind": "message", "role": "user", "text": "go on"}, "working"),
     ],

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from todoboard.audit.findings import Finding, Verdict
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
 from todoboard.events.types import WaitKind
+from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Departure, Origin, Status, Step
 
 SessionState = Literal["working", "waiting", "idle", "ended", "silent"]
@@ -66,6 +67,20 @@ class WaitDocument(BaseModel):
     kind: WaitKind | None
     reason: str | None
     since: datetime
+    id: str = Field(description="Unique in the session, and the same for as long as the wait lasts.")
+    agent: str | None = Field(description="The subagent that waits, or null.")
+    call_id: str | None = Field(description="The call that it is about, if that is known.")
+
+    @classmethod
+    def of(cls, wait: Wait) -> Self:
+        return cls(
+            id=wait.key,
+            agent=wait.agent or None,
+            call_id=wait.call_id,
+            kind=wait.kind,
+            reason=wait.reason,
+            since=wait.at,
+        )
 
 
 class SessionSummary(BaseModel):
@@ -83,7 +98,10 @@ class SessionSummary(BaseModel):
     started_at: datetime
     updated_at: datetime
     state: SessionState
-    waiting: WaitDocument | None
+    waiting: WaitDocument | None = Field(description="The first of `waits`.")
+    waits: list[WaitDocument] = Field(description="Its open waits and its subagents', oldest first.")
+    stuck: bool = Field(description="It or a subagent keeps repeating a call that fails, while `state` says it works.")
+    error: str | None = Field(description="For an idle session, the error that ended its turn. It may be empty.")
     revision: int
     tool_calls: int = Field(description="This agent's distinct calls, refused ones too.")
     outcome: OutcomeSummary

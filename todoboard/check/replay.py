@@ -16,6 +16,7 @@ from todoboard.audit.outcome.fold import coverage_of, outcome_of
 from todoboard.audit.outcome.model import Outcome
 from todoboard.audit.outcome.working_time import Moment, Pause, in_order, moment_of, pauses_between, worked_between
 from todoboard.audit.report import Report
+from todoboard.audit.rules import stuck
 from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, has_complete_feed
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
@@ -25,6 +26,7 @@ from todoboard.events.summary import Summary
 from todoboard.events.timing import after, time_of
 from todoboard.events.tokens import add_usage
 from todoboard.events.types import CallEvent, Event, MessageEvent, StateEvent, ToolCallEvent, ToolResultEvent
+from todoboard.events.waits.memory import settle_waits
 from todoboard.plans.fold import apply_call, concerns_plan
 from todoboard.plans.plan import Plan, Step
 from todoboard.tools.echoes import echoes_among, mcp_tools_shown_by
@@ -93,6 +95,7 @@ class Replay:
         self._tables = tables
         self._agents: dict[str, _Agent] = defaultdict(_Agent, {"": _Agent()})
         self._call_events: list[ToolCallEvent | ToolResultEvent] = []
+        self._events: list[Event] = []
         self._seen: set[tuple[str, str, str]] = set()
         self._received_at: datetime | None = None
         self._problems: dict[tuple[str, str], str] = {}
@@ -105,6 +108,7 @@ class Replay:
         self._received_at = after(self._received_at, datetime.now(UTC))
         if event.at is None or event.id is None:
             event = event.model_copy(update={"at": event.at or self._received_at, "id": source_id or None})
+        self._events.append(event)
         self._agents[name].summary.add(event)
         self._agents[""].summary.widen(time_of(event))
         if moment := moment_of(event):
@@ -125,6 +129,7 @@ class Replay:
     @cached_property
     def audited(self) -> Audited:
         self._fold()
+        settle_waits(self._events, self._calls, {name: agent.summary for name, agent in self._agents.items()})
         self._count_tokens()
         names = sorted(filter(None, self._agents), key=lambda name: (self._agents[name].summary.started_at, name))
         return self._audit("", [self._audit(name, []) for name in names])
@@ -173,7 +178,9 @@ class Replay:
         judgements = {step.id: judge_step(step, timeline) for step in steps}
         report = Report(agent.plan, steps, judgements, found, records)
         outcome = outcome_of(records, coverage_of(agent.summary, records))
-        summary = self._summary(name, sum(bool(call.tool) for call, _ in own), outcome)
+        is_stuck = any(finding.kind == stuck.RULE.kind for finding in found)
+        summary = self._summary(name, sum(bool(call.tool) for call, _ in own), outcome, is_stuck=is_stuck)
+        summary.stuck |= any(subagent.summary.stuck for subagent in subagents)
         return Audited(summary, report, subagents, outcome, in_order(agent.moments))
 
     def _record(self, call: Call, caller: str, reader: str) -> CallRecord:
@@ -183,10 +190,10 @@ class Replay:
             caller, call.call_id, call.tool, headline(call.input), call.started_at, facts, caller != reader, problem
         )
 
-    def _summary(self, name: str, tool_calls: int, outcome: Outcome) -> SessionSummary:
+    def _summary(self, name: str, tool_calls: int, outcome: Outcome, *, is_stuck: bool) -> SessionSummary:
         own, root, now = self._agents[name].summary, self._agents[""].summary, datetime.now(UTC)
         state = "ended" if root.state == "ended" else own.state
-        wait = own.declared if state == "waiting" else None
+        waits = [WaitDocument.of(wait) for wait in own.waits] if state == "waiting" else []
         return SessionSummary(
             id=f"{self.name}/{name}" if name else self.name,
             session=self.name,
@@ -202,7 +209,10 @@ class Replay:
             started_at=own.started_at or now,
             updated_at=own.updated_at or now,
             state=state,
-            waiting=WaitDocument(kind=wait.kind, reason=wait.reason, since=wait.at) if wait else None,
+            waiting=waits[0] if waits else None,
+            waits=waits,
+            stuck=is_stuck and state == "working",
+            error=own.error.reason if own.error else None,
             revision=self._agents[name].plan.revision,
             tool_calls=tool_calls,
             outcome=OutcomeSummary(state=outcome.state),

@@ -13,7 +13,6 @@ from todoboard.client.privacy import Privacy
 from todoboard.client.spool import Spool
 from todoboard.client.surroundings import surroundings
 from todoboard.client.waking import wake_sender
-from todoboard.events.cleaning import clean
 from todoboard.sources.agents import AGENT_NAMES
 from todoboard.sources.hooks import translate
 from todoboard.sources.hooks.stamps import digest, now
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 
     from todoboard.events.types import RawEvent
     from todoboard.sources.hooks.report import Report
-
-_WAIT_REMEMBERED_SECONDS = 60
 
 
 def run_and_exit(agent: str) -> NoReturn:
@@ -50,8 +47,8 @@ def handle(agent: str, raw: bytes, moment: int) -> str:
         return last_hook.OUTSIDE_FOLDERS
     spool = Spool.of(find_connection())
     if events := list(privacy.filter(_labelled(event, report) for event in report.events)):
-        _recall_wait(spool, report, events[-1])
         spool.append(events)
+        _note_process(spool, events)
     if report.transcript:
         spool.follow(report.transcript, agent, report.folder)
     wake_sender(spool)
@@ -77,12 +74,15 @@ def _labelled(event: RawEvent, report: Report) -> RawEvent:
     return {**event, **labels, "id": f"session:{digest(event['id'], labels)}"}
 
 
-def _recall_wait(spool: Spool, report: Report, event: RawEvent) -> None:
-    """Give a bare reminder the exact words of the wait before it, which a parallel call's result may have ended."""
-    if event.get("state") != "waiting":
+def _note_process(spool: Spool, events: list[RawEvent]) -> None:
+    """Only a change of state does this, so the hooks of an ordinary call pay nothing."""
+    states = {event["session"]: event for event in events if event["type"] == "state"}
+    if not states:
         return
-    name = os.path.join("waits", f"{digest(event['session'])}.json")
-    if not report.reminds_of_wait:
-        spool.write(name, {"wait": {field: clean(event.get(field)) for field in ("agent", "kind", "reason")}})
-    elif spool.age(name) < _WAIT_REMEMBERED_SECONDS:
-        event.update(spool.read(name).get("wait", {}))
+    from todoboard.client import processes
+
+    for session, event in states.items():
+        if event["state"] == "ended" and not event.get("agent"):
+            processes.forget(spool, session)
+        else:
+            processes.note_hook(spool, session, waits=event["state"] == "waiting")

@@ -27,6 +27,7 @@ _WITHOUT_CONTENT = frozenset({
     "session", "agent", "type", "id", "at", "feed", "yields_to",
     "source", "repository", "branch", "model", "user", "host", "tags", "parent_call_id", "forked_from",
     "role", "usage", "call_id", "tool", "is_error", "exit_code", "parent_list", "state", "kind",
+    "refused", "wait_id", "blocking", "reminder", "failed", "background",
     "sha", "replaces", "made_by", "committed_at", "has_other_changes",
 })  # fmt: skip
 

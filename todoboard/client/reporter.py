@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
+from todoboard.client import processes
 from todoboard.client.connection import Connection, find_connection
 from todoboard.client.privacy import Privacy
 from todoboard.client.spool import Spool
@@ -62,6 +63,7 @@ class Reporter:
         self._report("session", title=title, source=source, **self._outbox.labels)
 
     def __enter__(self) -> Self:
+        self._outbox.ends_with_process |= self.agent is None
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -80,10 +82,18 @@ class Reporter:
         return call_id
 
     def tool_result(
-        self, call_id: str, output: Any = "", *, is_error: bool = False, exit_code: int | None = None, data: Any = None
+        self,
+        call_id: str,
+        output: Any = "",
+        *,
+        is_error: bool = False,
+        exit_code: int | None = None,
+        data: Any = None,
+        refused: bool = False,
     ) -> None:
+        """Report a call's result. If a person `refused` the call, `output` is what they said."""
         result = {"output": output, "is_error": is_error, "exit_code": exit_code, "data": data}
-        self._report("tool_result", id=f"{call_id}:result", call_id=call_id, **result)
+        self._report("tool_result", id=f"{call_id}:result", call_id=call_id, refused=refused or None, **result)
 
     def todos(self, todos: Iterable[Todo]) -> None:
         """Replace the plan. An agent that reports the calls of a known todo tool has no need of this."""
@@ -95,8 +105,13 @@ class Reporter:
         *,
         reason: str | None = None,
         kind: Literal["question", "permission", "plan"] | None = None,
+        call_id: str | None = None,
+        wait_id: str | None = None,
+        blocking: bool = True,
+        failed: bool = False,
     ) -> None:
-        self._report("state", state=state, reason=reason, kind=kind)
+        flags = {"blocking": None if blocking else False, "failed": failed or None}
+        self._report("state", state=state, reason=reason, kind=kind, call_id=call_id, wait_id=wait_id, **flags)
 
     def marker(self, kind: Literal["compaction", "resume", "handoff"], text: str | None = None) -> None:
         self._report("marker", kind=kind, text=text)
@@ -129,6 +144,8 @@ class _Outbox:
     def __init__(self, url: str | None, key: str | None, cwd: str | os.PathLike[str] | None) -> None:
         self.labels: dict[str, str | None] = {}
         self.connection: Connection | None = None
+        self.ends_with_process = False
+        """Whether the session cannot outlive this process. A script may well report a wait and exit."""
         self._turn = threading.Lock()
         self._latest = 0
         self._last_record: tuple[Spool, str] | None = None
@@ -152,9 +169,16 @@ class _Outbox:
                 stamped = {"id": uuid.uuid4().hex, "at": iso_time(self._latest), **plain}
                 spool = Spool.of(self.connection)
                 self._last_record = spool, spool.append(self._privacy.filter([stamped]))
+                self._note_process(spool, event)
                 wake_sender(spool)
         except Exception as error:
             self._fail(error)
+
+    def _note_process(self, spool: Spool, event: Mapping[str, Any]) -> None:
+        if self.ends_with_process and event.get("state") == "waiting":
+            processes.note_self(spool, event["session"])
+        elif event.get("state") in ("idle", "ended") and not event["agent"]:
+            processes.forget(spool, event["session"])
 
     def flush(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout

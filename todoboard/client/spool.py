@@ -5,7 +5,7 @@ Each server and key has a folder of its own, so an event can go nowhere else:
     spool-v1/DIGEST/destination.json   the address and key
                     queue/             one file per append, named by time; writers need no lock
                     following/         the transcripts to follow
-                    waits/             each session's latest wait
+                    processes/         the process that runs each session
                     catching-up/       transcripts whose end a second look is waiting for
                     inbox/, locks/     receipts that the server does not have yet, and who is fetching
                     sender.lock, sender.log, status.json

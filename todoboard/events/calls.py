@@ -22,6 +22,8 @@ class Call:
     finished_at: datetime | None = None
     output: str = ""
     is_error: bool = False
+    refused: bool = False
+    """Its sender said that a person refused it. `refusals.is_refused` also reads the output."""
     exit_code: int | None = None
     data: Any = None
     withheld: bool = False
@@ -52,7 +54,8 @@ def merge_call(events: Iterable[CallEvent]) -> Call:
         started_at=min(map(time_of, starts or ranked)),
         finished_at=min(map(time_of, results), default=None),
         output=output if isinstance(output, str) else "" if output is None else orjson.dumps(output).decode(),
-        is_error=any(result.is_error for result in results),
+        is_error=any(result.is_error or result.refused for result in results),
+        refused=any(result.refused for result in results),
         exit_code=_first(result.exit_code for result in results),
         data=_first(result.data for result in results),
         withheld=any(group[0].withheld for group in (starts, results) if group),

@@ -20,7 +20,7 @@ _NAME_CHARS = 128
 _CUT_MARK = "[cut by todoboard: "
 _INT64 = range(-(2**63), 2**63)
 # Redacting these could fold two sessions or two calls into one. A time holds no secret, or else it is refused.
-_IDENTIFIERS = frozenset({"session", "agent", "id", "call_id", "parent_call_id", "forked_from", "at"})
+_IDENTIFIERS = frozenset({"session", "agent", "id", "call_id", "wait_id", "parent_call_id", "forked_from", "at"})
 
 
 class TooDeepError(ValueError):

@@ -5,7 +5,7 @@ from hashlib import blake2b
 import orjson
 
 from todoboard.events.chain import Envelope
-from todoboard.events.types import EVENT, CallEvent, Event
+from todoboard.events.types import EVENT, CallEvent, Event, StateEvent
 
 ENTRY_FEED = ""
 """Marks a person's act. An event's feed cannot be empty, so no write key can pass for a person."""
@@ -20,7 +20,9 @@ _ENVELOPE_FIELDS = {"session", "agent", "at", "feed", "id", "type", "call_id"}
 
 def payload_of(event: Event) -> str:
     """Serialise the fields of an event that have no column of their own."""
-    return event.model_dump_json(exclude=_ENVELOPE_FIELDS, exclude_defaults=True)
+    # The call id's column is for a call's own events, and a wait only refers to one.
+    in_columns = _ENVELOPE_FIELDS - {"call_id"} if isinstance(event, StateEvent) else _ENVELOPE_FIELDS
+    return event.model_dump_json(exclude=in_columns, exclude_defaults=True)
 
 
 def source_id_of(event: Event, payload: str) -> str:
@@ -40,6 +42,7 @@ def event_from(session: str, envelope: Envelope, payload: str) -> Event:
     """Rebuild an event from its stored columns and payload."""
     return EVENT.validate_python(
         {
+            "call_id": envelope.call_id or None,
             **orjson.loads(payload),
             "session": session,
             "agent": envelope.agent or None,
@@ -47,6 +50,5 @@ def event_from(session: str, envelope: Envelope, payload: str) -> Event:
             "feed": envelope.feed,
             "id": envelope.source_id or None,
             "type": envelope.type,
-            "call_id": envelope.call_id or None,
         }
     )

@@ -7,8 +7,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel
-
+from todoboard.events.activity import Activity
 from todoboard.events.repositories import repository_at
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
@@ -20,41 +19,23 @@ from todoboard.events.types import (
     Event,
     MessageEvent,
     SessionEvent,
-    State,
     StateEvent,
-    ToolCallEvent,
-    WaitKind,
 )
 
 _LABELS = frozenset(SessionEvent.model_fields) - frozenset(BaseEvent.model_fields) - {"type"}
 _LABEL_CHARS = 500
 _TITLE_CHARS = 100
-_REASON_CHARS = 4000
 # Bounded input (1000 characters): a title is made from the start of a prompt, and `_headline` cuts it there.
 _MARKUP = re.compile(r"^#{1,6} |\[([^]\n]+)\]\(https?://[^)\s]+\)", re.MULTILINE)
 
 
-class Declaration(BaseModel):
-    """The state that the agent last reported for itself."""
-
-    state: State
-    at: datetime
-    kind: WaitKind | None = None
-    reason: str | None = None
-
-
-class Summary(BaseModel):
+class Summary(Activity):
     """The accumulated summary, stored as JSON with the session."""
 
     labels: dict[str, tuple[datetime, Any]] = {}
     first_prompt: tuple[datetime, str] | None = None
-    declared: Declaration | None = None
     started_at: datetime | None = None
     updated_at: datetime | None = None
-    active_at: datetime | None = None
-    """The latest message, call or result."""
-    work_began_at: datetime | None = None
-    """The latest prompt or call. Replies and results may trail the end of a turn, and these cannot."""
     channels: set[str] = set()
     """Which feeds have sent calls and which messages, as `call:FEED` and `message:FEED`."""
     awaited_channels: set[str] = set()
@@ -69,9 +50,7 @@ class Summary(BaseModel):
         if isinstance(event, SessionEvent):
             self._add_labels(event, at)
         elif isinstance(event, StateEvent):
-            if self.declared is None or at >= self.declared.at:
-                reason = event.reason and shorten(event.reason, _REASON_CHARS, close_up=True)
-                self.declared = Declaration(state=event.state, at=at, kind=event.kind, reason=reason)
+            self._add_state(event)
         elif isinstance(event, ConversationEvent):
             self._add_activity(event, at)
 
@@ -85,13 +64,6 @@ class Summary(BaseModel):
         if not isinstance(event, ConversationEvent) or event.yields_to is None:
             return True
         return _channel(event, event.yields_to) not in self.channels
-
-    @property
-    def state(self) -> State:
-        if self.declared is None:
-            return "working"
-        resumed_at = self.active_at if self.declared.state == "waiting" else self.work_began_at
-        return "working" if resumed_at and resumed_at > self.declared.at else self.declared.state
 
     @property
     def title(self) -> str:
@@ -118,10 +90,8 @@ class Summary(BaseModel):
             self.channels.add(_channel(event, event.feed))
         if isinstance(event, MessageEvent) and event.role == "system":
             return
-        self.active_at = max(at, self.active_at or at)
+        self._add_work(event)
         prompt = event.text if isinstance(event, MessageEvent) and event.role == "user" else None
-        if prompt is not None or isinstance(event, ToolCallEvent):
-            self.work_began_at = max(at, self.work_began_at or at)
         if prompt and (self.first_prompt is None or at < self.first_prompt[0]) and (title := _headline(prompt)):
             self.first_prompt = (at, title)
 

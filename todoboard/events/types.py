@@ -91,6 +91,7 @@ class CallEvent(ConversationEvent):
     is_error: bool | None = None
     exit_code: Annotated[int, Field(ge=-(2**32), le=2**32)] | None = None
     data: Any = Field(None, description="The structured result.")
+    refused: bool = Field(False, description="A person refused the call. `output` is then what they said, if anything.")
 
     @property
     def has_result(self) -> bool:
@@ -107,7 +108,8 @@ class ToolCallEvent(CallEvent):
 
     @property
     def has_result(self) -> bool:
-        return bool(self.is_error) or any(field is not None for field in (self.output, self.exit_code, self.data))
+        results = (self.output, self.exit_code, self.data)
+        return bool(self.is_error) or self.refused or any(field is not None for field in results)
 
 
 class ToolResultEvent(CallEvent):
@@ -117,8 +119,19 @@ class ToolResultEvent(CallEvent):
 class StateEvent(BaseEvent):
     type: Literal["state"] = "state"
     state: State
-    reason: str | None = Field(None, description="For a wait, the exact question or command.")
+    reason: str | None = Field(None, description="For a wait, the exact question or command. For `failed`, the error.")
     kind: WaitKind | None = None
+    call_id: Name | None = Field(
+        None, description="The call that a wait is about, and whose result ends it. With `working`, the wait to end."
+    )
+    tool: Name | None = Field(None, description="That call's tool, by which it is found if its id is not known.")
+    wait_id: Name | None = Field(None, description="Names one wait, once. With `working`, the wait to end.")
+    blocking: bool = Field(True, description="False for a wait that outlasts its call and its turn, until a prompt.")
+    reminder: bool = Field(False, description="Repeats `waiting` or `idle`, and counts only if that was not known.")
+    failed: bool = Field(False, description="With `idle`: an error ended the turn.")
+    background: Annotated[list[Name], Field(max_length=100)] | None = Field(
+        None, description="With `idle`: the subagents that still run. The waits of the others end."
+    )
 
 
 class MarkerEvent(BaseEvent):

@@ -8,9 +8,9 @@ from typing import ClassVar
 from django.core.paginator import Page, Paginator
 from django.db.models import Q
 
-from sessions.models import AgentSession, Message, TodoSnapshot
-from sessions.queries.cards import Need
+from sessions.models import AgentSession, Finding, Message, TodoSnapshot
 from sessions.queries.checklist import Checklist
+from sessions.queries.needs import Need, Trouble, needs_of, shown_state, stuck_findings_of
 from sessions.queries.session_page import files
 from sessions.queries.session_page.family import Family
 from sessions.queries.session_page.outline import Part, Window, outline_of
@@ -54,13 +54,16 @@ class SessionPage:
 
     @cached_property
     def waits(self) -> list[Need]:
-        """Those of the agent and its subagents, as the board words them, the longest first."""
-        needs = map(Need.of_wait, (self.session, *self.family.below))
-        return sorted(filter(None, needs), key=lambda need: need.since)
+        """Why the agent or its subagents need a person, as the board words it, the oldest first."""
+        return needs_of(self.session, self.family.below, self._stuck_findings)
 
     @property
-    def state(self) -> SessionState:
-        return "waiting" if self.waits else self.session.current_state()
+    def state(self) -> SessionState | Trouble:
+        return shown_state(self.session, self._stuck_findings)
+
+    @cached_property
+    def _stuck_findings(self) -> list[Finding]:
+        return stuck_findings_of([self.session])[self.session.pk]
 
     @cached_property
     def window(self) -> Window:

@@ -17,13 +17,14 @@ from sessions.queries.session_page.files import changes_of
 from sessions.queries.session_page.positions import END, START, Position, Span
 from todoboard.audit.runs import Run, runs_in
 from todoboard.audit.timeline import CallRecord
-from todoboard.events.types import MarkerEvent, MessageEvent
+from todoboard.events.refusals import words_with_refusal
+from todoboard.events.types import CallEvent, MarkerEvent, MessageEvent
 
 ITEMS = 100
 PROBLEMS = (ToolCall.Outcome.FAILED, ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 # In characters and lines.
-_PREVIEWS = {"user": (1_200, 14), "assistant": (2_500, 24)}
+_PREVIEWS = {"user": (1_200, 14), "refusal": (1_200, 14), "assistant": (2_500, 24)}
 _SHORT_PREVIEW = (300, 4)
 
 
@@ -47,6 +48,8 @@ class Said:
         if self.message.is_marker or not self.message.is_landmark:
             return self.message.get_kind_display()
         agent = self.message.session
+        if self.message.kind == Message.Kind.REFUSAL:
+            return f"{agent.root.person or 'The person'} refused a call"
         return "Task" if agent.parent_id else agent.person or "Prompt"
 
     @property
@@ -178,6 +181,8 @@ def add_texts(session: AgentSession, items: Sequence[Said]) -> None:
         event = record.as_event(session.name)
         item.message.session = session
         item.text = (event.text or "") if isinstance(event, MessageEvent | MarkerEvent) else ""
+        if isinstance(event, CallEvent):
+            item.text = words_with_refusal(event)
         item.is_withheld = isinstance(event, MessageEvent) and event.withheld
         item.is_erased = record.is_erased
 

@@ -15,7 +15,8 @@ def board(team, user=None, **query):
 def test_each_session_is_in_its_section_and_the_longest_wait_is_first(team):
     team.send(
         state("asked", "waiting", at=ago(minutes=1)),
-        state("asked-long-ago", "waiting", at=ago(days=30)),
+        state("asked-long-ago", "waiting", at=ago(hours=20)),
+        state("forgotten", "waiting", at=ago(days=30)),
         labels("working"),
         state("idle", "idle"),
         labels("quiet", at=ago(minutes=11)),
@@ -24,6 +25,7 @@ def test_each_session_is_in_its_section_and_the_longest_wait_is_first(team):
     )
     assert board(team) == {
         "waiting": ["asked-long-ago", "asked"],
+        "old_waits": ["forgotten"],
         "working": ["working"],
         "idle": ["idle"],
         "silent": ["quiet"],
@@ -33,7 +35,7 @@ def test_each_session_is_in_its_section_and_the_longest_wait_is_first(team):
 
 
 def test_a_subagents_wait_is_its_parents_until_the_parent_ends(team):
-    team.send(state("s", "waiting", agent="scout", kind="permission", reason="rm -r build", at=ago(days=2)))
+    team.send(state("s", "waiting", agent="scout", kind="permission", reason="rm -r build", at=ago(hours=2)))
     assert board(team) == {"waiting": ["s"]}
     team.send(state("s", "ended"))
     assert board(team) == {"ended": ["s"]}

@@ -59,7 +59,6 @@ class Session {
     this.partsOfCall = new Map();
     this.statusOfPart = new Map();
     this.toolOfCall = new Map();
-    this.waits = new Map();
     this.toldAfter = new Map();
   }
 
@@ -80,13 +79,10 @@ class Session {
     return this.partsOfCall.get(part.callID).indexOf(part.id) + 1;
   }
 
-  // The events to forward for one of opencode's. A parallel call's news ends a wait on the board, so open waits follow.
+  // The events to forward for one of opencode's.
   digest(event) {
     const news = this.pick(event);
-    if (!news) return [];
-    const waits = [...this.waits.values()].filter((wait) => wait !== news).slice(0, 1);
-    const reminders = waits.map((wait) => ({ ...wait, time: event.time + 1 }));
-    return [news, ...reminders].map((picked) => ({ ...picked, root: this.root }));
+    return news ? [{ ...news, root: this.root }] : [];
   }
 
   pick(event) {
@@ -96,10 +92,9 @@ class Session {
     if (!FORWARDED.test(type)) return null;
     if (type.endsWith(".asked")) {
       event.asked_by = this.toolOfCall.get(properties.tool?.callID);
-      this.waits.set(properties.id, event);
+      event.occurrence = this.partsOfCall.get(properties.tool?.callID)?.length;
     }
-    this.waits.delete(properties.requestID);
-    if (type === "session.idle") [this.waits, this.messages, this.statusOfPart].forEach((map) => map.clear());
+    if (type === "session.idle") [this.messages, this.statusOfPart].forEach((map) => map.clear());
     return event;
   }
 

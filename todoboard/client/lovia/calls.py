@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from threading import Timer
 from typing import Any
 
 from lovia.messages import ToolCall
@@ -17,7 +18,9 @@ class OpenCall:
     arguments: str
     """As the model sent them: lovia rewrites broken ones in the entry."""
     started: bool = False
-    awaits_approval: bool = False
+    approval_timer: Timer | None = None
+    is_waiting: bool = False
+    """Whether the board has been told that it awaits approval."""
 
     @property
     def input(self) -> Any:

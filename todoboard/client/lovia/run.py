@@ -4,9 +4,9 @@ import threading
 import uuid
 from contextvars import ContextVar
 from itertools import takewhile
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
-from lovia import RunContext, events
+from lovia import RunCancelled, RunContext, events
 from lovia.plugins import TodoItem
 from lovia.transcript import AssistantTextEntry, InputEntry, ToolCallEntry, TranscriptEntry
 
@@ -24,6 +24,10 @@ _enclosing_run: ContextVar["Run | None"] = ContextVar("todoboard_run", default=N
 
 class _PluginReporter(Reporter):
     _feed = feeds.PLUGIN
+
+    def __init__(self, session: str, **options: Any) -> None:
+        super().__init__(session, **options)
+        self._outbox.ends_with_process = True
 
 
 class Run:
@@ -46,8 +50,7 @@ class Run:
         self._destination = (url, key)
         self._calls = Calls(run_id)
         self._usage_before = ctx.usage.clone()
-        self._timer: threading.Timer | None = None
-        self._waiting = self._finished = False
+        self._finished = False
         self.from_the_board = ""
         """The latest words that we put in the mailbox. The audit must not take them for a new prompt."""
         self._caller = None if ctx.session_id else self._find_caller()
@@ -85,7 +88,9 @@ class Run:
             case events.RunCompleted():
                 self._finish()
             case events.RunFailed():
-                self._finish(f"{type(event.error).__name__}: {event.error}")
+                self._finish(
+                    f"{type(event.error).__name__}: {event.error}", is_cancelled=isinstance(event.error, RunCancelled)
+                )
 
     def close(self) -> None:
         """Finish reporting the run.
@@ -119,13 +124,17 @@ class Run:
     def _advance(self, event: events.ApprovalRequired | events.ToolCallStarted) -> None:
         if call := self._calls.find(event.call, started=False):
             call.started = isinstance(event, events.ToolCallStarted)
-            call.awaits_approval = not call.started
-            self._review_wait()
+            # lovia announces nothing while it awaits an approval, so any earlier one has been settled.
+            for other in self._calls.open:
+                self._end_wait(other)
+            if not call.started:
+                self._await_approval(call)
 
     def _complete(self, event: events.ToolCallCompleted) -> None:
         if not (call := self._calls.find(event.call, started=True)):
             return
         self._calls.open.remove(call)
+        self._end_wait(call)
         exit_code = getattr(event.result, "exit_code", None)
         self.reporter.tool_result(
             call.id,
@@ -134,39 +143,38 @@ class Run:
             exit_code=exit_code if type(exit_code) is int else None,
             data=_todos(event.result),
         )
-        self._review_wait()
 
-    def _review_wait(self) -> None:
-        """Declare the wait afresh, since the result of a parallel call has ended it on the board."""
-        self._stop_timer()
-        if awaited := next((call for call in self._calls.open if call.awaits_approval), None):
-            # A thread, because a handler that asks at the terminal blocks the event loop.
-            self._timer = threading.Timer(_APPROVAL_GRACE_SECONDS, self._declare_wait, [awaited])
-            self._timer.daemon = True
-            self._timer.start()
-        elif self._waiting:
-            self._waiting = False
-            self.reporter.state("working")
+    def _await_approval(self, call: OpenCall) -> None:
+        # A thread, because a handler that asks at the terminal blocks the event loop.
+        call.approval_timer = threading.Timer(_APPROVAL_GRACE_SECONDS, self._declare_wait, [call])
+        call.approval_timer.daemon = True
+        call.approval_timer.start()
 
     def _declare_wait(self, call: OpenCall) -> None:
-        self._waiting = True
-        self.reporter.state("waiting", kind="permission", reason=describe_request(call.entry.name, call.input))
+        call.is_waiting = True
+        reason = describe_request(call.entry.name, call.input)
+        self.reporter.state("waiting", kind="permission", reason=reason, call_id=call.id)
 
-    def _stop_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer.join()
-            self._timer = None
+    def _end_wait(self, call: OpenCall) -> None:
+        if call.approval_timer:
+            call.approval_timer.cancel()
+            call.approval_timer.join()
+            call.approval_timer = None
+        if call.is_waiting and not self._finished:
+            call.is_waiting = False
+            self.reporter.state("working", call_id=call.id)
 
-    def _finish(self, failure: str | None = None) -> None:
+    def _finish(self, failure: str | None = None, *, is_cancelled: bool = False) -> None:
         if self._finished:
             return
         self._finished = True
-        self._stop_timer()
+        for call in self._calls.open:
+            self._end_wait(call)
         if failure:
             self.reporter.message("system", failure)
         # Only a run with a session can be followed by another.
-        self.reporter.state("idle" if self._ctx.session_id else "ended", reason=failure)
+        state: Literal["idle", "ended"] = "idle" if self._ctx.session_id else "ended"
+        self.reporter.state(state, reason=failure, failed=bool(failure) and not is_cancelled)
 
     def _find_caller(self) -> "Run | None":
         run = _enclosing_run.get()

@@ -10,6 +10,7 @@ from todoboard.client import local_server
 from todoboard.client.connection import Connection
 from todoboard.client.delivery import Delivery
 from todoboard.client.errors import ClientError, DeliveryError, ServerAwayError
+from todoboard.client.sender.agents import AgentWatch
 from todoboard.client.sender.status import Status
 from todoboard.client.sender.transcripts import Transcripts
 from todoboard.client.spool import MAX_BYTES, Spool
@@ -40,6 +41,7 @@ class Sender:
         self._delivery: Delivery | None = None
         self._status = Status.load(spool)
         self._transcripts = Transcripts(spool, self._deliver, idle_seconds)
+        self._agents = AgentWatch(spool)
         self._active_at = time.monotonic()
         self._trimmed_at = float("-inf")
         self._newest_record = ""
@@ -53,7 +55,7 @@ class Sender:
         self._status.save(self._spool)
         patience = self._idle_seconds
         try:
-            while time.monotonic() - self._active_at < patience:
+            while time.monotonic() - self._active_at < patience or self._agents.has_waiting_agent:
                 try:
                     pause, patience = self._step(), self._idle_seconds
                 except ClientError as error:
@@ -63,12 +65,14 @@ class Sender:
         finally:
             self._transcripts.close()
             self._disconnect()
+        # An earlier release kept notes in `waits`.
         for name in (*self._spool.names("waits"), *self._spool.names("locks")):
             self._spool.remove(name)
         return not self._backoff
 
     def _step(self) -> float:
         """Records go first and transcripts in pieces, so that catching up never holds back a live step."""
+        self._agents.poll()
         sent_records = self._send_records()
         if self._transcripts.poll() or sent_records:
             self._active_at = time.monotonic()
@@ -98,6 +102,7 @@ class Sender:
     def _deliver(self, events: Sequence[RawEvent]) -> None:
         if not events:
             return
+        self._agents.observe(events)
         self._delivery = self._delivery or Delivery(self._connection, patience=0, timeout=_REQUEST_SECONDS)
         receipt = self._delivery.send(events)
         for rejection in receipt.rejected:

@@ -17,12 +17,19 @@ from todoboard.sources.base.values import digest, fitted, moment, string
 FEED = feeds.TRANSCRIPT
 
 
+_WAITS_REMEMBERED = 20
+
+
 class Wait(BaseModel):
-    """A tool call that is waiting for a person."""
+    """A request that is waiting for a person."""
 
     call_id: str
+    """Its call, or else the name of the message that holds it."""
     kind: WaitKind
     reason: str
+    blocking: bool = True
+    """False if it outlasts its call and its turn, until the next prompt."""
+    is_call: bool = True
 
 
 # Not a model, whose fields cost many times more to set.
@@ -41,8 +48,19 @@ class Thread:
     last_id: str = ""
     busy: bool = False
     ended: bool = False
+    waits: list[Wait] = field(default_factory=list)
     wait: Wait | None = None
+    """Set only by a position that an earlier release saved."""
     call_names: CallNames = field(default_factory=CallNames)
+
+    def __post_init__(self) -> None:
+        if self.wait:
+            self.waits, self.wait = [self.wait], None
+
+    def ask(self, wait: Wait) -> None:
+        """Note a request for a person. It is announced only if it is still open at the end of a growing file."""
+        kept = [known for known in self.waits if not known.kind == wait.kind == "plan"]
+        self.waits = [*kept, wait][-_WAITS_REMEMBERED:]
 
     def describe(self, at: object, **labels: object) -> Iterator[RawEvent]:
         """Yield a session event if any label has changed."""
@@ -60,7 +78,7 @@ class Thread:
 
     def message(self, name: str, at: object, role: Role, text: str, **fields: Any) -> RawEvent:
         if role == "user":
-            self.busy, self.wait = True, None
+            self.busy, self.waits = True, []
         return self._activity("message", f"message:{name}", at, {"role": role, "text": text, **fields})
 
     def call(self, call_id: str, at: object, tool: str, arguments: Any, **fields: Any) -> RawEvent:
@@ -69,8 +87,8 @@ class Thread:
         return self._activity("tool_call", f"call:{call_id}", at, fields)
 
     def result(self, call_id: str, at: object, output: Any, **fields: Any) -> RawEvent:
-        if self.wait and self.wait.call_id == call_id:
-            self.wait = None
+        if self.waits:
+            self.waits = [wait for wait in self.waits if wait.call_id != call_id or not wait.blocking]
         fields = {"call_id": fitted(call_id), "output": output, **fields}
         return self._activity("tool_result", f"result:{call_id}", at, fields)
 
@@ -82,23 +100,26 @@ class Thread:
     def marker(self, name: str, at: object, kind: str, text: str | None = None) -> RawEvent:
         return self._event("marker", f"{kind}:{name}", at, {"kind": kind, "text": text})
 
-    def end_turn(self) -> Iterator[RawEvent]:
-        """Yield the state event that ends the current turn, if one is open."""
-        if self.busy:
-            self.busy, self.wait = False, None
+    def end_turn(self, error: str | None = None) -> Iterator[RawEvent]:
+        """Yield the state event that ends the current turn, if one is open. `error` is what cut it short."""
+        if self.busy or error:
+            self.busy, self.waits = False, [wait for wait in self.waits if not wait.blocking]
             # Nobody types into a subagent, so it is never a person's turn there.
-            yield self._event("state", f"turn:{self.last_id}", None, {"state": "ended" if self.agent else "idle"})
+            fields = {"state": "ended" if self.agent else "idle", "reason": error or None, "failed": bool(error)}
+            yield self._event("state", f"turn:{self.last_id}", None, fields)
 
-    def announce_wait(self) -> Iterator[RawEvent]:
-        """Yield a "waiting" state event if a call is waiting for a person."""
-        if wait := self.wait:
+    def announce_waits(self) -> Iterator[RawEvent]:
+        """Yield a "waiting" state event for each open request."""
+        for wait in self.waits:
             fields = {"state": "waiting", "kind": wait.kind, "reason": wait.reason}
-            yield self._event("state", f"waiting:{wait.call_id}", None, fields)
+            fields |= {"call_id": fitted(wait.call_id)} if wait.is_call else {}
+            event = self._event("state", f"waiting:{wait.call_id}", None, fields)
+            yield event if wait.blocking else event | {"blocking": False}
 
     def end(self) -> Iterator[RawEvent]:
         """Yield the "ended" state event, once."""
         if not self.ended and (self.last_id or self.labels):
-            self.ended, self.wait = True, None
+            self.ended, self.waits = True, []
             yield self._event("state", f"ended:{self.last_id}", None, {"state": "ended"})
 
     def _activity(self, kind: str, name: str, at: object, fields: dict[str, Any]) -> RawEvent:

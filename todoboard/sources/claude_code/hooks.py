@@ -90,12 +90,16 @@ def _batch(payload: Payload, report: Report) -> None:
 def _notification(payload: Payload, report: Report) -> None:
     kind, message = payload.get("notification_type"), text(payload.get("message"))
     if kind == "permission_prompt":
-        report.state("waiting", "permission", message)
-        report.reminds_of_wait = True
+        report.state("waiting", "permission", message, reminder=True)
     elif kind == "elicitation_dialog":
         report.state("waiting", "question", message)
     elif kind == "idle_prompt":  # The only sign that a turn was interrupted.
-        report.state("idle")
+        report.state("idle", reminder=True)
+
+
+def _stop_failure(payload: Payload, report: Report) -> None:
+    told = (text(payload.get(name)) for name in ("last_assistant_message", "error_details", "error"))
+    common.stop(payload, report, error=next(filter(None, told), "API error"))
 
 
 EVENTS: dict[str, Callable[[Payload, Report], None]] = common.EVENTS | {
@@ -105,5 +109,5 @@ EVENTS: dict[str, Callable[[Payload, Report], None]] = common.EVENTS | {
     "PostToolUse": _after_tool,
     "PostToolUseFailure": _tool_failure,
     "PostToolBatch": _batch,
-    "StopFailure": common.stop,
+    "StopFailure": _stop_failure,
 }

@@ -133,7 +133,7 @@ class ClaudeCodeReader(Reader):
         content, name = message["content"], _name_of(record)
         if message.get("model") == "<synthetic>":  # The client's own words, such as an API error.
             yield thread.message(name, at, "system", text_of(content))
-            yield from thread.end_turn()
+            yield from thread.end_turn(text_of(content) if record.get("isApiErrorMessage") else None)
             return
         yield from self._describe(thread, record, model=message.get("model"))
         yield from self._follow_fork(thread, record)
@@ -193,9 +193,9 @@ class ClaudeCodeReader(Reader):
         elif tool in _SPAWNING_TOOLS:
             _remember(self.spawning_calls, digest(mapping(arguments).get("prompt")), string(call_id))
         elif tool == "AskUserQuestion":
-            thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(arguments))
+            thread.ask(Wait(call_id=call_id, kind="question", reason=questions_in(arguments)))
         elif tool == "ExitPlanMode":
-            thread.wait = Wait(call_id=call_id, kind="plan", reason=string(mapping(arguments).get("plan")))
+            thread.ask(Wait(call_id=call_id, kind="plan", reason=string(mapping(arguments).get("plan"))))
         return thread.call(call_id, at, tool, arguments, parent_list=bool(thread.agent) and tool in SHARED_LIST_TOOLS)
 
     def _user_line(self, record: Record) -> Iterator[RawEvent]:

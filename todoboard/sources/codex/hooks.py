@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from todoboard.sources.codex.waits import proposed_plan
 from todoboard.sources.hooks import common
 from todoboard.sources.hooks.report import Report, mapping, output_text, text
 
@@ -29,4 +30,11 @@ def _after_tool(payload: Payload, report: Report) -> None:
     )
 
 
-EVENTS: dict[str, Callable[[Payload, Report], None]] = common.EVENTS | {"PostToolUse": _after_tool}
+def _stop(payload: Payload, report: Report) -> None:
+    common.stop(payload, report)
+    # Some versions leave a proposed plan out of this payload, and then only the rollout has it.
+    if not report.agent and (plan := proposed_plan(text(payload.get("last_assistant_message")) or "")):
+        report.state("waiting", "plan", plan, blocking=False)
+
+
+EVENTS: dict[str, Callable[[Payload, Report], None]] = common.EVENTS | {"PostToolUse": _after_tool, "Stop": _stop}

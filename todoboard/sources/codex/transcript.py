@@ -24,7 +24,9 @@ from todoboard.sources.base.values import (
 from todoboard.sources.codex import AGENT
 from todoboard.sources.codex.outputs import is_refusal, outcome_of
 from todoboard.sources.codex.scripts import Scripts
-from todoboard.sources.reader import Reader, questions_in
+from todoboard.sources.codex.waits import proposed_plan
+from todoboard.sources.hooks.waits import NON_BLOCKING_QUESTION, describe_questions
+from todoboard.sources.reader import Reader
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
@@ -135,9 +137,10 @@ class CodexReader(Reader):
                 yield from thread.describe(at, title=event.get("thread_name"))
             case "error":
                 yield thread.message(digest(at, event), at, "system", string(event.get("message")))
+                yield from thread.end_turn(string(event.get("message")))
             case "task_complete" | "turn_complete" | "turn_aborted":
                 yield from self.scripts.flush(thread)
-                yield from thread.end_turn()
+                yield from thread.end_turn(string(mapping(event.get("error")).get("message")))
 
     def _completed_item(self, thread: Thread, item: Record, started: object, at: object) -> Iterator[RawEvent]:
         kind, item_id = item.get("type"), thread.call_names.current(string(item.get("id")))
@@ -194,6 +197,8 @@ class CodexReader(Reader):
             parts = [part for part in parts if part not in context]
         if parts and role in ("user", "assistant"):
             yield thread.message(name, at, role, "\n".join(parts))
+        if role == "assistant" and not thread.agent and (plan := proposed_plan("\n".join(parts))):
+            thread.ask(Wait(call_id=name, kind="plan", reason=plan, blocking=False, is_call=False))
 
     def _call(self, thread: Thread, item: Record, at: object) -> Iterator[RawEvent]:
         tool = item.get("name") or item["type"].removesuffix("_call")
@@ -206,8 +211,9 @@ class CodexReader(Reader):
         self.unanswered[call_id] = str(mapping(arguments).get("session_id")) if tool == "write_stdin" else ""
         if tool == "wait" and "cell_id" in mapping(arguments):
             self.scripts.waits[call_id] = str(mapping(arguments)["cell_id"])
-        elif tool == "request_user_input":
-            thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(arguments))
+        elif tool in ("request_user_input", NON_BLOCKING_QUESTION):
+            reason, blocking = describe_questions(mapping(arguments).get("questions")), tool != NON_BLOCKING_QUESTION
+            thread.ask(Wait(call_id=call_id, kind="question", reason=reason, blocking=blocking))
         if (namespace := string(item.get("namespace"))).startswith("mcp__"):
             tool = f"{namespace.removesuffix('__')}__{tool.lstrip('_')}"
         yield thread.call(call_id, at, tool, arguments)

@@ -196,10 +196,10 @@ class _Reading:
         live = {thread.session for thread in threads if not (thread.clock and is_quiet(thread.clock.timestamp()))}
         for thread in threads:
             if thread.session in live and not is_finished:
-                self.events.extend(thread.announce_wait())
+                self.events.extend(thread.announce_waits())
             elif self.end_quiet:
                 self.events.extend(thread.end())
-        position.waiting = any(thread.wait for thread in threads)
+        position.waiting = any(thread.waits for thread in threads)
 
     def _chunk(self, proof: str) -> Chunk:
         memory = (

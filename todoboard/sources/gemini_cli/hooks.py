@@ -5,7 +5,7 @@ from __future__ import annotations
 from todoboard.events import feeds
 from todoboard.sources.hooks.report import Report, mapping, output_text, text
 from todoboard.sources.hooks.stamps import digest
-from todoboard.sources.hooks.waits import asks_a_person, wait_for
+from todoboard.sources.hooks.waits import asks_a_person, report_wait
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def translate(payload: Payload, report: Report, environment: Mapping[str, str]) 
 def _session_start(payload: Payload, report: Report) -> None:
     report.transcript = None  # On a resume, this names a file that does not last.
     report.describe()
-    report.state("idle")
+    report.state("idle", background=[])
 
 
 def _prompt(payload: Payload, report: Report) -> None:
@@ -42,7 +42,7 @@ def _prompt(payload: Payload, report: Report) -> None:
 def _before_tool(payload: Payload, report: Report) -> None:
     """Nothing ties this payload to the result, so the call itself is reported once it is over."""
     if asks_a_person(payload.get("tool_name")):
-        report.state("waiting", *wait_for(payload.get("tool_name"), payload.get("tool_input")))
+        report_wait(report, payload.get("tool_name"), payload.get("tool_input"))
 
 
 def _after_tool(payload: Payload, report: Report) -> None:
@@ -77,10 +77,18 @@ def _notification(payload: Payload, report: Report) -> None:
         return
     details = mapping(payload.get("details"))
     if kind := _WAITS_ANNOUNCED_BEFORE.get(str(details.get("type"))):
-        report.state("waiting", kind, text(details.get("title")))
-        report.reminds_of_wait = True
+        report.state("waiting", kind, text(details.get("title")), reminder=True)
     else:
-        report.state("waiting", "permission", _request(details) or text(payload.get("message")))
+        report.state("waiting", "permission", _request(details) or text(payload.get("message")), tool=_tool(details))
+
+
+def _tool(details: Payload) -> str | None:
+    """The tool that asks, where the kind of confirmation tells."""
+    if details.get("type") == "edit":
+        return "replace" if details.get("originalContent") else "write_file"
+    if details.get("type") == "mcp":
+        return f"mcp_{details.get('serverName')}_{details.get('toolName')}"
+    return "run_shell_command" if details.get("type") == "exec" else None
 
 
 def _request(details: Payload) -> str | None:

@@ -142,6 +142,8 @@ class GeminiReader(Reader):
         yield from self._resume(thread)
         if record["type"] != "user" or _NUDGE.match(text):
             yield thread.message(name, at, "system", text)
+            if record["type"] == "error" and "API Error" in text:
+                yield from thread.end_turn(text)
         else:  # Nothing marks a turn's end: a reply's calls may be written long after it.
             yield from thread.end_turn()
             yield thread.message(name, at, "user", text)
@@ -161,7 +163,7 @@ class GeminiReader(Reader):
         for call_id, call in named.items():
             if self._is_new(f"call:{call_id}"):
                 if call["name"] == "ask_user":
-                    thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(call.get("args")))
+                    thread.ask(Wait(call_id=call_id, kind="question", reason=questions_in(call.get("args"))))
                 yield thread.call(call_id, at, call["name"], call.get("args"))
         for call_id, call in named.items():
             if call.get("status") in _FINISHED and self._is_new(f"result:{call_id}"):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from todoboard.sources.hooks.report import Report, text
-from todoboard.sources.hooks.waits import asks_a_person, wait_for
+from todoboard.sources.hooks.report import Report, mappings, text
+from todoboard.sources.hooks.waits import asks_a_person, report_wait
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 SHARED_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
 """With these, a subagent works on its parent's list."""
+_MAX_BACKGROUND = 100
 
 
 def session_start(payload: Payload, report: Report) -> None:
     """Report a session as idle when it starts, but not when it restarts after a compaction."""
     if payload.get("source") != "compact":
-        report.state("idle")
+        report.state("idle", background=[])
 
 
 def prompt(payload: Payload, report: Report, role: str = "user") -> None:
@@ -38,10 +39,21 @@ def call(payload: Payload, report: Report) -> str:
     return call_id
 
 
-def stop(payload: Payload, report: Report) -> None:
-    """Report a turn's last reply, and the agent as idle or the subagent as ended."""
+def stop(payload: Payload, report: Report, error: str | None = None) -> None:
+    """Report a turn's last reply, and the agent as idle or the subagent as ended. `error` cut the turn short."""
     report.message("assistant", payload.get("last_assistant_message"))
-    report.state("ended" if report.agent else "idle")
+    if report.agent:
+        report.state("ended", reason=error)
+    else:
+        report.state("idle", reason=error, failed=bool(error) or None, background=_still_running(payload))
+
+
+def _still_running(payload: Payload) -> list[str] | None:
+    """The ids of the tasks that outlive the turn, or None if the agent does not say."""
+    if not isinstance(tasks := payload.get("background_tasks"), list):
+        return None
+    running = [task for task in mappings(tasks) if task.get("status") in (None, "running", "pending")]
+    return [name for task in running if (name := text(task.get("id")))][:_MAX_BACKGROUND]
 
 
 def _before_tool(payload: Payload, report: Report) -> None:
@@ -51,7 +63,7 @@ def _before_tool(payload: Payload, report: Report) -> None:
 
 
 def _permission_request(payload: Payload, report: Report) -> None:
-    report.state("waiting", *wait_for(payload.get("tool_name"), payload.get("tool_input")))
+    report_wait(report, payload.get("tool_name"), payload.get("tool_input"), text(payload.get("tool_use_id")))
 
 
 EVENTS: dict[str, Callable[[Payload, Report], None]] = {

@@ -1,7 +1,7 @@
 """Collects the events of one hook payload, and gives each its id and time.
 
 An id follows from what the event says, so a payload that comes twice counts once. States are the exception:
-the same prompt may really be shown twice, and saying a state twice does no harm.
+the same prompt may really be shown twice, and the server takes two reports of an open wait as one.
 """
 
 from __future__ import annotations
@@ -31,8 +31,6 @@ class Report:
         """The agent's own time for the payload, which then stands for the clock."""
         self.folder: str | None = None
         self.transcript: str | None = None
-        self.reminds_of_wait = False
-        """The payload says that the agent still waits, but not for what."""
 
     def read_envelope(self, payload: dict[str, Any], project_folder: str | None = None) -> None:
         """Read the fields that Claude Code, Codex and Gemini CLI name alike."""
@@ -58,9 +56,10 @@ class Report:
         """Add a tool result. `account` keeps apart two reports of one result, which the server then merges."""
         self._add("tool_result", f"{account}:{digest(call_id)}", call_id=call_id, output=output, **fields)
 
-    def state(self, state: str, kind: str | None = None, reason: str | None = None) -> None:
-        name = f"state:{digest(self.stated_time or self.clock, state)}"
-        self._add("state", name, state=state, kind=kind, reason=reason)
+    def state(self, state: str, kind: str | None = None, reason: str | None = None, **fields: Any) -> None:
+        """Add a state event. `fields` are the other fields of `StateEvent`, such as a wait's `call_id`."""
+        name = f"state:{digest(self.stated_time or self.clock, state, kind, fields)}"
+        self._add("state", name, state=state, kind=kind, reason=reason, **fields)
 
     def marker(self, kind: str, identity: object) -> None:
         self._add("marker", f"marker:{digest(kind, identity)}", kind=kind)

@@ -2,9 +2,12 @@
 
 import json
 
-from todoboard.sources.hooks.report import mapping, mappings, text
+from todoboard.sources.hooks.report import Report, mapping, mappings, text
 
-_QUESTION_TOOLS = frozenset({"AskUserQuestion", "request_user_input", "ask_user"})
+NON_BLOCKING_QUESTION = "request_user_input_async"
+"""Codex's tool that returns at once. The answer comes as a later prompt."""
+
+_QUESTION_TOOLS = frozenset({"AskUserQuestion", "request_user_input", NON_BLOCKING_QUESTION, "ask_user"})
 _PLAN_TOOLS = frozenset({"ExitPlanMode", "exit_plan_mode"})
 _TARGETS = ("file_path", "filePath", "notebook_path", "path", "url", "query")
 
@@ -12,6 +15,12 @@ _TARGETS = ("file_path", "filePath", "notebook_path", "path", "url", "query")
 def asks_a_person(tool: object) -> bool:
     """Whether this is a tool that does nothing but wait for a person's answer."""
     return isinstance(tool, str) and tool in _QUESTION_TOOLS | _PLAN_TOOLS
+
+
+def report_wait(report: Report, tool: object, arguments: object, call_id: str | None = None) -> None:
+    """Report that a call waits for a person. Without `call_id`, the server finds the call by its tool and text."""
+    blocking = False if tool == NON_BLOCKING_QUESTION else None
+    report.state("waiting", *wait_for(tool, arguments), call_id=call_id, tool=text(tool), blocking=blocking)
 
 
 def wait_for(tool: object, arguments: object) -> tuple[str, str]:
@@ -29,8 +38,9 @@ def describe_questions(questions: object) -> str:
     """A question tool's questions, one to a line, each with its options."""
     lines = []
     for question in mappings(questions):
-        options = " / ".join(str(option.get("label")) for option in mappings(question.get("options")))
-        lines.append(f"{question.get('question', '')} ({options})" if options else str(question.get("question", "")))
+        words, choices = question.get("question") or question.get("title") or "", question.get("options")
+        labels = [mapping(choice).get("label", choice) for choice in choices] if isinstance(choices, list) else []
+        lines.append(f"{words} ({' / '.join(map(str, labels))})" if labels else str(words))
     return "\n".join(lines) or "The agent has a question."
 
 

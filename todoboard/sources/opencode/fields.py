@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 BULKY_METADATA = frozenset({"diagnostics", "display", "filediff", "files", "loaded", "output", "preview", "summary"})
+ABORTED = "MessageAbortedError"
+"""The error of a turn that the person interrupted."""
 _PLACEHOLDER_TITLES = ("New session - ", "Child session - ")
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from todoboard.sources.hooks.report import Report, mapping, mappings, output_text, text
 from todoboard.sources.hooks.waits import describe_questions
-from todoboard.sources.opencode.fields import BULKY_METADATA, as_typed, title_of
+from todoboard.sources.opencode.fields import ABORTED, BULKY_METADATA, as_typed, title_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,9 +52,13 @@ def _part(event: Payload, report: Report) -> None:
         report.message(role, as_typed(words) if role == "user" else words)
     elif part.get("type") == "step-finish":
         report.message("assistant", "", usage=_usage(mapping(part.get("tokens")), text(event.get("model"))))
-    elif part.get("type") == "tool" and (call_id := text(part.get("callID"))):
-        occurrence = event.get("occurrence", 1)
-        _call(call_id if occurrence == 1 else f"{call_id}:{occurrence}", part, report)
+    elif part.get("type") == "tool" and (call_id := _call_id(part, event)):
+        _call(call_id, part, report)
+
+
+def _call_id(part: Payload, event: Payload) -> str | None:
+    call_id, occurrence = text(part.get("callID")), event.get("occurrence", 1)
+    return f"{call_id}:{occurrence}" if call_id and occurrence != 1 else call_id
 
 
 def _call(call_id: str, part: Payload, report: Report) -> None:
@@ -99,22 +103,30 @@ def _permission(event: Payload, report: Report) -> None:
     permission, patterns = event.get("permission"), event.get("patterns")
     targets = "; ".join(map(str, patterns)) if isinstance(patterns, list) else ""
     command = text(mapping(event.get("metadata")).get("command"))
-    report.state("waiting", "permission", command or (targets if permission == "bash" else f"{permission} {targets}"))
+    _wait(event, report, "permission", command or (targets if permission == "bash" else f"{permission} {targets}"))
 
 
 def _question(event: Payload, report: Report) -> None:
     kind = "plan" if event.get("asked_by") == "plan_exit" else "question"
-    report.state("waiting", kind, describe_questions(event.get("questions")))
+    _wait(event, report, kind, describe_questions(event.get("questions")))
+
+
+def _wait(event: Payload, report: Report, kind: str, reason: str) -> None:
+    call_id = _call_id(mapping(event.get("tool")), event)
+    report.state("waiting", kind, reason, call_id=call_id, wait_id=text(event.get("id")))
 
 
 def _error(event: Payload, report: Report) -> None:
     error = mapping(event.get("error"))
     report.turn = event.get("id")
-    report.message("system", text(mapping(error.get("data")).get("message")) or error.get("name"))
+    words = text(mapping(error.get("data")).get("message")) or text(error.get("name"))
+    report.message("system", words)
+    if not report.agent and error.get("name") != ABORTED:
+        report.state("idle", reason=words, failed=True)
 
 
 def _answered(event: Payload, report: Report) -> None:
-    report.state("working")
+    report.state("working", wait_id=text(event.get("requestID")))
 
 
 _EVENTS: dict[str, Callable[[Payload, Report], None]] = {

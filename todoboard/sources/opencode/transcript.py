@@ -7,7 +7,7 @@ from todoboard.events.types import RawEvent, Role
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import Record, count, integer, mapping, mappings, string, usage, without
 from todoboard.sources.opencode import AGENT
-from todoboard.sources.opencode.fields import BULKY_METADATA, as_typed, title_of
+from todoboard.sources.opencode.fields import ABORTED, BULKY_METADATA, as_typed, title_of
 from todoboard.sources.reader import CallIds, Reader, numbered, questions_in
 
 _USE_EXPORT = "Use what `opencode export SESSION_ID` prints."
@@ -104,7 +104,7 @@ class OpencodeReader(Reader):
                 data=without(metadata, BULKY_METADATA),
             )
         elif tool == "question":
-            thread.wait = Wait(call_id=call_id, kind="question", reason=questions_in(state.get("input")))
+            thread.ask(Wait(call_id=call_id, kind="question", reason=questions_in(state.get("input"))))
 
 
 def _close_reply(thread: Thread, info: Record) -> Iterator[RawEvent]:
@@ -118,7 +118,8 @@ def _close_reply(thread: Thread, info: Record) -> Iterator[RawEvent]:
     if error := mapping(info.get("error")):
         text = string(mapping(error.get("data")).get("message")) or string(error.get("name"))
         yield thread.message(f"{info['id']}:error", None, "system", text)
-    if error or info.get("finish") == "stop":
+        yield from thread.end_turn(None if error.get("name") == ABORTED else text)
+    elif info.get("finish") == "stop":
         yield from thread.end_turn()
 
 

@@ -1,0 +1,43 @@
+"""Recognises a call that a person refused, from what its agent told the model."""
+
+import re
+
+from todoboard.events.calls import Call
+from todoboard.events.types import CallEvent
+
+_HEAD_CHARS = 600
+_REFUSED = re.compile(
+    r"\s*(?:Error: )?(?:"
+    r"The user doesn't want to (?:proceed|take this action)|User rejected tool use"  # Claude Code
+    r"|The user (?:rejected permission|dismissed this question)"  # opencode
+    r"|(?:\w+ failed\b.{0,400}|exec command |patch )rejected by user(?! approval settings)"  # Codex
+    r"|\[Operation Cancelled\] Reason: User (?:denied|did not allow)"  # Gemini CLI
+    r"|Tool \S+ was not approved\.$"  # lovia
+    r")",
+    re.DOTALL,
+)
+_WORDS_FOLLOW = re.compile(r"the user said:|reason for the rejection:|with the following feedback:")
+# Claude Code appends notes for the model to a result.
+_NOTE_TO_MODEL = re.compile(r"<system-reminder>|\n\nNote: The user's next message")
+
+
+def is_refused(call: Call | CallEvent) -> bool:
+    """Whether a person refused the call. A command that ran has an exit code, whatever it printed."""
+    if call.refused:
+        return True
+    return call.exit_code is None and bool(call.is_error) and bool(_REFUSED.match(_output_of(call)[:_HEAD_CHARS]))
+
+
+def words_with_refusal(call: Call | CallEvent) -> str:
+    """What the person typed as they refused the call, or ""."""
+    if not is_refused(call):
+        return ""
+    output = _output_of(call)
+    if not _REFUSED.match(output[:_HEAD_CHARS]):
+        return output.strip()
+    lead = _WORDS_FOLLOW.search(output, 0, _HEAD_CHARS)
+    return _NOTE_TO_MODEL.split(output[lead.end() :], maxsplit=1)[0].strip() if lead else ""
+
+
+def _output_of(call: Call | CallEvent) -> str:
+    return call.output if isinstance(call.output, str) else ""
