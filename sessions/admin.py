@@ -53,7 +53,7 @@ class AgentSessionAdmin(ReadOnlyAdmin):
 @admin.register(ToolCall)
 class ToolCallAdmin(ReadOnlyAdmin):
     list_display = ["tool", "gist", "session", "outcome", "started_at"]
-    list_filter = [("project", admin.RelatedOnlyFieldListFilter), "outcome", "tool", "started_at"]
+    list_filter = [("project", admin.RelatedOnlyFieldListFilter), "outcome", "family", "tool", "started_at"]
     list_select_related = ["session"]
     search_fields = ["headline", "call_id"]
     readonly_fields = ["input", "result"]

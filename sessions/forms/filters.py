@@ -1,5 +1,6 @@
 """Filter forms for the sessions list, search and the audit page. Times are in the browser's zone."""
 
+import re
 from collections.abc import Collection, Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Any, get_args
@@ -18,6 +19,7 @@ from todoboard.audit.outcome.model import STATE_LABELS
 from todoboard.events.cleaning import valid_text
 
 _ALL = ("", "All")
+_CLOCK = re.compile(r"\d[T ]\d\d?:?\d\d(?P<seconds>:?\d\d)?")
 _YEARS = range(1970, 9000)
 
 
@@ -42,9 +44,22 @@ def _day(label: str) -> forms.DateField:
     return forms.DateField(label=label, required=False, widget=widget, validators=[_plausible])
 
 
-def _moment(label: str) -> forms.DateTimeField:
-    widget = forms.DateTimeInput({"type": "datetime-local"})
-    return forms.DateTimeField(label=label, required=False, widget=widget, validators=[_plausible])
+class MomentField(forms.DateTimeField):
+    def __init__(self, label: str) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local"})
+        super().__init__(label=label, required=False, widget=widget, validators=[_plausible])
+
+
+class EndField(MomentField):
+    """The end of a period. It gives the first moment after the day, minute or second that was named."""
+
+    def clean(self, value: Any) -> datetime | None:
+        start: datetime | None = super().clean(value)
+        if start is None:
+            return None
+        clock = _CLOCK.search(value)
+        length = timedelta(days=1) if clock is None else timedelta(seconds=1 if clock["seconds"] else 60)
+        return start + length
 
 
 class _FilterForm(forms.Form):
@@ -131,16 +146,19 @@ class SearchForm(SessionFilterForm):
 
 class CallFilterForm(_FilterForm):
     session = TextField("Name or id", strip=False)
+    repository = TextField(choices_in="repository-choices")
+    family = forms.ChoiceField(choices=[_ALL, *ToolCall.Family.choices], required=False)
     outcome = forms.ChoiceField(choices=[_ALL, *ToolCall.Outcome.choices], required=False)
-    since = _moment("From")
-    until = _moment("To")
+    since = MomentField("From")
+    until = EndField("To")
 
-    field_order = ["project", "session", "tool", "outcome", "finding"]
+    field_order = ["project", "repository", "session", "family", "tool", "outcome", "finding"]
 
     def filters(self) -> CallFilters:
         if not self.is_valid():
             return CallFilters(projects=frozenset())
-        return CallFilters(projects=self.project_ids, **self._chosen())
+        chosen = self._chosen()
+        return CallFilters(projects=self.project_ids, before=chosen.pop("until"), **chosen)
 
 
 def _start_of(day: date) -> datetime:

@@ -10,11 +10,14 @@ from sessions.queries.calls import calls_by_id, logged_events
 from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.tables import Tables
 from todoboard.audit.outcome.fold import bears_on_outcome
+from todoboard.audit.single_call import tool_family
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.refusals import is_refused
 from todoboard.events.types import CallEvent
 from todoboard.plans.fold import concerns_plan
+
+_PROCESS_CHARS = 256
 
 
 def merge(batch: Batch) -> None:
@@ -48,7 +51,10 @@ def merge(batch: Batch) -> None:
 
 
 def save(batch: Batch) -> None:
-    save_rows(ToolCall, [merged.row for merged in batch.calls.values()])
+    rows = [merged.row for merged in batch.calls.values()]
+    for row in rows:  # Only now, since folding a todo call may change its outcome.
+        row.shown_outcome = _shown_outcome(row)
+    save_rows(ToolCall, rows)
 
 
 def outcome_of(call: Call) -> ToolCall.Outcome:
@@ -72,12 +78,18 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     row.facts = facts_of(call, tables)
     row.facts_json = row.facts.model_dump_json(exclude_defaults=True)
     row.bears_on_outcome = bears_on_outcome(row.facts)
+    row.family = tool_family(call, row.facts)
+    row.process, row.polls = ((name or "")[:_PROCESS_CHARS] for name in (row.facts.process, row.facts.polls))
     row.has_actions = bool(row.facts.actions)
     is_news = before != (row.facts_json, row.tool, row.headline, row.started_at)
     # Once a todo call, always one: a fold that used it must see it again.
     if row.plan_of_id is None and concerns_plan(call):
         row.plan_of = _list_holder(row.session, call)
     return MergedCall(row, call, changed_from, changes_outcome=is_news and (bore_on_outcome or row.bears_on_outcome))
+
+
+def _shown_outcome(row: ToolCall) -> str:
+    return ToolCall.Outcome.FAILED if (run := row.run) and run.result == "failed" else row.outcome
 
 
 def _list_holder(agent: AgentSession, call: Call) -> AgentSession:

@@ -1,6 +1,6 @@
 """The audit page, which lists tool calls across sessions, and its CSV download."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -13,30 +13,18 @@ from sessions import access
 from sessions.forms.filters import CallFilterForm
 from sessions.hosts import origin_of
 from sessions.models import ToolCall
-from sessions.queries.call_list import CallFilters
-from sessions.queries.session_list import tool_choices
+from sessions.queries.call_list import CallFilters, whole_summaries
+from sessions.queries.session_list import label_choices, tool_choices
 from sessions.rendering.csv import BYTE_ORDER_MARK, csv_lines
 
 _CALLS_A_PAGE = 100
 _CALLS_A_CHUNK = 1000
 
-_COLUMNS: dict[str, Callable[[ToolCall], object]] = {
-    "started_at": lambda call: call.started_at.isoformat(),
-    "project": lambda call: call.session.project.name,
-    "repository": lambda call: call.session.root.repository,
-    "person": lambda call: call.session.root.person,
-    "agent": lambda call: call.session.root.source,
-    "session": lambda call: call.session.name,
-    "title": lambda call: call.session.root.title,
-    "subagent": lambda call: call.session.agent,
-    "call_id": lambda call: call.call_id,
-    "tool": lambda call: call.tool,
-    "summary": lambda call: call.gist,
-    "files_changed": lambda call: "\n".join(call.facts.files),
-    "outcome": lambda call: call.outcome,
-    "exit_code": lambda call: call.exit_code,
-    "seconds": lambda call: None if call.duration is None else round(call.duration.total_seconds(), 3),
-}
+# A program may read these by position, so new ones go at the end.
+_COLUMNS = (
+    *("started_at", "project", "repository", "person", "agent", "session", "title", "subagent", "call_id", "tool"),
+    *("summary", "files_changed", "outcome", "exit_code", "seconds", "url", "family", "check"),
+)
 
 
 @require_safe
@@ -45,7 +33,8 @@ def audit(request: HttpRequest) -> HttpResponse:
     filters = form.filters()
     page = filters.page(request.GET.get("cursor"), _CALLS_A_PAGE)
     rows = list(zip(page.items, filters.finding_titles(page.items), strict=True))
-    context = {"form": form, "page": page, "rows": rows, "choices": tool_choices(filters.projects)}
+    choices = tool_choices(filters.projects) | {"repository": label_choices(filters.projects)["repository"]}
+    context = {"form": form, "page": page, "rows": rows, "choices": choices}
     return render(request, "audit/page.html", context, status=400 if form.errors else 200)
 
 
@@ -68,12 +57,36 @@ def _form(request: HttpRequest) -> CallFilterForm:
 
 
 def _chunks(filters: CallFilters, origin: str) -> Iterator[str]:
-    yield BYTE_ORDER_MARK + csv_lines([[*_COLUMNS, "url"]])
+    yield BYTE_ORDER_MARK + csv_lines([_COLUMNS])
     cursor: str | None = ""
     while cursor is not None:
         page = filters.page(cursor, _CALLS_A_CHUNK)
         prefetch_related_objects([call.session for call in page.items], "project")
-        yield csv_lines(
-            [*(cell(call) for cell in _COLUMNS.values()), origin + call.get_absolute_url()] for call in page.items
-        )
+        summaries = whole_summaries(page.items)
+        rows = (_cells(call, summary, origin) for call, summary in zip(page.items, summaries, strict=True))
+        yield csv_lines([cells[name] for name in _COLUMNS] for cells in rows)
         cursor = page.next
+
+
+def _cells(call: ToolCall, summary: str, origin: str) -> dict[str, object]:
+    agent, root, run = call.session, call.session.root, call.run
+    return {
+        "started_at": call.started_at.isoformat(),
+        "project": agent.project.name,
+        "repository": root.repository,
+        "person": root.person,
+        "agent": root.source,
+        "session": agent.name,
+        "title": root.title,
+        "subagent": agent.agent,
+        "call_id": call.call_id,
+        "tool": call.tool,
+        "summary": summary,
+        "files_changed": "\n".join(call.facts.files),
+        "outcome": call.shown_outcome,
+        "exit_code": call.exit_code,
+        "seconds": None if call.duration is None else round(call.duration.total_seconds(), 3),
+        "url": origin + call.get_absolute_url(),
+        "family": call.family,
+        "check": run.tally if run else "",
+    }

@@ -22,11 +22,12 @@ _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")
 
 def headline(arguments: Any) -> str:
     """Return a one-line summary of a call's arguments, such as its command or file path."""
-    words = " ".join(_subject(arguments)[: MAX_CHARS * 5].split())
+    words = " ".join(subject_of(arguments)[: MAX_CHARS * 5].split())
     return valid_text(shorten(words, MAX_CHARS))
 
 
-def _subject(arguments: Any) -> str:
+def subject_of(arguments: Any) -> str:
+    """Return the whole of the argument that a headline is made from."""
     if isinstance(arguments, str) and arguments.startswith("{"):
         with suppress(orjson.JSONDecodeError):
             arguments = orjson.loads(arguments)

@@ -38,7 +38,7 @@ def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
             (SELECT count(*) {calls}),
             (SELECT count(*) FROM {_CALLS}
                 WHERE plan_of_id IN ({planners}) AND {_within("started_at")} AND facts_json = %s {own}),
-            (SELECT count(*) {calls} AND outcome IN ('failed', 'refused', 'unreadable')),
+            (SELECT count(*) {calls} AND shown_outcome IN ('failed', 'refused', 'unreadable')),
             (SELECT count(*) FROM {_MESSAGES} WHERE session_id = {session.pk:d} AND {_within("at")}),
             (SELECT min(started_at) {calls}),
             (SELECT max(started_at) {calls})

@@ -1,6 +1,5 @@
 """Loading an agent's messages, calls and subagents in order, a chunk at a time."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
@@ -12,11 +11,10 @@ from django.utils.http import urlencode
 
 from sessions.models import AgentSession, FileChange, Message, ToolCall
 from sessions.queries.audit import calls_of
+from sessions.queries.polls import name_polled_commands
 from sessions.queries.session_page.family import Family
 from sessions.queries.session_page.files import changes_of
 from sessions.queries.session_page.positions import END, START, Position, Span
-from todoboard.audit.runs import Run, runs_in
-from todoboard.audit.timeline import CallRecord
 from todoboard.events.refusals import words_with_refusal
 from todoboard.events.types import CallEvent, MarkerEvent, MessageEvent
 
@@ -75,8 +73,6 @@ class Called:
     row: ToolCall
     added: int = 0
     removed: int = 0
-    run: Run | None = None
-    """The check that it ran; of several, one that failed."""
     subagents: Sequence[AgentSession] = ()
 
     @property
@@ -126,7 +122,7 @@ class Stream:
     def calls(self) -> QuerySet[ToolCall]:
         calls = calls_of(self.session) if self.only else self.session.calls.all()
         if self.only == "failed":
-            calls = calls.filter(outcome__in=PROBLEMS)
+            calls = calls.filter(shown_outcome__in=PROBLEMS)
         if self.file:
             calls = calls.filter(pk__in=changes_of(self.session).filter(name=self.file).values("call"))
         return calls.filter(self.span.condition("started_at"))
@@ -215,16 +211,11 @@ def _first_items(stream: Stream, family: Family) -> list[Item]:
 
 def _describe_calls(items: Sequence[Called], family: Family, *, nest: bool) -> None:
     by_pk = {item.row.pk: item for item in items}
-    records: dict[int, list[CallRecord]] = defaultdict(list)
     for item in items:
         row = item.row
         row.session = family.member(row.session_id)
         item.subagents = family.started_by(row) if nest else ()
-        record = CallRecord(row.session.agent, str(row.pk), row.tool, row.headline, row.started_at, row.facts)
-        records[row.session_id].append(record)
-    for run in (run for own in records.values() for run in runs_in(own) if run.result != "unknown"):
-        item = by_pk[int(run.record.call_id)]
-        item.run = item.run if item.run and item.run.result == "failed" else run
+    name_polled_commands(item.row for item in items)
     for change in FileChange.objects.filter(call__in=[pk for pk, item in by_pk.items() if item.row.facts.files]):
         by_pk[change.call_id].added += change.added or 0
         by_pk[change.call_id].removed += change.removed or 0
