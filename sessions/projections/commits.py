@@ -6,7 +6,8 @@ from dataclasses import asdict
 from sessions.db.bulk import insert_rows
 from sessions.models import AgentSession, BranchVisit, CommitReport
 from sessions.projections.batch import Batch
-from todoboard.audit.changes.commits import BRANCH_CHARS, Commit
+from todoboard.audit.calls.commits import commits_shown_by, may_show_commits
+from todoboard.audit.changes.commits import Commit, branch_named_by
 from todoboard.events.types import CommitEvent, SessionEvent
 
 
@@ -17,8 +18,19 @@ def save(batch: Batch) -> None:
         for logged in batch.events
         if isinstance(logged.event, CommitEvent)
     ]
+    if showing := {key: merged for key, merged in batch.calls.items() if may_show_commits(merged.call)}:
+        _forget_shown(set(showing))
+        rows += [_row(each.row.session, commit) for each in showing.values() for commit in commits_shown_by(each.call)]
     insert_rows(CommitReport, rows)
     insert_rows(BranchVisit, list(_visits(batch)))
+
+
+def _forget_shown(calls: set[tuple[int, str]]) -> None:
+    """A call is merged again when a second feed reports it."""
+    sessions, call_ids = zip(*calls, strict=True)
+    found = CommitReport.objects.filter(session__in=set(sessions), call_id__in=set(call_ids), from_git=False)
+    if stale := [row[0] for row in found.values_list("pk", "session", "call_id") if row[1:] in calls]:
+        CommitReport.objects.filter(pk__in=stale).delete()
 
 
 def _row(agent: AgentSession, commit: Commit) -> CommitReport:
@@ -28,6 +40,6 @@ def _row(agent: AgentSession, commit: Commit) -> CommitReport:
 
 def _visits(batch: Batch) -> Iterator[BranchVisit]:
     for logged in batch.events:
-        if isinstance(logged.event, SessionEvent) and (name := (logged.event.branch or "").strip()[:BRANCH_CHARS]):
+        if isinstance(logged.event, SessionEvent) and (name := branch_named_by(logged.event)):
             agent = batch.agent_of(logged)
             yield BranchVisit(root_id=agent.root_id, session_id=agent.pk, name=name, at=logged.record.at)

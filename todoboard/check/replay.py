@@ -2,22 +2,24 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from todoboard.audit.calls.reducing import facts_of
+from todoboard.audit.changes.documents import CommitDocument, FileDocument
 from todoboard.audit.checks.tables import Tables
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
 from todoboard.audit.judging import judge_latest_calls, judge_session_end, judge_step
-from todoboard.audit.outcome.documents import FileDocument, OutcomeDocument, OutcomeSummary, UsageDocument
+from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
 from todoboard.audit.outcome.fold import coverage_of, outcome_of
 from todoboard.audit.outcome.model import Outcome
 from todoboard.audit.outcome.working_time import Moment, Pause, in_order, moment_of, pauses_between, worked_between
 from todoboard.audit.report import Report
 from todoboard.audit.rules import stuck
 from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, has_complete_feed
+from todoboard.check.changes import Changes, commit_documents
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.payloads import payload_of, source_id_of
@@ -57,6 +59,8 @@ class Audited:
     outcome: Outcome
     moments: list[Moment]
     """The times of its events, in order."""
+    changes: Changes
+    commits: list[CommitDocument]
 
     @cached_property
     def pauses(self) -> list[Pause]:
@@ -68,12 +72,12 @@ class Audited:
 
     @cached_property
     def outcome_document(self) -> OutcomeDocument:
-        paths = sorted({path for record in self.report.records for path in record.facts.files})
-        files = [FileDocument(path=path, added=None, removed=None) for path in paths]
-        return OutcomeDocument.of(self.outcome, self.report.records, files, commits=[])
+        files = [FileDocument.of(file) for file in self.changes.files]
+        return OutcomeDocument.of(self.outcome, self.report.records, files, self.commits)
 
     def document(self) -> SessionDocument:
-        return self.report.document(self.summary, self.outcome_document, (each.document() for each in self.subagents))
+        subagents = (each.document() for each in self.subagents)
+        return self.report.document(self.summary, self.outcome_document, subagents, self.changes.branches)
 
 
 @dataclass
@@ -166,7 +170,7 @@ class Replay:
     def _audit(self, name: str, subagents: list[Audited]) -> Audited:
         agent = self._agents[name]
         calls = [(caller, call) for caller, call in self._calls if name in ("", caller)]
-        records = [self._record(call, caller, name) for caller, call in calls]
+        records = [self._record(call, caller, name) for caller, call in calls] if name else self._all_records
         prompts = sorted(filter(agent.summary.counts, agent.prompts), key=time_of)
         reports_calls = has_complete_feed(agent.summary) or any(record.is_work for record in records)
         timeline = MemoryTimeline(records, prompts, reports_calls)
@@ -181,7 +185,23 @@ class Replay:
         is_stuck = any(finding.kind == stuck.RULE.kind for finding in found)
         summary = self._summary(name, sum(bool(call.tool) for call, _ in own), outcome, is_stuck=is_stuck)
         summary.stuck |= any(subagent.summary.stuck for subagent in subagents)
-        return Audited(summary, report, subagents, outcome, in_order(agent.moments))
+        changes = self._changes(name, zip((call for _, call in calls), records, strict=True))
+        return Audited(summary, report, subagents, outcome, in_order(agent.moments), changes, self._commits(changes))
+
+    def _changes(self, name: str, calls: Iterable[tuple[Call, CallRecord]]) -> Changes:
+        folder = self._agents[name].summary.label("cwd") or self._agents[""].summary.label("cwd")
+        return Changes.of(calls, [event for event in self._events if name in ("", event.agent)], folder)
+
+    def _commits(self, changes: Changes) -> list[CommitDocument]:
+        """A subagent's commit, too, is judged by the whole session's calls."""
+        if not changes.commits:
+            return []
+        records = self._all_records
+        return commit_documents(changes.commits, records, coverage_of(self._agents[""].summary, records))
+
+    @cached_property
+    def _all_records(self) -> list[CallRecord]:
+        return [self._record(call, caller, "") for caller, call in self._calls]
 
     def _record(self, call: Call, caller: str, reader: str) -> CallRecord:
         problem = self._problems.get((caller, call.call_id), "")

@@ -8,7 +8,7 @@ from typing import Self
 
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
-from todoboard.events.types import CommitEvent, CommitMaker
+from todoboard.events.types import CommitEvent, CommitMaker, SessionEvent
 
 SUBJECT_CHARS = 300
 BRANCH_CHARS = 256
@@ -89,6 +89,11 @@ def current(reports: Iterable[Commit]) -> list[Commit]:
             replaced.add(tips[commit.branch])
         tips[commit.branch] = commit.sha[:SHORTEST_SHA]
     return [commit for commit in commits if commit.sha[:SHORTEST_SHA] not in replaced]
+
+
+def branch_named_by(event: SessionEvent) -> str:
+    """Return the branch that a session event gives, as it is stored, or ""."""
+    return (event.branch or "").strip()[:BRANCH_CHARS]
 
 
 def branches_in_order(visits: Iterable[tuple[datetime, str]], commits: Iterable[Commit]) -> list[str]:

@@ -11,6 +11,7 @@ from todoboard.client.connection import Connection
 from todoboard.client.delivery import Delivery
 from todoboard.client.errors import ClientError, DeliveryError, ServerAwayError
 from todoboard.client.sender.agents import AgentWatch
+from todoboard.client.sender.commits import Commits
 from todoboard.client.sender.status import Status
 from todoboard.client.sender.transcripts import Transcripts
 from todoboard.client.spool import MAX_BYTES, Spool
@@ -22,6 +23,8 @@ logger = logging.getLogger("todoboard")
 IDLE_SECONDS = 600
 _OUTAGE_SECONDS = 24 * 3600
 _POLL_SECONDS = 0.025
+_IDLE_POLL_SECONDS = 0.2
+_IDLE_TIMES_FOR_A_COMMIT = 48  # Eight hours.
 _FIRST_BACKOFF = 0.2
 _LONGEST_BACKOFF_AWAY = 5
 _LONGEST_BACKOFF_REFUSED = 30
@@ -40,7 +43,8 @@ class Sender:
         self._connection = spool.connection()
         self._delivery: Delivery | None = None
         self._status = Status.load(spool)
-        self._transcripts = Transcripts(spool, self._deliver, idle_seconds)
+        self._commits = Commits(spool)
+        self._transcripts = Transcripts(spool, self._deliver, self._commits.observe, idle_seconds)
         self._agents = AgentWatch(spool)
         self._active_at = time.monotonic()
         self._trimmed_at = float("-inf")
@@ -53,9 +57,10 @@ class Sender:
         Returns True if idle, False if it gave up on a backlog for now.
         """
         self._status.save(self._spool)
+        self._commits.start()
         patience = self._idle_seconds
         try:
-            while time.monotonic() - self._active_at < patience or self._agents.has_waiting_agent:
+            while time.monotonic() - self._active_at < patience or self._has_reason_to_stay():
                 try:
                     pause, patience = self._step(), self._idle_seconds
                 except ClientError as error:
@@ -63,12 +68,20 @@ class Sender:
                     patience = _OUTAGE_SECONDS if isinstance(error, ServerAwayError) else self._idle_seconds
                 time.sleep(pause)
         finally:
+            self._commits.close()
             self._transcripts.close()
             self._disconnect()
         # An earlier release kept notes in `waits`.
         for name in (*self._spool.names("waits"), *self._spool.names("locks")):
             self._spool.remove(name)
         return not self._backoff
+
+    def _has_reason_to_stay(self) -> bool:
+        """A person may take hours to answer an agent, or to commit its edits."""
+        edited_lately = (
+            time.time() - self._commits.last_uncommitted_edit < self._idle_seconds * _IDLE_TIMES_FOR_A_COMMIT
+        )
+        return edited_lately or self._agents.has_waiting_agent
 
     def _step(self) -> float:
         """Records go first and transcripts in pieces, so that catching up never holds back a live step."""
@@ -77,7 +90,7 @@ class Sender:
         if self._transcripts.poll() or sent_records:
             self._active_at = time.monotonic()
             return 0
-        return _POLL_SECONDS
+        return _POLL_SECONDS if time.monotonic() - self._active_at < self._idle_seconds else _IDLE_POLL_SECONDS
 
     def _send_records(self) -> bool:
         names, size = [], 0
@@ -87,7 +100,9 @@ class Sender:
                 break
         if not names:
             return False
-        self._deliver([event for name in names for event in self._events_in(name)])
+        events = [event for name in names for event in self._events_in(name)]
+        self._deliver(events)
+        self._commits.observe(events)
         for name in names:  # Only now: a crash before this line sends them again, which changes nothing.
             self._spool.remove(name)
         return True
@@ -106,6 +121,9 @@ class Sender:
         self._delivery = self._delivery or Delivery(self._connection, patience=0, timeout=_REQUEST_SECONDS)
         receipt = self._delivery.send(events)
         for rejection in receipt.rejected:
+            if events[rejection.index].get("type") == "commit" and rejection.error.startswith("type:"):
+                self._log("The server is too old to link commits to sessions. Upgrade it.")
+                continue
             self._status.rejected += 1
             self._status.last_rejection = rejection.error
             self._log(f"The server rejected event {events[rejection.index].get('id')!r}: {rejection.error!r}")

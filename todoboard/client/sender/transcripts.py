@@ -16,6 +16,8 @@ from todoboard.sources.files.problems import UnreadableFileError
 
 logger = logging.getLogger("todoboard")
 
+Receiver = Callable[[Sequence[RawEvent]], None]
+
 # Agents write their transcript just after a hook, and Gemini CLI's plan comes from there.
 _EAGER_FOR_SECONDS = 2
 _EAGER_POLL_SECONDS = 0.1
@@ -23,9 +25,11 @@ _CALM_POLL_SECONDS = 1
 
 
 class Transcripts:
-    def __init__(self, spool: Spool, deliver: Callable[[Sequence[RawEvent]], None], idle_seconds: float) -> None:
+    def __init__(self, spool: Spool, deliver: Receiver, observe: Receiver, idle_seconds: float) -> None:
+        """`observe` gets the events with their content, and must keep that on this machine."""
         self._spool = spool
         self._deliver = deliver
+        self._observe = observe
         self._idle_seconds = idle_seconds
         self._reading: tuple[Follower, Privacy] | None = None
         self._settings_time = 0
@@ -81,6 +85,7 @@ class Transcripts:
         for chunk in follower.read(path):
             allowed = [e for e in chunk.events if privacy.allows(chunk.folders.get(e["session"], hook_folder))]
             self._deliver(list(privacy.filter(allowed)))
+            self._observe(allowed)
             follower.commit(chunk)
             if chunk.events:
                 return True

@@ -1,0 +1,1 @@
+"""Links git commits to sessions, in the background sender."""
