@@ -88,9 +88,12 @@ def _deliver(notification: Notification) -> None:
     try:
         sending.send(webhook.url, webhook.secret, str(notification.uid), orjson.dumps(message))
     except UndeliverableError as error:
-        if notification.attempts > len(RETRY_AFTER) or notification.topic == Topic.TEST:
+        if error.is_final or notification.attempts > len(RETRY_AFTER) or notification.topic == Topic.TEST:
             row.update(status=Status.FAILED, error=str(error))
         else:
             row.update(due_at=timezone.now() + RETRY_AFTER[notification.attempts - 1], error=str(error))
+        if error.retry_after:  # The receiver's request covers the other messages that wait for it too.
+            resume_at = timezone.now() + error.retry_after
+            webhook.notifications.filter(status=Status.PENDING, due_at__lt=resume_at).update(due_at=resume_at)
     else:
         row.update(status=Status.DELIVERED, error="")

@@ -1,6 +1,7 @@
 """Address checks for webhooks, which stop an owner from reaching the server's private network (SSRF)."""
 
 import socket
+from datetime import timedelta
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,12 @@ _NOT_PUBLIC = [
 
 class UndeliverableError(Exception):
     """A failed delivery. Owners see the message, so it never holds the URL's path, which is secret."""
+
+    def __init__(self, message: str, *, retry_after: timedelta | None = None, is_final: bool = False) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """How long the receiver asked to be left alone."""
+        self.is_final = is_final
 
 
 def is_public(address: Address) -> bool:

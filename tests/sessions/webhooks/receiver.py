@@ -13,6 +13,7 @@ class Receiver(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/secret-path"
         self.requests = []
         self.status = 200
+        self.retry_after = None
         self.before_answering = lambda: None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -32,6 +33,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.before_answering()
         self.send_response(status)
         self.send_header("Location", self.server.url)
+        if self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
 
     do_GET = do_POST  # noqa: N815

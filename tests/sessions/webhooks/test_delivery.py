@@ -1,4 +1,5 @@
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -6,6 +7,7 @@ import pytest
 from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import http_date
 
 from sessions.actions import webhooks
 from sessions.models import Notification, Webhook
@@ -51,6 +53,31 @@ def test_of_several_senders_that_find_one_message_only_one_sends_it(hook, receiv
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(sender, range(4)))
     assert len(receiver.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("120", 120), ("date", 600), ("9" * 400, 6 * 3600), ("1", 10), ("soon", 10), ("-5", 10)],
+    ids=["seconds", "date", "endless", "shorter than ours", "words", "negative"],
+)
+def test_a_receiver_that_asks_for_a_pause_gets_it(team, hook, receiver, deliver, header, seconds):
+    receiver.status, receiver.retry_after = 429, http_date(time.time() + seconds) if header == "date" else header
+    team.send(WAIT)
+    deliver()
+    assert (Notification.objects.get().due_at - timezone.now()).total_seconds() == pytest.approx(seconds, abs=8)
+
+
+def test_a_pause_holds_for_the_other_waiting_messages(team, hook, receiver, deliver):
+    receiver.status, receiver.retry_after = 429, "120"
+    team.send(WAIT, WAIT | {"session": "other"})
+    assert len(deliver()) == 1
+
+
+def test_a_message_to_an_address_that_is_gone_is_not_tried_again(team, hook, receiver, deliver):
+    receiver.status = 410
+    team.send(WAIT)
+    deliver()
+    assert (len(deliver()), Notification.objects.get().status) == (1, "failed")
 
 
 def test_the_address_is_checked_again_for_each_message(team, hook, allow, deliver):
