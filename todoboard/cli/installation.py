@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def installation() -> Iterator["Config"]:
+def installation(*, migrate: bool = True) -> Iterator["Config"]:
     """A context in which Django is set up and the database is current.
 
     Models may be imported inside this block. What goes wrong with input or the database becomes one line.
@@ -29,9 +29,12 @@ def installation() -> Iterator["Config"]:
     os.environ["DJANGO_SETTINGS_MODULE"] = "todoboard.settings"
     try:
         django.setup()
-        with settings.CONFIG.lock(), _database_lock():
-            _migrate()
-            _set_up_if_new(settings.CONFIG)
+        if not settings.CONFIG.database_url:
+            _require_recent_sqlite()
+        if migrate:
+            with settings.CONFIG.lock(), _database_lock():
+                _migrate()
+                _set_up_if_new(settings.CONFIG)
         yield settings.CONFIG
     except ConfigError as error:
         raise click.ClickException(str(error)) from None
@@ -84,6 +87,18 @@ def _database_trouble(config: "Config", error: Exception) -> str:
     except psycopg.Error as direct:
         error = direct
     return f"Cannot use PostgreSQL: {str(error).splitlines()[0]}. Check TODOBOARD_DATABASE_URL."
+
+
+def _require_recent_sqlite() -> None:
+    """Django would accept an older one, on which every write of ours fails for lack of RETURNING."""
+    import sqlite3
+
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise click.ClickException(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and todoboard needs 3.35 or later. Install it on a "
+            "Python that brings its own, with `uv tool install --managed-python .` in the checkout, or set "
+            "TODOBOARD_DATABASE_URL to use PostgreSQL."
+        )
 
 
 def _migrate() -> None:

@@ -15,12 +15,15 @@ def command(file: Path) -> None:
 
     To use the copy, put it into an empty data folder as todoboard.sqlite3.
     """
-    with installation() as config:
+    # A copy that is taken just before an upgrade must still open in the old version.
+    with installation(migrate=False) as config:
         from sessions.archive.backup import copy_database
 
         if config.database_url:
             raise click.ClickException("This copies SQLite. For PostgreSQL, use pg_dump or `todoboard export --all`.")
         live = config.sqlite_file.resolve()
+        if not live.exists():
+            raise click.ClickException(f"There is no database in {config.data} yet. Check TODOBOARD_DATA.")
         if file.resolve() in (live, Path(f"{live}-wal"), Path(f"{live}-shm")):
             raise click.ClickException("That is the database itself. Name another file.")
         if Path(f"{file}-wal").exists():
