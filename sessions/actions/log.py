@@ -21,6 +21,7 @@ from sessions.projections.batch import Batch, LoggedEvent
 from sessions.projections.rebuild import rebuild
 from sessions.signals import announce
 from todoboard.events import chain
+from todoboard.events.amendments import amendment_id, amendment_to, has_price_details
 from todoboard.events.payloads import ARRIVAL_ID, payload_of, source_id_of
 from todoboard.events.timing import after
 from todoboard.events.types import CallEvent, CommitEvent, Event
@@ -115,14 +116,25 @@ class _Logs:
             known = self.payloads.get(identity) if source_id else None
             if isinstance(event, CallEvent) and (known not in (None, payload) if event.id else event.has_result):
                 self.resends.append(retellings.Resend(session, event, key, redactor))
-            if known is not None:
+            if known is None:
+                self._append(session, event, source_id, payload, key, receipt.batch)
+                receipt.accepted += 1
+            else:
                 receipt.duplicates += 1
-                continue
-            self.payloads[identity] = payload
-            record = _extend(session, event, source_id, payload, key.prefix, self.now)
-            stamped = event.model_copy(update={"at": record.at, "id": record.source_id})
-            receipt.batch.events.append(LoggedEvent(record, stamped))
-            receipt.accepted += 1
+                if known != payload and (amendment := amendment_to(known, event)):
+                    self._amend(session, amendment, key, receipt.batch)
+
+    def _append(
+        self, session: AgentSession, event: Event, source_id: str, payload: str, key: ApiKey, batch: Batch
+    ) -> None:
+        self.payloads[session.pk, event.agent or "", event.feed, source_id] = payload
+        record = _extend(session, event, source_id, payload, key.prefix, self.now)
+        batch.events.append(LoggedEvent(record, event.model_copy(update={"at": record.at, "id": record.source_id})))
+
+    def _amend(self, session: AgentSession, amendment: Event, key: ApiKey, batch: Batch) -> None:
+        source_id = amendment.id or ""
+        if (session.pk, amendment.agent or "", amendment.feed, source_id) not in self.payloads:
+            self._append(session, amendment, source_id, payload_of(amendment), key, batch)
 
     def _open_new_sessions(self, submissions: Sequence[Submission]) -> None:
         first_keys: dict[tuple[int, str], ApiKey] = {}
@@ -148,6 +160,8 @@ class _Logs:
                 session = self.sessions.get((submission.key.project_id, event.session))
                 if source_id and session and session.log_length:
                     wanted[session.pk].add(source_id)
+                    if has_price_details(event):
+                        wanted[session.pk].add(amendment_id(source_id))
         return {row[:4]: row[4] for row in candidates(_payloads_by_source_id, wanted)}
 
 

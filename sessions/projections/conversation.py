@@ -19,8 +19,7 @@ def save(batch: Batch) -> None:
         if isinstance(event, MarkerEvent):
             rows.append(_row(agent, logged.record, event.kind, is_landmark=True))
         elif isinstance(event, MessageEvent) and agent.summary.counts(event):
-            if event.usage:
-                add_usage(agent.summary.tokens, event.feed, event.usage)
+            add_usage(agent.summary.tokens, event)
             # A response that only called tools is sent for its tokens, and has nothing to read.
             if event.text.strip() or logged.record.is_erased or (event.withheld and not event.usage):
                 rows.append(_row(agent, logged.record, event.role, is_landmark=_is_prompt(event)))

@@ -16,9 +16,10 @@ from sessions.queries.card_outcomes import Changes, changes_of, last_replies_of
 from sessions.queries.checklist import FAULTS, Checklist
 from sessions.queries.needs import Need, needs_of
 from sessions.queries.review_marks import Marks, has_marks, marks_of
+from sessions.queries.spending import spending_of
 from todoboard.audit.documents import SessionState
 from todoboard.audit.rules import FINDING_KINDS
-from todoboard.events.spending import Spending
+from todoboard.pricing.spending import Spending
 
 ON_BOARD_FOR = timedelta(days=1)
 
@@ -133,7 +134,7 @@ class Card:
 
     @cached_property
     def spending(self) -> Spending:
-        return Spending.of([self.session, *self.subagents])
+        return spending_of([self.session, *self.subagents])
 
     @property
     def _has_only_old_waits(self) -> bool:

@@ -8,11 +8,11 @@ from sessions.queries.commits import branches_of, commit_documents, commits_of
 from sessions.queries.needs import stuck_findings_of
 from sessions.queries.outcome import calls_with_actions
 from sessions.queries.session_page.files import files_of
+from sessions.queries.spending import spending_of
 from todoboard.audit.changes.commits import Commit
 from todoboard.audit.changes.documents import FileDocument
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
-from todoboard.events.spending import Spending
 
 
 def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = None) -> SessionSummary:
@@ -42,7 +42,7 @@ def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = No
         revision=session.revision,
         tool_calls=session.call_count,
         outcome=OutcomeSummary(state=session.outcome.state),
-        usage=UsageDocument.of(Spending.of([session, *([] if session.parent_id else session.subagents.all())])),
+        usage=UsageDocument.of(spending_of([session, *([] if session.parent_id else session.subagents.all())])),
     )
 
 

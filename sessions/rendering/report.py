@@ -12,6 +12,7 @@ from sessions.queries.commits import commits_of
 from sessions.queries.documents import outcome_document_of
 from sessions.queries.outcome import pauses_of
 from sessions.queries.review import Review
+from sessions.queries.spending import spending_of
 from sessions.rendering.formats import dollars, span, state_name, tokens, verdict_name, within
 from todoboard.audit.changes.documents import CommitDocument, FileDocument
 from todoboard.audit.findings import Finding, counted
@@ -23,7 +24,6 @@ from todoboard.audit.report import Report
 from todoboard.audit.runs import runs_in
 from todoboard.audit.timeline import CallRef
 from todoboard.events.markdown_text import as_code, as_sentence, as_text
-from todoboard.events.spending import Spending
 from todoboard.plans.plan import Step
 
 _MAX_FILES = 50
@@ -155,7 +155,7 @@ def _standing(session: AgentSession) -> str:
 
 
 def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
-    spending = Spending.of([session, *subagents])
+    spending = spending_of([session, *subagents])
     facts = [
         *map(as_text, session.root.labels),
         f"{session.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",

@@ -23,7 +23,6 @@ from todoboard.check.changes import Changes, commit_documents
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.payloads import payload_of, source_id_of
-from todoboard.events.spending import Spending
 from todoboard.events.summary import Summary
 from todoboard.events.timing import after, time_of
 from todoboard.events.tokens import add_usage
@@ -31,6 +30,7 @@ from todoboard.events.types import CallEvent, Event, MessageEvent, StateEvent, T
 from todoboard.events.waits.memory import settle_waits
 from todoboard.plans.fold import apply_call, concerns_plan
 from todoboard.plans.plan import Plan, Step
+from todoboard.pricing.spending import Spending
 from todoboard.tools.echoes import echoes_among, mcp_tools_shown_by
 
 
@@ -164,8 +164,7 @@ class Replay:
     def _count_tokens(self) -> None:
         for agent in self._agents.values():
             for response in filter(agent.summary.counts, agent.responses):
-                if response.usage:
-                    add_usage(agent.summary.tokens, response.feed, response.usage)
+                add_usage(agent.summary.tokens, response)
 
     def _audit(self, name: str, subagents: list[Audited]) -> Audited:
         agent = self._agents[name]
@@ -236,5 +235,7 @@ class Replay:
             revision=self._agents[name].plan.revision,
             tool_calls=tool_calls,
             outcome=OutcomeSummary(state=outcome.state),
-            usage=UsageDocument.of(Spending.of([self._agents[name]] if name else self._agents.values())),
+            usage=UsageDocument.of(
+                Spending.of([self._agents[name]] if name else self._agents.values(), lambda agent: agent.responses)
+            ),
         )

@@ -40,6 +40,10 @@ class Usage(TypedDict, total=False):
     output: int
     cache_read: int
     cache_write: int
+    cache_write_1h: int
+    web_searches: int
+    speed: str | None
+    service_tier: str | None
 
 
 class Reporter:

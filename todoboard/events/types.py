@@ -27,7 +27,8 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
-FeedName = Annotated[str, Field(min_length=1, max_length=64)]
+ShortName = Annotated[str, Field(min_length=1, max_length=64)]
+FeedName = ShortName
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Tokens = Annotated[int, Field(ge=0, lt=2**40)]
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]
@@ -67,6 +68,13 @@ class Usage(BaseModel):
     output: Tokens = 0
     cache_read: Tokens = 0
     cache_write: Tokens = 0
+    cache_write_1h: Tokens = Field(
+        0, description="The part of `cache_write` that is kept for an hour, at a higher price."
+    )
+    web_searches: Tokens = Field(0, description="Searches that the provider ran and bills for.")
+    speed: ShortName | None = Field(None, description='"fast", for a response in fast mode.')
+    service_tier: ShortName | None = Field(None, description='Any but the standard one, such as "priority" or "flex".')
+    amends: bool = Field(False, description="This response was already reported, without the four fields before this.")
 
 
 class ConversationEvent(BaseEvent):

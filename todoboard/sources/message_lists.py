@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from todoboard.events.types import RawEvent, Role
+from todoboard.sources.base.anthropic_usage import response_usage
 from todoboard.sources.base.thread import Thread
 from todoboard.sources.base.values import (
     Record,
@@ -16,7 +17,6 @@ from todoboard.sources.base.values import (
     output_of,
     string,
     texts,
-    usage,
     usage_from_total,
 )
 from todoboard.sources.reader import CallIds, Reader, conversation_name, numbered
@@ -141,6 +141,5 @@ def _usage(message: Record) -> Record | None:
         cached = mapping(tokens.get("prompt_tokens_details")).get("cached_tokens")
         return usage_from_total(model, tokens["prompt_tokens"], tokens.get("completion_tokens"), cached, 0)
     if "input_tokens" in tokens:
-        cache = tokens.get("cache_read_input_tokens"), tokens.get("cache_creation_input_tokens")
-        return usage(model, tokens["input_tokens"], tokens.get("output_tokens"), *cache)
+        return response_usage(model, tokens)
     return None

@@ -21,10 +21,11 @@ from sessions.queries.session_page.resuming import resume_command
 from sessions.queries.session_page.steps import StepWork, load_steps
 from sessions.queries.session_page.stream import ITEMS, Chunk, Said, Stream, read
 from sessions.queries.session_page.timeline import Timeline, timeline_of
+from sessions.queries.spending import spending_of
 from todoboard.audit.changes.files import ChangedFile
 from todoboard.audit.documents import SessionState
 from todoboard.events.limits import MAX_TODOS
-from todoboard.events.spending import Spending
+from todoboard.pricing.spending import Spending
 
 _ITEMS_AHEAD_OF_FOCUS = 15
 _FEW_CALLS = 15
@@ -233,7 +234,7 @@ class SessionPage:
 
     @cached_property
     def spending(self) -> Spending:
-        return Spending.of([self.session, *self.family.below])
+        return spending_of([self.session, *self.family.below])
 
     @cached_property
     def resume_command(self) -> str:

@@ -4,9 +4,9 @@ import pytest
 
 from sessions.projections.rebuild import rebuild
 from sessions.queries.session_page.files import files_of
+from sessions.queries.spending import spending_of
 from tests.support.events import call, labels, message
 from tests.support.stories import login_fix
-from todoboard.events.spending import Spending
 
 
 def reply(model="claude-sonnet-4-5", text="", feed=None, yields_to=None, **usage):
@@ -14,7 +14,7 @@ def reply(model="claude-sonnet-4-5", text="", feed=None, yields_to=None, **usage
 
 
 def spending(team):
-    return Spending.of([team.session("s")])
+    return spending_of([team.session("s")])
 
 
 @pytest.mark.parametrize("order", ["together", "hook first", "transcript first"])

@@ -10,7 +10,7 @@ from todoboard.audit.checks.tables import Kind
 from todoboard.audit.outcome.model import Outcome, OutcomeState
 from todoboard.audit.runs import Result
 from todoboard.audit.timeline import CallRecord
-from todoboard.events.spending import Spending
+from todoboard.pricing.spending import Spending
 
 
 class CheckDocument(BaseModel):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from todoboard.events.types import RawEvent
+from todoboard.sources.base.anthropic_usage import response_usage, side_usages
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
     Record,
@@ -19,7 +20,6 @@ from todoboard.sources.base.values import (
     string,
     text_of,
     texts,
-    usage,
 )
 from todoboard.sources.claude_code import AGENT
 from todoboard.sources.claude_code.results import exit_code, without_bulk
@@ -171,6 +171,8 @@ class ClaudeCodeReader(Reader):
             response = self.responses[_key(thread)] = _Response(id=response_id, usage={})
         if response.usage is not None:
             response.usage = _usage(message) or response.usage
+        for number, side in enumerate(side_usages(message.get("model"), mapping(message.get("usage")))):
+            yield thread.message(f"{response_id}:side:{number}", at, "assistant", "", usage=side)
         text = text_of(message["content"])
         blocks = [block.get("type") for block in mappings(message["content"])]
         if response.usage and message.get("stop_reason") and (text or "tool_use" in blocks):
@@ -260,10 +262,8 @@ class ClaudeCodeReader(Reader):
 
 
 def _usage(message: Record) -> Record | None:
-    if not (tokens := mapping(message.get("usage"))):
-        return None
-    cached = tokens.get("cache_read_input_tokens"), tokens.get("cache_creation_input_tokens")
-    return usage(message.get("model"), tokens.get("input_tokens"), tokens.get("output_tokens"), *cached)
+    tokens = mapping(message.get("usage"))
+    return response_usage(message.get("model"), tokens) if tokens else None
 
 
 def _name_of(record: Record) -> str:

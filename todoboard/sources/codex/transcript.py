@@ -37,6 +37,7 @@ _CONTEXT = re.compile(
     re.DOTALL,
 )
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>|^Current working directory: (.+)$", re.MULTILINE)
+_PRICED_TIERS = {"priority": "priority", "fast": "priority", "flex": "flex"}
 _SCRIPT_CALL_PREFIX = "exec-"
 
 
@@ -58,6 +59,8 @@ class CodexReader(Reader):
     last_total: str = ""
     counts_responses: bool = False
     """Newer rollouts have a usage record per response, beside the running total."""
+    service_tier: str = ""
+    """The thread's setting, which holds until it is changed."""
 
     @classmethod
     def recognizes(cls, record: Record) -> bool:
@@ -86,11 +89,13 @@ class CodexReader(Reader):
             yield from thread.describe(at, source=self.name)
         if kind == "turn_context":
             yield from thread.describe(at, model=payload.get("model"), cwd=payload.get("cwd"))
+            self.service_tier = string(payload.get("service_tier", self.service_tier))
         elif kind == "event_msg":
             yield from self._event(thread, payload, at)
         elif kind == "token_usage_record":
             self.counts_responses = True
-            yield _tokens(thread, payload.get("response_id") or digest(record), payload["usage"], payload.get("model"))
+            name = payload.get("response_id") or digest(record)
+            yield _tokens(thread, name, payload["usage"], payload.get("model"), self.service_tier)
         elif kind == "compacted":
             yield thread.marker(digest(at), at, "compaction", string(payload.get("message")) or None)
         elif kind == "response_item" or payload is record:
@@ -129,10 +134,12 @@ class CodexReader(Reader):
                 # The same count is written again whenever the rate limits change.
                 if (total := digest(info.get("total_token_usage"))) != self.last_total:
                     self.last_total = total
-                    yield _tokens(thread, total, info["last_token_usage"], None)
+                    yield _tokens(thread, total, info["last_token_usage"], None, self.service_tier)
             case "exec_command_end" if not event["call_id"].startswith(_SCRIPT_CALL_PREFIX):
                 call_id = thread.call_names.current(event["call_id"])
                 yield from self._note_exit(thread, call_id, at, integer(event.get("exit_code")))
+            case "thread_settings_applied":
+                self.service_tier = string(mapping(event.get("thread_settings")).get("service_tier"))
             case "thread_name_updated":
                 yield from thread.describe(at, title=event.get("thread_name"))
             case "error":
@@ -242,7 +249,7 @@ def _is_early_header(record: Record) -> bool:
     return {"id", "timestamp"} <= record.keys() <= {"id", "timestamp", "instructions", "git", "cwd"}
 
 
-def _tokens(thread: Thread, name: str, tokens: Record, model: object) -> RawEvent:
+def _tokens(thread: Thread, name: str, tokens: Record, model: object, service_tier: str) -> RawEvent:
     counted = usage_from_total(
         model or thread.labels.get("model"),
         tokens.get("input_tokens"),
@@ -250,6 +257,8 @@ def _tokens(thread: Thread, name: str, tokens: Record, model: object) -> RawEven
         tokens.get("cached_input_tokens"),
         tokens.get("cache_write_input_tokens"),
     )
+    if tier := _PRICED_TIERS.get(service_tier):
+        counted["service_tier"] = tier
     return thread.message(name, None, "assistant", "", usage=counted)
 
 

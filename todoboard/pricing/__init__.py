@@ -1,0 +1,1 @@
+"""Prices tokens: from the genai-prices list, and from an operator's own file."""

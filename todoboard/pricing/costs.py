@@ -1,0 +1,81 @@
+"""The cost of a tally, with each response at the price that held for it."""
+
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
+
+from genai_prices import Usage, types
+
+from todoboard.events.tokens import Tally
+
+_SAMPLE_EVERY = timedelta(minutes=30)
+_SAMPLES = 48
+
+
+def cost_of(tally: Tally, model: types.ModelInfo, responses: Callable[[], Iterable[Tally]]) -> Decimal | None:
+    """In US dollars, or None if the price is not known.
+
+    Nearly always one price holds for the whole tally. Where it does not, `responses` is asked for them one by one.
+    """
+    prices = [_price_at(moment, size, tally, model) for moment in _moments(tally, model) for size in tally.prompt_sizes]
+    if all(price == prices[0] for price in prices):
+        return _at_one_price(tally, prices[0])
+    costs = [_at_one_price(one, _price_at(one.times[0], one.prompt_sizes[0], one, model)) for one in responses()]
+    return None if None in costs else sum(filter(None, costs), Decimal())
+
+
+def _moments(tally: Tally, model: types.ModelInfo) -> list[datetime]:
+    """Enough moments of the tally's span to see whether the price changed in it, by date or by time of day."""
+    first, last = tally.times
+    if isinstance(model.prices, types.ModelPrice) or not any(
+        isinstance(each.constraint, types.TimeOfDateConstraint) for each in model.prices
+    ):
+        return [first, last]
+    return [*(min(first + step * _SAMPLE_EVERY, last) for step in range(_SAMPLES)), last]
+
+
+def _price_at(moment: datetime, prompt_size: int, tally: Tally, model: types.ModelInfo) -> types.ModelPrice | None:
+    """The rates for one response, with any that depend on the size of its prompt resolved."""
+    context = {"speed": tally.speed} if tally.speed else {}
+    if tally.service_tier:
+        context["processing" if tally.service_tier == "batch" else "service_tier"] = tally.service_tier
+    if context:
+        variants = [each for each in model.price_variants or () if each.when.items() <= context.items()]
+        if not variants:
+            return None  # It was not billed at the standard price, and the list has no other.
+        # The list dates a variant from when it began to record it, and the standard price is surely wrong before then.
+        moment = max(moment, min(map(_start_of, variants)))
+    rates = vars(model.get_prices(moment, context))
+    flat = {name: _for_prompt(rate, prompt_size) for name, rate in rates.items() if rate is not None}
+    return types.ModelPrice(**flat) if flat else None
+
+
+def _start_of(variant: types.PriceVariant) -> datetime:
+    if isinstance(variant.constraint, types.StartDateConstraint):
+        return datetime.combine(variant.constraint.start_date, time(), UTC)
+    return datetime.min.replace(tzinfo=UTC)
+
+
+def _for_prompt(rate: Decimal | types.TieredPrices, size: int) -> Decimal:
+    if isinstance(rate, types.TieredPrices):
+        return next((tier.price for tier in reversed(rate.tiers) if size > tier.start), rate.base)
+    return rate
+
+
+def _at_one_price(tally: Tally, price: types.ModelPrice | None) -> Decimal | None:
+    if price is None:
+        return None
+    counts = {
+        "input_tokens": tally.input + tally.cache_read + tally.cache_write,
+        "output_tokens": tally.output,
+        "cache_read_tokens": tally.cache_read,
+        "cache_write_tokens": tally.cache_write,
+        "cache_write_1h_tokens": tally.cache_write_1h,
+        "web_searches": tally.web_searches,
+    }
+    sign = -1 if tally.responses < 0 else 1  # The first report of a response that was amended is taken back.
+    try:
+        once = price.calc_price(Usage(**{name: abs(count) for name, count in counts.items()}))["total_price"]
+        return sign * (once + price.calc_price(Usage())["total_price"] * (abs(tally.responses) - 1))
+    except ValueError:  # The model is priced by something that we do not count.
+        return None
