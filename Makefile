@@ -3,7 +3,7 @@ DATABASE ?= sqlite
 UV := $(or $(shell command -v uv),.uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: run test test-quick lint bench soak install lock
+.PHONY: run test test-quick lint bench soak install lock wheels
 
 run: .venv/run.stamp
 	@$(BIN)/todoboard serve $(ARGS)
@@ -39,6 +39,9 @@ lock: | $(UV)
 		pyproject.toml --all-extras --group dev --output-file requirements/dev.txt
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --generate-hashes \
 		pyproject.toml --constraints requirements/dev.txt --output-file requirements/run.txt
+
+wheels: | $(UV)
+	.ci/wheels $(UV)
 
 .venv/%.stamp: requirements/%.txt pyproject.toml | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet --python '>=3.11' .venv
