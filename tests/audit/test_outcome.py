@@ -15,6 +15,11 @@ ACTS = {
     "pass": lambda story: story.run("pytest -q", "3 passed in 0.1s"),
     "fail": lambda story: story.run("pytest -q", "1 failed, 2 passed in 0.1s", 1),
     "hidden": lambda story: story.run("pytest -q > run.log; echo done", "done"),
+    "other-pass": lambda story: story.run("pytest tests/test_other.py", "1 passed in 0.1s"),
+    "running": lambda story: story.add("tool_call", call_id="r", tool="Bash", input={"command": "pytest -q"}),
+    "pass-then-sed": lambda story: story.run("pytest -q && sed -i s/a/b/ app.py", "3 passed in 0.1s"),
+    "sed-then-pass": lambda story: story.run("sed -i s/a/b/ app.py && pytest -q", "3 passed in 0.1s"),
+    "hooked": lambda story: story.run("git -C web commit -m 'Fix it'", "3 passed in 0.1s\n[main 1a2b3c4] Fix it"),
     "missing": lambda story: story.run("pytest -q", "bash: pytest: command not found", 127),
     "lint": lambda story: story.run("ruff check", "All checks passed!"),
     "bad-lint": lambda story: story.run("ruff check", "Found 2 errors.", 1),
@@ -43,13 +48,14 @@ def told(acts):
 
 STATES = {
     "failing": ["edit fail", "edit fail edit", "edit pass fail", "edit bad-lint pass", "edit fail script",
-                "edit fail hidden", "edit fail edit ci", "fail edit", "sub-edit fail"],
+                "edit fail hidden", "edit fail edit ci", "fail edit", "sub-edit fail", "edit fail other-pass"],
     "no_changes": ["read", "docs", "bad-edit", "fail", "docs pass", "explore", "task sub-read"],
     "checked": ["edit pass", "edit fail edit pass", "edit lint", "edit pass docs", "edit pass bad-edit", "sed pass",
                 "edit pass format", "edit pass script", "edit pass hidden", "edit pass missing", "edit sub-pass",
-                "edit bad-lint edit ci", "edit pass stash fail pop", "erased-run edit pass", "edit pass erased-read"],
+                "edit bad-lint edit ci", "edit pass stash fail pop", "erased-run edit pass", "edit pass erased-read",
+                "sed-then-pass", "edit pass running", "edit hooked"],
     "unchecked": ["edit", "edit pass edit", "edit pass sed", "edit pass sub-edit", "edit format", "pass edit lint",
-                  "edit missing", "script edit", "hidden edit", "edit stash pass pop"],
+                  "edit missing", "script edit", "hidden edit", "edit stash pass pop", "pass-then-sed"],
     "cannot_tell": ["", "plan", "edit hidden", "edit script", "edit hidden lint", "edit fail edit hidden", "task",
                     "edit task", "erased-read", "edit pass erased-edit", "edit pass erased-run", "edit fail erased-run",
                     "erased-edit pass"],
@@ -82,6 +88,10 @@ def test_each_kind_has_its_last_run_and_the_edits_since():
     assert document.subagents[0].outcome.state == "no_changes"
 
 
+def test_a_run_by_a_commits_hook_is_named_without_the_commits_message():
+    assert told("edit hooked").document.outcome.checks[0].command == "git commit (its hooks)"
+
+
 @pytest.mark.parametrize("calls_before", [0, SHORTEST_STRETCH - 2, LONGEST_STRETCH - 2])
 def test_a_result_that_comes_in_a_later_call_is_found_wherever_a_stretch_would_end(calls_before):
     story = told("edit " * (calls_before + 1))
@@ -98,6 +108,12 @@ def test_a_result_that_comes_in_a_later_call_is_found_wherever_a_stretch_would_e
         ("edit pass edit edit", "2 edits since the tests last passed. In `app.py`."),
         ("edit fail edit", "The last run of the tests failed. `pytest -q`: 1 failed, 1 edit ago."),
         ("edit lint", "Lint passed after the last edit. No run of tests was seen."),
+        ("edit running", "A run of the tests has not finished. It is `pytest -q`."),
+        (
+            "edit fail edit other-pass other-pass",
+            "The tests passed after the last edit. No later run took in what failed in `pytest -q`.",
+        ),
+        ("edit fail edit other-pass pass", "The tests passed after the last edit. "),
         ("edit hidden", "The last run of the tests shows no result. It was `pytest -q`."),
     ],
 )

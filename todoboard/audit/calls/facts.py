@@ -95,6 +95,8 @@ class Facts(BaseModel):
     """The files that it changed."""
     edits_code: bool = False
     """It changed something other than prose and scratch files. `files` need not name it."""
+    only_merges: bool = False
+    """Its change to code is only a merge or a rebase, which brings in code that the agent need not have written."""
     changes_state: bool = False
     """A failing call may fare differently after it."""
     checks: tuple[Check, ...] = ()
@@ -106,6 +108,8 @@ class Facts(BaseModel):
     checks' `exit` says it all.
     """
     actions: tuple[Action, ...] = ()
+    unfinished: bool = False
+    """It runs checks, and no result has come."""
     exit_code: int | None = None
     ended_at: datetime | None = None
     """When its end was reported, if it ran in the background."""

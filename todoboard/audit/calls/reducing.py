@@ -42,6 +42,7 @@ def facts_of(call: Call, tables: Tables) -> Facts:
         fields["opaque"] = True
     if call.input is None and not fields.get("checks"):
         fields["unseen"] = True
+    fields["unfinished"] = bool(fields.get("checks")) and not call.finished
     facts = Facts(**fields)
     if _has_failed(call, facts):
         return facts.model_copy(update={"failure": _failure(call), "changes_state": facts.edits_code})

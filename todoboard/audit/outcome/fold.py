@@ -4,12 +4,14 @@ A run's result may stand in later calls than its own, so a stretch ends only whe
 stores the outcome at the end of each stretch, and so reads only the last stretch for a new call.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from todoboard.audit.calls.facts import Facts
+from todoboard.audit.checks.selections import covers
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.outcome.model import Coverage, Doubt, LastRun, Outcome
 from todoboard.audit.runs import Run, runs_in
@@ -22,6 +24,7 @@ LONGEST_STRETCH = 200
 _REACH = 40
 """How many calls a stretch stays open for the result of a command that was left running."""
 _FILES_NAMED = 3
+_COMMITS = re.compile(r"\bgit (?:-\S+ \S+ )*commit\b")
 
 # What cannot have passed unless these kinds would too. Nothing but tests speaks for tests.
 _COVERS: dict[Kind, tuple[Kind, ...]] = {"any": ("lint", "types", "build", "format")}
@@ -110,13 +113,14 @@ def _add_changes(outcome: Outcome, record: CallRecord) -> None:
     outcome.changed_files |= bool(facts.files)
     outcome.has_unseen_calls |= facts.unseen
     outcome.delegated |= facts.role == "delegate" and facts.changes_state
-    if facts.edits_code:
+    is_edit = facts.edits_code and bool(outcome.edits or not facts.only_merges)
+    if is_edit:
         outcome.edits += 1
         outcome.doubt, outcome.delegated, outcome.pushed_since_edit = None, False, False
     for run in outcome.runs.values():
         run.changed_since |= facts.changes_state
         run.unseen_since |= facts.unseen and facts.role not in {"read", "ask"}
-        if facts.edits_code:
+        if is_edit:
             run.edits_since += 1
             run.files_since = list(dict.fromkeys([*run.files_since, *facts.files]))[:_FILES_NAMED]
 
@@ -124,24 +128,47 @@ def _add_changes(outcome: Outcome, record: CallRecord) -> None:
 def _add_run(outcome: Outcome, run: Run) -> None:
     if run.result == "passed":
         _drop_overruled_failures(outcome, run)
-    kinds = run.kinds - {"any"} or run.kinds
     if run.result != "unknown" and "any" in run.kinds:
         outcome.runs.pop("any", None)
-    for kind in kinds:
-        if run.result != "unknown" or not _still_tells(outcome.runs.get(kind)):
-            outcome.runs[kind] = LastRun(
-                kind=kind,
-                command=run.check.command,
-                result=run.result,
-                tally=run.tally if run.signal and run.signal.kind == kind else run.result,
-                call=run.record.ref,
-                at=run.record.at,
-            )
+    for kind in run.kinds - {"any"} or run.kinds:
+        last = outcome.runs.get(kind)
+        failure = _open_failure(last, run)
+        if not (last and _outlasts(last, run, failure)):
+            outcome.runs[kind] = _described(run, kind, failure)
 
 
-def _still_tells(last: LastRun | None) -> bool:
-    """Whether a known result outlasts a rerun with none, such as one that only picks lines out of the output."""
-    return last is not None and (last.stands or (last.result == "failed" and not last.changed_since))
+def _described(run: Run, kind: Kind, open_failure: LastRun | None) -> LastRun:
+    facts = run.record.facts
+    return LastRun(
+        kind=kind,
+        command="git commit (its hooks)"
+        if not facts.checks and _COMMITS.search(run.check.command)
+        else run.check.command,
+        result=run.result,
+        tally=run.tally if run.signal and run.signal.kind == kind else run.result,
+        call=run.record.ref,
+        at=run.record.at,
+        is_running=run.result == "unknown" and facts.unfinished,
+        scope=run.check.scope,
+        failed_in=facts.failed_in,
+        open_failure=open_failure and open_failure.model_copy(update={"open_failure": None}),
+        edits_since=int(run.check.edited_after),
+        files_since=list(facts.files[:_FILES_NAMED]) if run.check.edited_after else [],
+        changed_since=run.check.edited_after,
+    )
+
+
+def _open_failure(last: LastRun | None, run: Run) -> LastRun | None:
+    """The failure of this kind, if any, that the new run leaves unanswered."""
+    failure = last if last is None or last.result == "failed" else last.open_failure
+    if failure is None or run.result == "failed":
+        return None
+    return None if run.result == "passed" and covers(run.check.scope, failure.scope, failure.failed_in) else failure
+
+
+def _outlasts(last: LastRun, run: Run, open_failure: LastRun | None) -> bool:
+    """Until something changes, a result outlasts a rerun that shows none, and a failure one that passes elsewhere."""
+    return (last.stands and run.result == "unknown") or (last is open_failure and not last.changed_since)
 
 
 def _drop_overruled_failures(outcome: Outcome, passed: Run) -> None:

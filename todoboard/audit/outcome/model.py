@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from todoboard.audit.checks.selections import Scope
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.runs import Result
 from todoboard.audit.timeline import CallRef
@@ -30,6 +31,11 @@ class LastRun(BaseModel):
     """As "3 failed" or "43 passed", or just the result."""
     call: CallRef
     at: datetime
+    is_running: bool = False
+    scope: Scope = Scope("", ())
+    failed_in: tuple[str, ...] = ()
+    open_failure: "LastRun | None" = None
+    """An earlier run that failed, and that no later one took in."""
     edits_since: int = 0
     files_since: list[str] = []
     """The first few files of those edits."""

@@ -48,7 +48,7 @@ def state_badge(outcome: Outcome) -> Badge:
 
 def run_badge(run: LastRun) -> Badge:
     """As "128 passed · 2 edits since"."""
-    result = "result unknown" if run.result == "unknown" else run.tally
+    result = "not finished" if run.is_running else "result unknown" if run.result == "unknown" else run.tally
     text = f"{result} · {counted(run.edits_since, 'edit')} since" if run.edits_since else result
     if run.result == "passed":
         return Badge(text, "good" if run.stands else "warn")
@@ -96,6 +96,11 @@ def _checked(outcome: Outcome) -> Account:
         _sentence(f"{_named(standing_runs(outcome))} passed after the last edit"),
         _joined(
             "" if {"test", "any"} & outcome.runs.keys() else "No run of tests was seen.",
+            *(
+                f"No later run took in what failed in {_code(run.open_failure.command)}."
+                for run in outcome.checks
+                if run.open_failure
+            ),
             "A subagent worked after that edit, and its calls were not reported." if outcome.misses_a_subagent else "",
         ),
     )
@@ -128,6 +133,8 @@ def _cannot_tell(outcome: Outcome) -> Account:
         return Account("The content of some calls is not known.", "It was withheld, erased or never reported.")
     if outcome.edits and outcome.unknown_runs:
         run = outcome.unknown_runs[0]
+        if run.is_running:
+            return Account(f"A run of {_NAMES[run.kind]} has not finished.", f"It is {_code(run.command)}.")
         return Account(f"The last run of {_NAMES[run.kind]} shows no result.", f"It was {_code(run.command)}.")
     if outcome.edits and outcome.doubt:
         return Account(
@@ -164,4 +171,4 @@ def _joined(*sentences: str) -> str:
 
 
 def _code(text: str) -> str:
-    return f"`{text.replace('`', chr(39))}`"
+    return "`" + text.replace("`", "'") + "`"
