@@ -160,6 +160,11 @@ class AgentSession(models.Model):
         return self.clock.worked
 
     @property
+    def is_behind_its_log(self) -> bool:
+        """Whether projecting some of its events failed, and no rebuild has succeeded since."""
+        return self.root.projection_version == 0
+
+    @property
     def is_running(self) -> bool:
         return self.current_state() != "ended"
 

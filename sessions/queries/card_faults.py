@@ -1,21 +1,16 @@
 """Card loading that survives a bad session: its card becomes a placeholder, and the others load as usual."""
 
-import logging
 from collections.abc import Collection
 from functools import cached_property
 
-from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from sessions.models import AgentSession, Dismissal, Finding
 from sessions.queries.cards import ON_BOARD_FOR, Card, load_cards
+from sessions.queries.faults import DATABASE_OUTAGE as DATABASE_OUTAGE
+from sessions.queries.faults import load_around_faults
 from sessions.queries.needs import Need
 from sessions.queries.review_marks import Marks
-
-logger = logging.getLogger(__name__)
-
-DATABASE_OUTAGE = (OperationalError, InterfaceError)
-"""Errors that are not the fault of any one card or page."""
 
 
 class BrokenCard(Card):
@@ -33,19 +28,18 @@ class BrokenCard(Card):
 
 def load_cards_or_placeholders(session_ids: Collection[int]) -> list[Card]:
     """Load cards in bulk. If that fails, bisect to find the sessions at fault, and give each a `BrokenCard`."""
-    try:
-        cards = load_cards(session_ids)
-        for card in cards:
-            _ = card.section, card.order  # Computed lazily, so they could fail later, while the board is sorted.
-    except DATABASE_OUTAGE:
-        raise
-    except Exception:
-        ids = list(session_ids)
-        if middle := len(ids) // 2:
-            return load_cards_or_placeholders(ids[:middle]) + load_cards_or_placeholders(ids[middle:])
-        logger.exception("Could not load the card of session %s.", ids)
-        return [_placeholder(session) for session in AgentSession.objects.filter(pk__in=ids).select_related("project")]
+    return load_around_faults(list(session_ids), _placed_cards, _placeholders, "the card of session")
+
+
+def _placed_cards(session_ids: Collection[int]) -> list[Card]:
+    cards = load_cards(session_ids)
+    for card in cards:
+        _ = card.section, card.order  # Computed lazily, so they could fail later, while the board is sorted.
     return cards
+
+
+def _placeholders(session_id: int) -> list[Card]:
+    return [_placeholder(session) for session in AgentSession.objects.filter(pk=session_id).select_related("project")]
 
 
 def _placeholder(session: AgentSession) -> BrokenCard:

@@ -36,7 +36,7 @@ class Section(TextChoices):
     WORKING = "working", "Working"
     IDLE = "idle", "Your turn"
     SILENT = "silent", "Quiet"
-    ENDED = "ended", "Ended today"
+    ENDED = "ended", "Ended in the last 24 hours"
     EARLIER = "earlier", "Earlier"
 
 
@@ -109,8 +109,22 @@ class Card:
 
     @cached_property
     def active_subagents(self) -> list[tuple[AgentSession, Checklist]]:
-        active = [agent for agent in self.subagents if agent.current_state(self.now) == "working"]
-        return [(agent, Checklist.of(agent.plan)) for agent in active[:_SUBAGENTS_SHOWN]]
+        return [(agent, Checklist.of(agent.plan)) for agent in self._subagents_at_work[:_SUBAGENTS_SHOWN]]
+
+    @property
+    def more_subagents(self) -> int:
+        """How many are at work besides those in `active_subagents`."""
+        return len(self._subagents_at_work[_SUBAGENTS_SHOWN:])
+
+    @property
+    def more_dropped(self) -> int:
+        """How many dropped steps do not fit on the card."""
+        return self.checklist.dropped - sum(row.look == "dropped" for row in self.checklist.excerpt)
+
+    @property
+    def call_count(self) -> int:
+        """With its subagents', as on its page."""
+        return sum(agent.call_count for agent in (self.session, *self.subagents))
 
     @property
     def leads_with_review(self) -> bool:
@@ -141,6 +155,10 @@ class Card:
         """An agent that works on beside an old question stays in sight."""
         last_sign = max(filter(None, (self.needs[-1].since, self.session.summary.active_at)))
         return last_sign <= self.now - ON_BOARD_FOR and not any(need.trouble for need in self.needs)
+
+    @cached_property
+    def _subagents_at_work(self) -> list[AgentSession]:
+        return [agent for agent in self.subagents if agent.current_state(self.now) == "working"]
 
 
 def load_cards(session_ids: Collection[int]) -> list[Card]:

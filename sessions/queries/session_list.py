@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Finding, PlanStep, ToolCall
@@ -19,13 +20,25 @@ _SESSIONS_SAMPLED = 200
 _CALLS_SAMPLED = 300
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SessionRow:
+    """What it takes from the session's stored documents is read as it is rendered, so a fault costs no other row."""
+
     session: AgentSession
-    state: SessionState | Trouble
-    checklist: Checklist
+    stuck: Sequence[Finding]
+    judged_steps: dict[str, PlanStep]
     findings: list[str]
     """Their titles."""
+    call_count: int
+    """With its subagents', as on its page."""
+
+    @cached_property
+    def state(self) -> SessionState | Trouble:
+        return shown_state(self.session, self.stuck)
+
+    @cached_property
+    def checklist(self) -> Checklist:
+        return Checklist.of(self.session.plan, self.judged_steps)
 
 
 def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
@@ -36,8 +49,11 @@ def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
     judged: dict[int, dict[str, PlanStep]] = defaultdict(dict)
     for step in PlanStep.objects.filter(session__in=sessions, findings__isnull=False).defer("step_data"):
         judged[step.session_id][step.step_id] = step
+    delegated = dict(AgentSession.objects.filter(parent__in=sessions).values_list("parent").annotate(Sum("call_count")))
     return [
-        SessionRow(each, shown_state(each, stuck[each.pk]), Checklist.of(each.plan, judged[each.pk]), findings[each.pk])
+        SessionRow(
+            each, stuck[each.pk], judged[each.pk], findings[each.pk], each.call_count + delegated.get(each.pk, 0)
+        )
         for each in sessions
     ]
 

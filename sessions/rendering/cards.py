@@ -4,8 +4,9 @@ import logging
 
 from django.template.loader import render_to_string
 
-from sessions.queries.card_faults import DATABASE_OUTAGE, BrokenCard
+from sessions.queries.card_faults import BrokenCard
 from sessions.queries.cards import Card
+from sessions.queries.faults import DATABASE_OUTAGE
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
 from django.db.models import Q
@@ -12,6 +12,8 @@ from django.utils.http import urlencode
 
 from sessions.models import LogEvent, Message, Passage, PlanStep, ToolCall
 from sessions.queries.calls import logged_events
+from sessions.queries.faults import load_around_faults
+from sessions.queries.polls import name_polled_commands
 from sessions.search import texts
 from sessions.search.hits import Hit
 from sessions.search.snippets import Highlighter, Piece
@@ -49,15 +51,27 @@ class Result:
 def results_by_session(hits: Sequence[Hit], highlighter: Highlighter) -> dict[int, list[Result]]:
     """Load hits in a few queries, grouped by top-level session. Any that were deleted are left out."""
     passages = Passage.objects.filter(pk__in=[hit.passage_id for hit in hits]).defer("words")
-    of_kind = defaultdict(list)
-    for passage in passages.prefetch_related("session"):
-        of_kind[passage.kind].append(passage)
-    results = {result.passage.pk: result for kind in of_kind for result in _LOADERS[kind](of_kind[kind], highlighter)}
+    load = partial(_results, highlighter=highlighter)
+    loaded = load_around_faults(list(passages.prefetch_related("session")), load, _placeholder, "the search hit")
+    results = {result.passage.pk: result for result in loaded}
     grouped = defaultdict(list)
     for hit in hits:
         if hit.passage_id in results:
             grouped[hit.root_id].append(results[hit.passage_id])
     return dict(grouped)
+
+
+def _results(passages: Sequence[Passage], highlighter: Highlighter) -> Iterator[Result]:
+    of_kind = defaultdict(list)
+    for passage in passages:
+        of_kind[passage.kind].append(passage)
+    for kind, some in of_kind.items():
+        yield from _LOADERS[kind](some, highlighter)
+
+
+def _placeholder(passage: Passage) -> list[Result]:
+    snippet = [Piece("An error in todoboard hides this match. See the server's log.")]
+    return [Result(passage, Passage.Kind(passage.kind).label, passage.session.get_absolute_url(), snippet)]
 
 
 def _titles(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result]:
@@ -90,6 +104,7 @@ def _calls(passages: list[Passage], highlighter: Highlighter) -> Iterator[Result
     rows = {(row.session_id, row.call_id): row for row in ToolCall.objects.filter(_any_of("call_id", wanted))}
     for key, row in rows.items():
         row.session = wanted[key].session
+    name_polled_commands(rows.values())
     for key, events in logged_events(rows.values()).items():
         row = rows[key]
         is_plain = highlighter.finds_all_in(row.gist)

@@ -9,12 +9,12 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from sessions import access
-from sessions.models import User
+from sessions.models import AgentSession, User
 from sessions.models.session import SOURCE_NAMES
 from sessions.onboarding import first_steps
 from sessions.rendering import formats
 from sessions.rendering.direction import spell_out_controls
-from todoboard.events import cleaning
+from todoboard.events import cleaning, feeds
 from todoboard.events.shortening import shorten
 from todoboard.sources.agents import all_agents
 
@@ -52,6 +52,16 @@ def ships_with_todo_tool_off(source: str) -> bool:
     """Whether this is an agent whose todo tool `todoboard connect` has to switch on."""
     agent = all_agents().get(source)
     return agent is not None and agent.todo_tool_off
+
+
+@register.filter
+def reports_without_hooks(session: AgentSession) -> bool:
+    """Whether an agent has said or called something, and none of that came from the hooks that `connect` installs."""
+    summary = session.summary
+    feeds_heard = {channel.partition(":")[2] for channel in summary.channels}
+    # Only a hook's events give way to the transcript's.
+    gives_way = any(channel.endswith(f":{feeds.TRANSCRIPT}") for channel in summary.awaited_channels)
+    return summary.active_at is not None and feeds.HOOK not in feeds_heard and not gives_way
 
 
 @register.filter
