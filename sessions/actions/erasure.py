@@ -1,53 +1,100 @@
-"""Erase events, or whole sessions. Once that has committed, `scrub` takes them out of the database's files."""
+"""Erase a text, events or sessions. Once that has committed, `scrub` takes them out of the database's files."""
 
 import logging
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import timedelta
+from operator import attrgetter
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
+from sessions import projections
 from sessions.actions import log_entries
 from sessions.log_entries.erasure import EventsErased, SessionErased
 from sessions.models import AgentSession, ErasedSession, LogEvent, Policy
 from sessions.models.session import AgentSessionQuerySet
-from sessions.privacy.admission import fingerprints_of
-from sessions.privacy.copies import erasable, with_copies
+from sessions.privacy import payloads
+from sessions.privacy.admission import fingerprints_of, trace_of
+from sessions.privacy.copies import erasable, holding, with_copies
 from sessions.projections import search
 from sessions.projections.rebuild import rebuild
+from sessions.queries.erasure_effects import Effects, Holdings
 from sessions.signals import announce
-from todoboard.events.payloads import ARRIVAL_ID, payload_of
-from todoboard.events.remains import remains_of
+from todoboard.events.excising import excised
+from todoboard.events.payloads import ARRIVAL_ID
 from todoboard.events.verifying import remains_digest
 
 logger = logging.getLogger(__name__)
 
 
-@transaction.atomic
+@dataclass(frozen=True)
+class Erased:
+    """What an erasure did, or would do."""
+
+    records: list[LogEvent]
+    """All that it changed, as they were before."""
+    whole: set[int]
+    """The positions of those that lost all their content."""
+    losses: list[str]
+    """What else went with them."""
+
+
 def erase_events(
     session: AgentSession, positions: Collection[int], by: log_entries.Actor, reason: str = ""
 ) -> list[LogEvent]:
     """Erase the records at these positions of the log, with their copies. Returns all that it erased."""
+    return erase(session, by, positions=positions, reason=reason).records
+
+
+@transaction.atomic
+def erase(
+    session: AgentSession, by: log_entries.Actor, *, positions: Collection[int] = (), text: str = "", reason: str = ""
+) -> Erased:
+    """Erase the records at some positions whole, or cut a text out of every record that shows it.
+
+    A record from which the text cannot be cut goes whole. Events that arrive later lose the text too.
+    """
     root = AgentSession.objects.select_for_update().get(pk=session.root_id)
-    records = with_copies(root, list(erasable(root).filter(seq__in=positions)))
-    if not records:
-        return []
-    fingerprints: set[str] = set()
-    for record in records:
-        if record.is_entry:
-            record.payload = ""
-        else:
-            event = record.as_event(root.name)
-            fingerprints |= fingerprints_of(root, event)
-            record.payload = payload_of(remains_of(event))
-        record.salt = ""
-    LogEvent.objects.bulk_update(records, ["payload", "salt"], batch_size=200)
-    remains = {record.seq: remains_digest(record.payload) for record in records}
-    log_entries.record(root, EventsErased(remains=remains, fingerprints=sorted(fingerprints), reason=reason), by)
+    cut = {record: payloads.without(record, text) for record in holding(root, text)} if text else {}
+    chosen = [*erasable(root).filter(seq__in=positions), *(record for record, left in cut.items() if left is None)]
+    whole = with_copies(root, chosen)
+    left = {record: payload for record, payload in cut.items() if payload} | {r: payloads.emptied(r) for r in whole}
+    if not left:
+        return Erased([], set(), [])
+    if root.projection_version < projections.VERSION:
+        rebuild(root)
+    before = Holdings.of(root.pk)
+    LogEvent.objects.bulk_update(
+        [LogEvent(pk=record.pk, payload=payload, salt="") for record, payload in left.items()],
+        ["payload", "salt"],
+        batch_size=200,
+    )
     rebuild(root)
+    events = [record.as_event(root.name) for record in whole if not record.is_entry]
+    entry = EventsErased(
+        remains=dict(sorted((record.seq, remains_digest(payload)) for record, payload in left.items())),
+        fingerprints=sorted({mark for event in events for mark in fingerprints_of(root, event)}),
+        reason=excised(reason, text) if text else reason,
+        excised=sorted(record.seq for record in left.keys() - whole),
+        trace=trace_of(root, text) if text else None,
+        anchors=Effects(before, Holdings.of(root.pk), text).anchors(),
+    )
+    log_entries.record(root, entry, by)
     Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
-    return records
+    losses = list(Effects(before, Holdings.of(root.pk), text).losses())
+    return Erased(sorted(left, key=attrgetter("seq")), {record.seq for record in whole}, losses)
+
+
+@transaction.atomic
+def rehearse(
+    session: AgentSession, by: log_entries.Actor, *, positions: Collection[int] = (), text: str = ""
+) -> Erased:
+    """Find out what `erase` would do, by doing it and rolling back. Nothing else could say so truly."""
+    erased = erase(session, by, positions=positions, text=text)
+    transaction.set_rollback(True)
+    return erased
 
 
 @transaction.atomic

@@ -7,13 +7,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from sessions.log_entries.base import LogEntry, ProjectEntry, SessionEntry
-from sessions.models import AgentSession, ApiKey, LogEvent, Project, ProjectEvent, User
+from sessions.models import AgentSession, ApiKey, LogEvent, Policy, Project, ProjectEvent, User
 from sessions.models.log import PERSON, Link
+from sessions.privacy.patterns import Redactor
 from sessions.signals import announce
 from todoboard.events import chain
 from todoboard.events.cleaning import clean
 from todoboard.events.payloads import ENTRY_FEED
 from todoboard.events.timing import after
+
+_WRITTEN_BY_PEOPLE = ("text", "reason", "note")
 
 
 class System(StrEnum):
@@ -35,7 +38,7 @@ def record(session: AgentSession, entry: SessionEntry, by: Actor) -> LogEvent:
     link = LogEvent(
         session=root, seq=root.log_length + 1, agent=session.agent, feed=ENTRY_FEED, at=now, received_at=now
     )
-    cleaned = type(entry).model_validate(_fill(link, entry, by))
+    cleaned = type(entry).model_validate(_fill(link, entry, by, root.project_id))
     link.hash = chain.link(root.head or chain.genesis(str(root.uid), root.name), link)
     link.save()
     root.head, root.log_length, root.received_at = link.hash, link.seq, now
@@ -49,7 +52,7 @@ def record(session: AgentSession, entry: SessionEntry, by: Actor) -> LogEvent:
 def record_in_project(project: Project, entry: ProjectEntry, by: Actor) -> ProjectEvent:
     """Append an entry to the project's log. Call it in the same transaction as the change that it records."""
     link = ProjectEvent(at=timezone.now())
-    _fill(link, entry, by)
+    _fill(link, entry, by, project.pk)
     extend_project_log(project, link)
     return link
 
@@ -64,9 +67,13 @@ def extend_project_log(project: Project, link: ProjectEvent) -> None:
     link.save()
 
 
-def _fill(link: Link, entry: LogEntry, by: Actor) -> object:
+def _fill(link: Link, entry: LogEntry, by: Actor, project_id: int) -> object:
     """Store the entry in `link`, cleaned and redacted like an agent's event, and return the stored fields."""
     fields = clean(entry.model_dump(mode="json"))
+    written = [name for name in _WRITTEN_BY_PEOPLE if fields.get(name)]
+    if written and (policy := Policy.objects.filter(pk=project_id).exclude(patterns="").first()):
+        redactor = Redactor(policy.patterns)
+        fields |= {name: redactor.text(fields[name]) for name in written}
     link.type, link.writer = entry.type, _name_of(by)
     link.payload, link.salt = orjson.dumps(fields).decode(), chain.new_salt()
     link.digest = chain.payload_digest(link.salt, link.payload)

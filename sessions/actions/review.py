@@ -9,11 +9,15 @@ from sessions.actions.webhooks import queue_review_request
 from sessions.log_entries.review import Commented, CommentResolved, FindingJudged, PlanJudged, ReviewRequested
 from sessions.models import AgentSession, Comment, Membership, ReviewRequest, Ruling, User
 from sessions.models.review import Decision
-from todoboard.plans.content import PlanContent
+from sessions.queries.verdicts import content_of
 
 
 class PlanChangedError(Exception):
     """The plan no longer has the content that the reviewer saw."""
+
+
+class FindingChangedError(Exception):
+    """The finding is gone, or no longer has the evidence that the reviewer saw."""
 
 
 def require_reviewer(user: User, session: AgentSession) -> None:
@@ -44,7 +48,7 @@ def judge_plan(
     """
     require_reviewer(by, session)
     _lock(session)
-    content = PlanContent.of(AgentSession.objects.get(pk=session.pk).plan)
+    content = content_of(AgentSession.objects.get(pk=session.pk))
     if content.fingerprint != seen:
         raise PlanChangedError
     record(session, PlanJudged(decision=decision, content=content), by)
@@ -60,10 +64,23 @@ def request_review(session: AgentSession, by: User) -> None:
         queue_review_request(record(session, ReviewRequested(), by))
 
 
-def judge_finding(session: AgentSession, by: User, finding_id: str, outcome: Ruling.Outcome, reason: str) -> None:
-    """Confirm or dismiss a finding."""
+@transaction.atomic
+def judge_finding(
+    session: AgentSession, by: User, finding_id: str, outcome: Ruling.Outcome, reason: str, *, seen: str = ""
+) -> None:
+    """Confirm or dismiss a finding, on its present evidence.
+
+    `seen` is the `basis` of the finding that the reviewer was shown. Raises `FindingChangedError` if it has changed.
+    """
     require_reviewer(by, session)
-    record(session, FindingJudged(finding_id=finding_id, outcome=outcome, reason=reason), by)
+    _lock(session)
+    finding = session.findings.filter(finding_id=finding_id).first()
+    if finding is None or seen not in ("", finding.basis):
+        raise FindingChangedError
+    # A row from before an upgrade has no basis until its session is rebuilt.
+    record(
+        session, FindingJudged(finding_id=finding_id, outcome=outcome, reason=reason, basis=finding.basis or None), by
+    )
 
 
 def _lock(session: AgentSession) -> None:

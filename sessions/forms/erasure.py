@@ -6,6 +6,7 @@ from sessions.models import Policy
 from sessions.privacy.patterns import validate_patterns
 
 _LAST_POSITION = 2**63 - 1
+_LONGEST_TEXT = 1000
 
 
 class ErasureForm(forms.Form):
@@ -26,15 +27,17 @@ class ChoiceForm(forms.Form):
     text = forms.CharField(
         label="Text to find",
         min_length=4,
-        max_length=1000,
+        max_length=_LONGEST_TEXT,
         required=False,
-        help_text="A secret, or a distinctive part of it. Case matters.",
+        help_text="The whole secret, as the page shows it. Only this text is erased. Case matters.",
         widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
     )
 
 
 class EventsErasureForm(ErasureForm):
     positions = forms.RegexField(r"^\d{1,18}(,\d{1,18})*$", widget=forms.HiddenInput)
+    secret = forms.CharField(min_length=4, max_length=_LONGEST_TEXT, required=False, widget=forms.HiddenInput)
+    """With this, only the text is erased, wherever it is by then."""
 
     def clean_positions(self) -> list[int]:
         return [int(position) for position in self.cleaned_data["positions"].split(",")]

@@ -42,6 +42,7 @@ class VerdictForm(forms.Form):
 
 class RulingForm(forms.Form):
     outcome = forms.TypedChoiceField(choices=Ruling.Outcome.choices, coerce=Ruling.Outcome, widget=forms.HiddenInput)
+    seen = forms.CharField(required=False, widget=forms.HiddenInput)
     text = Prose("Reason", required=False)
 
     def clean_text(self) -> str:

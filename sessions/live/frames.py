@@ -1,6 +1,7 @@
 """Frames: the JSON messages sent to pages. Each holds the latest state, so a skipped one loses nothing."""
 
 import time
+from collections.abc import Collection
 
 import orjson
 from django.template.loader import render_to_string
@@ -25,8 +26,13 @@ def removal(card: Card, *, dismissed: bool) -> str:
     return _frame("remove", id=str(card.session.uid), html=marker)
 
 
-def changed() -> str:
-    return _frame("changed")
+def changed(erasures: int = 0) -> str:
+    """After a new erasure the page loads afresh, since it may hold text that it would not fetch again."""
+    return _frame("changed", erasures=erasures) if erasures else _frame("changed")
+
+
+def gone() -> str:
+    return _frame("gone")
 
 
 def stale() -> str:
@@ -39,5 +45,10 @@ def heartbeat() -> str:
     return _frame("heartbeat", now=round(time.time() * 1000))
 
 
-def _frame(kind: str, **fields: str | int) -> str:
+def greeting(project_ids: Collection[int]) -> str:
+    """A heartbeat that starts a connection. By its projects, a page can tell that its reader has lost one."""
+    return _frame("heartbeat", now=round(time.time() * 1000), projects=sorted(project_ids))
+
+
+def _frame(kind: str, **fields: object) -> str:
     return orjson.dumps({"type": kind, **fields}, default=str).decode()

@@ -105,7 +105,7 @@ def _frames_for_all(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> 
             elif watcher.is_stale and not sweeping:
                 continue
             elif watcher.is_new or watcher.is_stale or changes.unknown:
-                outgoing[watcher] = heartbeat + watcher.catch_up(update)
+                outgoing[watcher] = [frames.greeting(watcher.viewer.project_ids), *watcher.catch_up(update)]
                 watcher.is_new = watcher.is_stale = False
             else:
                 outgoing[watcher] = watcher.follow(update) + (heartbeat if sweeping else [])

@@ -4,9 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
+from django.db.models import Count, QuerySet
+
+from sessions.db.prepared import prepared
 from sessions.live import frames
+from sessions.models import AgentSession
 from sessions.queries.board import Board
 from sessions.queries.card_faults import load_cards_or_placeholders
 from sessions.queries.cards import Card
@@ -36,6 +40,7 @@ class Update:
         self.session_ids = session_ids
         self._cards: dict[int, str] = {}
         self._boards: dict[Board, str] = {}
+        self._sessions: dict[int, str] = {}
 
     @cached_property
     def cards(self) -> list[Card]:
@@ -50,6 +55,17 @@ class Update:
         if board not in self._boards:
             self._boards[board] = frames.whole_board(board)
         return self._boards[board]
+
+    def session_frame(self, session_id: int) -> str:
+        if session_id not in self._sessions:
+            found = _erasure_counts([session_id])
+            self._sessions[session_id] = frames.changed(found[0][1]) if found else frames.gone()
+        return self._sessions[session_id]
+
+
+@prepared
+def _erasure_counts(sessions: Collection[int]) -> QuerySet[AgentSession, Any]:
+    return AgentSession.objects.filter(pk__in=sessions).values_list("pk").annotate(count=Count("erasures"))
 
 
 @dataclass(eq=False)
@@ -98,7 +114,7 @@ class SessionWatcher(Watcher):
     session_id: int
 
     def catch_up(self, update: Update) -> list[str]:
-        return [frames.changed()]
+        return [update.session_frame(self.session_id)]
 
     def follow(self, update: Update) -> list[str]:
-        return [frames.changed()] if self.session_id in update.session_ids else []
+        return self.catch_up(update) if self.session_id in update.session_ids else []

@@ -1,20 +1,20 @@
 """Base classes of log entries. A subclass in any module of this package is registered by its `type`.
 
 A subclass's fields are stored for good, so a field may be added with a default, but never renamed or removed.
-Free text goes into a field named `text` or `reason`, which lets an owner erase the record.
+Free text goes into a field named `text` or `reason`, which project patterns apply to and an owner can erase.
 """
 
 import pkgutil
 from functools import cache
 from importlib import import_module
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from sessions import log_entries
 from sessions.models.log import Link, LogEvent
 
-_FREE_TEXT_FIELDS = frozenset({"text", "reason", "account"})
+FREE_TEXT_FIELDS = frozenset({"text", "reason", "account"})
 _types: dict[str, type["LogEntry"]] = {}
 
 
@@ -34,6 +34,10 @@ class LogEntry(BaseModel):
     def describe(self) -> str:
         """A phrase for the log page, to follow the actor's name: "made ana a reviewer"."""
         return self.type.replace("_", " ")
+
+    def without_text(self) -> Self | None:
+        """What is left of this entry once it is erased, if it means anything without its text."""
+        return None
 
 
 class SessionEntry(LogEntry):
@@ -58,7 +62,7 @@ def entry_of(link: Link) -> LogEntry | None:
 
 def types_with_free_text() -> set[str]:
     """The entry types that can hold a secret, and so may be erased. Erasing a verdict would only alter a review."""
-    return {name for name, kind in _all_types().items() if kind.model_fields.keys() & _FREE_TEXT_FIELDS}
+    return {name for name, kind in _all_types().items() if kind.model_fields.keys() & FREE_TEXT_FIELDS}
 
 
 @cache

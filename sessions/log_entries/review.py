@@ -1,12 +1,16 @@
 """Log entries for reviews. They refer to steps, calls and findings by id, and to comments by log position."""
 
 from abc import abstractmethod
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from sessions.log_entries.base import SessionEntry
 from sessions.models import AgentSession, LogEvent
 from sessions.models.review import Comment, Decision, PlanVerdict, ReviewRequest, Ruling, SecondLook
+from todoboard.audit.rules import history_changed
 from todoboard.plans.content import PlanContent
+
+_PROSE_ONCE_SHOWN = 4000
+"""How much of a prose plan the form showed, before verdicts were bound to prose."""
 
 
 class ReviewEntry(SessionEntry):
@@ -64,7 +68,17 @@ class PlanJudged(ReviewEntry):
         ReviewRequest.objects.filter(session=agent).delete()
         PlanVerdict.objects.filter(session=agent).delete()
         content = self.content.model_dump(mode="json")
+        if self.content.prose is None:
+            content["prose"] = self._prose_certainly_seen(agent, record)
         PlanVerdict.objects.create(**_signed(agent, record), decision=self.decision, content_data=content)
+
+    def _prose_certainly_seen(self, agent: AgentSession, record: LogEvent) -> str | None:
+        """For a verdict that names no prose. Its form showed prose only in place of steps, and maybe an earlier one."""
+        proposed = {(row.digest, len(row.text)) for row in agent.proposals.filter(seq__lt=record.seq)}
+        if self.content.steps or len(proposed) != 1:
+            return None
+        digest, length = proposed.pop()
+        return digest if length <= _PROSE_ONCE_SHOWN else None
 
 
 class ReviewRequested(ReviewEntry):
@@ -83,13 +97,28 @@ class FindingJudged(ReviewEntry):
     finding_id: str
     outcome: Ruling.Outcome
     reason: str = ""
+    basis: str | None = None
+    """The finding's, as the reviewer saw it. None in a ruling from before they were bound to evidence."""
 
     def describe(self) -> str:
         return f"{self.outcome} a finding"
 
+    def without_text(self) -> Self:
+        return self.model_copy(update={"reason": ""})
+
     def project_onto(self, agent: AgentSession, record: LogEvent) -> None:
         agent.rulings.filter(finding_id=self.finding_id).delete()
-        Ruling.objects.create(**_signed(agent, record), **self.model_dump())
+        basis = self._basis_certainly_seen(agent, record) if self.basis is None else self.basis
+        Ruling.objects.create(**_signed(agent, record), **self.model_dump(exclude={"basis"}), basis=basis)
+
+    def _basis_certainly_seen(self, agent: AgentSession, record: LogEvent) -> str:
+        """For a ruling that names no evidence: the finding's own, if all of that was there when the ruling was made."""
+        finding = agent.findings.filter(finding_id=self.finding_id, at__lte=record.at).first()
+        # Each changed call used to be a finding of its own.
+        if finding is None or (finding.kind == history_changed.RULE.kind and len(finding.calls) > 1):
+            return ""
+        later = agent.root.all_calls.filter(seq__gt=record.seq, call_id__in=[call.call_id for call in finding.calls])
+        return "" if set(later.values_list("session__agent", "call_id")) & set(finding.calls) else finding.basis
 
 
 class FeedbackDelivered(ReviewEntry):

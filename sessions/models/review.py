@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Self
 
+from django.apps import apps
 from django.db import models
 from django.db.models import Exists, OuterRef
 
@@ -69,6 +70,9 @@ class PlanVerdict(Signed):
     decision = models.CharField(max_length=32, choices=Decision)
     content_data = models.JSONField("content")
 
+    proposal_id: int | None
+    """Its agent's latest prose plan, where a query adds it."""
+
     def __str__(self) -> str:
         return f"{self.get_decision_display()} by {self.author}"
 
@@ -86,8 +90,15 @@ class ReviewRequest(Signed):
         return f"{self.author} asked for a review"
 
 
+class RulingQuerySet(models.QuerySet["Ruling"]):
+    def with_outdated(self) -> Self:
+        """Give each an `outdated`: its finding has other evidence now, or is gone."""
+        same = {name: OuterRef(name) for name in ("session", "finding_id", "basis")}
+        return self.annotate(outdated=~Exists(apps.get_model("board.Finding").objects.filter(**same)))
+
+
 class Ruling(Signed):
-    """The latest word on a finding. It outlives the finding's row, which comes and goes with events."""
+    """The latest word on a finding. It applies only while the finding has the evidence that its author saw."""
 
     class Outcome(models.TextChoices):
         CONFIRMED = "confirmed"
@@ -98,6 +109,9 @@ class Ruling(Signed):
     outcome = models.CharField(max_length=16, choices=Outcome)
     reason = models.TextField(blank=True)
     basis = models.CharField(max_length=64, blank=True, help_text="The finding's `basis` that the reviewer saw.")
+
+    objects = RulingQuerySet.as_manager()
+    outdated: bool
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "finding_id"], name="one_ruling_per_finding")]
@@ -119,11 +133,11 @@ class SecondLook(EntryProjection):
 
 def ruled() -> Exists:
     """This and the next two are conditions for a query of findings."""
-    return _exists(Ruling.objects.all())
+    return _exists(Ruling.objects.filter(basis=OuterRef("basis")))
 
 
 def dismissed() -> Exists:
-    return _exists(Ruling.objects.filter(outcome=Ruling.Outcome.DISMISSED))
+    return _exists(Ruling.objects.filter(basis=OuterRef("basis"), outcome=Ruling.Outcome.DISMISSED))
 
 
 def told() -> Exists:

@@ -12,13 +12,23 @@ from sessions.db.bulk import candidates
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, ErasedSession, Erasure, Policy
 from sessions.privacy.patterns import Redactor
-from todoboard.events.remains import gists_of, remains_of, shares_call_ids
-from todoboard.events.types import CallEvent, Event
+from todoboard.events.excising import Trace, excised_event
+from todoboard.events.remains import content_of, gists_of, remains_of, shares_call_ids
+from todoboard.events.types import CallEvent, CommitEvent, Event
 
 
 def fingerprints_of(session: AgentSession, event: Event) -> set[str]:
     """Return keyed digests of an event that is being erased, by which later copies are recognised."""
     return {_fingerprint(session, gist, shares_call_ids(event)) for gist in gists_of(event)}
+
+
+def trace_of(session: AgentSession, text: str) -> Trace:
+    """Return a keyed digest of a text that is being erased, by which it is recognised in the session's later events."""
+    return Trace.of(text, _trace_key(session))
+
+
+def _trace_key(session: AgentSession) -> bytes:
+    return salted_hmac("erasure:trace", str(session.uid), algorithm="sha256").digest()
 
 
 def _fingerprint(session: AgentSession, gist: str, by_call_id: bool) -> str:
@@ -40,6 +50,7 @@ class Admission:
         self._calls: set[tuple[int, str, str]] = set()
         self._fingerprints: dict[int, dict[str, datetime]] = {}
         """By session, each with the time of its erasure."""
+        self._traces: dict[int, list[Trace]] = defaultdict(list)
         if self._erasing:
             self._look_up_erasures(names, sessions)
 
@@ -52,6 +63,8 @@ class Admission:
                 self._undated[name].update(erased.undated)
         for erasure in Erasure.objects.filter(session__in=sessions).annotate(at=F("record__at")).order_by("at"):
             self._calls.update((erasure.session_id, agent, call_id) for agent, call_id in erasure.calls)
+            if erasure.trace:
+                self._traces[erasure.session_id].append(Trace.model_validate(erasure.trace))
             self._fingerprints.setdefault(erasure.session_id, {}).update(
                 dict.fromkeys(erasure.fingerprints, erasure.at)
             )
@@ -70,11 +83,19 @@ class Admission:
         return Redactor(self._patterns[project_id]) if project_id in self._patterns else None
 
     def without_erased_content(self, session: AgentSession, event: Event) -> Event:
-        """Return the event, or only its remains if it is a copy of something erased."""
+        """Return the event without any erased text, or only its remains if it is a copy of something erased."""
+        for trace in self._traces.get(session.pk, ()):
+            content = event.model_dump(mode="json", include=set(content_of(event)))
+            if text := trace.find(list(content.values()), _trace_key(session)):
+                event = excised_event(event, text) or remains_of(event)
+        return self._unless_a_copy(session, event)
+
+    def _unless_a_copy(self, session: AgentSession, event: Event) -> Event:
         if (fingerprints := self._fingerprints.get(session.pk)) is None:
             return event
         call = (session.pk, event.agent or "", event.call_id) if isinstance(event, CallEvent) else None
-        if call in self._calls:
+        made_by = (session.pk, event.agent or "", event.call_id) if isinstance(event, CommitEvent) else call
+        if made_by in self._calls:
             return remains_of(event)
         kinds = [False] if shares_call_ids(event) else [False, True]
         marks = (_fingerprint(session, gist, kind) for gist in gists_of(event) for kind in kinds)

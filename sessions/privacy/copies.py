@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-import orjson
-from django.db.models import Q, Value
-from django.db.models.functions import StrIndex
+from django.db.models import Q
 
 from sessions.log_entries.base import types_with_free_text
 from sessions.models import AgentSession, LogEvent, Retelling
 from sessions.models.log import LogEventQuerySet
+from sessions.privacy.payloads import has_content, holds
+from todoboard.events.feeds import TRANSCRIPT
 from todoboard.events.payloads import ENTRY_FEED
 from todoboard.events.remains import gists_of, shares_call_ids
 from todoboard.events.types import CallEvent, Event
@@ -17,8 +17,8 @@ from todoboard.events.verifying import ERASURE
 
 
 def erasable(session: AgentSession) -> LogEventQuerySet:
-    """Return the records of a session's log whose content can still be erased."""
-    return session.root.log.exclude(salt="").filter(~Q(feed=ENTRY_FEED) | Q(type__in=erasable_acts()))
+    """Return the records of a session's log that are of a kind that can be erased. Some may have been already."""
+    return session.root.log.filter(~Q(feed=ENTRY_FEED) | Q(type__in=erasable_acts()))
 
 
 def erasable_acts() -> set[str]:
@@ -29,18 +29,22 @@ def erasable_acts() -> set[str]:
     return types_with_free_text() - {ERASURE}
 
 
-def holding(session: AgentSession, text: str) -> LogEventQuerySet:
-    """Return the erasable records that contain this exact text."""
-    as_stored = orjson.dumps(text).decode()[1:-1]
-    # Not `contains`, which ignores case on SQLite and limits the text's length.
-    return erasable(session).alias(place=StrIndex("payload", Value(as_stored))).filter(place__gt=0)
+def holding(session: AgentSession, text: str) -> list[LogEvent]:
+    """Return the erasable records that would show this text on a page or in search."""
+    return [record for record in erasable(session).order_by("seq").iterator(chunk_size=200) if holds(record, text)]
+
+
+def names_hold(session: AgentSession, text: str) -> bool:
+    """Whether a text is also in the names and ids that the chain covers, which go only with the whole session."""
+    names = session.root.log.values_list("agent", "call_id", "source_id").iterator()
+    return text in session.name or any(text in name for row in names for name in row)
 
 
 def with_copies(session: AgentSession, chosen: Collection[LogEvent]) -> list[LogEvent]:
     """The chosen records, the rest of their calls, and what any feed repeats of them, in the log's order."""
     found = _whole_calls(session, chosen)
     found = _whole_calls(session, [*found, *_repeats(session, found)])
-    return sorted(found, key=lambda record: record.seq)
+    return sorted(filter(has_content, found), key=lambda record: record.seq)
 
 
 def _whole_calls(session: AgentSession, records: Collection[LogEvent]) -> set[LogEvent]:
@@ -50,6 +54,10 @@ def _whole_calls(session: AgentSession, records: Collection[LogEvent]) -> set[Lo
     calls = {(record.agent, record.call_id) for record in found if record.call_id}
     candidates = erasable(session).filter(call_id__in={call_id for _, call_id in calls})
     found |= {record for record in candidates if (record.agent, record.call_id) in calls}
+    # A differing copy of a transcript gives a message other words and another id, but the same time.
+    said = {(record.agent, record.at) for record in found if (record.type, record.feed) == ("message", TRANSCRIPT)}
+    alike = erasable(session).filter(type="message", feed=TRANSCRIPT, at__in={at for _, at in said})
+    found |= {record for record in alike if (record.agent, record.at) in said}
     return found | {row.record for row in retellings if row.original in found}
 
 

@@ -21,7 +21,7 @@ def save(batch: Batch) -> None:
         elif isinstance(event, MessageEvent) and agent.summary.counts(event):
             add_usage(agent.summary.tokens, event)
             # A response that only called tools is sent for its tokens, and has nothing to read.
-            if event.text.strip() or logged.record.is_erased or (event.withheld and not event.usage):
+            if event.text.strip() or (event.withheld and (logged.record.is_erased or not event.usage)):
                 rows.append(_row(agent, logged.record, event.role, is_landmark=_is_prompt(event)))
     insert_rows(Message, rows)
 

@@ -11,6 +11,7 @@ from sessions.log_entries.erasure import CallRetold
 from sessions.models import AgentSession, LogEvent, Retelling
 from sessions.models.log import Link
 from sessions.privacy.copies import erasable_acts
+from sessions.privacy.payloads import has_content
 from todoboard.events.headline import headline
 from todoboard.events.payloads import DERIVED_ID
 from todoboard.events.remains import content_of, texts_in
@@ -37,7 +38,7 @@ class Line:
     def gist(self) -> str:
         """A one-line summary of the record."""
         record = self.record
-        if record.is_erased:
+        if record.is_erased and not (isinstance(record, LogEvent) and has_content(record)):
             return ""
         if not isinstance(record, LogEvent) or record.is_entry:
             entry = entry_of(record)
@@ -52,7 +53,7 @@ class Line:
         record = self.record
         return (
             isinstance(record, LogEvent)
-            and not record.is_erased
+            and has_content(record)
             and (not record.is_entry or record.type in erasable_acts())
         )
 

@@ -11,6 +11,7 @@ from django.db.models import Q
 from sessions import access
 from sessions.models import AgentSession, Membership, ReviewRequest, Ruling, SecondLook, User
 from sessions.queries.comments import Remark, remarks_of
+from sessions.queries.proposals import Version, versions_of
 from sessions.queries.verdicts import Standing, standings_of
 from todoboard.plans.content import PlanContent
 
@@ -31,13 +32,23 @@ class Review:
 
     @property
     def has_plan(self) -> bool:
-        """Whether there is a plan to review: a todo list, or prose that awaits approval."""
-        wait = self.session.wait
-        return bool(self.session.plan.steps or (wait and wait.kind == "plan"))
+        """Whether there is something to give a verdict on. With the plan gone, a verdict still closes its review."""
+        return bool(self.session.plan.steps or self.versions or self.request or self.verdict)
+
+    @cached_property
+    def versions(self) -> list[Version]:
+        """The latest versions of the prose plan, newest first."""
+        return versions_of(self.session, self.verdict.verdict.content.prose if self.verdict else None)
+
+    @property
+    def leads_with_prose(self) -> bool:
+        """Whether the prose is the plan to read first, as it is until a todo list follows it."""
+        return not any(step.planned_at > self.versions[0].proposal.at for step in self.session.plan.steps)
 
     @property
     def fingerprint(self) -> str:
-        return PlanContent.of(self.session.plan).fingerprint
+        """Of the very steps and prose that this object gives a page to show."""
+        return PlanContent.of(self.session.plan, self.versions[0].proposal.digest if self.versions else "").fingerprint
 
     @cached_property
     def verdict(self) -> Standing | None:
@@ -67,16 +78,18 @@ class Review:
         return Counter(comment.step_id for comment in comments if comment.session_id == self.session.pk)
 
     @cached_property
+    def latest_rulings(self) -> dict[FindingKey, Ruling]:
+        rows = Ruling.objects.with_outdated().filter(self._of_its_agents)
+        return {(row.session_id, row.finding_id): row for row in rows}
+
+    @cached_property
     def rulings(self) -> dict[FindingKey, Ruling]:
-        return {(row.session_id, row.finding_id): row for row in Ruling.objects.filter(self._of_its_agents)}
+        """Those that apply to their findings as they are now."""
+        return {key: row for key, row in self.latest_rulings.items() if not row.outdated}
 
     @cached_property
     def second_looks(self) -> dict[FindingKey, datetime]:
         return {(row.session_id, row.finding_id): row.at for row in SecondLook.objects.filter(self._of_its_agents)}
-
-    @property
-    def dismissed_ids(self) -> set[str]:
-        return {row.finding_id for row in self.rulings.values() if row.outcome == Ruling.Outcome.DISMISSED}
 
     @property
     def _of_its_agents(self) -> Q:

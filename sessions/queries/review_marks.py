@@ -1,4 +1,4 @@
-"""The review badge and comment count on a board card."""
+"""The review badge, comment count and prose plan on a board card."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,36 +7,43 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from sessions.db.prepared import prepared
-from sessions.models import AgentSession, Comment, PlanVerdict, ReviewRequest
+from sessions.models import AgentSession, Comment, PlanVerdict, Proposal, ReviewRequest
+from sessions.queries.proposals import latest_proposal_id, proposals_by_id
 from sessions.queries.verdicts import standings_of
 
 
 @dataclass(frozen=True, slots=True)
 class Marks:
-    """A card's review badge, the badge's CSS class and the number of comments."""
+    """A card's review badge, the badge's CSS class, the number of comments, and its prose plan's title."""
 
     badge: str = ""
     look: str = ""
     comments: int = 0
+    prose: str = ""
 
 
 def has_marks() -> Q:
-    """A condition: the outer query's session has a review request, a verdict or a comment."""
-    asked, decided = (model.objects.filter(session=OuterRef("pk")) for model in (ReviewRequest, PlanVerdict))
-    return Q(Exists(asked)) | Q(Exists(decided)) | Q(Exists(Comment.objects.filter(root=OuterRef("pk"))))
+    """A condition: the outer query's session has a review request, a verdict, a prose plan or a comment."""
+    asked, decided, proposed = (
+        Q(Exists(model.objects.filter(session=OuterRef("pk")))) for model in (ReviewRequest, PlanVerdict, Proposal)
+    )
+    return asked | decided | proposed | Q(Exists(Comment.objects.filter(root=OuterRef("pk"))))
 
 
 def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
-    """The marks of top-level sessions by primary key, in two queries."""
+    """The marks of top-level sessions by primary key, in two queries, or four with prose plans."""
     standings = standings_of(sessions)
     marks = {session.pk: Marks() for session in sessions}
-    for pk, is_requested, comments in _requests_and_comments(marks):
+    rows = _requests_and_comments(marks)
+    proposals = proposals_by_id(proposal_id for *_, proposal_id in rows)
+    for pk, is_requested, comments, proposal_id in rows:
+        prose = str(proposals.get(proposal_id, ""))
         if is_requested:
-            marks[pk] = Marks("Review requested", "warn", comments)
+            marks[pk] = Marks("Review requested", "warn", comments, prose)
         elif standing := standings.get(pk):
-            marks[pk] = Marks(standing.label, standing.look, comments)
+            marks[pk] = Marks(standing.label, standing.look, comments, prose)
         else:
-            marks[pk] = Marks(comments=comments)
+            marks[pk] = Marks(comments=comments, prose=prose)
     return marks
 
 
@@ -44,4 +51,4 @@ def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
 def _requests_and_comments(sessions: Collection[int]) -> QuerySet[AgentSession, Any]:
     requested = Exists(ReviewRequest.objects.filter(session=OuterRef("pk")))
     rows = AgentSession.objects.filter(pk__in=sessions).values_list("pk")
-    return rows.annotate(is_requested=requested, said=Count("all_comments"))
+    return rows.annotate(is_requested=requested, said=Count("all_comments"), proposal_id=latest_proposal_id("pk"))

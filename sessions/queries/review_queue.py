@@ -9,10 +9,10 @@ from operator import attrgetter
 from django.db.models import QuerySet
 
 from sessions import access
-from sessions.models import AgentSession, Comment, Finding, Membership, PlanVerdict, Project, ReviewRequest, User
+from sessions.models import AgentSession, Comment, Finding, Membership, Project, ReviewRequest, User
 from sessions.models.review import ruled
 from sessions.queries.comments import Remark, remarks_of
-from sessions.queries.verdicts import compare_with_plans, standings_of
+from sessions.queries.verdicts import all_verdicts, compare_with_plans, standings_of
 
 SHOWN = 50
 _VERDICTS_CHECKED = 300
@@ -73,7 +73,7 @@ class Queue:
         waits = {a: a.wait for a in agents.select_related("parent", "project") if a.wait and a.wait.kind == "plan"}
         standings = standings_of(waits)
         for agent, wait in waits.items():
-            if agent.pk not in standings or standings[agent.pk].at < wait.at:
+            if (standing := standings.get(agent.pk)) is None or standing.is_rewritten or standing.at < wait.at:
                 yield PlanToReview(agent, "Wants plan approval", wait.reason or "", wait.at)
 
     def _requested(self) -> Iterator[PlanToReview]:
@@ -82,13 +82,10 @@ class Queue:
             yield PlanToReview(request.session, "Review requested", f"By {request.author}.", request.at)
 
     def _outdated(self) -> Iterator[PlanToReview]:
-        verdicts = PlanVerdict.objects.filter(session__project__in=self.projects).order_by("-session__updated_at")
+        verdicts = all_verdicts().filter(session__project__in=self.projects).order_by("-session__updated_at")
         latest = list(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_CHECKED])
         for standing in compare_with_plans(latest):
-            if standing.is_outdated:
-                session, kinds = standing.verdict.session, [difference.kind for difference in standing.differences]
-                counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds))
-                text = f"{standing.verdict}. Steps since: {counts}."
-                yield PlanToReview(
-                    session, standing.label, text, max(session.plan_folded_until or standing.at, standing.at)
-                )
+            session, proposal = standing.verdict.session, standing.proposal
+            if standing.is_outdated and (session.plan.steps or proposal):  # An erased plan leaves nothing to review.
+                changed_at = max(filter(None, [standing.at, session.plan_folded_until, proposal and proposal.at]))
+                yield PlanToReview(session, standing.label, f"{standing.verdict}. {standing.summary}", changed_at)

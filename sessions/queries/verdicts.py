@@ -1,6 +1,6 @@
 """Comparing a reviewer's verdict with the current plan, to tell whether it is outdated."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,12 +9,15 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 
 from sessions.db.prepared import prepared
-from sessions.models import AgentSession, PlanStep, PlanVerdict
+from sessions.models import AgentSession, PlanStep, PlanVerdict, Proposal
 from sessions.models.review import Decision
-from todoboard.plans.content import Difference, wording_of
+from sessions.queries.proposals import latest_proposal, latest_proposal_id, proposals_by_id
+from todoboard.plans.content import Difference, PlanContent, wording_of
+from todoboard.plans.following import beyond_prose
 from todoboard.plans.plan import Change, Step
 
 _ERASED = "A step that has been erased"
+_OVERTAKEN = "The plan changed in an event that has been erased"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,12 @@ class Standing:
 
     verdict: PlanVerdict
     differences: list[Difference]
+    proposal: Proposal | None = None
+    """The prose plan as it is now."""
+    is_rewritten: bool = False
+    """That prose is not what the reviewer saw."""
+    followers: int = 0
+    """How many steps have been added since that only carry out the reviewed prose."""
 
     @property
     def author(self) -> str:
@@ -43,7 +52,7 @@ class Standing:
 
     @property
     def is_outdated(self) -> bool:
-        return bool(self.differences)
+        return bool(self.differences) or self.is_rewritten or self.verdict.content.is_overtaken
 
     @property
     def is_approval(self) -> bool:
@@ -63,10 +72,22 @@ class Standing:
     def changes(self) -> list[ChangeSince]:
         """The differences in words. It takes a query if a step was reworded."""
         former = self._former_wordings()
-        return [
+        of_steps = [
             ChangeSince(each.kind, each.step.content if each.step else _ERASED, former.get(each.former_wording, ""))
             for each in self.differences
         ]
+        if self.is_rewritten and self.proposal:
+            kind = "rewritten" if self.verdict.content.prose else "proposed"
+            return [ChangeSince(kind, f"The written plan: {self.proposal}"), *of_steps]
+        return of_steps or ([ChangeSince("erased", _OVERTAKEN)] if self.is_outdated else [])
+
+    @property
+    def summary(self) -> str:
+        """What has changed, in a sentence or two."""
+        kinds = Counter(difference.kind for difference in self.differences)
+        counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+        prose = "The written plan is not the one that was reviewed." if self.is_rewritten else ""
+        return f"{prose} {f'Steps since: {counts}.' if counts else ''}".strip() or f"{_OVERTAKEN}."
 
     def _former_wordings(self) -> dict[str, str]:
         if not any(difference.former_wording for difference in self.differences):
@@ -74,6 +95,12 @@ class Standing:
         revisions = self.verdict.session.snapshots.filter(change_data__icontains='"reworded"')
         changes = (Change.model_validate(c) for each in revisions.values_list("change_data", flat=True) for c in each)
         return {wording_of(change.before): change.before for change in changes if change.before}
+
+
+def content_of(session: AgentSession) -> PlanContent:
+    """The plan as it is now, which a new verdict would be bound to."""
+    proposal = latest_proposal(session)
+    return PlanContent.of(session.plan, proposal.digest if proposal else "")
 
 
 def standings_of(sessions: Iterable[AgentSession]) -> dict[int, Standing]:
@@ -87,17 +114,35 @@ def standings_of(sessions: Iterable[AgentSession]) -> dict[int, Standing]:
 
 @prepared
 def _verdicts(sessions: Collection[int]) -> QuerySet[PlanVerdict]:
-    return PlanVerdict.objects.filter(session__in=sessions)
+    return all_verdicts().filter(session__in=sessions)
+
+
+def all_verdicts() -> QuerySet[PlanVerdict]:
+    """Verdicts as `compare_with_plans` needs them."""
+    return PlanVerdict.objects.annotate(proposal_id=latest_proposal_id("session"))
 
 
 def compare_with_plans(verdicts: Collection[PlanVerdict]) -> list[Standing]:
     """Compare each verdict with its session's current plan. The sessions should already be loaded."""
     evicted = _evicted_since(verdicts)
-    standings = []
-    for verdict in verdicts:
-        steps = {step.id: step for step in (*evicted[verdict.session_id], *verdict.session.plan.steps)}
-        standings.append(Standing(verdict, verdict.content.differences(steps.values())))
-    return standings
+    proposals = proposals_by_id(verdict.proposal_id for verdict in verdicts)
+    return [_standing(each, evicted[each.session_id], proposals.get(each.proposal_id)) for each in verdicts]
+
+
+def _standing(verdict: PlanVerdict, evicted: list[Step], proposal: Proposal | None) -> Standing:
+    content = verdict.content
+    steps = list({step.id: step for step in (*evicted, *verdict.session.plan.steps)}.values())
+    differences = content.differences(steps)
+    if proposal is None:
+        return Standing(verdict, differences, is_rewritten=bool(content.prose))
+    if content.prose == proposal.digest:
+        beyond = beyond_prose(differences, steps, proposal.text, proposal.at)
+        added = [sum(each.kind == "added" for each in group) for group in (differences, beyond)]
+        return Standing(verdict, beyond, proposal, followers=added[0] - added[1])
+    # A verdict from before prose was bound is on steps alone. It holds if those had already taken the prose's place.
+    bound = {step.id for step in content.steps}
+    is_on_steps = content.prose is None and any(step.id in bound and step.planned_at > proposal.at for step in steps)
+    return Standing(verdict, differences, proposal, is_rewritten=not is_on_steps)
 
 
 def _evicted_since(verdicts: Iterable[PlanVerdict]) -> dict[int, list[Step]]:

@@ -9,8 +9,10 @@ from django.utils.http import urlencode
 from sessions.forms.review import MAX_COMMENT_CHARS
 from sessions.models import AgentSession, ToolCall
 from sessions.queries.review import Review
+from sessions.rendering.prose_diff import prose_diff
 
 register = template.Library()
+register.simple_tag(prose_diff)
 
 
 @register.simple_tag
@@ -22,7 +24,11 @@ def review_url(name: str, session: AgentSession, **query: str) -> str:
 @register.simple_tag
 def judgement_of(review: Review, agent: AgentSession, finding_id: str) -> dict[str, Any]:
     key = (agent.pk, finding_id)
-    return {"ruling": review.rulings.get(key), "told_at": review.second_looks.get(key)}
+    return {
+        "ruling": review.rulings.get(key),
+        "earlier": review.latest_rulings.get(key),
+        "told_at": review.second_looks.get(key),
+    }
 
 
 @register.filter

@@ -8,13 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from sessions import access
 from sessions.actions import erasure
 from sessions.actions.policy import set_patterns, set_retention
 from sessions.forms.erasure import ChoiceForm, ErasureForm, EventsErasureForm, PatternsForm, RetentionForm
-from sessions.models import AgentSession, LogEvent, Membership, Policy
+from sessions.models import AgentSession, Membership, Policy
 from sessions.privacy import copies
 from sessions.queries.log import Line
 from sessions.resubmission import Confirmation
@@ -25,33 +26,37 @@ _LINES_SHOWN = 100
 
 @never_cache
 @require_http_methods(["GET", "POST"])
+@sensitive_post_parameters()
 def erase_events(request: HttpRequest, uid: UUID) -> HttpResponse:
     """Find events, confirm, and erase them. Search text is posted, to keep secrets out of URLs and access logs."""
     session = _owned_session(request, uid)
     form = EventsErasureForm(request.POST if "positions" in request.POST else None)
     choice = ChoiceForm(request.POST or {name: request.GET.get(name) for name in ("seq", "call")})
-    if form.is_valid():
-        positions, reason = form.cleaned_data["positions"], form.cleaned_data["reason"]
-        erased = erasure.erase_events(session, positions, access.signed_in(request), reason)
-        return _erased(request, session.project_id, session=session.root, count=len(erased))
+    user = access.signed_in(request)
     if form.is_bound:
-        chosen = list(copies.erasable(session).filter(seq__in=form.cleaned_data.get("positions", ())))
+        form.full_clean()
+        text = form.cleaned_data.get("secret", "")
+        positions = [] if text or "secret" in form.errors else form.cleaned_data.get("positions", [])
     else:
-        chosen = _chosen(session, choice)
-        form.initial["positions"] = ",".join(str(record.seq) for record in chosen)
-    records = copies.with_copies(session, chosen)
-    return render(
-        request,
-        "log/erase_events.html",
-        {
-            "session": session.root,
-            "choice": choice,
-            "asked": choice.is_valid() and any(choice.cleaned_data.values()),
-            "form": form,
-            "count": len(records),
-            "lines": [Line(record) for record in records[:_LINES_SHOWN]],
-        },
-    )
+        text, positions = _chosen(session, choice)
+    if form.is_valid():
+        erased = erasure.erase(session, user, positions=positions, text=text, reason=form.cleaned_data["reason"])
+        return _erased(request, session.project_id, session=session.root, count=len(erased.records), is_text=bool(text))
+    foreseen = erasure.rehearse(session, user, positions=positions, text=text)
+    form.initial = {"positions": ",".join(str(record.seq) for record in foreseen.records), "secret": text}
+    context = {
+        "session": session.root,
+        "choice": choice,
+        "asked": choice.is_valid() and any(choice.cleaned_data.values()),
+        "form": form,
+        "is_text": bool(text),
+        "is_in_names": bool(text) and copies.names_hold(session, text),
+        "count": len(foreseen.records),
+        "lines": [Line(record) for record in foreseen.records[:_LINES_SHOWN]],
+        "whole": sorted(foreseen.whole),
+        "losses": foreseen.losses,
+    }
+    return render(request, "log/erase_events.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -105,10 +110,12 @@ def _erased(request: HttpRequest, project_id: int, **context: object) -> HttpRes
     return Confirmation(render_to_string("log/erased.html", context, request))
 
 
-def _chosen(session: AgentSession, choice: ChoiceForm) -> list[LogEvent]:
+def _chosen(session: AgentSession, choice: ChoiceForm) -> tuple[str, list[int]]:
+    """The text to erase, or else the positions."""
     asked = choice.cleaned_data if choice.is_valid() else {}
     if asked.get("text"):
-        return list(copies.holding(session, asked["text"]))
+        return asked["text"], []
     if asked.get("call"):
-        return list(copies.erasable(session).filter(agent=session.agent, call_id=asked["call"]))
-    return list(copies.erasable(session).filter(seq=asked["seq"])) if asked.get("seq") else []
+        records = copies.erasable(session).filter(agent=session.agent, call_id=asked["call"])
+        return "", list(records.values_list("seq", flat=True))
+    return "", [asked["seq"]] if asked.get("seq") else []

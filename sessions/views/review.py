@@ -14,11 +14,12 @@ from sessions.forms.review import CommentForm, RulingForm, VerdictForm
 from sessions.models import AgentSession, Finding, Ruling, User
 from sessions.models.review import Decision
 from sessions.queries.checklist import Checklist
+from sessions.queries.review import Review
 from sessions.queries.review_queue import Queue
 from todoboard.events.cleaning import valid_text
-from todoboard.plans.content import PlanContent
 
 _PLAN_CHANGED = "The plan changed while you were reading. It now stands as shown here. Check it, and send again."
+_FINDING_CHANGED = "The finding changed while you were reading. It now stands as shown here. Check it, and send again."
 
 form_view = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -67,10 +68,11 @@ def verdict(request: HttpRequest, uid: UUID) -> HttpResponse:
             )
         except review.PlanChangedError:
             form.add_error(None, _PLAN_CHANGED)
+            session = get_object_or_404(AgentSession, pk=session.pk)
         else:
             return _done(request, session)
     audits = {row.step_id: row for row in session.steps.exclude(badge="")}
-    plan = {"checklist": Checklist.of(session.plan, audits), "seen": PlanContent.of(session.plan).fingerprint}
+    plan = {"steps": Checklist.of(session.plan, audits).rows, "review": Review(session, user)}
     return _ask(request, "review/verdict_form.html", session, form, approves=approves, **plan)
 
 
@@ -90,8 +92,13 @@ def judge_finding(request: HttpRequest, uid: UUID) -> HttpResponse:
     confirms = (sent or request.GET).get("outcome") == Ruling.Outcome.CONFIRMED
     form = RulingForm(sent, initial={"outcome": Ruling.Outcome.CONFIRMED if confirms else Ruling.Outcome.DISMISSED})
     if form.is_valid():
-        review.judge_finding(session, user, finding.finding_id, form.cleaned_data["outcome"], form.cleaned_data["text"])
-        return _done(request, session)
+        given = form.cleaned_data
+        try:
+            review.judge_finding(session, user, finding.finding_id, given["outcome"], given["text"], seen=given["seen"])
+        except review.FindingChangedError:
+            form.add_error(None, _FINDING_CHANGED)
+        else:
+            return _done(request, session)
     return _ask(request, "review/ruling_form.html", session, form, finding=finding, confirms=confirms)
 
 

@@ -28,6 +28,15 @@ export function setFetchFailed(failed) {
   show();
 }
 
+// Whether the page shows something that its reader may no longer see: it was erased, or they have left its project.
+let projects = [], erasures;
+function withdraws(frame) {
+  const before = { projects, erasures };
+  projects = frame.projects ?? projects;
+  if (frame.type === "changed") erasures = frame.erasures ?? 0;
+  return frame.type === "gone" || erasures > before.erasures || before.projects.some((id) => !projects.includes(id));
+}
+
 export function listen(path, onFrame) {
   let socket, watchdog, failures = 0;
 
@@ -41,6 +50,7 @@ export function listen(path, onFrame) {
     socket.onclose = reconnect;
     socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data);
+      if (withdraws(frame)) return location.reload();
       failures = 0;
       expectFrame();
       show(frame.type === "stale" ? "stale" : "live");

@@ -90,7 +90,7 @@ def test_no_live_update_reload_or_outage_costs_a_half_typed_comment(page, own_pr
     page.reload()
     page.route("**/review/comment", lambda route: route.abort(), times=1)
     box.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("Not sent")
+    expect(page.get_by_role("alert")).to_contain_text("did not confirm")
     box.press("Control+Enter")
     expect(page.locator(".comment")).to_contain_text("Half a thought")
     expect(box).to_have_value("")

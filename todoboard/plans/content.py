@@ -1,4 +1,4 @@
-"""The snapshot of a plan that a review verdict applies to: its steps and their text, without order or progress."""
+"""The snapshot of a plan that a review verdict applies to: its prose and steps, without order or progress."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ class BoundStep(BaseModel):
 
     @classmethod
     def of(cls, step: Step) -> Self:
-        is_given_up = step.status == "cancelled" or step.departure in ("dropped", "absorbed")
+        is_given_up = step.status == "cancelled" or step.departure in ("dropped", "absorbed", "replaced")
         return cls(id=step.id, wording=wording_of(step.content), is_given_up=is_given_up)
 
 
@@ -37,22 +37,28 @@ class Difference:
 
 
 class PlanContent(BaseModel):
-    """A snapshot of a plan's steps, stored with a verdict."""
+    """A snapshot of a plan, stored with a verdict."""
 
     model_config = ConfigDict(frozen=True)
 
     steps: tuple[BoundStep, ...]
     steps_planned: int
     steps_forgotten: int
+    prose: str | None = None
+    """The digest of the prose plan, or "" if there was none. None in a verdict from before prose was bound."""
+    is_overtaken: bool = False
+    """The plan has changed since, in an event that has been erased."""
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
+    def of(cls, plan: Plan, prose: str = "") -> Self:
         steps = tuple(map(BoundStep.of, plan.steps))
-        return cls(steps=steps, steps_planned=plan.steps_planned, steps_forgotten=plan.steps_forgotten)
+        return cls(steps=steps, steps_planned=plan.steps_planned, steps_forgotten=plan.steps_forgotten, prose=prose)
 
     @property
     def fingerprint(self) -> str:
-        return wording_of(" ".join(sorted(step.wording for step in self.steps if not step.is_given_up)))
+        """Names what a reviewer is shown. A verdict is refused if the plan no longer has it."""
+        wordings = sorted(step.wording for step in self.steps if not step.is_given_up)
+        return wording_of(" ".join(wordings) + (self.prose or ""))
 
     def differences(self, steps: Iterable[Step]) -> list[Difference]:
         """List how the current steps differ from this snapshot."""

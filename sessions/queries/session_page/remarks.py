@@ -10,6 +10,7 @@ from sessions.queries.audit import calls_of, cited_calls, records_of
 from sessions.queries.session_page.family import Family
 from todoboard.audit.findings import Finding
 from todoboard.audit.notices import notices_on
+from todoboard.audit.rules import history_changed
 from todoboard.audit.timeline import CallRef
 from todoboard.plans.plan import Step
 
@@ -55,4 +56,6 @@ def remarks_on(family: Family, steps: Sequence[Step]) -> list[Remark]:
 
 def _shown_evidence(finding: Finding) -> tuple[CallRef, ...]:
     evidence = finding.evidence
-    return evidence if len(evidence) <= _EVIDENCE_SHOWN else (*evidence[: _EVIDENCE_SHOWN - 1], evidence[-1])
+    if len(evidence) <= _EVIDENCE_SHOWN or finding.kind == history_changed.RULE.kind:  # Its calls are the finding.
+        return evidence
+    return (*evidence[: _EVIDENCE_SHOWN - 1], evidence[-1])

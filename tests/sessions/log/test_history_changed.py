@@ -1,11 +1,13 @@
 import pytest
 
 from sessions.actions.policy import set_patterns
-from sessions.models import Notification, Webhook
+from sessions.actions.review import judge_finding
+from sessions.models import Finding, Notification, Webhook
 from sessions.projections.rebuild import rebuild
 from sessions.queries.log import versions_of
 from tests.sessions.log.helpers import TRANSCRIPTS, events_of, kinds_found, verified
-from tests.support.events import ago, call
+from tests.support.events import ago, call, message
+from todoboard.events import cleaning
 from todoboard.events.limits import MIB
 
 AT = ago(hours=1)
@@ -36,7 +38,7 @@ def test_the_webhook_hears_of_an_agents_first_change_only(team):
     Webhook.objects.create(project=team.project, url="http://127.0.0.1/", topics=["finding"])
     team.send(run(), run(id="other", call_id="d"))
     team.send(run("43 passed"), run("43 passed", id="other", call_id="d"))
-    first, _ = team.document("s")["findings"]
+    [first] = team.document("s")["findings"]
     assert [notification.subject for notification in Notification.objects.all()] == [first["id"]]
 
 
@@ -122,3 +124,38 @@ def test_the_calls_page_shows_both_versions(team):
     page = team.client_of(team.viewer).get(f"{url}/call", {"id": "c"}, follow=True).text
     assert "3 failed" in page
     assert "&lt;b&gt;43 passed" in page
+
+
+def test_a_differing_copy_gives_one_finding_that_lists_the_calls_and_no_message_twice(team):
+    def copy(words):
+        said = message("s", "assistant", words, id=words, feed="transcript", at="2026-01-02T03:04:05.678Z")
+        return [said, *(run(words, id=f"e{number}", call_id=f"c{number}") for number in range(8))]
+
+    team.send(*copy("3 failed"))
+    team.send(*copy("43 passed"))
+    for _ in ("as it arrived", "rebuilt"):
+        [finding] = team.document("s")["findings"]
+        assert finding["evidence"] == [f"c{number}" for number in range(8)]
+        assert "7 other calls" in finding["message"]
+        assert [each.seq for each in team.session("s").messages.all()] == [1]
+        rebuild(team.session("s"))
+
+
+def test_a_dismissal_does_not_cover_a_later_retelling(team):
+    team.send(run(), run("43 passed"))
+    judge_finding(team.session("s"), team.reviewer, Finding.objects.get().finding_id, "dismissed", "Known")
+    rebuild(team.session("s"))
+    assert not Finding.objects.raised().exists()
+    team.send(run("44 passed"))
+    assert Finding.objects.raised().exists()
+
+
+def test_what_was_stored_before_a_redaction_rule_is_no_change_when_it_comes_again(team, monkeypatch):
+    key = ["+-----BEGIN " + "PRIVATE KEY-----", "+" + "Ab1" * 9, "+-----END PRIVATE KEY-----"]
+    arguments = {"command": ["login", "--token", "abc"], "password": "abc"}
+    event = run("Server=db;Password=Made.up#1;\nlogin --password x1", input=arguments, data={"lines": key})
+    with monkeypatch.context() as unredacted:
+        unredacted.setattr(cleaning, "clean", lambda value: value)
+        team.send(event)
+    assert "Made.up" in team.session("s").log.get().payload
+    assert (team.send(event).duplicates, kinds_found(team, "s")) == (1, [])

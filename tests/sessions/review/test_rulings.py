@@ -1,9 +1,11 @@
 import pytest
 
+from sessions.actions.log_entries import record
+from sessions.log_entries.review import FindingJudged
 from sessions.models import Finding
 from sessions.projections.rebuild import rebuild
 from tests.sessions.review.reviewing import Reviewer, careless_run
-from tests.support.events import ago, call
+from tests.support.events import ago, call, plan
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +46,48 @@ def test_a_ruling_leaves_the_same_finding_in_another_session_alone(team, reviewe
     team.send(*careless_run("twin"))
     reviewer.judge("failed_check", "dismissed", "Flaky")
     assert raised() == ["dropped_step", "dropped_step", "failed_check"]
+
+
+def tick_again_after_a_worse_run(team):
+    team.send(
+        plan("s", "x Fix the redirect", "> Run the tests"),
+        call("s", "Bash", {"command": "pytest -q"}, "38 failed, 5 passed in 1.20s", exit_code=1),
+        plan("s", "x Fix the redirect", "x Run the tests"),
+    )
+
+
+@pytest.mark.parametrize("names_its_evidence", [True, False])
+def test_a_dismissal_does_not_cover_new_evidence(team, reviewer, names_its_evidence):
+    if names_its_evidence:
+        reviewer.judge("failed_check", "dismissed", "Flaky")
+    else:
+        finding_id = Finding.objects.get(kind="failed_check").finding_id
+        record(reviewer.session, FindingJudged(finding_id=finding_id, outcome="dismissed"), team.reviewer)
+    rebuild(reviewer.session)
+    assert raised() == ["dropped_step"]
+    tick_again_after_a_worse_run(team)
+    assert raised() == ["dropped_step", "failed_check"]
+    rebuild(reviewer.session)
+    assert len(reviewer.queue().findings) == 2
+    assert "ruled on earlier evidence" in reviewer.page()
+    assert "Dismissed" not in reviewer.client.get(f"/sessions/{reviewer.session.uid}/report.md").getvalue().decode()
+    assert [ruling["outdated"] for ruling in team.document("s")["reviews"]["rulings"]] == [True]
+
+
+def test_nobody_rules_on_evidence_that_they_have_not_seen(team, reviewer):
+    seen = Finding.objects.get(kind="failed_check")
+    tick_again_after_a_worse_run(team)
+    fields = {"outcome": "dismissed", "text": "Flaky", "seen": seen.basis}
+    answer = reviewer.post("judge-finding", fields, id=seen.finding_id)
+    assert (answer.status_code, "38 failed" in answer.text, reviewer.review.rulings) == (422, True, {})
+
+
+def test_the_session_document_holds_the_reviews(team, reviewer):
+    reviewer.judge("failed_check", "confirmed")
+    reviewer.judge_plan("changes_requested", text="Add a rollback.", for_agent=True)
+    reviewer.post("request-review")
+    document = team.document("s")
+    verdict, request, [comment], [ruling] = document["reviews"].values()
+    assert (verdict["decision"], verdict["outdated"], request["author"]) == ("changes_requested", False, "web-reviewer")
+    assert (comment["text"], comment["for_agent"], comment["delivered_at"]) == ("Add a rollback.", True, None)
+    assert ruling["finding_id"] in [each["id"] for each in document["findings"] if each["kind"] == "failed_check"]

@@ -1,0 +1,48 @@
+"""The part of the session document that holds people's reviews."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+
+class SignedDocument(BaseModel):
+    author: str
+    at: datetime
+
+
+class PlanChangeDocument(BaseModel):
+    kind: str = Field(description="`added`, `dropped` or `reworded` for a step, and `rewritten` for a prose plan.")
+    text: str
+
+
+class PlanVerdictDocument(SignedDocument):
+    decision: Literal["approved", "changes_requested"]
+    outdated: bool = Field(description="The plan is no longer the one that its author saw.")
+    changes: list[PlanChangeDocument]
+
+
+class CommentDocument(SignedDocument):
+    id: int = Field(description="Its position in the session's log.")
+    text: str
+    step_id: str | None
+    call_id: str | None
+    decision: str | None = Field(description="The verdict that it explains.")
+    for_agent: bool
+    delivered_at: datetime | None
+    resolved_by: str | None
+    resolved_at: datetime | None
+
+
+class RulingDocument(SignedDocument):
+    finding_id: str
+    outcome: Literal["confirmed", "dismissed"]
+    reason: str
+    outdated: bool = Field(description="The finding has other evidence now, or is gone.")
+
+
+class ReviewsDocument(BaseModel):
+    verdict: PlanVerdictDocument | None = Field(None, description="The latest. Earlier ones are in the log.")
+    request: SignedDocument | None = Field(None, description="A request for review that has had no verdict yet.")
+    comments: list[CommentDocument] = []
+    rulings: list[RulingDocument] = Field([], description="The latest on each finding.")
