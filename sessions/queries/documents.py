@@ -7,6 +7,7 @@ from sessions.queries.audit import report_of
 from sessions.queries.commits import branches_of, commit_documents, commits_of
 from sessions.queries.needs import stuck_findings_of
 from sessions.queries.outcome import calls_with_actions
+from sessions.queries.review_documents import reviews_of
 from sessions.queries.session_page.files import files_of
 from sessions.queries.spending import spending_of
 from todoboard.audit.changes.commits import Commit
@@ -49,12 +50,14 @@ def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = No
 def document_of(session: AgentSession, origin: str) -> SessionDocument:
     subagents = [] if session.parent_id else session.subagents.order_by("started_at", "agent")
     commits = commits_of(session)
-    return report_of(session).document(
+    document = report_of(session).document(
         summary_of(session, origin),
         outcome_document_of(session, commits),
         (document_of(each, origin) for each in subagents),
         branches_of(session, commits),
     )
+    document.reviews = reviews_of(session)
+    return document
 
 
 def outcome_document_of(session: AgentSession, commits: Sequence[Commit]) -> OutcomeDocument:

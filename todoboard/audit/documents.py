@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from todoboard.audit.findings import Finding, Verdict
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
+from todoboard.audit.review_documents import ReviewsDocument
 from todoboard.events.types import WaitKind
 from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Departure, Origin, Status, Step
@@ -115,4 +116,5 @@ class SessionDocument(SessionSummary):
     findings: list[FindingDocument] = []
     notices: list[FindingDocument] = []
     branches: list[str] = Field([], description="Every branch that it worked on. `branch` is the latest.")
+    reviews: ReviewsDocument = Field(ReviewsDocument(), description="Of this agent; a subagent has its own.")
     subagents: list["SessionDocument"] = []

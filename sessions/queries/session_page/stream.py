@@ -180,7 +180,7 @@ def add_texts(session: AgentSession, items: Sequence[Said]) -> None:
         if isinstance(event, CallEvent):
             item.text = words_with_refusal(event)
         item.is_withheld = isinstance(event, MessageEvent) and event.withheld
-        item.is_erased = record.is_erased
+        item.is_erased = record.is_erased and not item.text
 
 
 def without_repeats(items: Iterable[Item]) -> list[Item]:
