@@ -78,12 +78,12 @@ class Evidence:
 
     @cached_property
     def runs(self) -> list[Run]:
-        return runs_in(self.recent)
+        return runs_in(self.recent, until=self.ticked_at)
 
     @cached_property
     def all_runs(self) -> list[Run]:
         """With those from before the last edit that preceded the step."""
-        return runs_in(self.records)
+        return runs_in(self.records, until=self.ticked_at)
 
     @property
     def may_hide_a_check(self) -> bool:

@@ -1,7 +1,9 @@
 """Where each check that a step names stood when the step was ticked."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from todoboard.audit.checks import selections
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.claims import Claim, suites_in
 from todoboard.audit.evidence import Evidence
@@ -43,7 +45,8 @@ def stands_in(run: Run, kind: Kind, claim: Claim) -> bool:
 
 def edits_after(run: Run, evidence: Evidence) -> list[int]:
     """The places, among the recent calls, of later edits to code."""
-    return [at for at, record in enumerate(evidence.recent) if at > run.place and record.facts.edits_code]
+    first = run.place if run.check.edited_after else run.place + 1
+    return [at for at, record in enumerate(evidence.recent) if at >= first and record.facts.edits_code]
 
 
 def next_change(run: Run, evidence: Evidence) -> int:
@@ -72,6 +75,8 @@ def _last_word(runs: Sequence[Run], evidence: Evidence) -> Run | None:
     # A subagent may be at work on something else, so its failure does not overrule the agent's own run.
     if any(not run.record.by_subagent for run in telling):
         telling = [run for run in telling if not (run.record.by_subagent and run.result == "failed")]
+    if telling and telling[-1].result == "passed":
+        return _after_other_failures(telling, evidence)
     for run in reversed(telling):
         if run.result != "unknown":
             # A rerun that only picks lines out of the same failure does not undo it.
@@ -80,6 +85,18 @@ def _last_word(runs: Sequence[Run], evidence: Evidence) -> Run | None:
             unchanged = not any(record.facts.changes_state for record in between)
             return run if repeats and unchanged else telling[-1]
     return telling[-1] if telling else None
+
+
+def _after_other_failures(runs: Sequence[Run], evidence: Evidence) -> Run:
+    """The last run passed. That says nothing of an earlier failure in a part that no later run took in."""
+    last = runs[-1]
+    for at, run in reversed(list(enumerate(runs))):
+        if run.result == "failed" and not any(later.covers(run) for later in runs[at + 1 :]):
+            # A few tests that pass on their own may be the flaky ones, or all that the step is about.
+            is_elsewhere = selections.are_apart(last.check.scope, run.check.scope)
+            is_unchanged = not run.check.edited_after and next_change(run, evidence) > last.place
+            return run if is_elsewhere and is_unchanged else replace(last, result="unknown", signal=None)
+    return last
 
 
 def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, claim: Claim) -> Run | None:

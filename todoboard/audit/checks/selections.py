@@ -31,11 +31,7 @@ class Scope(NamedTuple):
 
 def covers(later: Scope, failed: Scope, failing: Sequence[str]) -> bool:
     """Whether a later run may have taken in all that failed in an earlier one, whose output named `failing`."""
-    if (
-        later.folder
-        and failed.folder
-        and not (_holds(later.folder, failed.folder) or _holds(failed.folder, later.folder))
-    ):
+    if _differ([later.folder], [failed.folder]):
         return False
     names = {item for item in later.selection if item.startswith(_FILTER) or "::" in item}
     if not names <= set(failed.selection):
@@ -45,6 +41,16 @@ def covers(later: Scope, failed: Scope, failing: Sequence[str]) -> bool:
     return not places or any(
         parts and all(any(_holds(place, part) for place in places) for part in parts) for parts in (wanted, failing)
     )
+
+
+def are_apart(one: Scope, other: Scope) -> bool:
+    """Whether two runs were each of a part of the project, and the parts have nothing in common."""
+    places = [[item for item in scope.selection if not item.startswith(_FILTER)] for scope in (one, other)]
+    return _differ([one.folder], [other.folder]) or _differ(*places)
+
+
+def _differ(some: Sequence[str], others: Sequence[str]) -> bool:
+    return any(some) and any(others) and not any(_holds(a, b) or _holds(b, a) for a in some for b in others)
 
 
 def selection_of(words: Sequence[str]) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ def _may_have_run_again(run: Run, evidence: Evidence) -> bool:
     later = evidence.recent[run.place + 1 :]
     heard_from_subagents = any(record.by_subagent for record in later)
     return any(
-        (record.facts.opaque and not record.facts.failure)
+        (record.facts.opaque and not record.facts.unknown_task and not record.facts.failure)
         or (record.facts.role == "delegate" and not heard_from_subagents)
         for record in later
     )
