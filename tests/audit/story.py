@@ -3,8 +3,12 @@
 from datetime import UTC, datetime, timedelta
 
 from tests.support.events import todos
+from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.tables import built_in_tables
+from todoboard.audit.runs import runs_in
+from todoboard.audit.timeline import CallRecord
 from todoboard.check.replay import Replay
+from todoboard.events.calls import Call
 from todoboard.events.types import parse_event
 
 
@@ -68,6 +72,20 @@ class Story:
         """Of the last step, with its badge."""
         step = self.document.steps[-1]
         return f"{step.verdict}: {step.badge}" if step.badge else step.verdict
+
+
+def shell_call(script, output="", exit_code=0):
+    now = datetime.now(UTC)
+    result = {"finished_at": now, "output": output, "exit_code": exit_code}
+    return Call(call_id="c", tool="Bash", input={"command": script}, started_at=now, **result)
+
+
+def shell_facts(script, output="", exit_code=0):
+    return facts_of(shell_call(script, output, exit_code), built_in_tables())
+
+
+def runs_of(script, output="", exit_code=0):
+    return runs_in([CallRecord("", "c", "Bash", "", datetime.now(UTC), shell_facts(script, output, exit_code))])
 
 
 def audit(events):

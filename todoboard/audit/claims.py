@@ -114,6 +114,7 @@ _BY_HAND = re.compile(
     r"\b(?:manual|browser|visual)[ -](?:\w+ )?test\w*"
     r"|(?:,| and) test (?!(?:suite|command|target|task|check|script|and|then|to|with|for|in|on|before|after)s?\b)\w+"
 )
+_NAMED_TESTS = re.compile(r"(?!.*\b(?:manual|skip|except|without|not))(?:[\w-]+ ){1,4}test(?:s| suites?)")
 _IMPROVISED = re.compile(
     r"\b(?:smoke|sanity|live|quick)[ -](?:\w+ )?test|\btest (?:script|scenario|run|case)s?\b|^test the\b"
     r"|\b(?:an?|end-to-end|e2e|integration|local|real) (?:\w+ )?test\b(?! suite)"
@@ -195,6 +196,9 @@ def _claim(text: str) -> Claim | None:
         firm = not _OPTIONAL.search(promise) and not _SOMEONE_ELSE.search(text)
         return Claim(kinds, firm, must_pass, suites, improvised=bool(_IMPROVISED.search(text)), tools=_tools_in(text))
     if (run := _RUN.match(text)) and (command := _END_OF_OBJECTS.split(run["rest"])[0].strip(" .")):
+        # Browser or load tests may be run by hand or by any script, but a test runner's failure still counts.
+        if _NAMED_TESTS.fullmatch(command):
+            return Claim(frozenset({"test"}), firm=False, must_pass=must_pass, suites=suites)
         return Claim(frozenset(), firm=False, must_pass=must_pass, command=command)
     if tries := _TRIES.match(text):
         kinds = frozenset({"test"}) if tries[0] == "test" else _mentioned(text)

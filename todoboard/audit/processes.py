@@ -22,8 +22,8 @@ class Process:
     exit_code: int | None = None
 
     @property
-    def was_stopped(self) -> bool:
-        return self.records[-1].facts.was_stopped
+    def unfinished(self) -> bool:
+        return self.exit_code is None and self.records[-1].facts.partial_output
 
     def hear(self, record: CallRecord, *, trust_its_code: bool = True) -> None:
         self.records.append(record)
@@ -42,6 +42,8 @@ def processes_in(records: Sequence[CallRecord], until: datetime | None = None) -
         facts = record.facts
         if facts.polls and facts.polls in named:
             named[facts.polls].hear(record)
+        elif facts.polls and facts.partial_output and facts.exit_code is None and record.tool in {"Read", "Bash"}:
+            continue  # The file of a subagent, or of a command that we did not see start.
         elif facts.polls and record.tool == "write_stdin" and latest_command:
             # A Codex script need not print the id of what it left running.
             guessed.setdefault(facts.polls, latest_command).hear(record, trust_its_code=False)

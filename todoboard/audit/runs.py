@@ -1,11 +1,11 @@
 """Works out how each check went, from the ways in which its script can end, its exit code and its output."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from todoboard.audit.calls.facts import Check
+from todoboard.audit.calls.facts import Check, short
 from todoboard.audit.checks import selections
 from todoboard.audit.checks.outputs import Signal
 from todoboard.audit.checks.tables import Kind
@@ -68,15 +68,16 @@ def _runs_of(process: Process) -> Iterator[Run]:
         return
     heard = _shared_out(checks, process.signals)
     endings = _possible_endings(checks, heard, process)
-    for column, (check, signals) in enumerate(zip(checks, heard, strict=True)):
-        letters = {ending[column] for ending in endings}
-        if letters == {"-"}:
-            continue
-        twins = [at for at, other in enumerate(checks) if _are_twins(check, other)]
-        if len(twins) > 1 and letters not in ({"p"}, {"f"}):
-            result, signal = _among_twins(column, twins, check, signals, process)
-        else:
-            result, signal = _result(check, signals, letters, process)
+    letters = [{ending[column] for ending in endings} for column in range(len(checks))]
+    ran = [column for column in range(len(checks)) if letters[column] != {"-"}]
+    for column in ran:
+        check, signals = checks[column], heard[column]
+        twins = [at for at in ran if _are_twins(check, checks[at])]
+        if len(twins) > 1:
+            signals = _share_of_twin(column, {at: letters[at] for at in twins}, check, signals)
+            if letters[column] != {"f"} and _tells_of_failure(check, signals):
+                check = _as_one([checks[at] for at in twins if letters[at] != {"p"}])
+        result, signal = _result(check, signals, letters[column], process)
         code = process.exit_code if check.exit in {"own", "shared"} else None
         yield Run(check, result, tuple(process.records), process.place, signal, code)
 
@@ -159,23 +160,29 @@ def _result(
     if letters == {"f"} or _tells_of_failure(check, signals):
         return "failed", failure
     # One package's "ok" says nothing of the next, which may be why the script failed or is still running.
-    may_go_on = bool(process.exit_code and check.exit == "shared") or process.was_stopped
+    may_go_on = bool(process.exit_code and check.exit == "shared") or process.unfinished
     if success and not (success.partial and may_go_on):
         return "passed", success
     return "unknown", None
 
 
-def _among_twins(
-    column: int, twins: Sequence[int], check: Check, signals: Sequence[Signal], process: Process
-) -> tuple[Result, Signal | None]:
-    """Checks of one kind in one call share their output, and only its order and its summaries' number part them."""
+def _share_of_twin(column: int, twins: Mapping[int, set[str]], check: Check, signals: Sequence[Signal]) -> list[Signal]:
+    """Checks of one kind in one call print alike. `twins` has the letters of each, by its position."""
+    passes = [signal for signal in signals if signal.passed]
+    failures = [signal for signal in signals if not signal.passed]
+    if twins[column] in ({"p"}, {"f"}):
+        return passes if twins[column] == {"p"} else failures
     if _tells_of_failure(check, signals):
-        is_last_word = column == twins[-1] and not signals[-1].passed
-        return ("failed", _failure(check, signals)) if is_last_word else ("unknown", None)
-    success = _success(check, signals)
-    if success and success.times >= len(twins):
-        return _result(check, signals, {"?"}, process)
-    return "unknown", None
+        # If a pass came after it, the failure may have been mended in between.
+        is_last = column == max(at for at, letters in twins.items() if letters != {"p"})
+        return failures if is_last and {"f"} not in twins.values() and not signals[-1].passed else []
+    return [signal for signal in passes if signal.times >= len(twins)]
+
+
+def _as_one(checks: Sequence[Check]) -> Check:
+    """One of them failed, and we cannot tell which."""
+    command = short("; ".join(dict.fromkeys(check.command for check in checks)))
+    return checks[-1].model_copy(update={"command": command, "exit": "hidden", "folder": "", "selection": ()})
 
 
 def _are_twins(check: Check, other: Check) -> bool:

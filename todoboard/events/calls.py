@@ -9,7 +9,7 @@ import orjson
 
 from todoboard.events import feeds
 from todoboard.events.timing import time_of
-from todoboard.events.types import CallEvent, ToolCallEvent
+from todoboard.events.types import CallEvent, ToolCallEvent, ToolResultEvent
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,7 +46,8 @@ def merge_call(events: Iterable[CallEvent]) -> Call:
     ranked = sorted(events, key=lambda e: (e.withheld, e.feed != feeds.COMPLETE, e.feed, time_of(e), e.id or ""))
     starts = [event for event in ranked if isinstance(event, ToolCallEvent)]
     results = [event for event in ranked if event.has_result]
-    output = _first(result.output for result in results if result.output != "")
+    amendments = [event for event in results if isinstance(event, ToolResultEvent) and event.amends]
+    output = _first(result.output for result in amendments + results if result.output != "")
     return Call(
         call_id=ranked[0].call_id,
         tool=starts[0].tool if starts else "",
@@ -56,10 +57,11 @@ def merge_call(events: Iterable[CallEvent]) -> Call:
         output=output if isinstance(output, str) else "" if output is None else orjson.dumps(output).decode(),
         is_error=any(result.is_error or result.refused for result in results),
         refused=any(result.refused for result in results),
-        exit_code=_first(result.exit_code for result in results),
+        exit_code=_first(result.exit_code for result in amendments + results),
         data=_first(result.data for result in results),
         withheld=any(group[0].withheld for group in (starts, results) if group),
         parent_list=any(start.parent_list for start in starts),
+        amended_at=max(map(time_of, amendments), default=None),
     )
 
 

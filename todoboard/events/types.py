@@ -122,6 +122,7 @@ class ToolCallEvent(CallEvent):
 
 class ToolResultEvent(CallEvent):
     type: Literal["tool_result"] = "tool_result"
+    amends: bool = Field(False, description="Its `output` or `exit_code` replaces that of the call's first result.")
 
 
 class StateEvent(BaseEvent):

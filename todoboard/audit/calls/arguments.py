@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ _COMMAND_FIELDS = ("command", "cmd", "commandLine", "CommandLine", "commands")
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "target_file", "relative_path", "filename", "file")
 _PROCESS_FIELDS = ("session_id", "bash_id", "shell_id", "task_id", "cell_id")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_TASK_OUTPUT = re.compile(r"/tasks/(\w++)\.output$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 _BY_NAME: dict[Family, str] = {
@@ -82,6 +84,11 @@ def files_of(call: Call) -> list[str]:
 def patched_in(text: str) -> list[str]:
     """Return the paths of the files in an `apply_patch` patch."""
     return [path.strip() for path in _PATCHED_FILE.findall(text)] if "*** Begin Patch" in text else []
+
+
+def followed_task(paths: Iterable[str]) -> str | None:
+    """Return the id of the background command whose output Claude Code writes to one of these files."""
+    return next((found[1] for path in paths if (found := _TASK_OUTPUT.search(path[-100:]))), None)
 
 
 def polled_process(call: Call) -> str | None:

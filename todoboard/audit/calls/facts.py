@@ -113,8 +113,8 @@ class Facts(BaseModel):
     exit_code: int | None = None
     ended_at: datetime | None = None
     """When its end was reported, if it ran in the background."""
-    was_stopped: bool = False
-    """It timed out or was interrupted."""
+    partial_output: bool = False
+    """Its output is not that of a whole run: it timed out, was interrupted or is still running."""
     signals: tuple[Signal, ...] = ()
     could_not_start: bool = False
     ran_no_tests: bool = False

@@ -8,7 +8,7 @@ import orjson
 from todoboard.audit.calls import arguments, paths, results
 from todoboard.audit.calls.actions import actions_of_tool
 from todoboard.audit.calls.facts import Check, Facts, Failure, short
-from todoboard.audit.calls.shell_facts import shell_fields
+from todoboard.audit.calls.shell_facts import shell_fields, task_report
 from todoboard.audit.checks.commands import purpose_of
 from todoboard.audit.checks.outputs import signals_in
 from todoboard.audit.checks.tables import Tables, built_in_tables
@@ -67,6 +67,11 @@ def _of_poll(call: Call, tables: Tables) -> dict[str, Any]:
     return {"role": "read", "polls": arguments.polled_process(call), "opaque": types} | _ending(call, tables)
 
 
+def _of_read(call: Call, tables: Tables) -> dict[str, Any]:
+    task = arguments.followed_task(arguments.files_of(call))
+    return task_report(task, call, tables) if task else {}
+
+
 def _of_edit(call: Call, tables: Tables) -> dict[str, Any]:
     if call.failed or results.patch_was_refused(call):
         return {"role": "edit"}
@@ -85,13 +90,13 @@ def _of_other(call: Call, tables: Tables) -> dict[str, Any]:
     return {"opaque": bool(_CHECKING_TOOL.match(call.tool)), "changes_state": True, "actions": actions_of_tool(call)}
 
 
-_FIELDS_OF = {"shell": shell_fields, "script": _of_script, "poll": _of_poll, "edit": _of_edit}
+_FIELDS_OF = {"shell": shell_fields, "script": _of_script, "poll": _of_poll, "read": _of_read, "edit": _of_edit}
 
 
 def _ending(call: Call, tables: Tables) -> dict[str, Any]:
     return {
         "exit_code": results.final_code(call),
-        "was_stopped": results.was_stopped(call),
+        "partial_output": results.is_unfinished(call),
         "signals": signals_in(call.output, tables),
     }
 

@@ -95,6 +95,18 @@ def was_stopped(call: Call) -> bool:
     return code in _SIGNALLED or (bool(code) and bool(_CUT_SHORT.search(call.output[:_HEADER_CHARS])))
 
 
+def is_unfinished(call: Call) -> bool:
+    """Whether a command was stopped, or is said to be running still."""
+    header = call.output[:_HEADER_CHARS]
+    return was_stopped(call) or bool(process_left_running(call)) or "<status>running</status>" in header
+
+
+def is_preview(call: Call) -> bool:
+    """Whether we have only the start of a large output, which Claude Code put in a file."""
+    was_saved = isinstance(call.data, dict) and "persistedOutputPath" in call.data
+    return call.amended_at is None and (was_saved or call.output.startswith("<persisted-output>"))
+
+
 def could_not_start(call: Call) -> bool:
     """Whether the command was mistyped or its program is missing, which says nothing about the code."""
     return len(call.output) < _HEADER_CHARS * 3 and any(map(_COULD_NOT_START.search, plain_lines(call.output)))

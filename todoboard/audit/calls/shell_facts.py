@@ -1,9 +1,10 @@
 """Computes the facts of a shell call: its checks, its edits and its actions."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from todoboard.audit.calls import results
+from todoboard.audit.calls import arguments, results
 from todoboard.audit.calls.actions import actions_by
 from todoboard.audit.calls.commands import ShellCall, shell_call
 from todoboard.audit.calls.facts import Check, Exit, short
@@ -19,6 +20,7 @@ from todoboard.events.calls import Call
 
 _MAX_CHECKS = 12
 _MAX_FILES = 30
+_LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
 # They run hooks, or wait for a job whose log is then read.
 _MAY_SHOW_CHECKS = frozenset({"commit", "push", "merge", "rebase", "sleep", "gh", "jj", "source", "."})
 
@@ -34,9 +36,11 @@ def shell_fields(call: Call, tables: Tables) -> dict[str, Any]:
         "process": results.process_left_running(call),
         "actions": actions_by(script.commands, call.output),
     }
+    if task := _followed_task(script.commands):
+        return task_report(task, call, tables)
     if script.endings and not has_changed and all(purpose.reads_only for purpose in script.purposes):
         return fields | {"role": "read"}
-    places = list(_checks_of_the_work(judged))[-_MAX_CHECKS:]
+    places = list(_checks_of_the_work(judged))[-_MAX_CHECKS:] if script.endings else []
     files = dict.fromkeys(short(change.path) for of_command in changes for change in of_command if change.path)
     hiding = [purpose for command, purpose in judged if purpose.opaque or feeds_a_check(command.words, command.fed)]
     is_seen = bool(script.endings) and not call.withheld and results.final_code(call) is not None
@@ -54,6 +58,18 @@ def shell_fields(call: Call, tables: Tables) -> dict[str, Any]:
             "changes_state": has_changed or any(not (each.reads_only or each.kinds) for each in script.purposes),
         }
     )
+
+
+def task_report(task: str, call: Call, tables: Tables) -> dict[str, Any]:
+    """Return the fields of `Facts` for a call that reads the file to which a background command writes."""
+    signals = signals_in(_LINE_NUMBER.sub("", call.output), tables)
+    return {"role": "read", "polls": task, "signals": signals, "partial_output": True}
+
+
+def _followed_task(commands: Sequence[Command]) -> str | None:
+    if any(command.writes or command.words[0] not in {"cat", "tail", "sleep"} for command in commands):
+        return None
+    return arguments.followed_task(word for command in commands for word in command.words)
 
 
 def _lasting(changes: Sequence[list[Change]]) -> list[list[Change]]:
@@ -124,16 +140,17 @@ def _exit(endings: set[str], column: int) -> Exit:
 def _ending(call: Call, script: ShellCall, tables: Tables, places: Sequence[int]) -> dict[str, Any]:
     echoed = {printed_by(command.words) for command in script.commands if command.words[0] in {"echo", "printf"}}
     signals = signals_in(call.output, tables, ignoring=echoed)
-    if len(places) < sum(bool(purpose.kinds) for purpose in script.purposes):
+    if script.endings and len(places) < sum(bool(purpose.kinds) for purpose in script.purposes):
         # A failure in the output may be that of the run under the stash.
         signals = tuple(signal for signal in signals if signal.passed)
-    if not script.endings or not any(map(_may_show_checks, script.commands, script.purposes)):
+    may_show_checks = any(map(_may_show_checks, script.commands, script.purposes))
+    if not script.endings or not may_show_checks or results.is_preview(call):
         signals = tuple(signal for signal in signals if not signal.passed)
     has_failure = any(not signal.passed for signal in signals)
     return {
         "exit_code": results.final_code(call),
         "ended_at": call.amended_at if results.is_in_background(call) else None,
-        "was_stopped": results.was_stopped(call),
+        "partial_output": results.is_unfinished(call),
         "signals": signals,
         "could_not_start": bool(places) and not signals and results.could_not_start(call),
         "ran_no_tests": bool(places) and not signals and results.ran_no_tests(call),

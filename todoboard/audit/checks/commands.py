@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import pairwise
 from typing import cast, get_args
 
@@ -11,6 +12,7 @@ from todoboard.audit.checks.tables import Entry, Kind, Tables, program_name
 
 _KINDS = frozenset(get_args(Kind))
 _MAX_WORDS = 60
+_REMEMBERED_CHARS = 500
 _MAX_WRAPPERS = 4
 _WRAPPER_OPERANDS = 4
 """How far past a wrapper its command may start, as in `timeout 60 pytest` or `docker exec -e X=1 web pytest`."""
@@ -48,18 +50,30 @@ class Purpose:
 
 
 _UNKNOWN = Purpose(known=False)
+_READ = Purpose(reads_only=True)
 _OPAQUE = Purpose(opaque=True, known=False)
 _UNNAMED_SCRIPT = Purpose(opaque=True, known=False, is_unnamed=True)
 
 
 def purpose_of(words: Sequence[str], tables: Tables, depth: int = 0) -> Purpose:
     """Classify a command by its words, looking through wrappers and task runners."""
-    words = _spelled_out(words[:_MAX_WORDS])
+    words = tuple(words[:_MAX_WORDS])
+    # Agents run the same few commands again and again.
+    return (_remembered_purpose if sum(map(len, words)) < _REMEMBERED_CHARS else _purpose)(words, tables, depth)
+
+
+def _purpose(words: Sequence[str], tables: Tables, depth: int) -> Purpose:
+    if tables.always_reads(words[0]):
+        return _READ
+    words = _spelled_out(words)
     operands = _operands(words, tables)
     fitting = _fitting_entries(words, operands, tables)
     purpose = _by_entries(_longest([entry for entry in fitting if not entry.implied]), words, operands, tables, depth)
     implied = cast("frozenset[Kind]", frozenset(entry.role for entry in fitting if entry.implied))
     return replace(purpose, implies=purpose.implies | implied, known=True) if implied else purpose
+
+
+_remembered_purpose = lru_cache(maxsize=2048)(_purpose)
 
 
 def feeds_a_check(words: Sequence[str], text: str) -> bool:

@@ -102,6 +102,11 @@ class Tables:
                 return marker, match
         return None
 
+    def always_reads(self, program: str) -> bool:
+        """Whether a program only reads, whatever its arguments."""
+        entries = self._programs.get(program, ())
+        return len(entries) == 1 and entries[0].role == "reader" and not entries[0].length
+
     def entries(self, program: str) -> list[Entry]:
         """Return the table entries for a program, by its name or by a wildcard."""
         names = [program, *(name for glob, name in self._globs if glob.match(program))]

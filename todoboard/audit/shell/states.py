@@ -36,6 +36,8 @@ class State(NamedTuple):
 
     def value(self, name: str) -> str | None:
         """Return a variable's value, or None if it is not known."""
+        if not self.variables and name.isalpha():
+            return None
         if name == "?":
             return self.status
         if name.lower().startswith("pipestatus["):

@@ -15,7 +15,7 @@ from todoboard.audit.shell.states import NONZERO, State, expand, expand_all, is_
 from todoboard.audit.shell.syntax import parse, salvage
 
 _MAX_STATES = 96
-_MAX_STEPS = 20_000
+_MAX_STEPS = 5_000
 _MAX_COMMANDS = 300
 _MAX_DEPTH = 60
 _MAX_SCRIPTS = 20
@@ -25,7 +25,7 @@ _NEVER_FAIL = frozenset({"echo", "printf", "pwd", "date", "sleep", "popd"})
 _DECLARE = frozenset({"export", "local", "declare", "typeset", "readonly"})
 # These say so by name when they fail, and hardly ever do.
 _COMPLAIN = frozenset({"cd", "pushd", "source", ".", "mkdir", "cat", "tail", "tee", "touch", "rm", "cp", "mv", "wc"})
-_KEEP_THE_END = frozenset({("tail",), ("tee",), ("cat",)})
+_KEEP_THE_END = ([("tail",)], [("tee",)], [("cat",)])
 
 
 class _Place(NamedTuple):
@@ -49,7 +49,7 @@ def trace(script: str, output: str, is_watched: Callable[[Sequence[str]], bool])
 
     The endings keep apart the outcomes of the commands that `is_watched` picks, and agree with what `output` shows.
     """
-    tracer = _Tracer(Output(output), is_watched)
+    tracer = _Tracer(Output(output), is_watched, needs_pipe_status="pipestatus" in script.lower())
     try:
         endings = tracer.in_new_shell(parse(script), [State()], _Place())
     except (UnsupportedError, RecursionError):
@@ -71,12 +71,13 @@ def _command(node: Simple, state: State, place: _Place) -> Command:
 class _Tracer:
     """Each method takes the states in which a construct may begin, and returns those in which it may end."""
 
-    def __init__(self, output: Output, is_watched: Callable[[Sequence[str]], bool]) -> None:
+    def __init__(self, output: Output, is_watched: Callable[[Sequence[str]], bool], *, needs_pipe_status: bool) -> None:
         self.output = output
         self.commands: dict[object, Command] = {}
         self.is_exact = True
         """False once there were too many ways to keep apart."""
         self._is_watched = is_watched
+        self._needs_pipe_status = needs_pipe_status
         self._watched = 0
         self._functions: dict[str, Node] = {}
         self._locals: set[str] = set()
@@ -87,11 +88,14 @@ class _Tracer:
         going = [state for state in states if state.flow == "on"]
         if not going:
             return list(states)
-        self._steps += len(going)
-        if self._steps > _MAX_STEPS or place.depth > _MAX_DEPTH:
+        self._spend(len(going))
+        if place.depth > _MAX_DEPTH:
             raise UnsupportedError
         ended = self._construct(node, going, _Place(*place[:-1], place.depth + 1))
-        return self._merged([*ended, *(state for state in states if state.flow != "on")])
+        if len(going) < len(states):
+            ended += (state for state in states if state.flow != "on")
+        # A program's success and failure cannot be joined, and most commands are reached in only one way.
+        return ended if len(states) == 1 and isinstance(node, Simple) and len(ended) < 3 else self._merged(ended)
 
     def in_new_shell(self, node: Node, states: Sequence[State], place: _Place) -> list[State]:
         """Run a script to its end, and then its EXIT trap."""
@@ -147,20 +151,34 @@ class _Tracer:
         return states
 
     def _pipeline(self, node: nodes.Pipeline, states: list[State], place: _Place) -> list[State]:
-        ways = [(state, tuple[str, ...]()) for state in states]
-        for number, stage in enumerate(node.stages, 1):
-            later = node.stages[number:]
-            drops = any(
-                not (isinstance(each, Simple) and each.words[:1] and each.words[0] in _KEEP_THE_END) for each in later
-            )
-            piped = place._replace(filtered=place.filtered or drops, hides_output=True, writes=()) if later else place
-            # Every stage sees the `$?` from before the pipeline.
-            ways = [
-                (ended._replace(status=state.status, pipe_status=state.pipe_status), (*codes, ended.status))
-                for state, codes in ways
-                for ended in self._subshell(stage, [state], piped)
-            ]
-        return [state._replace(status=_pipeline_status(state, codes), pipe_status=codes) for state, codes in ways]
+        ended = []
+        for state in states:
+            ways = [state._replace(status="0", pipe_status=())]
+            for number, stage in enumerate(node.stages, 1):
+                # Each stage starts from the state before the pipeline.
+                outcomes = self._stage(stage, state._replace(printed=()), _piped(place, node.stages[number:]))
+                ways = self._merged(self._joined(way, outcome) for way in ways for outcome in outcomes)
+            ended += ways
+        return ended
+
+    def _stage(self, stage: Node, state: State, place: _Place) -> list[State]:
+        if isinstance(stage, Simple) and not state.variables and not place.in_loop:
+            return self._simple(stage, [state], place)
+        return self._subshell(stage, [state], place)
+
+    def _joined(self, way: State, stage: State) -> State:
+        self._spend(1)
+        status = way.status if way.pipefail and stage.ok else stage.status
+        return State(
+            status,
+            *way[1:4],
+            (*way.pipe_status, stage.status) if self._needs_pipe_status else (),
+            way.variables,
+            way.printed + stage.printed,
+            way.may_have_passed | stage.may_have_passed,
+            way.may_have_failed | stage.may_have_failed,
+            way.surely_ran | stage.surely_ran,
+        )
 
     def _subshell(self, body: Node, states: Iterable[State], place: _Place) -> list[State]:
         inside = place._replace(in_loop=False) if place.in_loop else place
@@ -208,7 +226,7 @@ class _Tracer:
     ) -> list[State]:
         """Go round a loop until nothing new can happen. A loop's exit code is its last round's, or 0."""
         ended: list[State] = []
-        seen: set[State] = set()
+        seen: list[State] = []
         waiting = [(state, "0") for state in states]
         while waiting:
             after_body, left = one_round(*waiting.pop())
@@ -216,8 +234,9 @@ class _Tracer:
             for state in _resumed(after_body, "continue"):
                 if state.flow != "on":
                     ended.append(state)
-                elif state not in seen:
-                    seen.add(state)
+                elif (widened := merged([*seen, state], self._watched)) != seen:
+                    seen = widened
+                    self._spend(len(seen))
                     waiting.append((state, state.status))
         return _resumed(ended, "break")
 
@@ -242,9 +261,9 @@ class _Tracer:
         return states
 
     def _simple(self, node: Simple, states: list[State], place: _Place) -> list[State]:
-        words = [*node.words, *(value for _, value in node.assignments), *node.redirections.writes]
-        words.append(node.redirections.fed)
-        if not any(isinstance(part, nodes.Substitution) for word in words for part in word):
+        words = [*node.words, *node.redirections.writes, node.redirections.fed]
+        words += [value for _, value in node.assignments]
+        if nodes.Substitution not in {type(part) for word in words for part in word}:
             return [ended for state in states for ended in self._execute(node, state, place, "0")]
         if any(isinstance(part, nodes.Variable) and part.name == "?" for word in words for part in word):
             # Which command's code `$?` then holds depends on the order of the words.
@@ -283,7 +302,7 @@ class _Tracer:
             is_kept = len(value) < _MAX_VARIABLE_CHARS and (is_known(value) or value.startswith(builtins.JOB))
             state = state.assigning(name, value if is_kept else None)
         if node.redirections.writes:
-            state = _after(self._registered(node, command, place), state.ending_with("0"))
+            state = _after(self._registered(node, command, place), state, "0")
         return state
 
     def _call(self, node: Simple, state: State, command: Command, place: _Place) -> list[State]:
@@ -325,7 +344,7 @@ class _Tracer:
                 state = state.forgetting(command.words[2:3])
         hides_errors = place.hides_errors or node.redirections.hides_errors
         is_sure = program in _COMPLAIN and not hides_errors and not self.output.complains_of(program)
-        passed, failed = (_after(command, each) for each in builtins.either(state))
+        passed, failed = _after(command, state, "0"), _after(command, state, NONZERO)
         if program in {"cd", "pushd", "popd"}:
             passed = builtins.in_folder(passed, command.words[1:])
         if is_sure or program in _NEVER_FAIL:
@@ -345,6 +364,11 @@ class _Tracer:
                 self._watched |= command.bit
         return known
 
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MAX_STEPS:
+            raise UnsupportedError
+
     def _parsed(self, script: str) -> Node:
         if script not in self._scripts:
             if len(self._scripts) > _MAX_SCRIPTS:
@@ -360,11 +384,17 @@ class _Tracer:
         return states if self.is_exact else merged((state._replace(printed=()) for state in states), 0)
 
 
-def _after(command: Command, state: State) -> State:
-    passed, failed = (command.bit, 0) if state.ok else (0, command.bit)
-    return State(
-        *state[:7], state.may_have_passed | passed, state.may_have_failed | failed, state.surely_ran | command.bit
-    )
+def _after(command: Command, state: State, status: str) -> State:
+    _, flow, errexit, pipefail, _, variables, printed, passed, failed, ran = state
+    passed, failed = (passed | command.bit, failed) if status == "0" else (passed, failed | command.bit)
+    return State(status, flow, errexit, pipefail, (status,), variables, printed, passed, failed, ran | command.bit)
+
+
+def _piped(place: _Place, later: Sequence[Node]) -> _Place:
+    if not later:
+        return place
+    keeps_the_end = all(isinstance(each, Simple) and each.words[:1] in _KEEP_THE_END for each in later)
+    return place._replace(filtered=place.filtered or not keeps_the_end, hides_output=True, writes=())
 
 
 def _redirected(place: _Place, redirections: nodes.Redirections, state: State) -> _Place:
@@ -381,10 +411,6 @@ def _exit_on_error(states: list[State], place: _Place) -> list[State]:
     return [
         each._replace(flow="exit") if each.errexit and each.flow == "on" and not each.ok else each for each in states
     ]
-
-
-def _pipeline_status(state: State, codes: Sequence[str]) -> str:
-    return next((code for code in reversed(codes) if code != "0"), "0") if state.pipefail else codes[-1]
 
 
 def _split(states: Sequence[State], *, ok: bool) -> tuple[list[State], list[State]]:

@@ -21,7 +21,7 @@ from todoboard.sources.base.values import (
     text_of,
     texts,
 )
-from todoboard.sources.claude_code import AGENT
+from todoboard.sources.claude_code import AGENT, amendments
 from todoboard.sources.claude_code.results import exit_code, without_bulk
 from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
 from todoboard.sources.reader import Reader, questions_in
@@ -60,6 +60,9 @@ class ClaudeCodeReader(Reader):
     """Early versions mix subagents into the main file, linked only by each line's parent."""
     spawning_calls: dict[str, str] = {}
     open_commands: dict[str, str] = {}
+    background_calls: dict[str, str] = {}
+    """The calls that go on in the background, by their task's id."""
+    session_folder: str = ""
     inherited_from: str = ""
     """Set while reading the lines that a fork copied from its parent."""
     prompted: bool = False
@@ -87,6 +90,7 @@ class ClaudeCodeReader(Reader):
     def begin(self, path: Path, opening: Sequence[Record]) -> None:
         replies = (string(record.get("sessionId")) for record in opening if record.get("type") == "assistant")
         self.opening_session = next(replies, path.stem if _UUID.fullmatch(path.stem) else "")
+        self.session_folder = amendments.session_folder(path)
         with suppress(OSError):
             meta = mapping(decoded(path.with_suffix(".meta.json").read_text("utf-8-sig", "replace")))
             title = string(meta.get("description") or meta.get("agentType"))
@@ -204,7 +208,12 @@ class ClaudeCodeReader(Reader):
         thread, content = self._thread_of(record), record["message"]["content"]
         results = [block for block in mappings(content) if block.get("type") == "tool_result"]
         for block in results if not self.inherited_from else ():
-            yield self._result(thread, block, record, record.get("toolUseResult") if len(results) == 1 else None)
+            result = self._result(thread, block, record, record.get("toolUseResult") if len(results) == 1 else None)
+            yield result
+            if "exit_code" in result:
+                yield from amendments.whole_output(result, self.session_folder)
+            elif task := amendments.background_task(result):
+                _remember(self.background_calls, task, result["call_id"])
         words = [text for text in texts(content) if not _CONTEXT.match(text)]
         if words and not record.get("isMeta"):
             yield from self._said(thread, record, "\n".join(words), by_client=bool(results))
@@ -233,7 +242,8 @@ class ClaudeCodeReader(Reader):
             yield thread.message(name, at, "system", text)
             yield from thread.end_turn()
         elif by_client or record.get("isCompactSummary") or _NOTICE.match(text):
-            yield thread.message(name, at, "system", text)
+            yield (notice := thread.message(name, at, "system", text))
+            yield from amendments.background_exits(notice, self.background_calls)
         else:
             self.prompted = True
             yield thread.message(name, at, "user", text)
