@@ -64,7 +64,9 @@ class Script:
 
     def commit(self, subject: str) -> Self:
         sha = sha256(subject.encode()).hexdigest()[:7]
-        return self.run(f'git commit -am "{subject}"', f"[{self._branch} {sha}] {subject}", seconds=0.3)
+        return self.run(
+            f'git commit -am "{subject}"', f"[{self._branch} {sha}] {subject}\n 2 files changed", seconds=0.3
+        )
 
     def push(self) -> Self:
         output = (

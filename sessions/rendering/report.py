@@ -159,7 +159,7 @@ def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
     facts = [
         *map(as_text, session.root.labels),
         f"{session.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
-        f"{span(session.duration)} of work",
+        f"{span(session.duration)} of work" if session.duration.total_seconds() >= 1 else "",
         counted(sum(agent.call_count for agent in (session, *subagents)), "call"),
         f"{tokens(spending.tokens)} tokens" if spending.tokens else "",
         as_text(dollars(spending.cost)) + ("+" if spending.is_partly_priced else ""),

@@ -32,7 +32,8 @@ def plain(text: str, style: str = "") -> Text:
 def checklist(audited: Audited) -> Iterator[RenderableType]:
     summary, report = audited.summary, audited.report
     name = f"Subagent {summary.title or summary.agent}" if summary.agent else summary.title or summary.session
-    effort = [f"{_span(audited.working_time)} of work", counted(summary.tool_calls, "call")]
+    worked = audited.working_time  # Under a second for a format that has no times.
+    effort = [f"{_span(worked)} of work" if worked.total_seconds() >= 1 else "", counted(summary.tool_calls, "call")]
     about = [summary.repository, summary.source, summary.state, *effort, summary.id]
     yield plain(name, "bold")
     yield plain(" · ".join(filter(None, about)), "dim")

@@ -1,5 +1,6 @@
 """The outcome panel at the head of a session page. Each list is cut to what the panel has room for."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from todoboard.audit.changes.commits import Commit
 from todoboard.audit.changes.documents import CommitDocument
 from todoboard.audit.changes.files import ChangedFile
 from todoboard.audit.outcome.model import LastRun
+from todoboard.audit.outcome.wording import kind_name
 from todoboard.audit.timeline import CallRef
 
 _LATEST_PROMPTS = 3
@@ -29,6 +31,8 @@ _CALLS_WITH_ACTIONS = 200
 class CheckRow(NamedTuple):
     run: LastRun
     url: str
+    kinds: str
+    """What the row is about, if its command has other rows too."""
 
 
 class ActionRow(NamedTuple):
@@ -70,9 +74,15 @@ class OutcomePanel:
 
     @cached_property
     def checks(self) -> list[CheckRow]:
-        """One row for a command that is of several kinds."""
-        runs = {(run.call, run.command): run for run in reversed(self.session.outcome.checks)}
-        return [CheckRow(run, self._url(run.call)) for run in self.session.outcome.checks if run in runs.values()]
+        """A command of several kinds has one row for each different result."""
+        alike = defaultdict(list)
+        for run in self.session.outcome.checks:
+            alike[run.call, run.command, run.tally].append(run)
+        rows_of = Counter(command for _, command, _ in alike)
+        return [
+            CheckRow(runs[0], self._url(call), ", ".join(kind_name(run.kind) for run in runs) * (rows_of[command] > 1))
+            for (call, command, _), runs in alike.items()
+        ]
 
     @property
     def doubt_url(self) -> str:

@@ -52,9 +52,14 @@ def test_a_card_with_no_plan_shows_the_outcome_once_there_is_one(team):
     assert "No plan yet" in card(team)
     team.send(edit("s"))
     assert "No plan" not in card(team)
-    assert "Unchecked 1 edit to code, and no check was run." in card(team)
+    assert "Unchecked 1 edit to code, and no check was run" in card(team)
     team.send(pytest_run("s"), message("s", "assistant", "## Done\nThe **cart** adds up."), state("s", "idle"))
     assert "Checked Done The cart adds up. 12 passed after the last edit 1 file +2 −1" in card(team)
+
+
+def test_a_card_says_that_a_check_is_running(team):
+    team.send(edit("s"), call("s", "Bash", {"command": "pytest -q"}, None))
+    assert "Checking pytest -q" in card(team)
 
 
 def test_a_card_keeps_its_plan_above_the_outcome(team):

@@ -55,12 +55,16 @@ def run_badge(run: LastRun) -> Badge:
     return Badge(text, "bad" if run.result == "failed" else "plain")
 
 
-def short_badge(run: LastRun) -> Badge:
-    """For a place with no room for the command: "128 passed", "lint", "build failed"."""
-    name, tone = _SHORT_NAMES.get(run.kind, run.kind), run_badge(run).tone
+def short_badge(run: LastRun, with_result: bool = True) -> Badge:
+    """For a place with no room for the command: "128 passed", "build failed", or after another just "lint"."""
+    tone = run_badge(run).tone
     if run.kind == "test" and run.tally != run.result:
         return Badge(run.tally, tone)
-    return Badge(name if run.result == "passed" else f"{name} {run.result}", tone)
+    return Badge(f"{kind_name(run.kind)} {run.result}" if with_result else kind_name(run.kind), tone)
+
+
+def kind_name(kind: Kind) -> str:
+    return _SHORT_NAMES.get(kind, kind)
 
 
 def account_of(outcome: Outcome) -> Account:
