@@ -58,7 +58,6 @@ def stream(request: HttpRequest, uid: UUID) -> HttpResponse:
         shown,
         Span(_position(query, "after") or START, _position(query, "until") or END),
         only=query.get("only", ""),
-        file=valid_text(query.get("file", "")),
         backwards="backwards" in query,
     )
     chunk = read(wanted, Family(shown), _position(query, "from"))

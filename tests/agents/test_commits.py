@@ -46,3 +46,17 @@ def test_claude_code_goes_from_an_edit_to_a_commit_to_a_report_in_another_clone(
     blamed = processes.run([TODOBOARD, "blame", "cart.py:2"], env=reader, cwd=clone.path).stdout
     assert "Sum the prices" in blamed
     assert session["url"] in blamed
+
+
+def test_without_content_a_commit_is_linked_by_its_id_alone(rig, claude):  # noqa: F811
+    shop = Checkout.create(rig.folder)
+    rig.machine.env |= GIT_ENVIRONMENT
+    rig.write(".claude/settings.json", {"permissions": {"allow": ["Bash"]}})
+    rig.connect("claude-code", "--no-content")
+
+    script = "echo 'x = 1' > private.py && git add -A && git commit -qm 'A private subject'"
+    rig.run([*claude, "Go"], call("Bash", {"command": script}), Reply("Done."))
+
+    (commit,) = rig.until(lambda session: session["outcome"]["commits"], seconds=60)["outcome"]["commits"]
+    assert (commit["sha"], commit["subject"], commit["state"]) == (shop.head, None, "cannot_tell")
+    assert "private" not in rig.log()

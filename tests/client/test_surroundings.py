@@ -1,3 +1,4 @@
+from tests.support.git import Checkout
 from todoboard.client.surroundings import surroundings
 
 
@@ -15,3 +16,9 @@ def test_the_branch_is_found_from_a_subfolder_and_from_a_worktree(tmp_path):
     branches = [surroundings(str(tmp_path / folder))["branch"] for folder in ("web/src", "other", "detached")]
 
     assert branches == ["fix/slugs", "other", None]
+
+
+def test_a_worktree_anywhere_is_labelled_with_its_repository(tmp_path):
+    Checkout.create(tmp_path / "shop").must("git worktree add -q ../elsewhere/otter")
+    labels = surroundings(str(tmp_path / "elsewhere/otter"))
+    assert (labels["repository"], labels["branch"]) == ("shop", "otter")

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
-from zlib import crc32
 
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -13,7 +12,6 @@ from sessions.models import AgentSession, FileChange, Message, ToolCall
 from sessions.queries.audit import calls_of
 from sessions.queries.polls import name_polled_commands
 from sessions.queries.session_page.family import Family
-from sessions.queries.session_page.files import changes_of
 from sessions.queries.session_page.positions import END, START, Position, Span
 from todoboard.events.refusals import words_with_refusal
 from todoboard.events.types import CallEvent, MarkerEvent, MessageEvent
@@ -104,27 +102,19 @@ class Stream:
     span: Span = field(default_factory=Span)
     only: str = ""
     """`calls` or `failed`, which leave out messages and take in subagents' calls."""
-    file: str = ""
     backwards: bool = False
 
     def get_absolute_url(self) -> str:
         after, until = self.span
         query = {"after": after != START and str(after), "until": until != END and str(until)}
-        query |= {"only": self.only, "file": self.file, "backwards": self.backwards and "1"}
+        query |= {"only": self.only, "backwards": self.backwards and "1"}
         given = {name: value for name, value in query.items() if value}
         return f"{reverse('stream', args=[self.session.uid])}?{urlencode(given)}"
-
-    @property
-    def id_suffix(self) -> str:
-        """A suffix that keeps HTML ids unique when a call is listed under two files."""
-        return self.file and f"-{crc32(self.file.encode()):x}"
 
     def calls(self) -> QuerySet[ToolCall]:
         calls = calls_of(self.session) if self.only else self.session.calls.all()
         if self.only == "failed":
             calls = calls.filter(shown_outcome__in=PROBLEMS)
-        if self.file:
-            calls = calls.filter(pk__in=changes_of(self.session).filter(name=self.file).values("call"))
         return calls.filter(self.span.condition("started_at"))
 
     def messages(self) -> QuerySet[Message]:
@@ -147,7 +137,6 @@ class Chunk:
     start: Position
     earlier: Stream | None
     later: Stream | None
-    id_suffix: str
 
 
 def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk:
@@ -165,7 +154,6 @@ def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk
         start,
         replace(stream, span=Span(after, start), backwards=True) if start != after else None,
         replace(stream, span=Span(items[-1].position, until)) if has_more and not stream.backwards else None,
-        stream.id_suffix,
     )
 
 

@@ -54,7 +54,9 @@ def edits_in(call: Call) -> list[Edit]:
     """Return a call's diffs: none if it is no edit, or if neither its result nor its arguments say what it changed."""
     edits = _reported(call) or _requested(call)
     for edit in edits:
-        if is_cut("\n".join(line.text for line in edit.lines)):
+        text = "\n".join(line.text for line in edit.lines)
+        # Redaction turns a key's many lines into one.
+        if not (edit.lines or edit.moved_to) or is_cut(text) or "[redacted private key]" in text:
             edit.is_complete = False
     return edits
 

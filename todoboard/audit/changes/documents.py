@@ -8,7 +8,10 @@ from pydantic import BaseModel, Field
 from todoboard.audit.changes.commits import Commit
 from todoboard.audit.changes.files import ChangedFile
 from todoboard.audit.outcome.model import Outcome, OutcomeState
+from todoboard.audit.outcome.wording import account_of
 from todoboard.events.types import CommitMaker
+
+_OTHER_CODE = "It may hold code that the session did not write."
 
 
 class FileDocument(BaseModel):
@@ -27,18 +30,21 @@ class CommitDocument(BaseModel):
     branch: str | None
     made_by: CommitMaker = Field(description="`person` or `unknown` if it only holds the session's edits.")
     state: OutcomeState = Field(description="Whether it was checked: the session's state when it was made.")
+    reason: str = Field(description="The reason for that state, in a sentence.")
     at: datetime
     call_id: str | None = Field(description="The call that made it.")
     agent: str | None = Field(description="The subagent that made it, or null.")
 
     @classmethod
     def of(cls, commit: Commit, outcome_then: Outcome) -> Self:
+        state = _state_of(commit, outcome_then.state)
         return cls(
             sha=commit.sha,
             subject=commit.subject or None,
             branch=commit.branch or None,
             made_by=commit.made_by,
-            state=_state_of(commit, outcome_then.state),
+            state=state,
+            reason=account_of(outcome_then).headline if state == outcome_then.state else _OTHER_CODE,
             at=commit.at,
             call_id=commit.call_id or None,
             agent=commit.agent or None,

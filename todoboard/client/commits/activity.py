@@ -57,6 +57,14 @@ class Link(BaseModel):
     is_replaced: bool = False
 
 
+class Progress(BaseModel):
+    """How far a checkout's commits have been decided for a session."""
+
+    until: datetime
+    reflog_version: str = ""
+    """Empty if the session has done something there since the last look."""
+
+
 class Activity(BaseModel):
     """One session's folders, committing calls, edits and commits. Only the latest few hundred of each are kept."""
 
@@ -64,12 +72,18 @@ class Activity(BaseModel):
     heard_at: datetime
     folders: dict[str, str] = {}
     """Working folders, by agent. The main agent's name is empty."""
-    checkouts: dict[str, str] = {}
-    """Those that it worked in, each with the version of its reflog that has been dealt with."""
+    checkouts: dict[str, Progress] = {}
+    """Those that it worked in."""
     calls: dict[str, ShellCall] = {}
     files: dict[str, EditedFile] = {}
     """By real path."""
     links: dict[str, Link] = {}
+
+    def note_folder(self, agent: str | None, folder: str) -> bool:
+        """Take in an agent's working folder. Returns whether it is news."""
+        is_news = self.folders.get(agent or "") != folder
+        self.folders[agent or ""] = folder
+        return is_news
 
     def note_call(self, agent: str | None, call: Call, facts: Facts) -> None:
         """Take in a call as it is known so far. Call this before `heard_at` moves on to its event."""
@@ -80,21 +94,26 @@ class Activity(BaseModel):
         if call.finished_at:
             self._note_edits(call, facts, folder, call.finished_at)
         for command in commands_of(call):  # Some agents' shells stay where a `cd` left them.
-            if command.words[:1] == ["cd"]:
-                self._visit(_resolved(folder, command.folder, command.words[-1]), is_news=False)
+            if command.words[0] == "cd":
+                self._visit(_resolved(folder, command.folder, command.words[-1]), call.started_at)
         key = f"{agent or ''}/{call.call_id}"
         earlier, commands = self.calls.pop(key, None), committing_commands(call)
         if not (commands or (facts.opaque and facts.role == "command")):
             return
-        self._visit(folder)
+        started_at = min(self._start_of(call), (earlier or call).started_at)
+        for place in (*self.checkouts, folder):
+            self._visit(place, started_at)
         self.calls[key] = ShellCall(
             agent=agent,
             call_id=call.call_id,
-            started_at=min(self._start_of(call), (earlier or call).started_at),
+            started_at=started_at,
             finished_at=call.finished_at or (earlier.finished_at if earlier else None),
             in_background=results.is_in_background(call) or bool(results.process_left_running(call)),
             failed=call.failed,
-            commands=[command._replace(folder=self._visit(_resolved(folder, command.folder))) for command in commands],
+            commands=[
+                command._replace(folder=self._visit(_resolved(folder, command.folder), started_at))
+                for command in commands
+            ],
             phrases=_phrases(call) if facts.opaque else [],
             shown=[commit.sha for commit in commits_shown_by(call)],
         )
@@ -117,18 +136,17 @@ class Activity(BaseModel):
         for edit in edits_in(call) if facts.files else ():
             edits[_resolved(folder, edit.moved_to or edit.path)].append(edit)
         for name in facts.files:
-            if self._visit(path := _resolved(folder, name)):
+            if self._visit(path := _resolved(folder, name), at):
                 file = self.files.pop(path, None) or EditedFile(name=os.path.normpath(name), edited_at=at)
                 file.note(path, edits[path], at)
                 self.files[path] = file
         _trim(self.files, _MAX_FILES)
 
-    def _visit(self, path: str, *, is_news: bool = True) -> str:
-        """Returns the checkout that holds a path, or "". With news, its reflog is due for another look."""
-        checkout = checkout_of(path) if path else None
-        if checkout and (is_news or checkout not in self.checkouts):
-            self.checkouts.pop(checkout, None)
-            self.checkouts[checkout] = ""
+    def _visit(self, path: str, since: datetime) -> str:
+        """Returns the checkout that holds a path, or "". Its commits since that time are due for another look."""
+        if checkout := checkout_of(path) if path else None:
+            earlier = self.checkouts.pop(checkout, None)
+            self.checkouts[checkout] = Progress(until=min(earlier.until, since) if earlier else since)
             _trim(self.checkouts, _MAX_CHECKOUTS)
         return checkout or ""
 
@@ -140,7 +158,7 @@ def _resolved(*parts: str) -> str:
 
 
 def _phrases(call: Call) -> list[str]:
-    words = (word for command in commands_of(call) if command.words[:1] != ["git"] for word in command.words[1:])
+    words = (word for command in commands_of(call) if command.words[0] != "git" for word in command.words[1:])
     lines = (word.strip().partition("\n")[0] for word in words)
     return [line for line in lines if " " in line and len(line) <= _PHRASE_CHARS][:_MAX_PHRASES]
 

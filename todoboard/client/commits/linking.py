@@ -22,15 +22,15 @@ _WAIT_FOR_A_MAKER = timedelta(seconds=3)
 
 
 def link_commits(
-    activities: Sequence[Activity], commits: Sequence[NewCommit], known_until: datetime, report: Report
+    activities: Sequence[Activity], commits: Sequence[NewCommit], since: datetime, known_until: datetime, report: Report
 ) -> bool:
-    """Report the links that are new, given all that the sessions did until a moment.
+    """Report the new links of the commits made `since`, given all that the sessions did before `known_until`.
 
     Returns False if some commit cannot be decided yet.
     """
-    candidates = makers.candidates(activities, commits)
+    candidates = makers.candidates(activities, commits, since)
     is_settled = True
-    for commit in commits:
+    for commit in (each for each in commits if each.until >= since):
         rivals = candidates.get(commit.sha, [])
         linked = [each.links[commit.sha].event for each in activities if commit.sha in each.links]
         if any(event.made_by == "agent" for event in linked):

@@ -36,13 +36,15 @@ class Candidate(NamedTuple):
         return self.evidence, not self.call.failed
 
 
-def candidates(activities: Sequence[Activity], commits: Sequence[NewCommit]) -> dict[str, list[Candidate]]:
-    """Return the calls that may have made each commit, by its id."""
+def candidates(
+    activities: Sequence[Activity], commits: Sequence[NewCommit], since: datetime
+) -> dict[str, list[Candidate]]:
+    """Return the calls that may have made each commit, by its id. Calls that had ended by `since` are left out."""
     found = defaultdict(list)
     fresh = [commit for commit in commits if not commit.is_rebased]
     for activity in activities:
         for call in activity.calls.values():
-            for commit, evidence in _fitting(call, fresh):
+            for commit, evidence in _fitting(call, fresh) if _end_of(call) >= since else ():
                 found[commit.sha].append(Candidate(activity, call, evidence))
     return {sha: _best(rivals) for sha, rivals in found.items()}
 
@@ -54,8 +56,11 @@ def is_under_way(call: ShellCall, now: datetime) -> bool:
 
 def was_running(call: ShellCall, commit: NewCommit) -> bool:
     """Whether a call had begun, and had not ended, when a commit was made."""
-    end = call.finished_at if call.finished_at and not call.in_background else call.started_at + _LONGEST_CALL
-    return call.started_at <= commit.until and commit.at <= end
+    return call.started_at <= commit.until and commit.at <= _end_of(call)
+
+
+def _end_of(call: ShellCall) -> datetime:
+    return call.finished_at if call.finished_at and not call.in_background else call.started_at + _LONGEST_CALL
 
 
 def _best(rivals: Sequence[Candidate]) -> list[Candidate]:

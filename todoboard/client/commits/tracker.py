@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from todoboard.audit.calls import arguments
 from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.tables import built_in_tables
-from todoboard.client.commits.activity import Activity
+from todoboard.client.commits.activity import Activity, Progress
 from todoboard.client.commits.linking import link_commits
 from todoboard.client.git.reflog import NewCommit, new_commits, reflog_version
 from todoboard.client.git.running import GitError
@@ -26,6 +26,8 @@ logger = logging.getLogger("todoboard")
 _FOLDER = "commits"
 _REMEMBERED_FOR = timedelta(days=14)
 _BEFORE_THE_FIRST_EVENT = timedelta(seconds=5)
+# A commit reaches the reflog some time after its date: when it is signed, or when its rebase is finished.
+_COMMIT_IN_PROGRESS = timedelta(hours=1)
 _MAX_OPEN_CALLS = 100
 _MAX_EVENTS_OF_A_CALL = 8
 
@@ -62,7 +64,8 @@ class Tracker:
                 self._activities[event.session] = Activity(session=event.session, heard_at=heard_at)
             activity = self._activities[event.session]
             if isinstance(event, SessionEvent):  # A hook sends one with each event, so it says nothing of time.
-                activity.folders |= {event.agent or "": event.cwd} if event.cwd else {}
+                if event.cwd and activity.note_folder(event.agent, event.cwd):
+                    self._unsaved.add(event.session)
                 continue
             if isinstance(event, CallEvent):
                 self._observe_call(activity, event)
@@ -94,7 +97,7 @@ class Tracker:
 
     def _look_at(self, checkout: str, activities: list[Activity], known_until: datetime) -> bool:
         version = reflog_version(checkout)
-        if not version or all(activity.checkouts[checkout] == version for activity in activities):
+        if not version or all(activity.checkouts[checkout].reflog_version == version for activity in activities):
             return True
         privacy = Privacy.load()
 
@@ -105,12 +108,13 @@ class Tracker:
 
         allowed = [activity for activity in activities if _may_report(privacy, activity, checkout)]
         try:
-            if allowed and not link_commits(allowed, self._new_commits(checkout, version), known_until, report):
+            since = min(activity.checkouts[checkout].until for activity in activities)
+            if allowed and not link_commits(allowed, self._new_commits(checkout, version), since, known_until, report):
                 return False
         except GitError as error:
             logger.warning("Cannot link the commits in %r: %r", checkout, str(error))
         for activity in activities:
-            activity.checkouts[checkout] = version
+            activity.checkouts[checkout] = Progress(until=known_until - _COMMIT_IN_PROGRESS, reflog_version=version)
         return True
 
     def _new_commits(self, checkout: str, version: str) -> list[NewCommit]:

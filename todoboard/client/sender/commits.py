@@ -55,10 +55,8 @@ class Commits:
                     while True:
                         tracker.observe(self._events.get_nowait())
                 tracker.look(known_until)
-                if edited_at := tracker.last_uncommitted_edit:
-                    self.last_uncommitted_edit = edited_at.timestamp()
-                else:
-                    self.last_uncommitted_edit = float("-inf")
+                edited_at = tracker.last_uncommitted_edit
+                self.last_uncommitted_edit = edited_at.timestamp() if edited_at else float("-inf")
             except Exception as error:  # A fault here must not end the linking of other commits.
                 if repr(error) != fault:
                     logger.exception("Could not link commits.")
