@@ -42,7 +42,7 @@ class Review:
 
     @property
     def leads_with_prose(self) -> bool:
-        """Whether the prose is the plan to read first, as it is until a todo list follows it."""
+        """Whether the prose is the plan to give most room, as it is until a todo list follows it."""
         return not any(step.planned_at > self.versions[0].proposal.at for step in self.session.plan.steps)
 
     @property
