@@ -8,7 +8,6 @@ from sessions.actions.erasure import erase_events
 from sessions.actions.log_entries import record
 from sessions.log_entries.review import PlanJudged
 from sessions.projections.rebuild import rebuild
-from sessions.queries.review_marks import marks_of
 from tests.support.events import ago, call, message, plan, state
 from todoboard.plans.content import PlanContent
 
@@ -148,4 +147,4 @@ def test_it_is_rendered_as_safe_markdown_and_named_on_the_card(team, reviewer):
     page = reviewer.page()
     assert "<li>Copy the values</li>" in page
     assert not any(text in page for text in ("<script>alert", 'href="javascript', "No plan", "version 2"))
-    assert marks_of([reviewer.session])[reviewer.session.pk].prose == "Decimal prices"
+    assert "Written plan: Decimal prices" in reviewer.client.get("/").text
