@@ -1,6 +1,6 @@
 """The review queue: plans, findings and comments that need attention."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,9 +9,10 @@ from operator import attrgetter
 from django.db.models import QuerySet
 
 from sessions import access
-from sessions.models import AgentSession, Comment, Finding, Membership, Project, ReviewRequest, User
+from sessions.models import AgentSession, Comment, Finding, Membership, PlanVerdict, Project, ReviewRequest, User
 from sessions.models.review import ruled
 from sessions.queries.comments import Remark, remarks_of
+from sessions.queries.faults import load_around_faults
 from sessions.queries.verdicts import all_verdicts, compare_with_plans, standings_of
 
 SHOWN = 50
@@ -41,7 +42,15 @@ class Queue:
     @cached_property
     def plans(self) -> list[PlanToReview]:
         """The plans to review, longest wait first. Each agent appears once, with its most urgent reason."""
-        plans = {plan.session.pk: plan for plan in (*self._outdated(), *self._requested(), *self._waiting())}
+        verdicts = all_verdicts().filter(session__project__in=self.projects).order_by("-session__updated_at")
+        latest = list(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_CHECKED])
+        waiting = AgentSession.objects.filter(project__in=self.projects, state="waiting")
+        reasons = (
+            *load_around_faults(latest, _outdated, lambda verdict: _unreadable(verdict.session), "the verdict"),
+            *self._requested(),
+            *load_around_faults(list(waiting.select_related("parent", "project")), _waiting, _unreadable, "session"),
+        )
+        plans = {plan.session.pk: plan for plan in reasons}
         return sorted(plans.values(), key=attrgetter("since"))
 
     @cached_property
@@ -54,7 +63,13 @@ class Queue:
 
     @cached_property
     def comments(self) -> list[Remark]:
-        return remarks_of(self._comments.select_related("root__project").order_by("-at")[:SHOWN])
+        latest = self._comments.select_related("root__project").order_by("-at")
+        return load_around_faults(
+            list(latest.values_list("pk", flat=True)[:SHOWN]),
+            lambda some: remarks_of(latest.filter(pk__in=some)),
+            lambda pk: [Remark(comment, "(cannot be shown)") for comment in latest.filter(pk=pk)],
+            "the comment",
+        )
 
     @cached_property
     def comment_count(self) -> int:
@@ -68,24 +83,28 @@ class Queue:
     def _comments(self) -> QuerySet[Comment]:
         return Comment.objects.open().filter(root__project__in=self.projects)
 
-    def _waiting(self) -> Iterator[PlanToReview]:
-        agents = AgentSession.objects.filter(project__in=self.projects, state="waiting")
-        waits = {a: a.wait for a in agents.select_related("parent", "project") if a.wait and a.wait.kind == "plan"}
-        standings = standings_of(waits)
-        for agent, wait in waits.items():
-            if (standing := standings.get(agent.pk)) is None or standing.is_rewritten or standing.at < wait.at:
-                yield PlanToReview(agent, "Wants plan approval", wait.reason or "", wait.at)
-
     def _requested(self) -> Iterator[PlanToReview]:
         requests = ReviewRequest.objects.filter(session__project__in=self.projects)
         for request in requests.select_related("session__parent", "session__project"):
             yield PlanToReview(request.session, "Review requested", f"By {request.author}.", request.at)
 
-    def _outdated(self) -> Iterator[PlanToReview]:
-        verdicts = all_verdicts().filter(session__project__in=self.projects).order_by("-session__updated_at")
-        latest = list(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_CHECKED])
-        for standing in compare_with_plans(latest):
-            session, proposal = standing.verdict.session, standing.proposal
-            if standing.is_outdated and (session.plan.steps or proposal):  # An erased plan leaves nothing to review.
-                changed_at = max(filter(None, [standing.at, session.plan_folded_until, proposal and proposal.at]))
-                yield PlanToReview(session, standing.label, f"{standing.verdict}. {standing.summary}", changed_at)
+
+def _waiting(agents: Sequence[AgentSession]) -> Iterator[PlanToReview]:
+    waits = {agent: agent.wait for agent in agents if agent.wait and agent.wait.kind == "plan"}
+    standings = standings_of(waits)
+    for agent, wait in waits.items():
+        if (standing := standings.get(agent.pk)) is None or standing.is_rewritten or standing.at < wait.at:
+            yield PlanToReview(agent, "Wants plan approval", wait.reason or "", wait.at)
+
+
+def _outdated(verdicts: Sequence[PlanVerdict]) -> Iterator[PlanToReview]:
+    for standing in compare_with_plans(verdicts):
+        session, proposal = standing.verdict.session, standing.proposal
+        if standing.is_outdated and (session.plan.steps or proposal):  # An erased plan leaves nothing to review.
+            changed_at = max(filter(None, [standing.at, session.plan_folded_until, proposal and proposal.at]))
+            yield PlanToReview(session, standing.label, f"{standing.verdict}. {standing.summary}", changed_at)
+
+
+def _unreadable(session: AgentSession) -> list[PlanToReview]:
+    text = "An error in todoboard hides whether this plan needs a review. See the server's log."
+    return [PlanToReview(session, "Cannot be shown", text, session.updated_at)]

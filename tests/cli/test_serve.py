@@ -75,7 +75,7 @@ def test_hosts_links_and_cookies_follow_the_public_url(tmp_path):
         assert project.session("s")["url"].startswith("https://board.example.com/sessions/")
 
 
-def test_the_demo_plays_its_agents_in_a_project_of_its_own_and_starts_afresh(own_server):
+def test_the_demo_plays_its_agents_in_a_project_of_its_own_and_each_start_clears_the_last(own_server):
     real = own_server.project("demo")
     for _ in range(2):
         browser = own_server.start("--demo").signed_in()
@@ -83,6 +83,9 @@ def test_the_demo_plays_its_agents_in_a_project_of_its_own_and_starts_afresh(own
         assert browser.get("/").text.count('class="demo"') == len(all_scripts())
         assert real.get("/api/v1/sessions")["items"] == []
         own_server.stop()
+    board = own_server.start().signed_in().get("/").text
+    assert "<article" not in board
+    assert "No agent is reporting yet" in board
 
 
 def test_watch_follows_this_users_agent_folders(own_server):
