@@ -7,7 +7,7 @@ from todoboard.events.types import CallEvent, ConversationEvent, Event, MessageE
 
 # Named one by one, so that a field which is added later is erased.
 _KEPT = frozenset({
-    "session", "agent", "type", "id", "at", "feed", "call_id", "yields_to", "withheld",
+    "session", "agent", "type", "id", "at", "feed", "call_id", "yields_to", "withheld", "amends",
     "source", "parent_call_id", "forked_from",
     "role", "usage", "tool", "is_error", "exit_code", "parent_list", "state", "kind",
     "refused", "wait_id", "blocking", "reminder", "failed", "background",
