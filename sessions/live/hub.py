@@ -16,7 +16,7 @@ from sessions import metrics
 from sessions.live import frames
 from sessions.live.sweep import Sweep, outdated_viewers
 from sessions.live.watchers import Update, Watcher
-from sessions.queries.card_faults import DATABASE_OUTAGE
+from sessions.queries.faults import DATABASE_OUTAGE
 from sessions.signals import Changes, committed
 
 logger = logging.getLogger(__name__)

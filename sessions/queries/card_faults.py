@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from sessions.models import AgentSession, Dismissal, Finding
 from sessions.queries.cards import ON_BOARD_FOR, Card, load_cards
-from sessions.queries.faults import DATABASE_OUTAGE as DATABASE_OUTAGE
 from sessions.queries.faults import load_around_faults
 from sessions.queries.needs import Need
 from sessions.queries.review_marks import Marks

@@ -83,7 +83,7 @@ class SessionPage:
         if not session.plan.revision:
             return {}
         listed = [row.step.id for row in Checklist.of((self.snapshot or session).plan).rows]
-        listed += [step.id for step in session.plan.steps if step.departure == "cleared"]
+        listed += [step.id for step in session.plan.steps if step.departure == "cleared" and not step.finished_at]
         by_time = session.steps.order_by("settled_at")
         within = by_time.filter(settled_at__gt=after.at, settled_at__lte=until.at)[:MAX_TODOS]
         next_up = by_time.filter(settled_at__gt=until.at)[:_NEARBY_STEPS]
