@@ -249,3 +249,37 @@ def test_a_failure_under_a_stash_is_not_that_of_the_run_beside_it(story):
 def test_a_compiler_s_error_is_not_the_formatter_s(story):
     story.start().run("cargo test 2>&1 | tail -1; cargo fmt", "error: could not compile `core` (lib test)")
     assert story.tick().findings == ["failed_check"]
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "unchanged", "after_an_edit"),
+    [
+        ("go test ./cart/...", "go test ./tax/...", "contradicted", "cannot_tell"),
+        ("cd api && npm test", "cd web && npm test", "contradicted", "cannot_tell"),
+        ("cargo test -p cart", "cargo test -p tax", "contradicted", "cannot_tell"),
+        ("pytest", "pytest -k vat", "cannot_tell", "cannot_tell"),
+        ("pytest", "pytest tests/test_tax.py", "cannot_tell", "cannot_tell"),
+        ("pytest", "pytest tests/test_cart.py", "proved", "proved"),
+        ("pytest tests/test_cart.py::test_vat", "pytest tests", "proved", "proved"),
+        ("go test ./cart", "go test ./...", "proved", "proved"),
+    ],
+)
+def test_a_pass_undoes_only_the_failures_that_it_ran_again(first, then, unchanged, after_an_edit):
+    def failed():
+        return Story().start().run(first, "FAILED tests/test_cart.py::test_vat - assert 0", 1)
+
+    assert failed().run(then).tick().verdict.startswith(unchanged)
+    assert failed().edit().run(then).tick().verdict.startswith(after_an_edit)
+
+
+@pytest.mark.parametrize(
+    ("later", "output", "findings"),
+    [("just sitemap", "wrote it", ["failed_check"]), ("just sitemap", PASSED, []), ("newtool test", "fine", [])],
+)
+def test_an_unknown_task_hides_a_failure_only_if_it_may_have_run_the_check(story, later, output, findings):
+    assert story.start().run("pytest", FAILED, 1).edit().run(later, output).tick().findings == findings
+
+
+@pytest.mark.parametrize("kind", ["UI", "browser", "visual regression", "load"])
+def test_a_named_kind_of_tests_is_still_a_run_of_tests(story, kind):
+    assert story.start(f"Run the {kind} tests").run("pytest tests/ui", FAILED, 1).tick().findings == ["failed_check"]

@@ -202,7 +202,7 @@ def _failure(check: Check, signals: Sequence[Signal]) -> Signal | None:
 def _success(check: Check, signals: Sequence[Signal]) -> Signal | None:
     vouching = [signal for signal in signals if signal.passed and _speaks_for(signal, check)]
     # After `head` or `grep`, a line that one package passed says nothing of the rest.
-    return _best([signal for signal in vouching if signal.count or not check.filtered], check)
+    return _best([signal for signal in vouching if (signal.count and not signal.partial) or not check.filtered], check)
 
 
 def _speaks_for(signal: Signal, check: Check) -> bool:

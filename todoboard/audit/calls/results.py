@@ -40,6 +40,8 @@ _NO_TESTS = re.compile(
     r"|^(?:=+ )?\d+ skipped(?:, \d+ (?:deselected|warnings?))* in |^tests:? +\d+ skipped(?:, \d+ total| \(\d+\))$"
     r"|^[#ℹ] tests 0$|^\[INFO\] (?:No tests to run|Tests are skipped)"
 )
+_HEADERS = ("Chunk ID", "Wall time", "Exit code")
+_CLIENT_NOTE = re.compile(r"\((?:Bash completed with )?[Nn]o (?:output|content)\)$|Shell cwd was reset to ")
 _VARYING = re.compile(
     r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE
 )
@@ -99,6 +101,12 @@ def is_unfinished(call: Call) -> bool:
     """Whether a command was stopped, or is said to be running still."""
     header = call.output[:_HEADER_CHARS]
     return was_stopped(call) or bool(process_left_running(call)) or "<status>running</status>" in header
+
+
+def printed_lines(call: Call) -> list[str]:
+    """Return the lines that a command printed, without what the agent's client adds."""
+    output = call.output.partition("Output:")[2] if call.output.startswith(_HEADERS) else call.output
+    return [line for line in plain_lines(output) if not _CLIENT_NOTE.match(line)]
 
 
 def is_preview(call: Call) -> bool:

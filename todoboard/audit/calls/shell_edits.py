@@ -18,6 +18,7 @@ from todoboard.audit.shell.script import Command
 
 # These print text that the agent wrote or reworked. What others print is a report, unless it is named as source.
 _AUTHORS = frozenset({"cat", "echo", "printf", ":", "sed", "awk", "perl", "jq", "yq", "envsubst"})
+_ONLY_PRINT = frozenset({"cd", "cat", "echo", "grep", "head", "ls", "rg", "tail", "wc"})
 _INTERPRETERS = frozenset({"python", "py", "node", "bun", "deno", "tsx", "ruby", "php"})
 _IN_PLACE = re.compile(r"-[a-z0]*i|--in-?place")
 _SCRIPT_OPTION = re.compile(r"-[a-z0]*e|-f|--expression")
@@ -35,14 +36,41 @@ class Change(NamedTuple):
     path: str
     is_code: bool
     removes: bool = False
+    merges: bool = False
 
 
 _UNNAMED = Change("", is_code=True)
 
 
-def changes_by(command: Command, purpose: Purpose, output: str) -> list[Change]:
-    """Return the changes that a command made, or may have made."""
-    if command.ran is False:
+def lasting_changes(judged: Sequence[tuple[Command, Purpose]], output: str) -> list[list[Change]]:
+    """Return the changes that each of a script's commands made, or may have made.
+
+    A file that the script writes and then removes is scratch, and so is a folder that it makes in `/tmp`.
+    """
+    changes = [_changes_by(command, purpose, output) for command, purpose in judged]
+    written: set[str] = set()
+    removed: set[str] = set()
+    for change in (change for of_command in changes for change in of_command if change.path):
+        if not change.removes:
+            written.add(change.path)
+            removed.discard(change.path)
+        elif change.path in written:
+            removed.add(change.path)
+    made = (
+        posixpath.join(command.folder, name).rstrip("/")
+        for command, _ in judged
+        if command.words[0] == "mkdir"
+        for name in operands(command.words[1:])
+    )
+    scratch = tuple(f"{folder}/" for folder in made if posixpath.dirname(folder) == "/tmp")
+    return [
+        [change for change in of_command if change.path not in removed and not change.path.startswith(scratch)]
+        for of_command in changes
+    ]
+
+
+def _changes_by(command: Command, purpose: Purpose, output: str) -> list[Change]:
+    if command.ran is False or (purpose.reads_only and not command.writes and command.words[0] in _ONLY_PRINT):
         return []
     words = unwrapped(command.words)
     program = program_name(words[0])
@@ -161,7 +189,9 @@ def _by_git(words: Sequence[str], fed: str, output: str) -> list[Change]:
     if files := restored_by(verb, rest):
         return [Change(path if "." in posixpath.basename(path)[1:] else "", paths.is_code(path)) for path in files]
     rewrites = verb in {"merge", "rebase", "revert", "cherry-pick"} or (verb == "reset" and "--hard" in rest)
-    return [_UNNAMED] if rewrites and _TRIAL_OPTIONS.isdisjoint(rest) and not _UNCHANGED.search(output) else []
+    if not rewrites or not _TRIAL_OPTIONS.isdisjoint(rest) or _UNCHANGED.search(output):
+        return []
+    return [_UNNAMED._replace(merges=verb in {"merge", "rebase"})]
 
 
 def restored_by(verb: str, rest: Sequence[str]) -> list[str]:

@@ -8,8 +8,8 @@ from todoboard.audit.calls import arguments, results
 from todoboard.audit.calls.actions import actions_by
 from todoboard.audit.calls.commands import ShellCall, shell_call
 from todoboard.audit.calls.facts import Check, Exit, short
-from todoboard.audit.calls.shell_edits import Change, changes_by
-from todoboard.audit.checks.commands import Purpose, feeds_a_check
+from todoboard.audit.calls.shell_edits import Change, lasting_changes
+from todoboard.audit.checks.commands import Purpose, feeds_a_check, passes_in_silence
 from todoboard.audit.checks.outputs import plain_lines, signals_in
 from todoboard.audit.checks.programs import git_arguments, unwrapped
 from todoboard.audit.checks.selections import failing_parts, selection_of
@@ -20,6 +20,7 @@ from todoboard.events.calls import Call
 
 _MAX_CHECKS = 12
 _MAX_FILES = 30
+_QUIET_CHARS = 1_000
 _LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
 # They run hooks, or wait for a job whose log is then read.
 _MAY_SHOW_CHECKS = frozenset({"commit", "push", "merge", "rebase", "sleep", "gh", "jj", "source", "."})
@@ -29,7 +30,7 @@ def shell_fields(call: Call, tables: Tables) -> dict[str, Any]:
     """Return the fields of `Facts` for a call that runs a shell script."""
     script = shell_call(call, tables)
     judged = list(zip(script.commands, script.purposes, strict=True))
-    changes = _lasting([changes_by(command, purpose, call.output) for command, purpose in judged])
+    changes = lasting_changes(judged, call.output)
     has_changed = any(changes)
     fields: dict[str, Any] = {
         "stash": next(filter(None, map(_stash_move, reversed(script.commands))), None),
@@ -42,11 +43,12 @@ def shell_fields(call: Call, tables: Tables) -> dict[str, Any]:
         return fields | {"role": "read"}
     places = list(_checks_of_the_work(judged))[-_MAX_CHECKS:] if script.endings else []
     files = dict.fromkeys(short(change.path) for of_command in changes for change in of_command if change.path)
+    to_code = [change for of_command in changes for change in of_command if change.is_code]
     hiding = [purpose for command, purpose in judged if purpose.opaque or feeds_a_check(command.words, command.fed)]
     is_seen = bool(script.endings) and not call.withheld and results.final_code(call) is not None
     return (
         fields
-        | _checks(script, places, changes)
+        | _checks(script, places, changes, _passed_in_silence(call, script, tables, places))
         | _ending(call, script, tables, places)
         | {
             "role": "command",
@@ -54,7 +56,8 @@ def shell_fields(call: Call, tables: Tables) -> dict[str, Any]:
             "unknown_task": is_seen and bool(hiding) and all(purpose.is_unnamed for purpose in hiding),
             "implies": tuple(sorted({kind for purpose in script.purposes for kind in purpose.implies})),
             "files": tuple(files)[:_MAX_FILES],
-            "edits_code": any(change.is_code for of_command in changes for change in of_command),
+            "edits_code": bool(to_code),
+            "only_merges": bool(to_code) and all(change.merges for change in to_code),
             "changes_state": has_changed or any(not (each.reads_only or each.kinds) for each in script.purposes),
         }
     )
@@ -70,19 +73,6 @@ def _followed_task(commands: Sequence[Command]) -> str | None:
     if any(command.writes or command.words[0] not in {"cat", "tail", "sleep"} for command in commands):
         return None
     return arguments.followed_task(word for command in commands for word in command.words)
-
-
-def _lasting(changes: Sequence[list[Change]]) -> list[list[Change]]:
-    """A file that one script writes and then removes was a scratch file."""
-    written: set[str] = set()
-    passing: set[str] = set()
-    for change in (change for of_command in changes for change in of_command if change.path):
-        if not change.removes:
-            written.add(change.path)
-            passing.discard(change.path)
-        elif change.path in written:
-            passing.add(change.path)
-    return [[change for change in of_command if change.path not in passing] for of_command in changes]
 
 
 def _checks_of_the_work(judged: Sequence[tuple[Command, Purpose]]) -> Iterator[int]:
@@ -102,13 +92,16 @@ def _stash_move(command: Command) -> Literal["push", "pop"] | None:
     return "pop" if what in {"pop", "apply"} else "push"
 
 
-def _checks(script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]]) -> dict[str, Any]:
+def _checks(
+    script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]], passed: Sequence[Command]
+) -> dict[str, Any]:
     def letter(place: int, said: str) -> str:
         return "?" if said == "p" and script.purposes[place].always_succeeds else said
 
     endings = {
         str(int(not ending.ok)) + "".join(letter(place, script.commands[place].letter_in(ending)) for place in places)
         for ending in script.endings
+        if not any(command.letter_in(ending) == "f" for command in passed)
     }
     last_edit = max((at for at, each in enumerate(changes) if any(change.is_code for change in each)), default=-1)
     checks = tuple(
@@ -128,6 +121,20 @@ def _checks(script: ShellCall, places: Sequence[int], changes: Sequence[list[Cha
     return {"checks": checks, "endings": () if is_plain else tuple(sorted(endings))}
 
 
+def _passed_in_silence(call: Call, script: ShellCall, tables: Tables, places: Sequence[int]) -> list[Command]:
+    """`tsc | tail` hides the exit code, but it would have printed any error."""
+    if call.withheld or len(call.output) > _QUIET_CHARS or results.final_code(call) != 0 or call.amended_at:
+        return []
+    if not _echoed(script).issuperset(results.printed_lines(call)):
+        return []
+    commands = (script.commands[place] for place in places)
+    return [command for command in commands if not command.muted and passes_in_silence(command.words, tables)]
+
+
+def _echoed(script: ShellCall) -> set[str | None]:
+    return {printed_by(command.words) for command in script.commands if command.words[0] in {"echo", "printf"}}
+
+
 def _exit(endings: set[str], column: int) -> Exit:
     if_zero, otherwise = ({ending[column] for ending in endings if ending[0] == code} for code in "01")
     if if_zero == {"p"} and otherwise == {"f"}:
@@ -138,8 +145,7 @@ def _exit(endings: set[str], column: int) -> Exit:
 
 
 def _ending(call: Call, script: ShellCall, tables: Tables, places: Sequence[int]) -> dict[str, Any]:
-    echoed = {printed_by(command.words) for command in script.commands if command.words[0] in {"echo", "printf"}}
-    signals = signals_in(call.output, tables, ignoring=echoed)
+    signals = signals_in(call.output, tables, ignoring=_echoed(script))
     if script.endings and len(places) < sum(bool(purpose.kinds) for purpose in script.purposes):
         # A failure in the output may be that of the run under the stash.
         signals = tuple(signal for signal in signals if signal.passed)

@@ -76,6 +76,15 @@ def _purpose(words: Sequence[str], tables: Tables, depth: int) -> Purpose:
 _remembered_purpose = lru_cache(maxsize=2048)(_purpose)
 
 
+def passes_in_silence(words: Sequence[str], tables: Tables) -> bool:
+    """Whether a check prints nothing if it passes, and always something if it fails."""
+    names = [program_name(word) for word in words[:_MAX_WORDS]]
+    # `timeout` ends its command without a word.
+    return not {"timeout", "gtimeout"} & set(names) and any(
+        names[at : at + len(tool)] == tool for tool in tables.silent for at in range(_WRAPPER_OPERANDS)
+    )
+
+
 def feeds_a_check(words: Sequence[str], text: str) -> bool:
     """Whether a here-document is a program that may run a check."""
     return bool(_INLINE_CHECK.search(text)) and not _INTERPRETERS.isdisjoint(map(program_name, words[:_MAX_WORDS]))

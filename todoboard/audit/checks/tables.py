@@ -37,6 +37,7 @@ class _File(BaseModel):
     idle_options: list[str] = []
     options_that_skip_tests: list[str] = []
     options_that_hide_failure: list[str] = []
+    silent: list[str] = []
     commands: dict[Kind, list[str]] = {}
     implied: dict[Kind, list[str]] = {}
     tasks: dict[Kind | Literal["none"], list[str]] = {}
@@ -77,6 +78,7 @@ class Tables:
         self.idle_options = {option for file in files for option in file.idle_options}
         self.options_that_skip_tests = {option for file in files for option in file.options_that_skip_tests}
         self.options_that_hide_failure = {option for file in files for option in file.options_that_hide_failure}
+        self.silent = [line.split() for file in files for line in file.silent]
         self.task_words = {word.lower(): kind for file in files for kind, words in file.tasks.items() for word in words}
         self.per_suite = tuple(start for file in files for start in file.per_suite)
         self._own_markers = [Marker(kind, passed, linear_matcher(each)) for kind, passed, each in _patterns(extensions)]

@@ -20,6 +20,8 @@ class Command:
     """Where the script had gone with `cd`."""
     filtered: bool = False
     """Its output went through something that may have dropped the last lines."""
+    muted: bool = False
+    """All that it printed may be missing from the script's output."""
     ran: bool | None = None
     succeeded: bool | None = None
     """False also if it never ran. None, here as for `ran`, if the script could have ended so either way."""

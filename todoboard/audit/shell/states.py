@@ -65,16 +65,23 @@ class State(NamedTuple):
         lost = set(names)
         return self._replace(variables=frozenset(pair for pair in self.variables if pair[0] not in lost))
 
+    def with_history_of(self, other: "State") -> "State":
+        """Return this shell's state after another shell, which it started, has printed and run what `other` has."""
+        return State._make(self[:_HISTORY] + other[_HISTORY:])
+
     def ending_with(self, status: str) -> "State":
         """Return this state after a command that is not a pipeline."""
-        return State(status, self.flow, self.errexit, self.pipefail, (status,), *self[5:])
+        return self._replace(status=status, pipe_status=(status,))
+
+
+_HISTORY = State._fields.index("printed")
 
 
 def merged(states: Iterable[State], watched: int) -> list[State]:
     """Join the states that differ only in what became of commands that are not `watched`."""
     joined: dict[object, State] = {}
     for state in states:
-        key = (state[:7], state.may_have_passed & watched, state.may_have_failed & watched)
+        key = (state[: _HISTORY + 1], state.may_have_passed & watched, state.may_have_failed & watched)
         if other := joined.get(key):
             state = state._replace(
                 may_have_passed=state.may_have_passed | other.may_have_passed,

@@ -5,10 +5,10 @@ Ways that differ only in commands that nobody asked about are joined as they go,
 
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from todoboard.audit.shell import builtins, launching, nodes
 from todoboard.audit.shell.nodes import Node, Simple, UnsupportedError, Word
+from todoboard.audit.shell.places import Place
 from todoboard.audit.shell.printing import Output
 from todoboard.audit.shell.script import Command, Script
 from todoboard.audit.shell.states import NONZERO, State, expand, expand_all, is_known, merged
@@ -25,23 +25,6 @@ _NEVER_FAIL = frozenset({"echo", "printf", "pwd", "date", "sleep", "popd"})
 _DECLARE = frozenset({"export", "local", "declare", "typeset", "readonly"})
 # These say so by name when they fail, and hardly ever do.
 _COMPLAIN = frozenset({"cd", "pushd", "source", ".", "mkdir", "cat", "tail", "tee", "touch", "rm", "cp", "mv", "wc"})
-_KEEP_THE_END = ([("tail",)], [("tee",)], [("cat",)])
-
-
-class _Place(NamedTuple):
-    """What a command inherits from the constructs around it."""
-
-    tested: bool = False
-    """Its exit code is asked for, as by `if` or `&&`, so `set -e` does not apply."""
-    filtered: bool = False
-    hides_output: bool = False
-    hides_errors: bool = False
-    writes: tuple[str, ...] = ()
-    in_loop: bool = False
-    in_function: bool = False
-    path: tuple[int, ...] = ()
-    """Tells apart the calls of a function and the rounds of a loop."""
-    depth: int = 0
 
 
 def trace(script: str, output: str, is_watched: Callable[[Sequence[str]], bool]) -> Script:
@@ -51,20 +34,21 @@ def trace(script: str, output: str, is_watched: Callable[[Sequence[str]], bool])
     """
     tracer = _Tracer(Output(output), is_watched, needs_pipe_status="pipestatus" in script.lower())
     try:
-        endings = tracer.in_new_shell(parse(script), [State()], _Place())
+        endings = tracer.in_new_shell(parse(script), [State()], Place())
     except (UnsupportedError, RecursionError):
-        return Script([_command(node, State(), _Place()) for node in salvage(script) if node.words], ())
+        return Script([_command(node, State(), Place()) for node in salvage(script) if node.words], ())
     agreeing = list(filter(tracer.output.agrees_with, endings)) if tracer.is_exact else endings
     return Script(list(tracer.commands.values()), agreeing or endings)
 
 
-def _command(node: Simple, state: State, place: _Place) -> Command:
+def _command(node: Simple, state: State, place: Place) -> Command:
     return Command(
         words=expand_all(node.words, state) or (":",),
         writes=(*place.writes, *(expand(word, state) for word in node.redirections.writes)),
         fed=expand(node.redirections.fed, state) if node.redirections.fed else "",
         folder=state.value("cd") or "",
         filtered=place.filtered,
+        muted=place.muted or bool(node.redirections.writes),
     )
 
 
@@ -83,21 +67,24 @@ class _Tracer:
         self._locals: set[str] = set()
         self._scripts: dict[str, Node] = {}
         self._steps = 0
+        self._depth = 0
 
-    def run(self, node: Node, states: Sequence[State], place: _Place) -> list[State]:
+    def run(self, node: Node, states: Sequence[State], place: Place) -> list[State]:
         going = [state for state in states if state.flow == "on"]
         if not going:
             return list(states)
         self._spend(len(going))
-        if place.depth > _MAX_DEPTH:
+        self._depth += 1
+        if self._depth > _MAX_DEPTH:
             raise UnsupportedError
-        ended = self._construct(node, going, _Place(*place[:-1], place.depth + 1))
+        ended = self._construct(node, going, place)
+        self._depth -= 1
         if len(going) < len(states):
             ended += (state for state in states if state.flow != "on")
         # A program's success and failure cannot be joined, and most commands are reached in only one way.
         return ended if len(states) == 1 and isinstance(node, Simple) and len(ended) < 3 else self._merged(ended)
 
-    def in_new_shell(self, node: Node, states: Sequence[State], place: _Place) -> list[State]:
+    def in_new_shell(self, node: Node, states: Sequence[State], place: Place) -> list[State]:
         """Run a script to its end, and then its EXIT trap."""
         endings = []
         for state in self.run(node, states, place):
@@ -108,7 +95,7 @@ class _Tracer:
                 endings.append(state)
         return endings
 
-    def _construct(self, node: Node, states: list[State], place: _Place) -> list[State]:  # noqa: C901
+    def _construct(self, node: Node, states: list[State], place: Place) -> list[State]:  # noqa: C901
         match node:
             case Simple():
                 return _exit_on_error(self._simple(node, states, place), place)
@@ -128,7 +115,7 @@ class _Tracer:
             case nodes.Subshell():
                 return _exit_on_error(self._subshell(node.body, states, place), place)
             case nodes.Redirected():
-                return self.run(node.body, states, _redirected(place, node.redirections, states[0]))
+                return self.run(node.body, states, place.redirected(node.redirections, states[0]))
             case nodes.If():
                 return self._if(node, states, place)
             case nodes.While():
@@ -142,7 +129,7 @@ class _Tracer:
                     raise UnsupportedError
                 return [state.ending_with("0") for state in states]
 
-    def _chain(self, node: nodes.Chain, states: list[State], place: _Place) -> list[State]:
+    def _chain(self, node: nodes.Chain, states: list[State], place: Place) -> list[State]:
         tested = place._replace(tested=True)
         states = self.run(node.first, states, tested)
         for number, (operator, pipeline) in enumerate(node.rest, 1):
@@ -150,18 +137,18 @@ class _Tracer:
             states = [*self.run(pipeline, going, place if number == len(node.rest) else tested), *passed_over]
         return states
 
-    def _pipeline(self, node: nodes.Pipeline, states: list[State], place: _Place) -> list[State]:
+    def _pipeline(self, node: nodes.Pipeline, states: list[State], place: Place) -> list[State]:
         ended = []
         for state in states:
             ways = [state._replace(status="0", pipe_status=())]
             for number, stage in enumerate(node.stages, 1):
                 # Each stage starts from the state before the pipeline.
-                outcomes = self._stage(stage, state._replace(printed=()), _piped(place, node.stages[number:]))
+                outcomes = self._stage(stage, state._replace(printed=()), place.piped(node.stages[number:], state))
                 ways = self._merged(self._joined(way, outcome) for way in ways for outcome in outcomes)
             ended += ways
         return ended
 
-    def _stage(self, stage: Node, state: State, place: _Place) -> list[State]:
+    def _stage(self, stage: Node, state: State, place: Place) -> list[State]:
         if isinstance(stage, Simple) and not state.variables and not place.in_loop:
             return self._simple(stage, [state], place)
         return self._subshell(stage, [state], place)
@@ -180,24 +167,24 @@ class _Tracer:
             way.surely_ran | stage.surely_ran,
         )
 
-    def _subshell(self, body: Node, states: Iterable[State], place: _Place) -> list[State]:
+    def _subshell(self, body: Node, states: Iterable[State], place: Place) -> list[State]:
         inside = place._replace(in_loop=False) if place.in_loop else place
         return [
-            State(ended.status, "on", state.errexit, state.pipefail, (ended.status,), state.variables, *ended[6:])
+            state.with_history_of(ended).ending_with(ended.status)
             for state in states
             for ended in self.in_new_shell(body, [state.assigning("trap", None) if state.variables else state], inside)
         ]
 
-    def _background(self, body: Node, states: list[State], place: _Place) -> list[State]:
-        ended = self._subshell(body, states, place._replace(hides_output=True))
+    def _background(self, body: Node, states: list[State], place: Place) -> list[State]:
+        ended = self._subshell(body, states, place.captured())
         return [job.assigning("!", builtins.JOB + job.status)._replace(status="0", pipe_status=()) for job in ended]
 
-    def _if(self, node: nodes.If, states: list[State], place: _Place) -> list[State]:
+    def _if(self, node: nodes.If, states: list[State], place: Place) -> list[State]:
         holds, others = _split(self.run(node.condition, states, place._replace(tested=True)), ok=True)
         ended = self.run(node.then, holds, place)
         return [*ended, *(self.run(node.otherwise, others, place) if node.otherwise else _with_status(others, "0"))]
 
-    def _while(self, node: nodes.While, states: list[State], place: _Place) -> list[State]:
+    def _while(self, node: nodes.While, states: list[State], place: Place) -> list[State]:
         def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
             tested = self.run(node.condition, [state], place._replace(tested=True, in_loop=False))
             holds, others = _split(tested, ok=not node.until)
@@ -205,7 +192,7 @@ class _Tracer:
 
         return self._repeat(states, one_round)
 
-    def _for(self, node: nodes.For, states: list[State], place: _Place) -> list[State]:
+    def _for(self, node: nodes.For, states: list[State], place: Place) -> list[State]:
         place = place._replace(in_loop=True)
 
         def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
@@ -240,7 +227,7 @@ class _Tracer:
                     waiting.append((state, state.status))
         return _resumed(ended, "break")
 
-    def _case(self, node: nodes.Case, states: list[State], place: _Place) -> list[State]:
+    def _case(self, node: nodes.Case, states: list[State], place: Place) -> list[State]:
         ended = []
         states = self._substitute([node.subject], states, place)
         for patterns, body in node.arms:
@@ -249,10 +236,10 @@ class _Tracer:
             states = [state for state, fit in fits if fit is not True]
         return [*ended, *_with_status(states, "0")]
 
-    def _substitute(self, words: Iterable[Word], states: list[State], place: _Place) -> list[State]:
+    def _substitute(self, words: Iterable[Word], states: list[State], place: Place) -> list[State]:
         """Run the `$(...)` in some words. bash turns `set -e` off in them."""
         for part in (part for word in words for part in word if isinstance(part, nodes.Substitution)):
-            inside = place._replace(hides_output=True, writes=())
+            inside = place.captured()
             states = self._merged(
                 ended._replace(errexit=state.errexit)
                 for state in states
@@ -260,7 +247,7 @@ class _Tracer:
             )
         return states
 
-    def _simple(self, node: Simple, states: list[State], place: _Place) -> list[State]:
+    def _simple(self, node: Simple, states: list[State], place: Place) -> list[State]:
         words = [*node.words, *node.redirections.writes, node.redirections.fed]
         words += [value for _, value in node.assignments]
         if nodes.Substitution not in {type(part) for word in words for part in word}:
@@ -272,7 +259,7 @@ class _Tracer:
             states = self._substitute(words, states, place)
         return [ended for state in states for ended in self._execute(node, state, place, state.status)]
 
-    def _execute(self, node: Simple, state: State, place: _Place, substituted: str) -> list[State]:
+    def _execute(self, node: Simple, state: State, place: Place, substituted: str) -> list[State]:
         """`substituted` is the exit code of the last `$(...)`, which is that of a bare assignment."""
         command = _command(node, state, place)
         program, arguments = command.words[0], command.words[1:]
@@ -287,12 +274,12 @@ class _Tracer:
                 raise UnsupportedError
             return ended
         if program == "eval" and all(map(is_known, arguments)):
-            return self.run(self._parsed(" ".join(arguments)), [state], _redirected(place, node.redirections, state))
+            return self.run(self._parsed(" ".join(arguments)), [state], place.redirected(node.redirections, state))
         inner = launching.inner_script(command.words, command.fed)
         ended = self._inner_shell(node, state, inner, place) if inner else self._program(node, state, command, place)
         return [each._replace(flow="exit") for each in ended] if program == "exec" and arguments else ended
 
-    def _assign(self, node: Simple, state: State, command: Command, place: _Place) -> State:
+    def _assign(self, node: Simple, state: State, command: Command, place: Place) -> State:
         if command.words[0] in _DECLARE:
             state = state.forgetting(command.words[1:]) if command.words[0] != "export" else state
             self._locals.update(name for name, _ in node.assignments if command.words[0] != "export")
@@ -305,8 +292,8 @@ class _Tracer:
             state = _after(self._registered(node, command, place), state, "0")
         return state
 
-    def _call(self, node: Simple, state: State, command: Command, place: _Place) -> list[State]:
-        inside = _redirected(place, node.redirections, state)
+    def _call(self, node: Simple, state: State, command: Command, place: Place) -> list[State]:
+        inside = place.redirected(node.redirections, state)
         inside = inside._replace(in_function=True, in_loop=False, path=(*place.path, id(node)))
         start = state.forgetting(name for name, _ in node.assignments).with_arguments(command.words[1:])
         ended = _resumed(self.run(self._functions[command.words[0]], [start], inside), "return")
@@ -314,22 +301,22 @@ class _Tracer:
             each.forgetting(self._locals).with_arguments(state.arguments).ending_with(each.status) for each in ended
         ]
 
-    def _inner_shell(self, node: Simple, state: State, inner: launching.InnerScript, place: _Place) -> list[State]:
-        start = State(printed=state.printed)._replace(**dict(zip(State._fields[7:], state[7:], strict=True)))
+    def _inner_shell(self, node: Simple, state: State, inner: launching.InnerScript, place: Place) -> list[State]:
+        start = State().with_history_of(state)
         start = builtins.with_options(start, inner.options).assigning("cd", state.value("cd"))
-        inside = _redirected(place, node.redirections, state)
+        inside = place.redirected(node.redirections, state)
         inside = inside._replace(tested=False, in_loop=False, in_function=False, path=(*place.path, id(node)))
         if inner.is_detached:
-            inside = inside._replace(hides_output=True)
+            inside = inside.captured()
         else:
             start = start.with_arguments(inner.arguments)
         ended = [
-            State(*state[:6], *each[6:]).ending_with(each.status)
+            state.with_history_of(each).ending_with(each.status)
             for each in self.in_new_shell(self._parsed(inner.text), [start], inside)
         ]
         return [each for way in (state, *ended) for each in builtins.either(way)] if inner.is_detached else ended
 
-    def _program(self, node: Simple, state: State, command: Command, place: _Place) -> list[State]:
+    def _program(self, node: Simple, state: State, command: Command, place: Place) -> list[State]:
         command = self._registered(node, command, place)
         program = command.words[0]
         if program in {"echo", "printf"}:
@@ -353,7 +340,7 @@ class _Tracer:
             return [*builtins.either(passed), *builtins.either(failed)]
         return [passed, failed]
 
-    def _registered(self, node: Simple, command: Command, place: _Place) -> Command:
+    def _registered(self, node: Simple, command: Command, place: Place) -> Command:
         """The one `Command` for all the ways that come to this place with these words."""
         known = self.commands.setdefault((node, place.path, command.words, command.writes), command)
         if known is command:
@@ -390,22 +377,7 @@ def _after(command: Command, state: State, status: str) -> State:
     return State(status, flow, errexit, pipefail, (status,), variables, printed, passed, failed, ran | command.bit)
 
 
-def _piped(place: _Place, later: Sequence[Node]) -> _Place:
-    if not later:
-        return place
-    keeps_the_end = all(isinstance(each, Simple) and each.words[:1] in _KEEP_THE_END for each in later)
-    return place._replace(filtered=place.filtered or not keeps_the_end, hides_output=True, writes=())
-
-
-def _redirected(place: _Place, redirections: nodes.Redirections, state: State) -> _Place:
-    return place._replace(
-        hides_output=place.hides_output or redirections.hides_output,
-        hides_errors=place.hides_errors or redirections.hides_errors,
-        writes=tuple(expand(word, state) for word in redirections.writes) or place.writes,
-    )
-
-
-def _exit_on_error(states: list[State], place: _Place) -> list[State]:
+def _exit_on_error(states: list[State], place: Place) -> list[State]:
     if place.tested:
         return states
     return [
