@@ -97,7 +97,7 @@ class CallRetold(SessionEntry):
         found = history_changed.finding_for(calls, headline, original.feed, _listed(self.parts))
         row = Finding.of(found, agent, earlier.at if earlier else record.at)
         # Each retelling is new evidence, even of a call that is listed already.
-        row.pk, row.basis = earlier and earlier.pk, f"retelling {record.seq}"
+        row.pk, row.basis = earlier.pk if earlier else None, f"retelling {record.seq}"
         row.save()
 
 

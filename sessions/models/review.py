@@ -70,9 +70,6 @@ class PlanVerdict(Signed):
     decision = models.CharField(max_length=32, choices=Decision)
     content_data = models.JSONField("content")
 
-    proposal_id: int | None
-    """Its agent's latest prose plan, where a query adds it."""
-
     def __str__(self) -> str:
         return f"{self.get_decision_display()} by {self.author}"
 

@@ -34,7 +34,7 @@ def without(record: LogEvent, text: str) -> str | None:
     """Return the payload with a text cut out, or None if only erasing it whole would remove the text."""
     if not record.is_entry:
         event = excised_event(record.as_event(_ANY_SESSION), text)
-        return event and payload_of(event)
+        return payload_of(event) if event else None
     fields = excised_fields(_content(record), text)
     return None if fields is None else orjson.dumps(orjson.loads(record.payload) | fields).decode()
 

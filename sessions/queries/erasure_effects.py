@@ -46,7 +46,7 @@ class Holdings:
             list(Finding.objects.filter(root=root_id, kind__in=Finding.KINDS).order_by("at", "pk")),
             standings_of(agents.values()),
             list(Comment.objects.filter(root=root_id)),
-            list(Ruling.objects.with_outdated().filter(theirs, outdated=False).select_related("record")),
+            [row for row in Ruling.objects.with_outdated().filter(theirs).select_related("record") if not row.outdated],
             list(SecondLook.objects.filter(theirs).select_related("record")),
         )
 
@@ -62,6 +62,7 @@ class Effects:
     def anchors(self) -> Anchors:
         """What each review refers to now, where that has another name."""
         steps, findings = self._steps, self._findings
+        on_findings: list[Ruling | SecondLook] = [*self.before.rulings, *self.before.second_looks]
         return Anchors(
             comments={
                 row.seq: step.step_id
@@ -70,7 +71,7 @@ class Effects:
             },
             findings={
                 row.record.seq: (found.finding_id, found.basis)
-                for row in (*self.before.rulings, *self.before.second_looks)
+                for row in on_findings
                 if (found := findings.get((row.session_id, row.finding_id)))
             },
             verdicts={

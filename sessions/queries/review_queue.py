@@ -101,7 +101,7 @@ def _outdated(verdicts: Sequence[PlanVerdict]) -> Iterator[PlanToReview]:
     for standing in compare_with_plans(verdicts):
         session, proposal = standing.verdict.session, standing.proposal
         if standing.is_outdated and (session.plan.steps or proposal):  # An erased plan leaves nothing to review.
-            changed_at = max(filter(None, [standing.at, session.plan_folded_until, proposal and proposal.at]))
+            changed_at = max(standing.at, session.plan_folded_until or standing.at, (proposal or standing).at)
             yield PlanToReview(session, standing.label, f"{standing.verdict}. {standing.summary}", changed_at)
 
 

@@ -125,8 +125,9 @@ def all_verdicts() -> QuerySet[PlanVerdict]:
 def compare_with_plans(verdicts: Collection[PlanVerdict]) -> list[Standing]:
     """Compare each verdict with its session's current plan. The sessions should already be loaded."""
     evicted = _evicted_since(verdicts)
-    proposals = proposals_by_id(verdict.proposal_id for verdict in verdicts)
-    return [_standing(each, evicted[each.session_id], proposals.get(each.proposal_id)) for each in verdicts]
+    proposal_ids = {verdict: vars(verdict)["proposal_id"] for verdict in verdicts}
+    proposals = proposals_by_id(proposal_ids.values())
+    return [_standing(each, evicted[each.session_id], proposals.get(pk)) for each, pk in proposal_ids.items()]
 
 
 def _standing(verdict: PlanVerdict, evicted: list[Step], proposal: Proposal | None) -> Standing:

@@ -45,10 +45,11 @@ async function openDialog(link) {
   const forAgent = earlier?.querySelector("[name=for_agent]");
   if (forAgent && form.elements.text.value) form.elements.for_agent.checked = forAgent.checked;
   else if (forAgent?.checked) form.elements.for_agent.checked = true;
-  form.submission = earlier?.querySelector("form").submission;
+  if (form.elements.text.value) form.submission = earlier.querySelector("form").submission;
   earlier?.remove();
   dialogs.set(link.href, dialogAround(form));
   dialogs.get(link.href).showModal();
+  dialogs.get(link.href).scrollTop = 0; // The note has the focus, but a long plan is read from its start.
 }
 
 function complain(form, text) {
@@ -73,6 +74,7 @@ async function send(form) {
   corrected.elements.text.value = form.elements.text.value;
   show(corrected, dialog);
   corrected.elements.text.focus();
+  corrected.querySelector("[role=alert]")?.scrollIntoView({ block: "nearest" });
 }
 
 function whyNot(answer) {

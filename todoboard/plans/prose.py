@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from todoboard.events.proposed_plan import proposed_plan
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
 from todoboard.events.types import Event, MessageEvent, StateEvent, ToolCallEvent
@@ -12,7 +13,6 @@ SAME_MOMENT = timedelta(minutes=1)
 """How far apart two feeds may date one proposal."""
 
 _TOOLS = frozenset({"ExitPlanMode", "exit_plan_mode"})
-_OPENING, _CLOSING = "<proposed_plan>", "</proposed_plan>"
 _TITLE_CHARS = 120
 _QUESTION_CHARS = 300
 
@@ -33,14 +33,19 @@ class Prose:
 
     @property
     def title(self) -> str:
-        first_line = (self.text or self.question).partition("\n")[0].strip("#* \r")
+        first_line = (self.text or self.question).partition("\n")[0].strip("#* \r").removeprefix("Plan: ")
         return shorten(first_line, _TITLE_CHARS) or "A plan whose text was not sent"
 
     def repeats(self, other: "Prose") -> bool:
         """Whether this reports the same proposal as `other`, and says no more of it."""
         if self.call_id and other.call_id:
             return self.call_id == other.call_id and self._is_within(other)
-        return self.channel != other.channel and abs(self.at - other.at) <= SAME_MOMENT and self._is_within(other)
+        # Some agents report the call only once it is answered, however long after its wait.
+        is_its_call = (
+            bool(self.call_id) and not self.text and other.channel.startswith("state:") and other.at <= self.at
+        )
+        is_timely = is_its_call or abs(self.at - other.at) <= SAME_MOMENT
+        return self.channel != other.channel and is_timely and self._is_within(other)
 
     def _is_within(self, other: "Prose") -> bool:
         if not self.text:
@@ -54,9 +59,9 @@ def prose_in(event: Event) -> Prose | None:
     if isinstance(event, ToolCallEvent) and event.tool in _TOOLS:
         plan = event.input.get("plan") if isinstance(event.input, dict) else None
         text = plan.strip() if isinstance(plan, str) else ""
-    elif isinstance(event, MessageEvent) and event.role == "assistant" and (text := _tagged(event.text)):
-        pass
-    elif isinstance(event, StateEvent) and (event.state, event.kind) == ("waiting", "plan"):
+    elif isinstance(event, MessageEvent) and event.role == "assistant" and (block := proposed_plan(event.text)):
+        text = block
+    elif isinstance(event, StateEvent) and (event.state, event.kind) == ("waiting", "plan") and not event.reminder:
         text = (event.reason or "").strip()
         if text.endswith("?") and "\n" not in text and len(text) <= _QUESTION_CHARS:
             text, question = "", text
@@ -66,10 +71,3 @@ def prose_in(event: Event) -> Prose | None:
     named_by = f"text:{text}" if text else f"occasion:{call_id or event.id}"
     digest = hashlib.sha256(named_by.encode()).hexdigest()[:32]
     return Prose(text, question, digest, time_of(event), f"{event.type}:{event.feed}", call_id)
-
-
-def _tagged(reply: str) -> str:
-    """The last block whose opening tag starts a line. Elsewhere the tag is only being talked about."""
-    _, opening, rest = f"\n{reply}".rpartition(f"\n{_OPENING}") if _OPENING in reply else ("", "", "")
-    block, closing, _ = rest.rpartition(_CLOSING)
-    return (block if closing else rest).strip() if opening else ""

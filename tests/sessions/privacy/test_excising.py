@@ -12,7 +12,7 @@ from sessions.models import AgentSession, Comment, Ruling
 from sessions.projections.rebuild import rebuild
 from tests.sessions.log.helpers import SECRET, exported, kinds_found, tables_holding, verified, verified_export
 from tests.sessions.review.reviewing import Reviewer, careless_run
-from tests.support.events import ago, call, message, plan
+from tests.support.events import ago, call, message, plan, state
 from todoboard.events.excising import MARK, Trace, excised
 
 STEP = f"Log in with {SECRET}"
@@ -69,14 +69,14 @@ def state_of(team):
     document = team.document("s")
     step_numbers = {step["id"]: number for number, step in enumerate(document["steps"])}
     reviews = document["reviews"]
-    state = [
+    parts = [
         [(step["content"], step["status"], step["verdict"]) for step in document["steps"]],
         [(finding["kind"], finding["evidence"]) for finding in document["findings"]],
         [(comment["text"], step_numbers[comment["step_id"]]) for comment in reviews["comments"]],
         [(ruling["outcome"], ruling["reason"], ruling["outdated"]) for ruling in reviews["rulings"]],
         (reviews["verdict"]["outdated"], document["outcome"]["state"]),
     ]
-    return json.dumps(state)
+    return json.dumps(parts)
 
 
 @pytest.mark.usefixtures("reviewed")
@@ -158,3 +158,23 @@ def test_a_projects_patterns_apply_to_what_people_write(team, reviewer):
     erase_events(reviewer.session, [2], team.owner, SECRET)
     assert tables_holding(SECRET) == set()
     assert (Comment.objects.first().text, Ruling.objects.count()) == ("Not [redacted by pattern]", 1)
+
+
+def test_a_secret_leaves_waits_commits_claims_and_the_outcome_and_their_findings_stay(team):
+    commit = {"session": "s", "type": "commit", "sha": "a" * 40, "subject": f"Use {SECRET}", "branch": SECRET}
+    team.send(
+        call("s", "Edit", {"file_path": f"/src/{SECRET}.py", "old_string": "a", "new_string": "b"}),
+        call("s", "Bash", {"command": f"pytest -k {SECRET}"}, "3 failed in 1s", exit_code=1),
+        call("s", "Bash", {"command": f"git push origin {SECRET}"}, "Done", exit_code=0),
+        commit | {"files": {f"/src/{SECRET}.py": [1, 1]}},
+        message("s", "assistant", f"All tests pass with {SECRET}."),
+        state("s", "idle"),
+        state("s", "waiting", kind="permission", reason=f"login {SECRET}", wait_id="w"),
+    )
+    before = team.document("s")
+    assert erase(team.session("s"), team.owner, text=SECRET).losses == []
+    after = team.document("s")
+    assert tables_holding(SECRET) == set()
+    assert [each["kind"] for each in after["findings"]] == [each["kind"] for each in before["findings"]]
+    assert (after["waiting"]["reason"], after["outcome"]["state"]) == (f"login {MARK}", "failing")
+    assert after["outcome"]["commits"][0]["subject"] == f"Use {MARK}"

@@ -148,3 +148,12 @@ def test_it_is_rendered_as_safe_markdown_and_named_on_the_card(team, reviewer):
     assert "<li>Copy the values</li>" in page
     assert not any(text in page for text in ("<script>alert", 'href="javascript', "No plan", "version 2"))
     assert "Written plan: Decimal prices" in reviewer.client.get("/").text
+
+
+def test_a_call_that_is_reported_long_after_its_wait_is_the_same_proposal_but_the_next_is_not(team, reviewer):
+    team.send(by_wait("Approve the plan in plan.md?", at=ago(minutes=9)))
+    reviewer.judge_plan()
+    team.send(call("s", "exit_plan_mode", {"plan_path": "plan.md"}, "Approved"))
+    assert label(reviewer) == "Approved"
+    team.send(call("s", "exit_plan_mode", {"plan_path": "plan.md"}, "Approved"))
+    assert label(reviewer) == "Approval outdated"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from todoboard.sources.codex.waits import proposed_plan
+from todoboard.events.proposed_plan import proposed_plan
 from todoboard.sources.hooks import common
 from todoboard.sources.hooks.report import Report, mapping, output_text, text
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from todoboard.events.proposed_plan import proposed_plan
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
@@ -24,7 +25,6 @@ from todoboard.sources.base.values import (
 from todoboard.sources.codex import AGENT
 from todoboard.sources.codex.outputs import is_refusal, outcome_of
 from todoboard.sources.codex.scripts import Scripts
-from todoboard.sources.codex.waits import proposed_plan
 from todoboard.sources.hooks.waits import NON_BLOCKING_QUESTION, describe_questions
 from todoboard.sources.reader import Reader
 
