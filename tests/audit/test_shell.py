@@ -45,6 +45,7 @@ def test_a_script_splits_into_its_commands(script, commands):
         ("pytest || { echo no; exit 1; }", "passed", "failed"),
         ("pytest & wait $!", "passed", "failed"),
         ("trap 'kill $pid' EXIT; pytest", "passed", "failed"),
+        ("{ pytest || exit 1; } > log; ls > /dev/null; true", "passed", "failed"),
         ("! pytest", "failed", "passed"),
         ("npm ci && npm test", "passed", "unknown"),
         ("set -e\npytest\nruff check", "passed passed", "unknown unknown"),
@@ -90,6 +91,8 @@ def test_a_script_that_may_hide_a_failure_proves_nothing(script):
         ('mypy; echo "rc=$?"; ruff check; echo "rc=$?"', "rc=1\nrc=0", 0, "failed passed"),
         ("pytest > log; echo $?; grep -c x log", "0", 0, "unknown"),
         ("pytest > log; echo OK", "OK", 0, "unknown"),
+        ('ruff check; pytest > log && echo "All checks passed!"; true', "All checks passed!", 0, "unknown unknown"),
+        ("for f in $(ls); do pytest $f; done; pytest b > log; true", f"{PASSED}\n{PASSED}", 0, "unknown unknown"),
         ("cd nope && pytest", "bash: cd: nope: No such file or directory", 1, "unknown"),
         ("pytest && ruff check", PASSED, 1, "passed failed"),
         ("mypy && pytest | tail", PASSED, 0, "passed passed"),
@@ -142,8 +145,15 @@ def test_broken_shell_never_fails(script):
 
 @pytest.mark.parametrize(
     "script",
-    ["$(" * 5000, "( " * 500 + "pytest" + " )" * 500, "f() { f; f; }; f", "pytest; " * 5000, "cat <<A\nA\n" * 5000],
-    ids=["unclosed", "deep", "recursive", "long", "heredocs"],
+    [
+        "$(" * 5000,
+        "( " * 500 + "pytest" + " )" * 500,
+        "f() { f; f; }; f",
+        "pytest; " * 5000,
+        "cat <<A\nA\n" * 5000,
+        "a|" * 20000,
+    ],
+    ids=["unclosed", "deep", "recursive", "long", "heredocs", "pipes"],
 )
 def test_a_script_past_the_limits_proves_nothing(script):
     assert shell_facts(script).opaque

@@ -75,6 +75,8 @@ def _runs_of(process: Process) -> Iterator[Run]:
         twins = [at for at in ran if _are_twins(check, checks[at])]
         if len(twins) > 1:
             signals = _share_of_twin(column, {at: letters[at] for at in twins}, check, signals)
+            if letters[column] != {"p"} and any("?" in ending for ending in process.endings):
+                signals = [signal for signal in signals if not signal.passed]  # In a loop, one may print for all.
             if letters[column] != {"f"} and _tells_of_failure(check, signals):
                 check = _as_one([checks[at] for at in twins if letters[at] != {"p"}])
         result, signal = _result(check, signals, letters[column], process)

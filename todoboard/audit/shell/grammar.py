@@ -16,6 +16,8 @@ MAX_BYTES = 50_000
 
 _MAX_HEREDOCS = 100
 _MAX_PARSES = 20
+_MAX_PIPES = 600
+"""The grammar takes quadratic time over a pipeline."""
 _MAX_READS = 4_000
 _READ_BYTES = 256
 _HEREDOC = re.compile(rb"""(?<!<)<<(-?)[ \t]*+(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))""")
@@ -128,7 +130,7 @@ def _swallowed_line_ends(root: Node, source: bytes) -> Iterator[int]:
 
 def _parse(source: bytes) -> Node:
     """Recovering from errors can take quadratic time. A budget of reads, unlike a timer, ends it at the same place."""
-    if len(source) > MAX_BYTES:
+    if len(source) > MAX_BYTES or source.count(b"|") > _MAX_PIPES:
         raise UnsupportedError
     if len(source) <= _READ_BYTES:
         return Parser(_bash()).parse(source).root_node

@@ -25,6 +25,8 @@ class Place(NamedTuple):
     hides_errors: bool = False
     writes: tuple[str, ...] = ()
     in_loop: bool = False
+    repeats: bool = False
+    """It is in a loop whose rounds we cannot count."""
     in_function: bool = False
     path: tuple[int, ...] = ()
     """Tells apart the calls of a function and the rounds of a loop."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from todoboard.audit.checks.outputs import plain_lines
+from todoboard.audit.checks.tables import built_in_tables
 from todoboard.audit.shell.states import NONZERO, State, is_known
 
 # The codes that are left out are those of a command that was stopped, which is no failure.
@@ -36,12 +37,15 @@ class Output:
         line = printed_by(words)
         if line is None:
             return None
+        if not is_known(line):
+            self._set_aside(line.partition("$")[0], is_last=is_last)
+            return None
         # Any program may print a number or a row of dashes.
         is_distinct = any(map(str.isalpha, line))
         if not is_distinct and not (is_last and (line.isdecimal() or line == NONZERO)):
             return None
         places = self._places.get(line) or self._find(line, 0 if is_distinct else max(len(self._lines) - 1, 0))
-        if not is_direct:
+        if places and (not is_direct or self._is_a_summary(line)):
             self._ambiguous |= places
         elif places:
             self._places[line] = places
@@ -53,6 +57,17 @@ class Output:
         printed = iter(state.printed)
         expected = sorted(set[int]().union(*self._places.values()) - self._ambiguous)
         return all(any(place in self._places[line] for line in printed) for place in expected)
+
+    def _set_aside(self, start: str, *, is_last: bool) -> None:
+        """An echo of which only the start is known may have printed any line that starts so."""
+        if start and start in self._text:
+            self._ambiguous.update(place for place, text in enumerate(self._lines) if text.startswith(start))
+        elif is_last and not start:
+            self._ambiguous.add(len(self._lines) - 1)
+
+    def _is_a_summary(self, line: str) -> bool:
+        """A check may have printed it, as Ruff does "All checks passed!" and unittest "OK"."""
+        return "\nRan " in self._text if line == "OK" else bool(built_in_tables().marker_of(line))
 
     def _find(self, line: str, start: int) -> set[int]:
         head, code, tail = line.partition(NONZERO)
@@ -66,7 +81,7 @@ class Output:
 
 
 def printed_by(words: Sequence[str]) -> str | None:
-    """Return the line that an `echo` or a `printf` prints, or None if it is not known."""
+    """Return the line that an `echo` or a `printf` prints, or None if it is empty or long."""
     program, *arguments = words
     if program == "printf" and arguments:
         text, *values = arguments
@@ -75,4 +90,4 @@ def printed_by(words: Sequence[str]) -> str | None:
     else:
         text = " ".join(arguments[1:] if arguments[:1] == ["-e"] else arguments)
     text = text.removeprefix("\\n").removesuffix("\\n").strip()
-    return text if text and len(text) < _MAX_LINE_CHARS and is_known(text) and text.count(NONZERO) < 4 else None
+    return text if text and len(text) < _MAX_LINE_CHARS and text.count(NONZERO) < 4 else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from tree_sitter import Node as Source
 
@@ -12,11 +13,14 @@ from todoboard.audit.shell.nodes import Node, Part, Redirections, Simple, Unsupp
 
 _MAX_DEPTH = 25
 _MAX_SALVAGED = 200
+_REMEMBERED_CHARS = 300
 _JOINED = frozenset({"list", "pipeline", "negated_command", "redirected_statement"})
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "!": "!"}
 _REDIRECTS = frozenset({"file_redirect", "herestring_redirect", "heredoc_redirect"})
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
 _RESERVED = frozenset({"{", "}", "!", "if", "then", "elif", "else", "fi", "do", "done", "esac", "for", "coproc"})
+_KEYWORDS = _RESERVED | {"while", "until", "case", "select", "function", "export", "local", "declare", "readonly"}
+_ONLY_WORDS = re.compile(r"[\w./-]++(?: [\w ./:=@,+*-]{0,1000}+)?")
 _ESCAPED = re.compile(r"\\\n|\\(.)")
 _ESCAPED_IN_QUOTES = re.compile(r'\\\n|\\(["\\$`])')
 _PLAIN_VARIABLE = re.compile(r"\$(\w+|[?@!])|\$\{(\w+|[?@!]|PIPESTATUS\[\d\]|pipestatus\[\d\])\}")
@@ -24,7 +28,13 @@ _NAME = re.compile(r"[A-Za-z_]\w*")
 
 
 def parse(script: str) -> Node:
-    """Return a script's tree, or raise `UnsupportedError`."""
+    """Return a script's tree, or raise `UnsupportedError`. The tree may be shared, and must not be changed."""
+    return _remembered(script) if len(script) < _REMEMBERED_CHARS else _parse(script)
+
+
+def _parse(script: str) -> Node:
+    if _ONLY_WORDS.fullmatch(script) and (words := script.split())[0] not in _KEYWORDS:
+        return Simple([(word,) for word in words], is_last=True)
     tree = parsed(script)
     if tree.root.has_error:
         raise UnsupportedError
@@ -33,6 +43,9 @@ def parse(script: str) -> Node:
     if builder.last:
         builder.last.is_last = True
     return block
+
+
+_remembered = lru_cache(maxsize=512)(_parse)
 
 
 def salvage(script: str) -> Iterator[Simple]:

@@ -185,6 +185,8 @@ class _Tracer:
         return [*ended, *(self.run(node.otherwise, others, place) if node.otherwise else _with_status(others, "0"))]
 
     def _while(self, node: nodes.While, states: list[State], place: Place) -> list[State]:
+        place = place._replace(repeats=True)
+
         def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
             tested = self.run(node.condition, [state], place._replace(tested=True, in_loop=False))
             holds, others = _split(tested, ok=not node.until)
@@ -193,10 +195,10 @@ class _Tracer:
         return self._repeat(states, one_round)
 
     def _for(self, node: nodes.For, states: list[State], place: Place) -> list[State]:
-        place = place._replace(in_loop=True)
+        place, repeated = place._replace(in_loop=True), place._replace(in_loop=True, repeats=True)
 
         def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
-            return self.run(node.body, [state.forgetting(node.names)], place), _with_status([state], status)
+            return self.run(node.body, [state.forgetting(node.names)], repeated), _with_status([state], status)
 
         states = self._substitute(node.values or (), states, place)
         lists = {expand_all(node.values or (), state) for state in states}
@@ -241,7 +243,7 @@ class _Tracer:
         for part in (part for word in words for part in word if isinstance(part, nodes.Substitution)):
             inside = place.captured()
             states = self._merged(
-                ended._replace(errexit=state.errexit)
+                ended._replace(errexit=state.errexit, pipe_status=())
                 for state in states
                 for ended in self._subshell(part.body, [state._replace(errexit=False)], inside)
             )
@@ -267,7 +269,9 @@ class _Tracer:
             return [self._assign(node, state, command, place).ending_with("0" if node.words else substituted)]
         if program in self._functions:
             return self._call(node, state, command, place)
-        if program in builtins.BUILTINS and not command.writes:
+        if program in builtins.BUILTINS:
+            if node.redirections.writes:
+                state = _after(self._registered(node, command, place), state, state.status)
             ended = builtins.BUILTINS[program](state, arguments)
             is_stray = not place.in_function if program == "return" else not place.in_loop
             if is_stray and program in {"return", "break", "continue"}:
@@ -320,12 +324,9 @@ class _Tracer:
         command = self._registered(node, command, place)
         program = command.words[0]
         if program in {"echo", "printf"}:
-            is_direct = not (place.hides_output or node.redirections.hides_output)
+            is_direct = not (place.hides_output or place.repeats or node.redirections.hides_output)
             line = self.output.heard(command.words, is_direct=is_direct, is_last=node.is_last and not place.path)
             if line and self.is_exact:
-                # In a loop, the same line again would make each round a new state.
-                if place.in_loop and state.printed.count(line) > _MAX_UNROLLED:
-                    self.is_exact = False
                 state = state._replace(printed=(*state.printed, line))
             if "-v" in command.words[1:2]:
                 state = state.forgetting(command.words[2:3])
