@@ -21,6 +21,7 @@ _MAX_PIPES = 600
 _MAX_READS = 4_000
 _READ_BYTES = 256
 _HEREDOC = re.compile(rb"""(?<!<)<<(-?)[ \t]*+(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))""")
+_LINE = re.compile(rb"[^\n]*+\n|[^\n]++")
 _LINE_END = re.compile(rb"(?<!\\)\n")
 _PLACEHOLDER = b"todoboard-heredoc-%d"
 _SIMPLE_COMMANDS = frozenset({"command", "declaration_command", "unset_command", "file_redirect"})
@@ -84,20 +85,30 @@ def _without_heredocs(script: bytes, quoted: set[int]) -> tuple[bytes, list[_Her
         for start in _HEREDOC.finditer(script, first.start(), line_end.start()):
             if start.start() in quoted:
                 continue
-            delimiter = re.escape(start[2] or start[3] or start[4])
-            last_line = re.compile(rb"^%b%b(?:\r?\n|\Z|(?=\)))" % (b"\t*" if start[1] else b"", delimiter), re.M)
-            end = last_line.search(script, body_start)
-            text = script[body_start : end.start() if end else None].decode(errors="replace")
+            delimiter = start[2] or start[3] or start[4]
+            body_end, rest = _last_line(script, body_start, delimiter, indented=bool(start[1]))
+            text = script[body_start:body_end].decode(errors="replace")
             placeholder = _PLACEHOLDER % len(heredocs)
             kept += script[position : start.start()]
             heredocs.append(_Heredoc(start.start(), len(kept), placeholder.decode(), text))
             kept += b"< %b " % placeholder
-            position, body_start = start.end(), end.end() if end else len(script)
+            position, body_start = start.end(), rest
             if len(heredocs) > _MAX_HEREDOCS:
                 raise UnsupportedError
         kept += script[position : line_end.end()]
         position = body_start
     return bytes(kept + script[position:]), heredocs
+
+
+def _last_line(script: bytes, start: int, delimiter: bytes, *, indented: bool) -> tuple[int, int]:
+    """Where the line that ends a here-document starts, and where the script goes on."""
+    for line in _LINE.finditer(script, start):
+        text = line[0].lstrip(b"\t") if indented else line[0]
+        if text.rstrip(b"\r\n") == delimiter:
+            return line.span()
+        if text.startswith(delimiter + b")"):
+            return line.start(), line.end() - len(text) + len(delimiter)
+    return len(script), len(script)
 
 
 def _is_redirection(root: Node, place: int) -> bool:
