@@ -87,6 +87,8 @@ def _of_other(call: Call, tables: Tables) -> dict[str, Any]:
     if named and (kinds := purpose_of([f"./{named[1] or named[2]}"], tables).kinds):
         check = Check(kinds=tuple(sorted(kinds)), command=name, is_task=True)
         return {"role": "command", "checks": (check,)} | _ending(call, tables)
+    if call.tool == "Skill" and call.output.startswith("Launching skill"):
+        return {}  # It only loads instructions.
     return {"opaque": bool(_CHECKING_TOOL.match(call.tool)), "changes_state": True, "actions": actions_of_tool(call)}
 
 
