@@ -11,6 +11,9 @@ from sessions import access
 from sessions.models import AgentSession, LogEvent, TodoSnapshot, ToolCall
 from sessions.queries.calls import whole_call
 from sessions.rendering.formats import as_text
+from todoboard.events.shortening import shorten
+
+_TITLE_CHARS = 60
 
 admin.site.unregister(Group)  # Roles come from memberships, so groups would grant nothing.
 
@@ -24,6 +27,10 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)
         return rows.filter(**{f"{self.project_field}__in": access.owned_projects(request.user)})
+
+    @admin.display(description="session")
+    def session_title(self, row: ToolCall | TodoSnapshot | LogEvent) -> str:
+        return shorten(str(row.session), _TITLE_CHARS)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return True  # The site has already checked.
@@ -43,16 +50,20 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 @admin.register(AgentSession)
 class AgentSessionAdmin(ReadOnlyAdmin):
-    list_display = ["__str__", "project", "repository", "source", "person", "state", "call_count", "updated_at"]
+    list_display = ["short_title", "project", "repository", "source", "person", "state", "call_count", "updated_at"]
     list_filter = [("project", admin.RelatedOnlyFieldListFilter), "state", "source"]
     list_select_related = ["project"]
     search_fields = ["title", "name"]
     exclude = ["summary_data", "plan_folded_until", "projection_version"]
 
+    @admin.display(description="session")
+    def short_title(self, row: AgentSession) -> str:
+        return shorten(str(row), _TITLE_CHARS)
+
 
 @admin.register(ToolCall)
 class ToolCallAdmin(ReadOnlyAdmin):
-    list_display = ["tool", "gist", "session", "outcome", "started_at"]
+    list_display = ["tool", "gist", "session_title", "outcome", "started_at"]
     list_filter = [("project", admin.RelatedOnlyFieldListFilter), "outcome", "family", "tool", "started_at"]
     list_select_related = ["session"]
     search_fields = ["headline", "call_id"]
@@ -68,13 +79,13 @@ class ToolCallAdmin(ReadOnlyAdmin):
 @admin.register(TodoSnapshot)
 class TodoSnapshotAdmin(ReadOnlyAdmin):
     project_field = "session__project"
-    list_display = ["__str__", "session", "at", "reason"]
+    list_display = ["__str__", "session_title", "at", "reason"]
     list_select_related = ["session"]
 
 
 @admin.register(LogEvent)
 class LogEventAdmin(ReadOnlyAdmin):
     project_field = "session__project"
-    list_display = ["__str__", "session", "agent", "feed", "at", "writer"]
+    list_display = ["__str__", "session_title", "agent", "feed", "at", "writer"]
     list_select_related = ["session"]
     exclude = ["salt"]

@@ -12,10 +12,11 @@ def name_polled_commands(rows: Iterable[ToolCall]) -> None:
     """Set `polled` on the polls among some calls, in at most two queries."""
     if not (polls := {row.pk: row for row in rows if row.polls}):
         return
-    calls = ToolCall.objects.filter(session=OuterRef("session")).order_by("-started_at", "-seq")
+    calls = ToolCall.objects.filter(session=OuterRef("session")).order_by("-started_at")
     starters = calls.exclude(process="").filter(process=OuterRef("polls"), started_at__lte=OuterRef("started_at"))
     same_process = calls.exclude(polls="").filter(polls=OuterRef("polls")).reverse()
-    before_them = calls.filter(family=ToolCall.Family.SHELL, polls="", started_at__lte=OuterRef("first_polled_at"))
+    commands_run = calls.filter(family=ToolCall.Family.SHELL, polls="").order_by("-started_at", "-seq")
+    before_them = commands_run.filter(started_at__lte=OuterRef("first_polled_at"))
     found = list(
         ToolCall.objects.filter(pk__in=polls)
         .annotate(first_polled_at=Subquery(same_process.values("started_at")[:1]))

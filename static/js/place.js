@@ -1,6 +1,7 @@
 // Keeps the reader's place while a page changes under them.
 
-const top = (element) => element.getBoundingClientRect().top;
+// Of a message's words, since its padding depends on where it stands.
+const top = (item) => (item.matches(".message") ? item.lastElementChild : item).getBoundingClientRect().top;
 
 function isInView(element) {
   const box = element.getBoundingClientRect();

@@ -46,7 +46,7 @@ def test_a_reviewer_goes_from_the_plan_to_the_work_and_from_a_finding_to_its_evi
     expect(page.locator("#timeline .end")).to_have_text(["2 min", "50 s", "dropped", "3 failed"])
     expect(page.locator("#spending summary")).to_have_text("112k tokens · $0.09")
     expect(page.locator(".marker")).to_contain_text("Context compacted")
-    expect(page.get_by_text("The redirect is fixed.")).to_be_visible()
+    expect(page.locator("#tabbed").get_by_text("The redirect is fixed.")).to_be_visible()
     expect(page.get_by_text("The cause:")).to_have_count(0)
 
     page.locator("#plan").get_by_role("link", name="Fix the redirect", exact=True).click()
@@ -103,7 +103,7 @@ def test_the_other_tabs_list_files_and_failures_on_a_phone_too(read):
 
     page.get_by_role("link", name="Tool calls").click()
     page.get_by_role("link", name="Failed or refused").click()
-    expect(page.locator(".call .tool")).to_have_text(["deploy"])
+    expect(page.locator(".call .tool")).to_have_text(["deploy", "Bash"])
     for menu in ("#spending", "#resume", "#export"):
         page.locator(f"{menu} > summary").click()
         assert page.evaluate("document.documentElement.scrollWidth") == 390
@@ -157,7 +157,7 @@ def test_news_moves_neither_the_place_nor_the_selection_nor_what_is_typed(read, 
     expect(running).to_contain_text("built it")
     project.send(*reads("live", 30), message("live", "assistant", "All done."), state("live", "idle"))
     expect(page.locator(".tab > .message", has_text="All done.")).to_be_in_viewport()
-    expect(page.get_by_text("All done.")).to_have_count(1)
+    expect(page.locator("#tabbed").get_by_text("All done.")).to_have_count(1)
 
 
 def test_a_link_opens_deep_in_a_long_step_and_the_reader_can_go_on_both_ways(read):
