@@ -89,7 +89,9 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
 
 
 def _shown_outcome(row: ToolCall) -> str:
-    return ToolCall.Outcome.FAILED if (run := row.run) and run.result == "failed" else row.outcome
+    run = row.run
+    reports_a_failed_command = row.polls and row.facts.exit_code  # The poll itself may have worked.
+    return ToolCall.Outcome.FAILED if reports_a_failed_command or (run and run.result == "failed") else row.outcome
 
 
 def _list_holder(agent: AgentSession, call: Call) -> AgentSession:

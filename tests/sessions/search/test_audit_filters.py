@@ -53,16 +53,17 @@ def test_every_failed_filter_and_count_takes_exactly_the_calls_that_are_marked_r
                 call("s", "Bash", {"command": "pytest | tail"}, RED_TESTS, exit_code=0, call_id="piped"),
                 call("s", "Bash", {"command": "./deploy"}, "No", exit_code=2, call_id="plain"),
                 call("s", "BashOutput", {"bash_id": "b1"}, RED_TESTS, call_id="polled"),
+                call("s", "BashOutput", {"bash_id": "b2"}, "<exit_code>2</exit_code>", call_id="exited"),
                 call("s", "Bash", {"command": "pytest | tail"}, "4 passed in 1.0s", exit_code=0, call_id="green"),
                 call("s", "Bash", {"command": "cat old.log"}, RED_TESTS, exit_code=0, call_id="quoted"),
             ]
         )
     )
     url = team.session("s").get_absolute_url()
-    assert listed(client, outcome="failed") == ["piped", "plain", "polled"]
+    assert listed(client, outcome="failed") == ["exited", "piped", "plain", "polled"]
     assert listed(client, outcome="ok") == ["green", "quoted"]
-    assert [marked_red(client.get(path)) for path in ("/audit", url, f"{url}?tab=calls&failed")] == [3, 3, 3]
-    assert '<span class="failures">3 failed' in client.get(url).text
+    assert [marked_red(client.get(path)) for path in ("/audit", url, f"{url}?tab=calls&failed")] == [4, 4, 4]
+    assert '<span class="failures">4 failed' in client.get(url).text
     piped = downloaded(client, outcome="failed")[-1]
     assert (piped["outcome"], piped["exit_code"], piped["check"]) == ("failed", "0", "3 failed")
 
