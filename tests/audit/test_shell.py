@@ -27,6 +27,7 @@ def results(script, output="", exit_code=0):
         ("pytest \\\n  -q > log -x\n\\ls", ["pytest -q -x", "ls"]),
         ('PY=.venv/bin/python; $PY -m pytest "$OTHER"', [".venv/bin/python -m pytest $OTHER"]),
         ('for p in a b; do ls "$p/x"; done', ["ls a/x", "ls b/x"]),
+        ("while read -r f; do ls; done < <(find .)", ["ls"]),
         ('run() { "$@"; }; unused() { ls; }; run pytest -q', ["pytest -q"]),
     ],
 )

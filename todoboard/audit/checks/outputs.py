@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
+from functools import lru_cache
 
 from pydantic import BaseModel, ConfigDict
 
@@ -50,6 +51,11 @@ def signals_in(output: str, tables: Tables, ignoring: Container[str | None] = ()
 
 def plain_lines(output: str) -> list[str]:
     """Return the non-blank lines of output without colour codes. Long lines and long output are truncated."""
+    return list(_plain_lines(output))
+
+
+@lru_cache(maxsize=2)  # Several readers go over one call's output in turn.
+def _plain_lines(output: str) -> list[str]:
     if len(output) > _HEAD_CHARS + _TAIL_CHARS:
         output = f"{output[:_HEAD_CHARS]}\n{output[-_TAIL_CHARS:]}"
     return [text for line in _COLOUR.sub("", output).splitlines() if (text := line.strip()[:_LINE_CHARS])]

@@ -18,6 +18,7 @@ from todoboard.events.types import describe
 Kind = Literal["test", "lint", "types", "build", "format", "any"]
 Role = Kind | Literal["wrapper", "runner", "reader", "chore"]
 
+_REMEMBERED_LINES = 4096
 _MAX_NAME_CHARS = 200
 _BUILT_IN = (Path(__file__).with_name("commands.toml"), Path(__file__).with_name("outputs.toml"))
 
@@ -85,6 +86,8 @@ class Tables:
         self._markers = [Marker(kind, passed, each.match) for kind, passed, each in _patterns(built_in)]
         # Most lines are no marker, and one pattern rules them out far faster than a hundred.
         self._any_marker = re.compile("|".join(f"(?:{each.pattern})" for _, _, each in _patterns(built_in)))
+        # A suite prints the same lines on every run.
+        self.marker_of = lru_cache(maxsize=_REMEMBERED_LINES)(self._marker_of)
         self._programs: dict[str, list[Entry]] = defaultdict(list)
         for file in files:
             self._add("wrapper", file.wrappers)
@@ -97,7 +100,7 @@ class Tables:
                 self._add(kind, lines, implied=True)
         self._globs = [(re.compile(fnmatch.translate(name)), name) for name in self._programs if "*" in name]
 
-    def marker_of(self, line: str) -> tuple[Marker, re.Match[str]] | None:
+    def _marker_of(self, line: str) -> tuple[Marker, re.Match[str]] | None:
         """Return the first marker that matches at the start of a line of output, with its match."""
         for marker in (*self._own_markers, *self._markers) if self._any_marker.match(line) else self._own_markers:
             if match := marker.match(line):

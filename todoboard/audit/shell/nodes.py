@@ -18,7 +18,7 @@ class Variable:
     quoted: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Substitution:
     """`$(...)`, backquotes or `<(...)`."""
 
