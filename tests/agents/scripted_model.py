@@ -4,7 +4,7 @@ import json
 import threading
 import uuid
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -15,19 +15,29 @@ class Reply:
     tool: str | None = None
     arguments: Any = None
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:20])
+    beside: tuple["Reply", ...] = ()
+    """Further calls in the same reply. Only Anthropic's format and the Responses format send them."""
+
+    @property
+    def calls(self):
+        return [self, *self.beside] if self.tool else []
 
 
 def call(tool, arguments, text=""):
     return Reply(text, tool, arguments)
 
 
+def together(first, *others):
+    return replace(first, beside=others)
+
+
 def _anthropic(reply):
     usage = {"input_tokens": 100, "output_tokens": 10}
     message = {"id": f"msg_{reply.id}", "type": "message", "role": "assistant", "model": "scripted", "content": []}
     blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})] if reply.text else []
-    if reply.tool:
-        start = {"type": "tool_use", "id": f"toolu_{reply.id}", "name": reply.tool, "input": {}}
-        blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}))
+    for each in reply.calls:
+        start = {"type": "tool_use", "id": f"toolu_{each.id}", "name": each.tool, "input": {}}
+        blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(each.arguments)}))
     yield {"type": "message_start", "message": {**message, "usage": usage}}
     for index, (start, delta) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": start}
@@ -42,11 +52,11 @@ def _responses(reply):
     if reply.text:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}
         yield {"type": "response.output_item.done", "item": item}
-    if reply.tool:
-        item = {"type": "function_call", "arguments": json.dumps(reply.arguments)}
-        if isinstance(reply.arguments, str):
-            item = {"type": "custom_tool_call", "input": reply.arguments}
-        yield {"type": "response.output_item.done", "item": {**item, "call_id": f"call_{reply.id}", "name": reply.tool}}
+    for each in reply.calls:
+        item = {"type": "function_call", "arguments": json.dumps(each.arguments)}
+        if isinstance(each.arguments, str):
+            item = {"type": "custom_tool_call", "input": each.arguments}
+        yield {"type": "response.output_item.done", "item": {**item, "call_id": f"call_{each.id}", "name": each.tool}}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     yield {"type": "response.completed", "response": {"id": reply.id, "usage": usage}}
 

@@ -42,6 +42,13 @@ class Terminal:
         os.write(self._keyboard, keys.encode())
         time.sleep(1)
 
+    def say(self, words):
+        self.press(words)
+        self.press("\r")
+
+    def kill(self):
+        self._process.kill()
+
     def press_enter_until(self, is_done):
         eventually(lambda: self.press("\r") or is_done())
 
