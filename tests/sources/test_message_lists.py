@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from tests.sources.reading import calls, read, said, write
+from todoboard.sources.files.discovery import read_file
 from todoboard.sources.files.problems import UnknownFormatError
 
 PROMPT = {"role": "user", "content": "Go"}
@@ -92,3 +95,11 @@ def test_a_session_keeps_its_name_as_it_grows_but_not_when_the_file_starts_anew(
 def test_each_line_may_hold_a_conversation_of_its_own(tmp_path):
     events = read(write(tmp_path / "all.jsonl", [{"messages": [PROMPT, *shape]} for shape in SHAPES.values()]))
     assert len({event["session"] for event in events}) == len(SHAPES)
+
+
+def test_calls_that_a_database_kept_as_a_string_are_read_or_reported(tmp_path):
+    dumped = json.dumps([{"id": "c1", "function": {"name": "ls", "arguments": "{}"}}])
+    records = [{"role": "assistant", "content": "", "tool_calls": text} for text in ("", dumped, dumped[:-5])]
+    problems = []
+    events = list(read_file(write(tmp_path / "dump.jsonl", records), problems.append))
+    assert ([call.tool for call in calls(events)], [problem.line for problem in problems]) == (["ls"], [3])

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from todoboard.events.activity import Activity
+from todoboard.events.prompts import subject_of
 from todoboard.events.repositories import repository_at
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
@@ -92,7 +93,11 @@ class Summary(Activity):
             return
         self._add_work(event)
         prompt = event.text if isinstance(event, MessageEvent) and event.role == "user" else None
-        if prompt and (self.first_prompt is None or at < self.first_prompt[0]) and (title := _headline(prompt)):
+        if (
+            prompt
+            and (self.first_prompt is None or at < self.first_prompt[0])
+            and (title := _headline(subject_of(prompt)))
+        ):
             self.first_prompt = (at, title)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent, Role
 from todoboard.sources.base.anthropic_usage import response_usage
 from todoboard.sources.base.thread import Thread
@@ -77,9 +78,12 @@ class MessageListReader(Reader):
 
     def _words(self, thread: Thread, message: Record, at: object) -> Iterator[RawEvent]:
         words = texts(first(message, "content", "parts", "refusal"))
-        text, tokens = "\n".join(word for word in words if not _REMINDER.match(word)), _usage(message)
+        kept = (own_words(word) if message["role"] == "user" or _REMINDER.match(word) else word for word in words)
+        text, tokens = "\n".join(filter(None, kept)), _usage(message)
         if text or tokens:
-            name = f"{self.messages_read}:{digest(text)}"
+            # Ids are stored, so this digest must stay as it is, whatever is kept of the text.
+            named_after = "\n".join(word for word in words if not _REMINDER.match(word))
+            name = f"{self.messages_read}:{digest(named_after)}"
             yield thread.message(name, at, _ROLES[message["role"]], text, usage=tokens)
 
     def _call(self, thread: Thread, part: Record, at: object) -> RawEvent:
@@ -113,15 +117,23 @@ def _tool_parts(message: Record) -> Iterator[Record]:
     if message.get("role") in _RESULT_ROLES and message.keys() & {"tool_call_id", "name"}:
         yield message | {"type": "tool_result"}
         return
-    for call in mappings(message.get("tool_calls")):
+    for call in mappings(_unpacked(message.get("tool_calls"))):
         yield call | mapping(call.get("function") or call.get("custom")) | {"type": "function_call"}
-    if call := mapping(message.get("function_call")):
+    if call := mapping(_unpacked(message.get("function_call"))):
         yield call | {"type": "function_call"}
     for part in (message, *mappings(first(message, "content", "parts"))):
         if part.get("type") in _CALL_PARTS + _RESULT_PARTS:
             yield part
         elif "state" in part or "toolInvocation" in part:
             yield from _interface_parts(mapping(part.get("toolInvocation")) or part)
+
+
+def _unpacked(value: object) -> object:
+    """A list that was dumped from a database may hold a field as a string of JSON."""
+    unpacked = decoded(value)
+    if isinstance(unpacked, str) and unpacked.strip():
+        raise TypeError("neither JSON nor a string of it")
+    return unpacked
 
 
 def _interface_parts(part: Record) -> Iterator[Record]:

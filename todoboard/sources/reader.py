@@ -12,6 +12,8 @@ from todoboard.sources.agents import Agent
 from todoboard.sources.base.thread import Thread
 from todoboard.sources.base.values import Record, digest, mapping, mappings, string
 
+REWOUND = "The conversation was rewound to an earlier message."
+
 
 class Reader(BaseModel, ABC):
     """Turns a file's records into events, one record at a time.
@@ -54,7 +56,9 @@ class Reader(BaseModel, ABC):
     @classmethod
     def writes(cls, path: Path) -> bool:
         """Whether a file's place and name are those of this agent's transcripts."""
-        return path.suffix == ".jsonl" and any(path.is_relative_to(folder) for folder in cls.folders())
+        return path.name.endswith((".jsonl", ".jsonl.zst")) and any(
+            path.is_relative_to(folder) for folder in cls.folders()
+        )
 
     @classmethod
     def companions(cls, path: Path) -> list[Path]:
@@ -71,6 +75,15 @@ class Reader(BaseModel, ABC):
     @abstractmethod
     def read(self, record: Record) -> Iterator[RawEvent]:
         """Yield the events of one record."""
+
+    def notes_from_elsewhere(self) -> Iterator[RawEvent]:
+        """Yield what other files now say of this session, such as a new title. Called at the end of the file."""
+        yield from ()
+
+    @classmethod
+    def has_notes_from_elsewhere(cls, memory: Record) -> bool:
+        """Whether an unchanged file should be visited again for them, given the reader's saved fields."""
+        return False
 
     def flush(self) -> Iterator[RawEvent]:
         """Yield the events that were held back for records that will now never come."""

@@ -13,7 +13,7 @@ from todoboard.client.connection import Connection, find_connection
 from todoboard.client.errors import ClientError
 from todoboard.client.importing.importer import Tally, import_files
 from todoboard.client.importing.watching import watch
-from todoboard.sources.files.discovery import agent_folders, find_files
+from todoboard.sources.files.discovery import agent_folders, find_files, unread_history
 from todoboard.sources.files.problems import Problem, UnknownFormatError
 from todoboard.sources.registry import KNOWN_FORMATS, READERS
 
@@ -49,6 +49,11 @@ def command(paths: tuple[Path, ...], keep_watching: bool, again: bool, url: str 
 
 def _import(connection: Connection, paths: tuple[Path, ...], again: bool) -> bool:
     files = find_files(paths)
+    if not paths and (unread := unread_history()):
+        note = (
+            f"Left out {_count(len(unread), 'file')} in the agents' folders that may be history, such as {unread[0]}."
+        )
+        click.echo(_printable(f"{note} Name a file to try it."))
     if not files:
         places = ", ".join(map(str, paths or agent_folders()))
         click.echo(_printable(f"Found no transcripts in {places}. todoboard reads: {KNOWN_FORMATS}."), err=True)

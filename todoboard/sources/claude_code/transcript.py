@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.anthropic_usage import response_usage, side_usages
 from todoboard.sources.base.thread import Thread, Wait
@@ -21,21 +22,22 @@ from todoboard.sources.base.values import (
     text_of,
     texts,
 )
-from todoboard.sources.claude_code import AGENT, amendments
+from todoboard.sources.claude_code import AGENT, amendments, copied_lines
 from todoboard.sources.claude_code.results import exit_code, without_bulk
 from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
-from todoboard.sources.reader import Reader, questions_in
+from todoboard.sources.reader import REWOUND, Reader, questions_in
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
 _SHELLS = ("Bash", "PowerShell")
 _SPAWNING_TOOLS = ("Task", "Agent")
-_CONTEXT = re.compile(r"\s*<(?:system-reminder|ide_\w+|local-command-\w+|user-prompt-submit-hook)>")
 _NOTICE = re.compile(r"\s*<(?:task-notification|teammate-message|bash-(?:input|stdout|stderr))[ >]")
 _COMMAND = re.compile(r"\s*<command-(?:name|message)>")
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
 _INTERRUPTION = "[Request interrupted by user"
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LINKS_REMEMBERED = 500
+_ID_CHARS = 13
+"""Enough of a UUID to tell a session's lines apart, which keeps the saved position small."""
 
 
 @dataclass
@@ -65,6 +67,12 @@ class ClaudeCodeReader(Reader):
     session_folder: str = ""
     inherited_from: str = ""
     """Set while reading the lines that a fork copied from its parent."""
+    copied_parent: str = ""
+    """For a subagent, the file whose lines it repeats, until its first reply of its own."""
+    warm_ups: set[str] = set()
+    """The subagents that Claude Code 2.0 starts at launch to fill its cache. Nobody asked for them."""
+    prompt_parents: dict[str, str] = {}
+    """The latest prompts, by the line that each follows. A second prompt after one line is a rewind."""
     prompted: bool = False
     last_command: str = ""
     titles: dict[str, str] = {}
@@ -91,12 +99,15 @@ class ClaudeCodeReader(Reader):
         replies = (string(record.get("sessionId")) for record in opening if record.get("type") == "assistant")
         self.opening_session = next(replies, path.stem if _UUID.fullmatch(path.stem) else "")
         self.session_folder = amendments.session_folder(path)
+        self.copied_parent = copied_lines.copied_parent(path, opening)
         with suppress(OSError):
             meta = mapping(decoded(path.with_suffix(".meta.json").read_text("utf-8-sig", "replace")))
             title = string(meta.get("description") or meta.get("agentType"))
             self.subagent_labels = {"title": title, "parent_call_id": string(meta.get("toolUseId"))}
 
     def read(self, record: Record) -> Iterator[RawEvent]:
+        if record.get("isSidechain") and self._is_no_work_of_its_own(record):
+            return
         match record.get("type"):
             case "assistant":
                 yield from self._reply(record)
@@ -112,6 +123,20 @@ class ClaudeCodeReader(Reader):
     def flush(self) -> Iterator[RawEvent]:
         for thread in self.threads.values():
             yield from self._count_response(thread)
+
+    def _is_no_work_of_its_own(self, record: Record) -> bool:
+        """Whether a subagent's line is a copy of its parent's, or part of a warm-up."""
+        if self.copied_parent:
+            if copied_lines.is_copy(record, self.copied_parent):
+                return True
+            if record.get("type") == "assistant":
+                self.copied_parent = ""
+        if record.get("type") not in ("user", "assistant"):
+            return bool(self.warm_ups) and record.get("agentId") in self.warm_ups
+        thread = self._thread_of(record)
+        if not thread.labels and text_of(mapping(record.get("message")).get("content")) == "Warmup":
+            self.warm_ups.add(thread.agent or "")
+        return thread.agent in self.warm_ups
 
     def _thread_of(self, record: Record) -> Thread:
         session = self.opening_session or record["sessionId"]
@@ -214,7 +239,7 @@ class ClaudeCodeReader(Reader):
                 yield from amendments.whole_output(result, self.session_folder)
             elif task := amendments.background_task(result):
                 _remember(self.background_calls, task, result["call_id"])
-        words = [text for text in texts(content) if not _CONTEXT.match(text)]
+        words = [text for text in map(own_words, texts(content)) if text]
         if words and not record.get("isMeta"):
             yield from self._said(thread, record, "\n".join(words), by_client=bool(results))
 
@@ -246,7 +271,16 @@ class ClaudeCodeReader(Reader):
             yield from amendments.background_exits(notice, self.background_calls)
         else:
             self.prompted = True
+            yield from self._rewind(thread, record)
             yield thread.message(name, at, "user", text)
+
+    def _rewind(self, thread: Thread, prompt: Record) -> Iterator[RawEvent]:
+        if thread.agent or "parentUuid" not in prompt or prompt.get("type") != "user":
+            return
+        parent, name = string(prompt["parentUuid"])[:_ID_CHARS], _name_of(prompt)
+        if self.prompt_parents.get(parent, name[:_ID_CHARS]) != name[:_ID_CHARS]:
+            yield thread.message(f"rewind:{name}", prompt.get("timestamp"), "system", REWOUND)
+        _remember(self.prompt_parents, parent, name[:_ID_CHARS])
 
     def _system_line(self, record: Record) -> Iterator[RawEvent]:
         thread = self._thread_of(record)

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from todoboard.events.prompts import own_words, wrapping_tag
 from todoboard.events.proposed_plan import proposed_plan
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.thread import Thread, Wait
@@ -22,20 +23,21 @@ from todoboard.sources.base.values import (
     texts,
     usage_from_total,
 )
-from todoboard.sources.codex import AGENT
+from todoboard.sources.codex import AGENT, thread_names
+from todoboard.sources.codex.copied_history import CopiedHistory
 from todoboard.sources.codex.outputs import is_refusal, outcome_of
 from todoboard.sources.codex.scripts import Scripts
 from todoboard.sources.hooks.waits import NON_BLOCKING_QUESTION, describe_questions
-from todoboard.sources.reader import Reader
+from todoboard.sources.reader import REWOUND, Reader
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
-# Codex sends its own context as the user's, wrapped in tags such as <environment_context>.
-_CONTEXT = re.compile(
-    r"\s*(?:<(?:environment_context|user_instructions)>|# AGENTS\.md instructions"
-    r"|<([a-z]+_\w+|skill)\b.*</\1>\s*$|</?image\b[^\n]*>$)",
-    re.DOTALL,
+# Codex sends its own context as the user's, in tags with names like these. A person may use tags too.
+_CONTEXT_TAG = re.compile(
+    r"(?:^|[_-])(?:context|instructions|notification|mode|aborted|plugins|skills?|shell_command)$|^(?:user_action|hook_prompt)$"
 )
+_OTHER_CONTEXT = re.compile(r"\s*+(?:# AGENTS\.md instructions|</?image\b[^\n]*>$)")
+_INTERNAL_SUBAGENTS = ("guardian", "memory_consolidation")
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>|^Current working directory: (.+)$", re.MULTILINE)
 _PRICED_TIERS = {"priority": "priority", "fast": "priority", "flex": "flex"}
 _SCRIPT_CALL_PREFIX = "exec-"
@@ -61,6 +63,14 @@ class CodexReader(Reader):
     """Newer rollouts have a usage record per response, beside the running total."""
     service_tier: str = ""
     """The thread's setting, which holds until it is changed."""
+    copied: CopiedHistory = CopiedHistory(is_over=True)
+    was_copying: bool = False
+    is_internal: bool = False
+    """Codex's own work, such as an approval review, for a session that the file does not name."""
+    doubtful_prompt: tuple[str, str] | None = None
+    """The event's name and the digest of the last text that was taken for context. Codex may yet call it a prompt."""
+    name_index: str = ""
+    indexed_name: str = ""
 
     @classmethod
     def recognizes(cls, record: Record) -> bool:
@@ -76,15 +86,50 @@ class CodexReader(Reader):
         return None
 
     def begin(self, path: Path, opening: Sequence[Record]) -> None:
-        named = _THREAD_ID.search(path.stem)  # In case the header is lost.
+        named = _THREAD_ID.search(path.name.partition(".jsonl")[0])  # In case the header is lost.
         self.session = named[0] if named else path.stem
+        self.name_index = thread_names.index_beside(path)
 
     def read(self, record: Record) -> Iterator[RawEvent]:
         kind, at, payload = record.get("type"), record.get("timestamp"), record.get("payload", record)
-        if kind == "session_meta" or _is_early_header(record):
-            yield from self._header(payload, at)
+        if self.is_internal:
             return
+        if self.copied.holds(record):
+            yield from self._copied(kind, payload, at)
+        elif kind == "session_meta" or _is_early_header(record):
+            yield from self._header(payload, at)
+        else:
+            yield from self._own(record, kind, payload, at)
+
+    def notes_from_elsewhere(self) -> Iterator[RawEvent]:
+        self.indexed_name = thread_names.name_of(self.agent or self.session, self.name_index)
+        if self.threads:
+            yield from self.thread(self.session, self.agent).describe(None, title=self.indexed_name)
+
+    @classmethod
+    def has_notes_from_elsewhere(cls, memory: Record) -> bool:
+        thread_id, index = string(memory.get("agent") or memory.get("session")), string(memory.get("name_index"))
+        return thread_names.name_of(thread_id, index) != string(memory.get("indexed_name"))
+
+    def _copied(self, kind: object, payload: Record, at: object) -> Iterator[RawEvent]:
+        """The parent's calls and tokens count in the parent. A fork shows the messages, since it goes on from them."""
+        thread, self.was_copying = self.thread(self.session, self.agent), True
+        if kind == "turn_context":
+            yield from thread.describe(at, model=payload.get("model"))
+        elif payload.get("type") == "thread_settings_applied":
+            yield from self._event(thread, payload, at)
+        elif payload.get("type") == "token_count":
+            self.last_total = digest(mapping(payload.get("info")).get("total_token_usage"))
+        elif payload.get("type") == "message" and not self.agent:
+            yield from self._item(thread, payload, at)
+
+    def _own(self, record: Record, kind: object, payload: Record, at: object) -> Iterator[RawEvent]:
         thread = self.thread(self.session, self.agent)
+        if self.was_copying and not self.agent:
+            origin = thread.labels.get("forked_from")
+            note = f"Forked from session {origin}, which holds the calls made before this point."
+            yield thread.marker("fork", None, "resume", note)
+        self.was_copying = False
         if not thread.labels and kind in (*_ENVELOPES, "message", "function_call"):  # The header is lost.
             yield from thread.describe(at, source=self.name)
         if kind == "turn_context":
@@ -114,7 +159,11 @@ class CodexReader(Reader):
         spawn = mapping(mapping(mapping(meta.get("source")).get("subagent")).get("thread_spawn"))
         parent = string(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
         root = string(meta.get("session_id"))
-        self.introduced = True
+        self.introduced, self.copied = True, CopiedHistory.after(meta)
+        role = mapping(meta.get("source")).get("subagent")
+        if not parent and (mapping(role).get("other") or role) in _INTERNAL_SUBAGENTS:
+            self.is_internal = True
+            return
         self.session, self.agent = (root if root not in ("", own_id) else parent, own_id) if parent else (own_id, None)
         git = mapping(meta.get("git"))
         yield from self.thread(self.session, self.agent).describe(
@@ -140,6 +189,15 @@ class CodexReader(Reader):
                 yield from self._note_exit(thread, call_id, at, integer(event.get("exit_code")))
             case "thread_settings_applied":
                 self.service_tier = string(mapping(event.get("thread_settings")).get("service_tier"))
+            case "user_message":
+                yield from self._confirmed_prompt(thread, string(event.get("message")), at)
+            case _:
+                yield from self._turn_event(thread, event, at)
+
+    def _turn_event(self, thread: Thread, event: Record, at: object) -> Iterator[RawEvent]:
+        match event.get("type"):
+            case "thread_rolled_back":
+                yield thread.message(f"rewind:{digest(at, event)}", at, "system", REWOUND)
             case "thread_name_updated":
                 yield from thread.describe(at, title=event.get("thread_name"))
             case "error":
@@ -153,7 +211,9 @@ class CodexReader(Reader):
         kind, item_id = item.get("type"), thread.call_names.current(string(item.get("id")))
         self.scripts.itemized = self.scripts.itemized or kind in ("UserMessage", "CommandExecution")
         in_script = item_id.startswith(_SCRIPT_CALL_PREFIX)
-        if kind == "SubAgentActivity" and item.get("kind") == "started":
+        if kind == "UserMessage":
+            yield from self._confirmed_prompt(thread, text_of(item.get("content")), at)
+        elif kind == "SubAgentActivity" and item.get("kind") == "started":
             child = self.thread(thread.session, item["agent_thread_id"])
             yield from child.describe(at, source=self.name, parent_call_id=item_id)
         elif kind == "CommandExecution" and not in_script:
@@ -198,14 +258,21 @@ class CodexReader(Reader):
     def _message(self, thread: Thread, item: Record, at: object, name: str) -> Iterator[RawEvent]:
         role, parts = item["role"], texts(item["content"])
         if role == "user":
-            context = [part for part in parts if _CONTEXT.match(part)]
-            if "cwd" not in thread.labels and (cwd := _CWD.search("\n".join(context))):
+            whole = "\n".join(parts)
+            if "cwd" not in thread.labels and "<environment_context>" in whole and (cwd := _CWD.search(whole)):
                 yield from thread.describe(at, cwd=cwd[1] or cwd[2])
-            parts = [part for part in parts if part not in context]
+            parts = [part for part in map(own_words, parts) if part and not _is_context(part)]
+            self.doubtful_prompt = None if parts else (name, digest(whole.strip()))
         if parts and role in ("user", "assistant"):
             yield thread.message(name, at, role, "\n".join(parts))
         if role == "assistant" and not thread.agent and (plan := proposed_plan("\n".join(parts))):
             thread.ask(Wait(call_id=name, kind="plan", reason=plan, blocking=False, is_call=False))
+
+    def _confirmed_prompt(self, thread: Thread, text: str, at: object) -> Iterator[RawEvent]:
+        """Codex repeats only what a person typed, which settles a text that looked like its own context."""
+        if self.doubtful_prompt and self.doubtful_prompt[1] == digest(text.strip()) and wrapping_tag(text):
+            yield thread.message(self.doubtful_prompt[0], at, "user", text)
+        self.doubtful_prompt = None
 
     def _call(self, thread: Thread, item: Record, at: object) -> Iterator[RawEvent]:
         tool = item.get("name") or item["type"].removesuffix("_call")
@@ -243,6 +310,10 @@ class CodexReader(Reader):
                 self.processes[outcome.process] = call_id
         if script:
             yield from self.scripts.progress(thread, script, at, texts(content))
+
+
+def _is_context(text: str) -> bool:
+    return bool(_CONTEXT_TAG.search(wrapping_tag(text) or "") or _OTHER_CONTEXT.match(text))
 
 
 def _is_early_header(record: Record) -> bool:

@@ -3,17 +3,23 @@
 import json
 import re
 import sqlite3
+import sys
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal, cast
 
 from todoboard.events.limits import MIB
 from todoboard.sources import lovia
 from todoboard.sources.base.values import Record, mappings
 from todoboard.sources.files.lines import parse_document, parse_line, read_lines
 from todoboard.sources.files.problems import UnreadableFileError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Container = Literal["lines", "document", "database"]
 
@@ -23,11 +29,25 @@ _ARRAY_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:[{\]]|$)")
 _RECORD_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{.")
 
 
+@contextmanager
+def open_transcript(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for reading. One that ends in `.zst`, as Codex's older rollouts do, is unpacked as it is read."""
+    if path.suffix.lower() != ".zst":
+        with path.open("rb", buffering=MIB) as file:
+            yield file
+        return
+    try:
+        with zstd.open(path) as unpacked:
+            yield cast("BinaryIO", unpacked)
+    except (zstd.ZstdError, EOFError):
+        raise UnreadableFileError(path, "this zstd file is damaged or cut short") from None
+
+
 def container_of(path: Path) -> Container:
     """Detect which kind of file this is from its first lines."""
     if path.is_fifo() or path.is_char_device():
         raise UnreadableFileError(path, "a pipe or device cannot be read twice. Save it to a file, and name that.")
-    with path.open("rb") as file:
+    with open_transcript(path) as file:
         if file.read(16) == b"SQLite format 3\0":
             return "database"
         filled = (text for line in read_lines(file, 0) if line.text and (text := line.text.strip()))
@@ -49,7 +69,7 @@ def records_in(path: Path, container: Container) -> Iterator[Record]:
         document = _document(path)
         yield from mappings(document if isinstance(document, list) else [document])
     else:
-        with path.open("rb") as file:
+        with open_transcript(path) as file:
             for line in read_lines(file, 0):
                 yield from mappings(parse_line(line.text or b"")[0])
 

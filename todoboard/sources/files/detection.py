@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from todoboard.sources.base.values import Record
-from todoboard.sources.files.containers import Container, records_in
+from todoboard.sources.files.containers import Container, open_transcript, records_in
 from todoboard.sources.files.lines import read_lines
 from todoboard.sources.files.problems import UnknownFormatError
 from todoboard.sources.reader import Reader
@@ -12,7 +12,7 @@ from todoboard.sources.registry import KNOWN_FORMATS, READERS
 
 _RECORDS_TO_SEARCH = 2000
 _LOOKAHEAD = 20
-_COMPRESSED = (".gz", ".tgz", ".zip", ".zst", ".bz2", ".xz", ".7z")
+_COMPRESSED = (".gz", ".tgz", ".zip", ".bz2", ".xz", ".7z")
 
 
 def detect(path: Path, container: Container) -> Reader:
@@ -41,5 +41,5 @@ def _advice_on_name(path: Path) -> str | None:
 
 
 def _is_empty(path: Path) -> bool:
-    with path.open("rb") as file:
+    with open_transcript(path) as file:
         return all(line.text is not None and not line.text.strip() for line in read_lines(file, 0))

@@ -1,7 +1,8 @@
 """Finds transcript files, and reads them whole."""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from todoboard.events.cleaning import TooDeepError, clean_event
@@ -11,6 +12,9 @@ from todoboard.sources.files.transcript import read_chunks
 from todoboard.sources.registry import READERS
 
 _SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".db", ".sqlite", ".sqlite3"})
+_HISTORY_NAME = re.compile(
+    r"\.(?:jsonl|ndjson)\b|\.(?:db|sqlite3?|gz|zst|zip|xz|bz2)$|^(?:rollout|session|checkpoint)-"
+)
 _FOLDERS_WITHOUT_TRANSCRIPTS = frozenset({".git", ".venv", "node_modules", "tool-results", "tool-outputs"})
 
 
@@ -33,11 +37,17 @@ def find_files(paths: Iterable[str | Path] = ()) -> list[Path]:
     return [path for path in dict.fromkeys(found) if path not in included]
 
 
+def unread_history() -> list[Path]:
+    """The files in the agents' folders that look like history, and that no reader takes for its agent's."""
+    found = (file for folder in agent_folders() for file in _walk(folder, _looks_like_history))
+    return [file for file in dict.fromkeys(found) if file.is_file() and not is_agent_file(file)]
+
+
 def may_be_transcript(path: Path) -> bool:
     """Whether a file's name and folder allow it to be a transcript."""
     if path.name.endswith(".meta.json") or path.parent.name in _FOLDERS_WITHOUT_TRANSCRIPTS:
         return False
-    return path.suffix.lower() in _SUFFIXES
+    return path.suffix.lower() in _SUFFIXES or path.name.lower().endswith(".jsonl.zst")
 
 
 def is_agent_file(path: Path) -> bool:
@@ -69,11 +79,16 @@ def _cleaned_events(path: Path, on_problem: OnProblem) -> Iterator[RawEvent]:
                 on_problem(Problem(path, None, f"{event['id']}: {error}"))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _looks_like_history(path: Path) -> bool:
+    """Agents keep settings and indexes as JSON too, so for those the name must say more."""
+    return bool(_HISTORY_NAME.search(path.name.lower())) and not path.name.startswith("sessions-index")
+
+
+def _walk(folder: Path, is_wanted: Callable[[Path], bool] = may_be_transcript) -> Iterator[Path]:
     """Yields a folder that it may not list too, so that reading it reports the cause."""
     errors: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = sorted(set(folders) - _FOLDERS_WITHOUT_TRANSCRIPTS)
         files = (Path(parent, name) for name in sorted(names))
-        yield from (file for file in files if may_be_transcript(file) and file.is_file())
+        yield from (file for file in files if is_wanted(file) and file.is_file())
     yield from (Path(error.filename) for error in errors if isinstance(error, PermissionError))

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from todoboard.events.limits import MAX_LINE_BYTES, MIB
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.values import Record, mappings
-from todoboard.sources.files.containers import container_of, records_in
+from todoboard.sources.files.containers import container_of, open_transcript, records_in
 from todoboard.sources.files.detection import detect
 from todoboard.sources.files.lines import Line, parse_line, read_lines
 from todoboard.sources.files.position import Position, Stamp, proof_of
@@ -65,6 +65,8 @@ def is_quiet(active_at: float) -> bool:
 
 def _nothing_new(path: Path, saved: Position, end_quiet: bool) -> bool:
     due_to_end = end_quiet and not saved.ended and is_quiet(saved.active_at)
+    if saved.format in READERS and READERS[saved.format].has_notes_from_elsewhere(saved.memory):
+        return False
     return saved.caught_up and not due_to_end and saved.stamp == Stamp.of(path, saved.container)
 
 
@@ -101,7 +103,7 @@ class _Reading:
 
     def lines(self) -> Iterator[Chunk]:
         position, chunk_start = self.position, self.position.offset
-        with self.path.open("rb", buffering=MIB) as file, self.path.open("rb") as sampled:
+        with open_transcript(self.path) as file, self.path.open("rb") as sampled:
             for line in read_lines(file, position.offset):
                 if not self._take_line(line):
                     break
@@ -189,6 +191,7 @@ class _Reading:
         position, threads = self.position, self.reader.threads.values()
         position.caught_up, position.active_at = True, self._active_at()
         is_finished = self._is_finished()
+        self.events.extend(self.reader.notes_from_elsewhere())
         if is_finished and self.end_quiet:
             position.ended = True
             self.events.extend(self.reader.flush())

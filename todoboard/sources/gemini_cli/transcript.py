@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
@@ -23,7 +24,7 @@ from todoboard.sources.base.values import (
     without,
 )
 from todoboard.sources.gemini_cli import AGENT
-from todoboard.sources.reader import Reader, questions_in
+from todoboard.sources.reader import REWOUND, Reader, questions_in
 
 _FINISHED = ("success", "error", "cancelled")
 _BULK = frozenset({"originalContent", "newContent"})
@@ -33,8 +34,6 @@ _CONTROLS = frozenset({"$set", "$patch", "$rewindTo"})
 _SUMMARY_TAG = "<state_snapshot>"
 # The client stores its own words as the user's.
 _CONTEXT = (
-    "<session_context>",
-    "<hook_context>",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
     "- **Workspace Directories:**",
@@ -132,7 +131,7 @@ class GeminiReader(Reader):
         content, name, at = record.get("displayContent") or record["content"], record["id"], record.get("timestamp")
         if any("functionResponse" in part for part in mappings(content)):
             return  # The reply that made the calls has their results too.
-        text = "\n".join(part for part in texts(content) if not part.startswith(_CONTEXT))
+        text = "\n".join(part for part in map(own_words, texts(content)) if part and not part.startswith(_CONTEXT))
         if not text or not self._is_new(f"text:{name}"):
             return
         if self.stage == "reopened" and _SUMMARY_TAG in text:
@@ -186,7 +185,7 @@ class GeminiReader(Reader):
 
 def _note_of_removal(record: Record) -> str:
     if "$rewindTo" in record:
-        return "The conversation was rewound to an earlier message."
+        return REWOUND
     if mapping(record.get("$patch")).get("removeIds"):
         return "Some earlier messages were taken out of the model's history."
     return ""
