@@ -133,7 +133,9 @@ def _add_run(outcome: Outcome, run: Run) -> None:
     for kind in run.kinds - {"any"} or run.kinds:
         last = outcome.runs.get(kind)
         failure = _open_failure(last, run)
-        if not (last and _outlasts(last, run, failure)):
+        if last and _outlasts(last, run, failure):
+            last.narrower_passed |= run.result == "passed"
+        else:
             outcome.runs[kind] = _described(run, kind, failure)
 
 

@@ -36,6 +36,8 @@ class LastRun(BaseModel):
     failed_in: tuple[str, ...] = ()
     open_failure: "LastRun | None" = None
     """An earlier run that failed, and that no later one took in."""
+    narrower_passed: bool = False
+    """It failed, and a later run that left out what failed has passed."""
     edits_since: int = 0
     files_since: list[str] = []
     """The first few files of those edits."""

@@ -90,7 +90,7 @@ def _failing(outcome: Outcome) -> Account:
     first = outcome.failures[0]
     since = f", {counted(first.edits_since, 'edit')} ago" if first.edits_since else ""
     return Account(
-        _sentence(f"the last run of {_named(outcome.failures)} failed"),
+        _failed(outcome.failures),
         _joined(f"{_code(first.command)}: {first.tally}{since}.", _push(outcome)),
     )
 
@@ -125,9 +125,7 @@ def _unchecked(outcome: Outcome) -> Account:
 
 def _no_changes(outcome: Outcome) -> Account:
     headline = "Only files other than code were changed." if outcome.changed_files else "No call changed a file."
-    return Account(
-        headline, _sentence(f"the last run of {_named(outcome.failures)} failed") if outcome.failures else ""
-    )
+    return Account(headline, _failed(outcome.failures) if outcome.failures else "")
 
 
 def _cannot_tell(outcome: Outcome) -> Account:
@@ -145,6 +143,12 @@ def _cannot_tell(outcome: Outcome) -> Account:
             "No known check has passed since the last edit.", f"{_code(outcome.doubt.headline)} may have run one."
         )
     return Account("A subagent's calls were not reported.", "It may have changed code or run checks.")
+
+
+def _failed(runs: Sequence[LastRun]) -> str:
+    if any(run.narrower_passed for run in runs):
+        return _sentence(f"{_named(runs)} failed, and only a narrower run has passed since")
+    return _sentence(f"the last run of {_named(runs)} failed")
 
 
 def _where(run: LastRun) -> str:
