@@ -42,16 +42,14 @@ def link_commits(
         maker = _sole_maker(rivals, commit)
         made_by: CommitMaker = "unknown" if rivals or _ran_a_script(activities, commit) else "person"
         for activity in activities:
+            link = None
             if maker and activity is maker.activity:
                 link = _made(activity, maker.call, commit)
-            elif (
-                commit.sha in activity.links
-                or (link := _rewritten(activity, commit) or (None if maker else _holding(activity, commit, made_by)))
-                is None
-            ):
-                continue
-            report(link.event)
-            activity.add_link(link)
+            elif commit.sha not in activity.links:
+                link = _rewritten(activity, commit) or (None if maker else _holding(activity, commit, made_by))
+            if link:
+                report(link.event)
+                activity.add_link(link)
     return is_settled
 
 

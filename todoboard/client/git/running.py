@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Mapping
 from typing import IO
 
@@ -30,7 +29,7 @@ _ENVIRONMENT = {
 }
 # Others, such as GIT_DIR, come down from whatever started us, and would point git at another repository.
 _INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
-_NO_WINDOW = subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # Only Windows has it.
 
 
 class GitError(ClientError):
