@@ -13,6 +13,7 @@ from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Finding
 from todoboard.audit.documents import SessionState
 from todoboard.audit.rules import stuck
+from todoboard.events.types import WaitKind
 
 Trouble = Literal["stuck", "failed"]
 
@@ -27,7 +28,7 @@ class Need:
     label: str
     text: str
     since: datetime
-    is_command: bool = False
+    kind: WaitKind | None = None
     trouble: Trouble | None = None
     """None for a wait."""
 
@@ -36,7 +37,7 @@ def needs_of(session: AgentSession, subagents: Iterable[AgentSession], findings:
     """The needs of an agent and its subagents, oldest first. `findings` are their raised ones, of any kind."""
     agents = {agent.agent: agent for agent in (session, *subagents)}
     waits = (
-        Need(agents[wait.agent], wait.key, wait.label, wait.reason or "", wait.at, wait.kind == "permission")
+        Need(agents[wait.agent], wait.key, wait.label, wait.reason or "", wait.at, wait.kind)
         for wait in session.waits
     )
     return sorted([*waits, *_troubles(session, agents.values(), findings)], key=attrgetter("since"))

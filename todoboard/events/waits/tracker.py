@@ -14,7 +14,7 @@ from todoboard.events import feeds
 from todoboard.events.headline import headline
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
-from todoboard.events.types import CallEvent, Event, MarkerEvent, MessageEvent, StateEvent, ToolCallEvent
+from todoboard.events.types import BaseEvent, CallEvent, Event, MarkerEvent, MessageEvent, StateEvent, ToolCallEvent
 from todoboard.events.waits.matching import KnownCall, best_call, likeness
 from todoboard.events.waits.wait import Ending, Wait
 
@@ -174,10 +174,10 @@ class _Tracker:
             # The model has replied again, so a call that was never reported is over.
             self._end_own(event, "answered", lambda wait: wait.is_loose or (bool(event.text) and _lacks_call(wait)))
 
-    def _end_own(self, event: Event, ending: Ending, is_over: Callable[[Wait], bool]) -> None:
+    def _end_own(self, event: BaseEvent, ending: Ending, is_over: Callable[[Wait], bool]) -> None:
         self._end(event, ending, lambda wait: wait.agent == (event.agent or "") and is_over(wait))
 
-    def _end(self, event: Event, ending: Ending, is_over: Callable[[Wait], bool]) -> None:
+    def _end(self, event: BaseEvent, ending: Ending, is_over: Callable[[Wait], bool]) -> None:
         for wait in filter(is_over, self.open):
             wait.ended_at, wait.ending = time_of(event), ending
             self.ended[wait.key] = wait
