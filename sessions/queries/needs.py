@@ -37,8 +37,7 @@ def needs_of(session: AgentSession, subagents: Iterable[AgentSession], findings:
     """The needs of an agent and its subagents, oldest first. `findings` are their raised ones, of any kind."""
     agents = {agent.agent: agent for agent in (session, *subagents)}
     waits = (
-        Need(agents[wait.agent], wait.key, wait.label, wait.reason or "", wait.at, wait.kind)
-        for wait in session.waits
+        Need(agents[wait.agent], wait.key, wait.label, wait.reason or "", wait.at, wait.kind) for wait in session.waits
     )
     return sorted([*waits, *_troubles(session, agents.values(), findings)], key=attrgetter("since"))
 

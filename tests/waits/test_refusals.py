@@ -25,6 +25,7 @@ def recorded(team):
         (f"{REFUSAL} The user provided the following reason for the rejection:  No", {}, ("refused", ["No"])),
         (f"{OPENCODE} with the following feedback: Not now", {}, ("refused", ["Not now"])),
         ('exec_command failed: CreateProcess { message: "Rejected(\\"rejected by user\\")" }', {}, ("refused", [])),
+        ("Wall time: 9.0 seconds\naborted by user", {"is_error": None}, ("refused", [])),
         ("[Operation Cancelled] Reason: User denied execution.", {}, ("refused", [])),
         ("Tool shell was not approved.", {}, ("refused", [])),
         ("Too risky", {"refused": True, "is_error": None}, ("refused", ["Too risky"])),

@@ -16,6 +16,8 @@ _REFUSED = re.compile(
     r")",
     re.DOTALL,
 )
+# Codex gives this no error flag, and words the interruption of a running call alike.
+_ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted by user(?: after [\d.]+s)?")
 _WORDS_FOLLOW = re.compile(r"the user said:|reason for the rejection:|with the following feedback:")
 # Claude Code appends notes for the model to a result.
 _NOTE_TO_MODEL = re.compile(r"<system-reminder>|\n\nNote: The user's next message")
@@ -23,7 +25,7 @@ _NOTE_TO_MODEL = re.compile(r"<system-reminder>|\n\nNote: The user's next messag
 
 def is_refused(call: Call | CallEvent) -> bool:
     """Whether a person refused the call. A command that ran has an exit code, whatever it printed."""
-    if call.refused:
+    if call.refused or (call.exit_code is None and _ABORTED.fullmatch(_output_of(call))):
         return True
     return call.exit_code is None and bool(call.is_error) and bool(_REFUSED.match(_output_of(call)[:_HEAD_CHARS]))
 
@@ -33,7 +35,7 @@ def words_with_refusal(call: Call | CallEvent) -> str:
     if not is_refused(call):
         return ""
     output = _output_of(call)
-    if not _REFUSED.match(output[:_HEAD_CHARS]):
+    if call.refused and not _REFUSED.match(output[:_HEAD_CHARS]):
         return output.strip()
     lead = _WORDS_FOLLOW.search(output, 0, _HEAD_CHARS)
     return _NOTE_TO_MODEL.split(output[lead.end() :], maxsplit=1)[0].strip() if lead else ""

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from todoboard.events.calls import Call
 from todoboard.events.headline import headline
+from todoboard.events.refusals import is_refused
 from todoboard.events.summary import Summary
 from todoboard.events.types import Event
 from todoboard.events.waits.matching import KnownCall
@@ -51,8 +52,8 @@ class _MemoryHistory:
         return bool(call and call.finished_at and call.finished_at <= at)
 
     def runs_in_background(self, subagent: str, at: datetime) -> bool:
-        call_id = self._summaries[subagent].label("parent_call_id")
-        return self.has_finished("", call_id, at) and not self._by_id["", call_id].failed
+        call = self._by_id.get(("", self._summaries[subagent].label("parent_call_id")))
+        return call is not None and self.has_finished("", call.call_id, at) and not (call.failed or is_refused(call))
 
     def had_wait(self, key: str) -> bool:
         return False
