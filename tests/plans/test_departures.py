@@ -66,6 +66,12 @@ def test_where_words_cannot_tell_the_step_is_replaced_and_both_texts_stay(agent,
     assert origins(agent, "Make the landing page faster") == [("replaced", "Speed up the homepage")]
 
 
+def test_a_step_that_names_code_is_not_reworded_without_a_trace_of_the_name(agent):
+    agent.write("Remove parse_row", "Ship it")
+    agent.write("Tidy the imports", "Ship it")
+    assert dropped(agent) == ["Remove parse_row"]
+
+
 def test_a_new_plan_in_the_place_of_the_old_one_is_no_rewording(agent):
     agent.write("Encode the rows", "Escape formulas")
     agent.write("Rotate the logs", "Prune old buckets")

@@ -10,7 +10,15 @@ from todoboard.events.timing import TICK
 from todoboard.plans.items import Reading
 from todoboard.plans.neighbours import Neighbours
 from todoboard.plans.plan import FINISHED, Change, Departure, Plan, Step
-from todoboard.plans.wording import coverage, keywords, names_another_check, normalised, takes_in_check, vocabulary
+from todoboard.plans.wording import (
+    coverage,
+    keywords,
+    names_another_check,
+    names_code,
+    normalised,
+    takes_in_check,
+    vocabulary,
+)
 from todoboard.plans.work_kinds import Work, is_other_work, work_of
 
 MAX_DEPARTED = 60
@@ -118,9 +126,10 @@ class Departures:
 
     def _may_mean_the_same(self, old: Step, new: Step) -> bool:
         """False only where the words show a difference, as "production" and "QA" do beside "Deploy to staging"."""
-        is_variant = self.neighbours.has_twin(old) and bool(keywords(old.content) & keywords(new.content))
-        is_different = is_other_work(old.content, new.content) or names_another_check(old.content, new.content)
-        return not (is_variant or is_different)
+        if is_other_work(old.content, new.content) or names_another_check(old.content, new.content):
+            return False
+        shares_words = bool(keywords(old.content) & keywords(new.content))
+        return not (self.neighbours.has_twin(old) if shares_words else names_code(old.content))
 
     def _hand_over(self, step: Step, heir: Step, manner: Literal["absorbed", "replaced"]) -> Step:
         self._heirs.add(heir.id)

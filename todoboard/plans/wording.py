@@ -12,6 +12,7 @@ _STEM_CHARS = 6
 _NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part|commit)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|al|(?<!s)s|e)$")
+_CODE_NAME = re.compile(r"`|[a-z]{2}[A-Z][a-z]|[A-Za-z]_[A-Za-z]|\w\w\.[a-z]{1,4}\b")
 _ASIDE = re.compile(r"\([^()]*\)")
 _FILLER = re.compile(
     "a|all|an|and|any|are|as|at|be|by|code|for|from|if|in|into|is|it|its|new|of|on|or|so|that|the|their|them|then|these|"
@@ -123,6 +124,11 @@ def label(text: str) -> str:
 def without_label(text: str) -> str:
     """Return the start of a step's text, normalised and without its numbering."""
     return normalised(_NUMBERING.sub("", text[:_COMPARED_CHARS]))
+
+
+def names_code(text: str) -> bool:
+    """Whether a step names an identifier or a file. A name has no synonyms, so a rewording would keep some of it."""
+    return bool(_CODE_NAME.search(text[:_COMPARED_CHARS]))
 
 
 def names_another_check(old: str, new: str) -> bool:
