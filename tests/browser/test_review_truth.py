@@ -29,7 +29,7 @@ def test_a_prose_plan_is_approved_as_it_was_shown_and_a_new_one_comes_with_its_c
     expect(page.locator("#standing .badge")).to_have_text("Approved")
 
     own_project.send(plan("s", "> Add the column", "Copy the values"))
-    expect(page.locator("#standing")).to_contain_text("made 2 steps from it")
+    expect(page.locator("#standing")).to_contain_text("added 2 steps afterwards")
     expect(page.locator("#standing .badge")).to_have_text("Approved")
 
     propose(own_project, f"{PLAN}\n3. Drop the table")
@@ -84,7 +84,7 @@ def test_a_dialog_that_is_opened_again_after_a_lost_answer_sends_the_same_commen
 
 def open_members(page, project):
     page.goto("/projects")
-    page.get_by_role("link", name=project.name).click()
+    page.get_by_role("link", name=project.name, exact=True).click()
 
 
 def test_a_double_click_on_an_invitation_joins(page, own_project, browser):
