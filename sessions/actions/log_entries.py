@@ -11,9 +11,8 @@ from sessions.models import AgentSession, ApiKey, LogEvent, Policy, Project, Pro
 from sessions.models.log import PERSON, Link
 from sessions.privacy.patterns import Redactor
 from sessions.signals import announce
-from todoboard.events import chain
+from todoboard.events import chain, feeds
 from todoboard.events.cleaning import clean
-from todoboard.events.payloads import ENTRY_FEED
 from todoboard.events.timing import after
 
 _WRITTEN_BY_PEOPLE = ("text", "reason", "note")
@@ -36,7 +35,7 @@ def record(session: AgentSession, entry: SessionEntry, by: Actor) -> LogEvent:
     root = AgentSession.objects.select_for_update().get(pk=session.root_id)
     now = after(root.received_at, timezone.now())
     link = LogEvent(
-        session=root, seq=root.log_length + 1, agent=session.agent, feed=ENTRY_FEED, at=now, received_at=now
+        session=root, seq=root.log_length + 1, agent=session.agent, feed=feeds.LOG_ENTRY, at=now, received_at=now
     )
     cleaned = type(entry).model_validate(_fill(link, entry, by, root.project_id))
     link.hash = chain.link(root.head or chain.genesis(str(root.uid), root.name), link)

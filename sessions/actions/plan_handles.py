@@ -15,10 +15,11 @@ from sessions.actions.todo_tools import lock_lists
 from sessions.models import AgentSession, ApiKey, LogEvent
 from sessions.queries.todo_lists import Address, kept_list
 from sessions.signals import announce
+from todoboard.events import feeds
 from todoboard.events.calls import merge_call
 from todoboard.events.types import CallEvent, MarkerEvent, ToolCallEvent
 from todoboard.tools.mcp_names import HANDLE, handle_in, is_echo, is_served_as
-from todoboard.tools.record import MCP_FEED, SERVER_FEEDS, Record
+from todoboard.tools.record import Record
 from todoboard.tools.styles import TOOL_NAMES
 
 
@@ -38,7 +39,7 @@ def sightings_in(submission: Submission) -> set[Sighting]:
     return {
         Sighting(event.session, event.agent or "", event.call_id)
         for event, payload in zip(submission.events, submission.payloads, strict=True)
-        if isinstance(event, CallEvent) and event.feed not in SERVER_FEEDS
+        if isinstance(event, CallEvent) and event.feed not in feeds.SERVED
         if HANDLE.search(payload) or _has_our_name(event)
     }
 
@@ -83,7 +84,7 @@ def _move(key: ApiKey, handle: str, home: Sighting) -> None:
     stand_in = _own_sessions(key).select_for_update().filter(name=handle).first()
     if stand_in is None:
         return
-    calls = _calls_on(handle, stand_in.log.filter(feed=MCP_FEED).exclude(payload="").order_by("seq"))
+    calls = _calls_on(handle, stand_in.log.filter(feed=feeds.MCP).exclude(payload="").order_by("seq"))
     if not calls:
         return
     kept = kept_list(key, calls[-1][1].style, Address(handle, handle=handle))
@@ -101,7 +102,7 @@ def _move(key: ApiKey, handle: str, home: Sighting) -> None:
         stand_in.delete()
     elif receipt.accepted:  # It holds more than those calls, such as a reviewer's comment, so it stays.
         note = f"This plan goes on in the session {home.session}."
-        append([Submission(key, [MarkerEvent(session=handle, feed=MCP_FEED, kind="handoff", text=note)])])
+        append([Submission(key, [MarkerEvent(session=handle, feed=feeds.MCP, kind="handoff", text=note)])])
 
 
 def _calls_on(handle: str, records: QuerySet[LogEvent]) -> list[tuple[ToolCallEvent, Record]]:

@@ -13,8 +13,9 @@ from sessions.actions.log import NOT_YOURS, Submission, append
 from sessions.models import AgentSession, ApiKey, Project
 from sessions.problems import Problem
 from sessions.queries.todo_lists import Address, kept_list
+from todoboard.events import feeds
 from todoboard.events.types import Event, ToolCallEvent, parse_event
-from todoboard.tools.record import SERVER_FEEDS, Record
+from todoboard.tools.record import Record
 from todoboard.tools.style import Answer, Style
 
 _ERASED = "That call, or its session, has been erased. Use a new call_id, or a new session."
@@ -87,7 +88,7 @@ def require_valid(key: ApiKey) -> None:
 
 
 def _first_answer(session: AgentSession, address: Address, call_id: str) -> Answer | None:
-    logged = session.log.filter(source_id=call_id, agent=address.agent or "", feed__in=SERVER_FEEDS).first()
+    logged = session.log.filter(source_id=call_id, agent=address.agent or "", feed__in=feeds.SERVED).first()
     if logged is None:
         return None
     answer = _logged_answer(logged.as_event(session.name)) if logged.payload else None

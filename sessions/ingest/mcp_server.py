@@ -13,9 +13,9 @@ from sessions.ingest.http import Reply, Request
 from sessions.ingest.todo_tools import ToolCallBody, no_such_tool, run
 from sessions.problems import Problem
 from sessions.queries.todo_lists import Address
+from todoboard.events import feeds
 from todoboard.events.limits import MAX_BODY_BYTES
 from todoboard.tools.mcp_names import HANDLE, SERVER_NAME, handle_note, new_handle
-from todoboard.tools.record import MCP_FEED
 from todoboard.tools.style import Style, Tool
 
 _VERSION = version("todoboard")
@@ -94,7 +94,7 @@ class Exchange:
         if body.list and not self.session:
             raise Problem(422, "A Todoboard-List header needs a Todoboard-Session header beside it.")
         address = body.address if self.session else Address(body.session, handle=body.session)
-        return ToolRequest(self.style, params.name, body.input, address, MCP_FEED, body.call_id, bool(passed))
+        return ToolRequest(self.style, params.name, body.input, address, feeds.MCP, body.call_id, bool(passed))
 
     def _described(self, tool: Tool[Any]) -> types.Tool:
         schema = tool.arguments.plain_schema()

@@ -16,10 +16,10 @@ from sessions.ingest.writer import writer
 from sessions.models import ApiKey
 from sessions.problems import Problem
 from sessions.queries.todo_lists import Address, kept_list
+from todoboard.events import feeds
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.types import Name, describe
 from todoboard.tools.listing import NEWS_SEPARATOR
-from todoboard.tools.record import HTTP_FEED
 from todoboard.tools.style import Answer, Settings, Style
 from todoboard.tools.styles import UnknownStyleError, style_named
 from todoboard.tools.todos import Todo, TodoList
@@ -76,7 +76,7 @@ async def call(request: Request) -> Reply:
     style, tool = find_style(request.arguments["style"], body.settings), request.arguments["tool"]
     if tool not in style.tools:
         raise Problem(404, no_such_tool(style))
-    wanted = ToolRequest(style, tool, body.input, body.address, HTTP_FEED, body.call_id)
+    wanted = ToolRequest(style, tool, body.input, body.address, feeds.TOOL, body.call_id)
     answer = await run(request.key, wanted, feedback=body.feedback)
     reminder = style.reminder(answer.todo_list, 0)
     todos = answer.todo_list.todos

@@ -4,7 +4,8 @@ from django.db import models
 
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
-from todoboard.events.payloads import ENTRY_FEED, event_from
+from todoboard.events import feeds
+from todoboard.events.payloads import event_from
 from todoboard.events.types import Event
 
 PERSON = "person:"
@@ -41,10 +42,10 @@ class Link(models.Model):
 
 class LogEventQuerySet(models.QuerySet["LogEvent"]):
     def by_agents(self) -> Self:
-        return self.exclude(feed=ENTRY_FEED)
+        return self.exclude(feed=feeds.LOG_ENTRY)
 
     def entries(self) -> Self:
-        return self.filter(feed=ENTRY_FEED)
+        return self.filter(feed=feeds.LOG_ENTRY)
 
 
 class LogEvent(Link):
@@ -66,12 +67,12 @@ class LogEvent(Link):
             models.Index(fields=["session", "source_id"], name="events_by_source_id"),
             models.Index(fields=["session", "call_id"], name="events_by_call"),
             models.Index(fields=["session", "at"], name="events_by_time"),
-            models.Index(fields=["session", "seq"], condition=models.Q(feed=ENTRY_FEED), name="acts_by_session"),
+            models.Index(fields=["session", "seq"], condition=models.Q(feed=feeds.LOG_ENTRY), name="acts_by_session"),
         ]
 
     @property
     def is_entry(self) -> bool:
-        return self.feed == ENTRY_FEED
+        return self.feed == feeds.LOG_ENTRY
 
     def as_event(self, session_name: str) -> Event:
         return event_from(session_name, self, self.payload)

@@ -9,8 +9,8 @@ from sessions.log_entries.base import types_with_free_text
 from sessions.models import AgentSession, LogEvent, Retelling
 from sessions.models.log import LogEventQuerySet
 from sessions.privacy.payloads import has_content, holds
+from todoboard.events import feeds
 from todoboard.events.feeds import TRANSCRIPT
-from todoboard.events.payloads import ENTRY_FEED
 from todoboard.events.remains import gists_of, shares_call_ids
 from todoboard.events.types import CallEvent, Event
 from todoboard.events.verifying import ERASURE
@@ -18,7 +18,7 @@ from todoboard.events.verifying import ERASURE
 
 def erasable(session: AgentSession) -> LogEventQuerySet:
     """Return the records of a session's log that are of a kind that can be erased. Some may have been already."""
-    return session.root.log.filter(~Q(feed=ENTRY_FEED) | Q(type__in=erasable_acts()))
+    return session.root.log.filter(~Q(feed=feeds.LOG_ENTRY) | Q(type__in=erasable_acts()))
 
 
 def erasable_acts() -> set[str]:

@@ -7,9 +7,6 @@ import orjson
 from todoboard.events.chain import Envelope
 from todoboard.events.types import EVENT, CallEvent, Event, StateEvent
 
-ENTRY_FEED = ""
-"""Marks a person's act. An event's feed cannot be empty, so no write key can pass for a person."""
-
 DERIVED_ID = "~"
 """Starts the id of an event that came without one, and is named after its content."""
 ARRIVAL_ID = "@"

@@ -7,8 +7,7 @@ from typing import Generic, Protocol, TypeVar
 
 import orjson
 
-from todoboard.events import chain
-from todoboard.events.payloads import ENTRY_FEED
+from todoboard.events import chain, feeds
 
 ERASURE = "erasure"
 SESSION_ERASED = "session_erased"
@@ -113,7 +112,7 @@ class SessionCheck(_Check[StoredEvent]):
         if not event.salt:
             self.seen.erased += 1
             self._unexplained[event.seq] = remains_digest(event.payload)
-        elif (event.feed, event.type) == (ENTRY_FEED, ERASURE):
+        elif (event.feed, event.type) == (feeds.LOG_ENTRY, ERASURE):
             remains = _fields(event).get("remains")
             listed = remains if isinstance(remains, dict) else {}
             self._unexplained = {seq: left for seq, left in self._unexplained.items() if listed.get(str(seq)) != left}

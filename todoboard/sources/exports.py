@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from todoboard.events import export
-from todoboard.events.payloads import ENTRY_FEED
+from todoboard.events import export, feeds
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.values import Record, decoded, mapping
 from todoboard.sources.reader import Reader
@@ -22,7 +21,7 @@ class ExportReader(Reader):
     def read(self, record: Record) -> Iterator[RawEvent]:
         if record.get("kind") == "session":
             self.session = record["session"]
-        elif record.get("kind") == "event" and record["feed"] != ENTRY_FEED:
+        elif record.get("kind") == "event" and record["feed"] != feeds.LOG_ENTRY:
             envelope = {name: record[name] for name in ("type", "agent", "feed", "call_id", "at") if record[name]}
             yield {
                 **mapping(decoded(record["payload"])),

@@ -12,11 +12,6 @@ from todoboard.events.types import Name
 from todoboard.tools.style import Answer, Style
 from todoboard.tools.todos import TodoList
 
-HTTP_FEED = "tool"
-MCP_FEED = "mcp"
-SERVER_FEEDS = (HTTP_FEED, MCP_FEED)
-"""The feeds of the calls that the server decides."""
-
 
 class Record(BaseModel):
     todoboard_tool: Literal[1]
