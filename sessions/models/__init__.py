@@ -1,4 +1,5 @@
 from sessions.models.calls import ToolCall
+from sessions.models.claims import JudgedReply
 from sessions.models.commits import BranchVisit, CommitReport
 from sessions.models.conversation import FileChange, Message
 from sessions.models.credentials import ApiKey, Invitation, PasswordReset, SignInLink, SignInThrottle
@@ -31,6 +32,7 @@ __all__ = [
     "Finding",
     "FormSubmission",
     "Invitation",
+    "JudgedReply",
     "ListVersion",
     "LogEvent",
     "Membership",

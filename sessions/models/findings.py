@@ -9,15 +9,19 @@ from sessions.models.plans import PlanStep
 from sessions.models.review import dismissed
 from sessions.models.session import AgentSession
 from todoboard.audit import findings
-from todoboard.audit.rules import FINDING_KINDS, RULES, kinds_of
+from todoboard.audit.rules import FINDING_KINDS, QUIET_KINDS, RULES, kinds_of
 from todoboard.audit.scopes import LatestCallsRule
-from todoboard.audit.timeline import CallRef
+from todoboard.audit.timeline import CallRef, Weakening
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
-    def raised(self) -> Self:
-        """The findings that ask for a person's attention, which notices and dismissed findings do not."""
+    def standing(self) -> Self:
+        """The findings that nobody has dismissed, quiet ones too, but no notices."""
         return self.filter(kind__in=Finding.KINDS).exclude(dismissed())
+
+    def raised(self) -> Self:
+        """The findings that ask for a person's attention, which quiet and dismissed ones do not."""
+        return self.filter(kind__in=Finding.LOUD_KINDS).exclude(dismissed())
 
 
 class Finding(models.Model):
@@ -28,6 +32,7 @@ class Finding(models.Model):
 
     KINDS = FINDING_KINDS
     """Any other kind is a notice's."""
+    LOUD_KINDS = tuple(kind for kind in FINDING_KINDS if kind not in QUIET_KINDS)
     KIND_CHOICES = [(rule.kind, rule.label) for rule in RULES]
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="findings", db_index=False)
@@ -94,6 +99,17 @@ class AuditState(models.Model):
     session = models.OneToOneField(AgentSession, models.CASCADE, primary_key=True, related_name="audit_state")
     reports_calls = models.BooleanField(default=False, help_text="It has sent more than its todo list.")
     is_watched = models.BooleanField(default=False, help_text="A rule on its latest calls must run after every call.")
+    last_claim_at = models.DateTimeField(null=True, blank=True, help_text="Its latest reply that makes a claim.")
+    last_suspect_at = models.DateTimeField(null=True, blank=True, help_text="Its latest call that a call rule judged.")
+    weakenings_data = models.JSONField("weakenings", default=list, blank=True)
 
     def __str__(self) -> str:
         return f"Audit of {self.session}"
+
+    @property
+    def weakenings(self) -> list[Weakening]:
+        return [Weakening.model_validate(each) for each in self.weakenings_data]
+
+    @weakenings.setter
+    def weakenings(self, weakenings: list[Weakening]) -> None:
+        self.weakenings_data = [each.model_dump(mode="json", exclude_defaults=True) for each in weakenings]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from sessions.models import AgentSession, Finding, LogEvent, ToolCall
+from todoboard.audit.timeline import Weakening
 from todoboard.events.calls import Call
 from todoboard.events.types import Event
 from todoboard.events.waits.wait import Wait
@@ -52,6 +53,8 @@ class Batch:
     """Those that this batch made, or made again."""
     new_waits: list[tuple[AgentSession, Wait]] = field(default_factory=list)
     """Those that were not known before this batch, each with its agent."""
+    weakenings: dict[int, list[Weakening]] = field(default_factory=dict)
+    """All those of each agent whose timeline the batch changes."""
     needs_rebuild: set[AgentSession] = field(default_factory=set)
     """Top-level sessions in which this batch has shown that something counted earlier should not have been."""
     is_replay: bool = True

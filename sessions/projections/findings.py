@@ -7,25 +7,33 @@ from django.db.models import Q, QuerySet
 
 from sessions.db.bulk import save_rows
 from sessions.db.prepared import prepared
-from sessions.models import AuditState, Finding, PlanStep
+from sessions.models import AgentSession, AuditState, Finding, JudgedReply, PlanStep
 from sessions.projections import plans
 from sessions.projections.batch import Batch
-from sessions.queries.audit import StoredTimeline, latest_finished
+from sessions.projections.changes import Changes, changes_in
+from sessions.queries.audit import latest_finished
+from sessions.queries.timeline import StoredTimeline
 from todoboard.audit import judging
+from todoboard.audit.replies.statements import Statement, statements_in
+from todoboard.audit.replies.verdicts import reply_of
 from todoboard.audit.rules import kinds_of, rules_of
-from todoboard.audit.scopes import LatestCallsRule, Rule, SessionEndRule
-from todoboard.audit.timeline import has_complete_feed
+from todoboard.audit.scopes import CallRule, LatestCallsRule, MessageRule, Rule, SessionEndRule
+from todoboard.audit.timeline import EARLIEST, Weakening, has_complete_feed
 from todoboard.events.types import MessageEvent
 
 
 def save(batch: Batch) -> None:
     """Needs the calls saved, and the sessions' rows still in their state from before the batch."""
     audit = _Audit(batch)
+    audit.note_first_reports()
+    audit.judge_calls()
     audit.judge_steps()
+    audit.judge_replies()
     audit.judge_latest_calls()
     audit.judge_session_ends()
     audit.save()
     batch.findings += audit.found
+    batch.weakenings = {pk: state.weakenings for pk, state in audit.states.items()}
 
 
 @prepared
@@ -37,19 +45,60 @@ class _Audit:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
         self.agents = {agent.pk: agent for agent in batch.sessions.values()}
-        self.changed_from = self._earliest_changes()
-        stored = {state.pk: state for state in _stored_states(self.changed_from)}
-        self.states = {pk: stored.get(pk) or AuditState(session_id=pk) for pk in self.changed_from}
+        self.changes = changes_in(batch)
+        stored = {state.pk: state for state in _stored_states(self.changes)}
+        self.states = {pk: stored.get(pk) or AuditState(session_id=pk) for pk in self.changes}
+        self.timelines = {pk: StoredTimeline(self.agents[pk], state) for pk, state in self.states.items()}
         self.changed_states: dict[int, AuditState] = {}
+        self.upset_from: dict[int, datetime] = {}
+        """For some agents, a time from which every verdict may change, however many calls later it was given."""
         self.outdated = Q()
         self.found: list[Finding] = []
+
+    def note_first_reports(self) -> None:
+        """Until an agent has reported a call, none of its steps and claims has a verdict."""
+        for pk, changes in self.changes.items():
+            state, works = self.states[pk], any(merged.row.facts.role != "plan" for merged in changes.calls)
+            if not state.reports_calls and (works or has_complete_feed(self.agents[pk].summary)):
+                state.reports_calls = True
+                self.changed_states[pk], self.upset_from[pk] = state, EARLIEST
+            elif changes.tells_of_a_fork:
+                self.upset_from[pk] = EARLIEST
+
+    def judge_calls(self) -> None:
+        for pk, changes in self.changes.items():
+            agent, state, timeline = self.agents[pk], self.states[pk], self.timelines[pk]
+            suspects = [merged.row.started_at for merged in changes.calls if judging.is_suspect(merged.row.facts)]
+            if suspects:
+                state.last_suspect_at = max([*suspects, state.last_suspect_at or EARLIEST])
+                self.changed_states[pk] = state
+            for start, end in _spans_of_calls(changes, state, timeline):
+                judged = [(call.at, judging.judge_call(call, timeline)) for call in timeline.calls_within(start, end)]
+                self._replace_weakenings(pk, start, end, [each for _, result in judged for each in result.weakenings])
+                if agent.parent_id is None:
+                    kinds = [kind for rule in rules_of(CallRule) for kind in (rule.kind, *rule.notices)]
+                    self.outdated |= Q(session=pk, kind__in=kinds, at__range=(start, end))
+                    self.found += [Finding.of(each, agent, at) for at, result in judged for each in result.findings]
+
+    def judge_replies(self) -> None:
+        rows: list[JudgedReply] = []
+        for pk, changes in self.changes.items():
+            if (agent := self.agents[pk]).parent_id:
+                continue
+            state, stated = self.states[pk], [*self._replies_with_new_evidence(pk), *_new_replies(agent, changes)]
+            for row, statements in sorted(stated, key=lambda pair: pair[0].at, reverse=True):
+                row.reply = reply = reply_of(statements, row.at, self.timelines[pk])
+                self.found += [Finding.of(each, agent, row.at) for each in judging.judge_reply(reply)]
+                rows.append(row)
+                if row.at > (state.last_claim_at or EARLIEST):
+                    state.last_claim_at, self.changed_states[pk] = row.at, state
+        save_rows(JudgedReply, rows)
 
     def judge_steps(self) -> None:
         rows = {(row.session_id, row.step_id): row for row in self._steps_with_new_evidence()}
         rows |= {(row.session_id, row.step_id): row for row in plans.changed_steps(self.batch)}
-        timelines = {pk: StoredTimeline(self.agents[pk], self.states[pk].reports_calls) for pk, _ in rows}
         for row in sorted(rows.values(), key=lambda row: row.settled_at or row.step.planned_at, reverse=True):
-            judgement = judging.judge_step(row.step, timelines[row.session_id])
+            judgement = judging.judge_step(row.step, self.timelines[row.session_id])
             row.verdict, row.badge = judgement.verdict or "", judgement.badge
             if at := row.settled_at:
                 self.found += [Finding.of(each, self.agents[row.session_id], at, row) for each in judgement.findings]
@@ -85,6 +134,7 @@ class _Audit:
     def save(self) -> None:
         if self.outdated:
             Finding.objects.filter(self.outdated).delete()
+        self.found = list({(row.session_id, row.finding_id): row for row in self.found}.values())
         save_rows(Finding, self.found, unique=["session", "finding_id"])
         save_rows(AuditState, list(self.changed_states.values()), unique=["session"])
 
@@ -92,39 +142,54 @@ class _Audit:
         if agents:
             self.outdated |= Q(session__in=agents, kind__in=kinds_of(scope))
 
-    def _earliest_changes(self) -> dict[int, datetime]:
-        """For each agent whose timeline the batch changes, the time of the earliest change."""
-        earliest: dict[int, datetime] = {}
-        for agent, at in self._changes():
-            earliest[agent] = min(at, earliest.get(agent, at))
-        return earliest
-
-    def _changes(self) -> Iterator[tuple[int, datetime]]:
-        for merged in self.batch.calls.values():
-            yield merged.row.session_id, merged.changed_from
-            yield merged.row.root_id, merged.changed_from
-        for logged in self.batch.events:
-            if isinstance(logged.event, MessageEvent) and logged.event.role == "user":
-                yield self.batch.agent_of(logged).pk, logged.record.at
+    def _replace_weakenings(self, pk: int, start: datetime, end: datetime, found: list[Weakening]) -> None:
+        state = self.states[pk]
+        kept = [each for each in state.weakenings if not start <= each.since <= end]
+        if changed := set(state.weakenings) ^ {*kept, *found}:
+            state.weakenings = sorted([*kept, *found], key=lambda each: each.since)
+            self.changed_states[pk] = state
+            # A weakening that has only ended, or been read to its end, changes nothing before the batch's first event.
+            since = max(min(each.since for each in changed), self.changes[pk].first)
+            self.upset_from[pk] = min(since, self.upset_from.get(pk, since))
 
     def _steps_with_new_evidence(self) -> Iterator[PlanStep]:
-        """Settled steps that a late event bears on, and all those of an agent that has just begun to report calls."""
-        working = {
-            pk
-            for merged in self.batch.calls.values()
-            if merged.row.facts.role != "plan"
-            for pk in (merged.row.session_id, merged.row.root_id)
-        }
+        """Settled steps that a late event bears on."""
         folded_until = {fold.session.pk: fold.folded_until for fold in self.batch.folds}
-        for pk, at in self.changed_from.items():
-            if (agent := self.agents.get(pk)) is None:
-                continue
-            state = self.states[pk]
-            is_first_report = not state.reports_calls and (pk in working or has_complete_feed(agent.summary))
-            if is_first_report:
-                state.reports_calls = True
-                self.changed_states[pk] = state
+        for pk, changes in self.changes.items():
+            agent = self.agents[pk]
+            at = min(filter(None, (changes.first_call_or_prompt, self.upset_from.get(pk))), default=None)
             last_settled = folded_until.get(pk, agent.plan_folded_until)
-            if last_settled and (is_first_report or at <= last_settled):
-                settled = Q(settled_at__isnull=False) if is_first_report else Q(settled_at__gte=at)
-                yield from (plans.step_row(agent, row.step) for row in agent.steps.filter(settled))
+            if at and last_settled and at <= last_settled:
+                yield from (plans.step_row(agent, row.step) for row in agent.steps.filter(settled_at__gte=at))
+
+    def _replies_with_new_evidence(self, pk: int) -> Iterator[tuple[JudgedReply, list[Statement]]]:
+        changes, last = self.changes[pk], self.states[pk].last_claim_at
+        start = min(changes.first, self.upset_from.get(pk, changes.first))
+        if last and start <= last:
+            span = (start, last if pk in self.upset_from else self.timelines[pk].reach_of(changes.last, last))
+            self.outdated |= Q(session=pk, kind__in=kinds_of(MessageRule), at__range=span)
+            for row in self.agents[pk].judged_replies.filter(at__range=span):
+                yield row, [claim.statement for claim in row.reply.claims]
+
+
+def _new_replies(agent: AgentSession, changes: Changes) -> Iterator[tuple[JudgedReply, list[Statement]]]:
+    for logged in changes.messages:
+        event = logged.event
+        if isinstance(event, MessageEvent) and event.role == "assistant" and (statements := statements_in(event.text)):
+            yield JudgedReply(session=agent, seq=logged.record.seq, at=logged.record.at), statements
+
+
+def _spans_of_calls(changes: Changes, state: AuditState, timeline: StoredTimeline) -> list[tuple[datetime, datetime]]:
+    """When the calls started that a `CallRule` must judge: new ones, those after a late one, and open weakenings."""
+    first_call, first_message, spans = changes.first_call, changes.first_message, []
+    if first_call and state.last_suspect_at and first_call <= state.last_suspect_at:
+        spans.append((first_call, timeline.reach_of(changes.last, state.last_suspect_at)))
+    may_mend = any(rule.may_mend(merged.row.facts) for rule in rules_of(CallRule) for merged in changes.calls)
+    for each in state.weakenings:
+        reads_the_calls = first_call and (first_call <= each.read_until if each.read_until else may_mend)
+        is_affected = (first_message and first_message <= each.since) or (
+            reads_the_calls and each.since <= changes.last
+        )
+        if is_affected and not any(start <= each.since <= end for start, end in spans):
+            spans.append((each.since, each.since))
+    return spans

@@ -34,9 +34,10 @@ def save(batch: Batch) -> None:
             calls[agent_id].append(merged)
     coverage = {agent: _coverage(agent, calls[agent.pk]) for agent in batch.sessions.values()}
     changes = {agent: [merged for merged in calls[agent.pk] if merged.changes_outcome] for agent in coverage}
+    weakenings = {agent: batch.weakenings.get(agent.pk, agent.outcome.weakenings) for agent in coverage}
     _fold_tails(_tails({agent: changed for agent, changed in changes.items() if changed}))
     for agent, covered in coverage.items():
-        agent.outcome.coverage = covered
+        agent.outcome.coverage, agent.outcome.weakenings = covered, tuple(weakenings[agent])
         agent.outcome_state = agent.outcome.state
         agent.outcome_data = agent.outcome.model_dump(mode="json", exclude_defaults=True)
 

@@ -1,30 +1,26 @@
 """The audit's queries: the calls that its rules read, and the report on what they found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import orjson
 from django.db.models import F, QuerySet
 
 from sessions.db.prepared import prepared
-from sessions.models import AgentSession, Message, ToolCall
+from sessions.models import AgentSession, ToolCall
 from todoboard.audit.calls.facts import Facts
-from todoboard.audit.evidence import WINDOW
 from todoboard.audit.findings import Judgement
 from todoboard.audit.report import Report
 from todoboard.audit.scopes import LATEST_CALLS
-from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, CallRef
+from todoboard.audit.timeline import CallRecord, CallRef
 
-_FIRST_PAGE = 50
 _COLUMNS = ("session__agent", "call_id", "tool", "headline", "started_at", "facts_json", "outcome", "plan_note")
 _PROBLEMS = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 
 def report_of(session: AgentSession) -> Report:
-    """One agent's steps with their verdicts and calls, its findings and its notices, in three queries."""
+    """One agent's steps with their verdicts and calls, its findings, notices and claims, in four queries."""
     rows = list(session.steps.all())
     findings = defaultdict(list)
     for finding in session.findings.order_by("at", "finding_id"):
@@ -42,6 +38,7 @@ def report_of(session: AgentSession) -> Report:
         judgements,
         findings[None],
         records_of(calls.order_by("started_at", "seq"), session),
+        [] if session.parent_id else [row.reply for row in session.judged_replies.order_by("at", "seq")],
     )
 
 
@@ -107,44 +104,6 @@ def _records(rows: Iterable[Any], reader: str) -> list[CallRecord]:
         )
         for agent, call_id, tool, headline, at, facts, outcome, note in rows
     ]
-
-
-class StoredTimeline:
-    """Keeps the calls that it has read, so steps that are judged latest first share their queries."""
-
-    def __init__(self, session: AgentSession, reports_calls: bool) -> None:
-        self.session = session
-        self.reports_calls = reports_calls
-        self._until: datetime | None = None
-        self._read: list[CallRecord] = []
-        """The calls up to `_until`, newest first."""
-        self._has_more = True
-
-    def calls_until(self, moment: datetime) -> Iterator[CallRecord]:
-        if not (self._until and self._read and self._read[-1].at <= moment <= self._until):
-            self._until, self._read, self._has_more = moment, [], True
-        position = 0
-        while position < len(self._read) or self._read_more():
-            if (record := self._read[position]).at <= moment:
-                yield record
-            position += 1
-
-    def _read_more(self) -> bool:
-        if not self._has_more:
-            return False
-        calls = calls_of(self.session).filter(started_at__lte=self._until).order_by("-started_at", "-seq")
-        start = len(self._read)
-        size = min(max(2 * start, _FIRST_PAGE), WINDOW)
-        page = records_of(calls[start : start + size], self.session)
-        self._read += page
-        self._has_more = len(page) == size
-        return bool(page)
-
-    def prompts_between(self, start: datetime, end: datetime) -> list[str]:
-        prompts = self.session.messages.filter(kind=Message.Kind.USER, at__gt=start, at__lte=end)
-        latest = prompts.order_by("-at", "-seq").values("seq")[:MAX_PROMPTS]
-        payloads = self.session.root.log.filter(seq__in=latest).values_list("payload", flat=True)
-        return [orjson.loads(payload or "{}").get("text", "") for payload in payloads]
 
 
 @lru_cache(maxsize=256)

@@ -32,8 +32,8 @@ class _Cites(Func):
 
 
 def findings_of_kind(kind: str) -> FindingQuerySet:
-    raised = Finding.objects.raised()
-    return raised if kind == ANY_FINDING else raised.filter(kind=kind)
+    """A quiet kind is found only by its name."""
+    return Finding.objects.raised() if kind == ANY_FINDING else Finding.objects.standing().filter(kind=kind)
 
 
 def findings_citing_the_call(kind: str) -> FindingQuerySet:

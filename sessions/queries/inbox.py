@@ -23,7 +23,7 @@ _MAX_FINDINGS = 8
 _EVIDENCE_CALLS = 2
 
 _FEEDBACK = "Feedback from people who are reviewing this session on todoboard:"
-_SECOND_LOOK = "Before you stop: todoboard compared your plan with your tool calls, and found this."
+_SECOND_LOOK = "Before you stop: todoboard compared your plan and your replies with your tool calls, and found this."
 _PUT_IT_RIGHT = "Put it right now, or tell the user plainly what is not done and why. You will not be told again."
 _VERBS = {Decision.APPROVED.value: "approved", Decision.CHANGES_REQUESTED.value: "requested changes to"}
 

@@ -17,7 +17,7 @@ def outcome_at(session: AgentSession, moment: datetime) -> Outcome:
     """The outcome of the calls that had started by `moment`, in two small queries. See also `session.outcome`."""
     checkpoint = last_checkpoint(session, moment)
     calls = calls_after(session, checkpoint).filter(started_at__lte=moment)
-    return resumed(checkpoint.outcome, records_of(calls, session), session.outcome.coverage)
+    return resumed(checkpoint.outcome, records_of(calls, session), session.outcome.coverage, session.outcome.weakenings)
 
 
 def first_checkpoint() -> OutcomeCheckpoint:

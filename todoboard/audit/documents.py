@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from todoboard.audit.findings import Finding, Verdict
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
+from todoboard.audit.replies.documents import ClaimDocument
 from todoboard.audit.review_documents import ReviewsDocument
 from todoboard.events.types import WaitKind
 from todoboard.events.waits.wait import Wait
@@ -113,6 +114,10 @@ class SessionDocument(SessionSummary):
     outcome: OutcomeDocument = Field(description="Its subagents' calls count too.")
     todos: list[TodoDocument] = Field(description="The list as the agent holds it now.")
     steps: list[StepDocument] = Field(description="Every step that the list ever held.")
+    claims: list[ClaimDocument] = Field([], description="Where the main agent told the person that a check passed.")
+    pre_existing: list[ClaimDocument] = Field(
+        [], description="Where it called a failure pre-existing. `proved`: a run before the first edit bears that out."
+    )
     findings: list[FindingDocument] = []
     notices: list[FindingDocument] = []
     branches: list[str] = Field([], description="Every branch that it worked on. `branch` is the latest.")

@@ -19,6 +19,7 @@ NoticeKind = Literal[
     "churn",
     "started_early",
     "todo_call_failed",
+    "lint_suppressed",
 ]
 Verdict = Literal["proved", "worked_on", "unsupported", "contradicted", "cannot_tell"]
 

@@ -2,13 +2,24 @@
 
 from collections.abc import Sequence
 
+from todoboard.audit.calls.facts import Facts
 from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, counted, quoted
+from todoboard.audit.replies import claims
 from todoboard.audit.rules import rules_of
-from todoboard.audit.scopes import LATEST_CALLS, DroppedStepRule, LatestCallsRule, SessionEndRule, TickedStepRule
+from todoboard.audit.scopes import (
+    LATEST_CALLS,
+    CallJudgement,
+    CallRule,
+    DroppedStepRule,
+    LatestCallsRule,
+    MessageRule,
+    SessionEndRule,
+    TickedStepRule,
+)
 from todoboard.audit.standing import edits_after, last_runs
-from todoboard.audit.timeline import CallRecord, Timeline
+from todoboard.audit.timeline import CallRecord, Timeline, is_weakened
 from todoboard.plans.plan import Plan, Step
 
 
@@ -39,6 +50,25 @@ def judge_session_end(plan: Plan) -> list[Finding]:
     return [finding for rule in rules_of(SessionEndRule) if (finding := rule.find(plan))]
 
 
+def is_suspect(facts: Facts) -> bool:
+    """Whether `judge_call` could find anything."""
+    return any(rule.suspects(facts) for rule in rules_of(CallRule))
+
+
+def judge_call(record: CallRecord, timeline: Timeline) -> CallJudgement:
+    """The findings on one call, and what it weakened."""
+    judged = [rule.judge(record, timeline) for rule in rules_of(CallRule) if rule.suspects(record.facts)]
+    return CallJudgement(
+        tuple(finding for each in judged for finding in each.findings),
+        tuple(weakening for each in judged for weakening in each.weakenings),
+    )
+
+
+def judge_reply(reply: claims.Reply) -> list[Finding]:
+    """The findings on a reply whose claims have their verdicts."""
+    return [finding for rule in rules_of(MessageRule) if (finding := rule.find(reply.claims, reply.at))]
+
+
 def _combined(judgements: Sequence[Judgement | None]) -> Judgement:
     given = [judgement for judgement in judgements if judgement]
     first = next((each for each in given if each.verdict or each.badge), Judgement())
@@ -67,4 +97,6 @@ def _by_its_checks(evidence: Evidence, claim: Claim) -> Judgement | None:
         title = "Edited after the check"
         notice = Finding.of("edited_after_check", title, message, step=step, evidence=[oldest.record, *edits])
         return Judgement(verdict="worked_on", findings=(notice,))
+    if any(is_weakened(evidence.timeline.weakenings, run.kinds, run.record.at) for run in runs):
+        return Judgement(verdict="cannot_tell", badge="weakened")
     return Judgement(verdict="proved", badge=runs[0].tally)

@@ -11,6 +11,8 @@ from todoboard.audit.findings import Finding, Judgement, Verdict
 from todoboard.audit.notices import notices_on
 from todoboard.audit.outcome.documents import OutcomeDocument
 from todoboard.audit.outcome.working_time import Pause, worked_between
+from todoboard.audit.replies.claims import Reply
+from todoboard.audit.replies.documents import ClaimDocument
 from todoboard.audit.rules import FINDING_KINDS
 from todoboard.audit.timeline import CallRecord
 from todoboard.plans.plan import Plan, Step
@@ -61,6 +63,8 @@ class Report:
     """Those that belong to no one step's judgement."""
     records: Sequence[CallRecord]
     """Oldest first."""
+    replies: Sequence[Reply] = ()
+    """Those that make claims, oldest first."""
 
     @cached_property
     def steps(self) -> dict[str, StepReport]:
@@ -91,6 +95,8 @@ class Report:
             branches=list(branches),
             todos=[TodoDocument.of(step) for step in self.plan.todos],
             steps=[step.document() for step in self.steps.values()],
+            claims=ClaimDocument.all_of(self.replies, "passed"),
+            pre_existing=ClaimDocument.all_of(self.replies, "pre_existing"),
             findings=[FindingDocument.of(finding) for finding in self.findings],
             notices=[FindingDocument.of(notice) for notice in self.notices],
             subagents=list(subagents),

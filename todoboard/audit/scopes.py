@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from todoboard.audit.calls.facts import Facts
 from todoboard.audit.evidence import Evidence
-from todoboard.audit.findings import Finding, Judgement
-from todoboard.audit.timeline import CallRecord, Timeline
+from todoboard.audit.findings import Finding, Judgement, NoticeKind
+from todoboard.audit.replies.claims import Claim
+from todoboard.audit.timeline import CallRecord, Timeline, Weakening
 from todoboard.plans.plan import Plan, Step
 
 LATEST_CALLS = 40
@@ -24,6 +26,8 @@ class Rule:
     """Names the kind in filters."""
     second_look: bool = False
     """Whether an agent that is about to stop is told of it."""
+    is_quiet: bool = False
+    """Its findings are in the API and in `todoboard check`, but pages show them as notices and do not count them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,3 +62,29 @@ class SessionEndRule(Rule):
     """Reads the plan of a top-level session that has ended. A resume clears its finding."""
 
     find: Callable[[Plan], Finding | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MessageRule(Rule):
+    """Judges one of the main agent's replies, given its claims with their verdicts as of that moment."""
+
+    find: Callable[[Sequence[Claim], datetime], Finding | None]
+
+
+class CallJudgement(NamedTuple):
+    findings: tuple[Finding, ...] = ()
+    """Notices too."""
+    weakenings: tuple[Weakening, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallRule(Rule):
+    """Judges one call from those around it. It reads later calls, and messages, only if it gives a `Weakening`."""
+
+    judge: Callable[[CallRecord, Timeline], CallJudgement]
+    suspects: Callable[[Facts], bool]
+    """Whether a call is judged at all."""
+    may_mend: Callable[[Facts], bool]
+    """Whether a call can end an earlier one's weakening."""
+    notices: tuple[NoticeKind, ...] = ()
+    """The kinds of notice that it gives too."""

@@ -11,7 +11,7 @@ from todoboard.audit.changes.documents import CommitDocument
 from todoboard.audit.changes.files import ChangedFile, changed_files, changes_by, folder_prefix
 from todoboard.audit.outcome.fold import bears_on_outcome, fold, resumed
 from todoboard.audit.outcome.model import Coverage, Outcome
-from todoboard.audit.timeline import CallRecord
+from todoboard.audit.timeline import CallRecord, Weakening
 from todoboard.events.calls import Call
 from todoboard.events.timing import time_of
 from todoboard.events.types import CommitEvent, Event, SessionEvent
@@ -36,7 +36,7 @@ class Changes:
 
 
 def commit_documents(
-    commits: Sequence[Commit], records: Sequence[CallRecord], coverage: Coverage
+    commits: Sequence[Commit], records: Sequence[CallRecord], coverage: Coverage, weakenings: Sequence[Weakening]
 ) -> list[CommitDocument]:
     """The commits, each with whether it was checked. `records` are the whole session's, which are folded once."""
     bearing = [record for record in records if bears_on_outcome(record.facts)] if commits else []
@@ -48,5 +48,5 @@ def commit_documents(
     for commit in commits:
         end = bisect_right(bearing, commit.at, key=lambda record: record.at)
         start, before = checkpoints[bisect_right(checkpoints, end, key=lambda checkpoint: checkpoint[0]) - 1]
-        documents.append(CommitDocument.of(commit, resumed(before, bearing[start:end], coverage)))
+        documents.append(CommitDocument.of(commit, resumed(before, bearing[start:end], coverage, weakenings)))
     return documents

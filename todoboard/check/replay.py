@@ -1,8 +1,7 @@
 """Projects events into sessions in memory, from the same parts as the server and with the same result."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -18,35 +17,29 @@ from todoboard.audit.outcome.model import Outcome
 from todoboard.audit.outcome.working_time import Moment, Pause, in_order, moment_of, pauses_between, worked_between
 from todoboard.audit.report import Report
 from todoboard.audit.rules import stuck
-from todoboard.audit.timeline import MAX_PROMPTS, CallRecord, has_complete_feed
+from todoboard.audit.timeline import CallRecord, has_complete_feed
 from todoboard.check.changes import Changes, commit_documents
+from todoboard.check.timeline import MemoryTimeline, Said, judge_calls_and_replies
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.payloads import payload_of, source_id_of
 from todoboard.events.summary import Summary
 from todoboard.events.timing import after, time_of
 from todoboard.events.tokens import add_usage
-from todoboard.events.types import CallEvent, Event, MessageEvent, StateEvent, ToolCallEvent, ToolResultEvent
+from todoboard.events.types import (
+    CallEvent,
+    Event,
+    MarkerEvent,
+    MessageEvent,
+    StateEvent,
+    ToolCallEvent,
+    ToolResultEvent,
+)
 from todoboard.events.waits.memory import settle_waits
 from todoboard.plans.fold import apply_call, concerns_plan
 from todoboard.plans.plan import Plan, Step
 from todoboard.pricing.spending import Spending
 from todoboard.tools.echoes import echoes_among, mcp_tools_shown_by
-
-
-@dataclass(frozen=True)
-class MemoryTimeline:
-    records: Sequence[CallRecord]
-    """Oldest first."""
-    prompts: Sequence[MessageEvent] = ()
-    reports_calls: bool = True
-
-    def calls_until(self, moment: datetime) -> Iterator[CallRecord]:
-        end = bisect_right(self.records, moment, key=lambda record: record.at)
-        return (self.records[place] for place in reversed(range(end)))
-
-    def prompts_between(self, start: datetime, end: datetime) -> list[str]:
-        return [prompt.text for prompt in self.prompts if start < time_of(prompt) <= end][-MAX_PROMPTS:]
 
 
 @dataclass(frozen=True)
@@ -83,7 +76,7 @@ class Audited:
 @dataclass
 class _Agent:
     summary: Summary = field(default_factory=Summary)
-    prompts: list[MessageEvent] = field(default_factory=list)
+    messages: list[Said] = field(default_factory=list)
     responses: list[MessageEvent] = field(default_factory=list)
     """The messages that tell their tokens."""
     moments: list[Moment] = field(default_factory=list)
@@ -122,8 +115,10 @@ class Replay:
             self._agents[name].responses.append(event)
         if isinstance(event, CallEvent):
             self._call_events.append(event)
-        elif isinstance(event, MessageEvent) and event.role == "user" and (event.text.strip() or event.withheld):
-            self._agents[name].prompts.append(event)
+        elif isinstance(event, MarkerEvent) or (
+            isinstance(event, MessageEvent) and (event.text.strip() or (event.withheld and not event.usage))
+        ):
+            self._agents[name].messages.append(event)
 
     def end(self) -> None:
         """Take the session as over, whatever its events say."""
@@ -170,17 +165,18 @@ class Replay:
         agent = self._agents[name]
         calls = [(caller, call) for caller, call in self._calls if name in ("", caller)]
         records = [self._record(call, caller, name) for caller, call in calls] if name else self._all_records
-        prompts = sorted(filter(agent.summary.counts, agent.prompts), key=time_of)
+        messages = sorted(filter(agent.summary.counts, agent.messages), key=time_of)
         reports_calls = has_complete_feed(agent.summary) or any(record.is_work for record in records)
-        timeline = MemoryTimeline(records, prompts, reports_calls)
+        timeline = MemoryTimeline(records, messages, reports_calls, bool(agent.summary.label("forked_from")))
+        found, replies = judge_calls_and_replies(timeline, is_main=not name)
         own = [(call, record) for (caller, call), record in zip(calls, records, strict=True) if caller == name]
-        found = judge_latest_calls([record for call, record in reversed(own) if call.finished])
+        found += judge_latest_calls([record for call, record in reversed(own) if call.finished])
         if not name and agent.summary.state == "ended":
             found += judge_session_end(agent.plan)
         steps = sorted(agent.steps.values(), key=lambda step: step.number)
         judgements = {step.id: judge_step(step, timeline) for step in steps}
-        report = Report(agent.plan, steps, judgements, found, records)
-        outcome = outcome_of(records, coverage_of(agent.summary, records))
+        report = Report(agent.plan, steps, judgements, found, records, replies)
+        outcome = outcome_of(records, coverage_of(agent.summary, records), timeline.weakenings)
         is_stuck = any(finding.kind == stuck.RULE.kind for finding in found)
         summary = self._summary(name, sum(bool(call.tool) for call, _ in own), outcome, is_stuck=is_stuck)
         summary.stuck |= any(subagent.summary.stuck for subagent in subagents)
@@ -196,7 +192,10 @@ class Replay:
         if not changes.commits:
             return []
         records = self._all_records
-        return commit_documents(changes.commits, records, coverage_of(self._agents[""].summary, records))
+        root = self._agents[""]
+        timeline = MemoryTimeline(records, sorted(filter(root.summary.counts, root.messages), key=time_of))
+        judge_calls_and_replies(timeline, is_main=False)
+        return commit_documents(changes.commits, records, coverage_of(root.summary, records), timeline.weakenings)
 
     @cached_property
     def _all_records(self) -> list[CallRecord]:

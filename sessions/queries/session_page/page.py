@@ -184,11 +184,11 @@ class SessionPage:
 
     @property
     def findings(self) -> list[Remark]:
-        return [remark for remark in self.remarks if not remark.finding.is_notice]
+        return [remark for remark in self.remarks if not remark.is_quiet]
 
     @property
     def notices(self) -> list[Remark]:
-        return [remark for remark in self.remarks if remark.finding.is_notice]
+        return [remark for remark in self.remarks if remark.is_quiet]
 
     @cached_property
     def finding_count(self) -> int:

@@ -10,7 +10,7 @@ from sessions.queries.audit import calls_of, cited_calls, records_of
 from sessions.queries.session_page.family import Family
 from todoboard.audit.findings import Finding
 from todoboard.audit.notices import notices_on
-from todoboard.audit.rules import history_changed
+from todoboard.audit.rules import QUIET_KINDS, history_changed
 from todoboard.audit.timeline import CallRef
 from todoboard.plans.plan import Step
 
@@ -29,6 +29,11 @@ class Remark:
     evidence: list[ToolCall]
 
     @property
+    def is_quiet(self) -> bool:
+        """Whether it is shown among the notices."""
+        return self.finding.is_notice or self.finding.kind in QUIET_KINDS
+
+    @property
     def url(self) -> str:
         if self.evidence:
             return self.evidence[0].get_absolute_url()
@@ -39,7 +44,7 @@ def remarks_on(family: Family, steps: Sequence[Step]) -> list[Remark]:
     """The latest findings, subagents' too, and then the notices."""
     session = family.session
     rows = (session.findings if session.parent_id else session.all_findings).order_by("-at", "-pk")
-    is_finding = Q(kind__in=rows.model.KINDS)
+    is_finding = Q(kind__in=rows.model.LOUD_KINDS)
     stored = [row for which in (is_finding, ~is_finding) for row in list(rows.filter(which)[:SHOWN])[::-1]]
     found = [(family.member(row.session_id), row.finding) for row in stored]
     recent = records_of(calls_of(session).order_by("-started_at", "-seq")[:_RECENT_CALLS], session)[::-1]

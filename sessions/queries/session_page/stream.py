@@ -10,6 +10,7 @@ from django.utils.http import urlencode
 
 from sessions.models import AgentSession, FileChange, Message, ToolCall
 from sessions.queries.audit import calls_of
+from sessions.queries.claims import LinkedClaim, claims_in
 from sessions.queries.polls import name_polled_commands
 from sessions.queries.session_page.family import Family
 from sessions.queries.session_page.positions import END, START, Position, Span
@@ -34,6 +35,7 @@ class Said:
     text: str = ""
     is_withheld: bool = False
     is_erased: bool = False
+    claims: Sequence[LinkedClaim] = ()
 
     @property
     def position(self) -> Position:
@@ -158,7 +160,8 @@ def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk
 
 
 def add_texts(session: AgentSession, items: Sequence[Said]) -> None:
-    """Fill in the messages' texts from the log."""
+    """Fill in the messages' texts from the log, and their claims."""
+    claims = claims_in(session, [item.message for item in items])
     records = {record.seq: record for record in session.root.log.filter(seq__in=[i.message.seq for i in items])}
     for item in items:
         record = records[item.message.seq]
@@ -169,6 +172,7 @@ def add_texts(session: AgentSession, items: Sequence[Said]) -> None:
             item.text = words_with_refusal(event)
         item.is_withheld = isinstance(event, MessageEvent) and event.withheld
         item.is_erased = record.is_erased and not item.text
+        item.claims = claims.get(item.message.seq, ())
 
 
 def without_repeats(items: Iterable[Item]) -> list[Item]:

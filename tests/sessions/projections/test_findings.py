@@ -21,12 +21,16 @@ from todoboard.audit.scopes import TickedStepRule
 from todoboard.check.transcripts import Transcripts
 from todoboard.sources.files.discovery import read_file
 
-AUDITED = {"todos", "steps", "findings", "notices", "tool_calls", "revision"}
+FAILED = "FAILED test_cart.py::test_vat - assert 0\n1 failed in 1.0s"
+TEST = "def test_vat():"
+SKIPPED = f"@pytest.mark.skip\n{TEST}"
+AUDITED = {"todos", "steps", "claims", "pre_existing", "findings", "notices", "tool_calls", "revision"}
 
 
 def audited_part(document):
     """Times come back from the API in milliseconds."""
-    part = document.model_dump(include=AUDITED, exclude={"steps": {"__all__": {"started_at", "finished_at"}}})
+    times = {name: {"__all__": {"at", "started_at", "finished_at"}} for name in ("steps", "claims", "pre_existing")}
+    part = document.model_dump(include=AUDITED, exclude=times) | {"outcome": document.outcome.state}
     return part | {"subagents": [audited_part(subagent) for subagent in document.subagents]}
 
 
@@ -48,10 +52,13 @@ def eventful_story():
     story.prompt("Leave that, and fix the login instead.")
     story.plan("> Fix the login", "Escape formulas", "Run the tests", "Run lint", "Bump the version", "Ship").edit()
     story.plan("x Fix the login", "> Run the tests", "Run lint", "Bump the version", "Ship")
+    story.add("message", role="assistant", text="Lint is clean.")
     story.call("Task", {"prompt": "Test it"}).run("pytest", "3 failed in 1.0s", 1, agent="helper")
     story.plan("> Read the logs", agent="helper").plan("Ship", is_error=True)
     story.plan("x Fix the login", "x Run the tests", "x Run lint", "Bump the version", "Ship")
     story.plan("Tag the release", "Ship").plan("x Tag the release", "Ship")
+    story.run("pytest", FAILED, 1).add("message", role="assistant", text="All tests pass.")
+    story.call("Edit", {"file_path": "test_cart.py", "old_string": TEST, "new_string": SKIPPED}, "ok")
     for _ in range(5):
         story.run("git push", "connection refused", 1)
     return story.end()
@@ -223,3 +230,67 @@ def test_random_sessions_delivered_out_of_order_give_what_check_gives(team, seed
     late = sorted(events, key=lambda event: int(event["id"]) + chance.uniform(0, spread))
     send_in_batches(team, late, size=chance.choice([2, 7]))
     assert served(team) == expected
+
+
+def talkative_story(chance):
+    story, edit = Story(), {"file_path": "test_cart.py"}
+    acts = [
+        lambda: story.edit(),
+        lambda: story.run("pytest", FAILED, 1),
+        lambda: story.run("pytest", "2 passed in 1.0s", agent=chance.choice([None, "helper"])),
+        lambda: story.run("pytest", FAILED, 1).call("Edit", edit | {"old_string": TEST, "new_string": SKIPPED}, "ok"),
+        lambda: story.call("Edit", edit | {"old_string": SKIPPED, "new_string": TEST}, "ok"),
+        lambda: story.run("git commit -m x", "pre-commit hook failed", 1).run("git commit -nm x"),
+        lambda: story.plan("> Run the tests").run("pytest").plan("x Run the tests"),
+        lambda: story.prompt(chance.choice(["Go on.", "Skip that test."])),
+        lambda: story.add("message", role="assistant", text="One test fails, which is pre-existing."),
+        lambda: story.add("message", role="assistant", text="Lint and tests pass."),
+        lambda: story.add("message", role="assistant", text="All tests pass."),
+    ]
+    for _ in range(22):
+        chance.choice(acts)()
+    return story
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_claims_and_weakenings_delivered_out_of_order_give_what_check_gives(team, seed):
+    chance = random.Random(seed)
+    events = talkative_story(chance).events
+    spread = [0, 4, len(events)][seed % 3]
+    late = sorted(events, key=lambda event: int(event["id"]) + chance.uniform(0, spread))
+    send_in_batches(team, late, size=chance.choice([1, 3]))
+    assert served(team) == audited_part(audit(events))
+
+
+def test_a_fork_that_is_told_late_clears_an_unbacked_claim(team):
+    story = Story().edit().add("message", role="assistant", text="All tests pass.")
+    team.send(*story.events)
+    assert kinds(team) == ["unbacked_claim"]
+    team.send(*story.add("session", forked_from="parent").events)
+    assert (kinds(team), served(team)) == ([], audited_part(audit(story.events)))
+
+
+def test_a_reply_is_shown_with_its_claim_marked_and_stays_text(team):
+    reply = "<b>Done</b> \ufdd0. **All tests** [pass](https://example.com). Next."
+    team.send(
+        *Story()
+        .prompt("Fix")
+        .run("pytest", "2 passed in 1s")
+        .edit()
+        .add("message", role="assistant", text=reply)
+        .events
+    )
+    session = team.session("s")
+    page = team.client_of(team.viewer).get(session.get_absolute_url()).text
+    assert page.count('<strong><span class="claim warn">All tests</span></strong>') == 2  # The panel has it too.
+    assert f'href="{session.url_at(call="c1")}">before 1 edit</a>' in page
+    assert "&lt;b&gt;Done" in page
+
+
+def test_left_open_is_in_the_api_but_quiet_on_pages(team):
+    team.send(*Story().plan("Ship").end().events)
+    session = team.session("s")
+    page = team.client_of(team.viewer).get(session.get_absolute_url()).context["page"]
+    assert (kinds(team), page.findings, len(page.notices)) == (["left_open"], [], 1)
+    assert not Finding.objects.raised().exists()
+    assert not load_cards([session.pk])[0].findings

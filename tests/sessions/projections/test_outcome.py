@@ -76,7 +76,9 @@ def assert_agrees_with_memory(team):
         assert (agent.outcome, agent.outcome_state) == (pure.outcome, pure.outcome.state)
         assert (agent.duration, pauses_of(agent, START, agent.updated_at)) == (pure.working_time, pure.pauses)
     for record in expected.report.records[::5]:
-        then = fold.outcome_at(expected.report.records, expected.outcome.coverage, record.at)
+        then = fold.outcome_at(
+            expected.report.records, expected.outcome.coverage, record.at, expected.outcome.weakenings
+        )
         assert outcome_at(root, record.at) == then
     assert team.document("s")["outcome"] == expected.outcome_document.model_dump(mode="json")
 

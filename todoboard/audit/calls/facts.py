@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from todoboard.audit.calls.clues import Clues
 from todoboard.audit.checks.outputs import Signal
 from todoboard.audit.checks.selections import Scope
 from todoboard.audit.checks.tables import Kind
@@ -126,3 +127,4 @@ class Facts(BaseModel):
     polls: str | None = None
     """Names the running command that it reports on."""
     failure: Failure | None = None
+    clues: Clues = Clues()

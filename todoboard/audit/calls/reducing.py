@@ -7,6 +7,7 @@ import orjson
 
 from todoboard.audit.calls import arguments, paths, results
 from todoboard.audit.calls.actions import actions_of_tool
+from todoboard.audit.calls.clues import clues_in
 from todoboard.audit.calls.facts import Check, Facts, Failure, short
 from todoboard.audit.calls.shell_facts import shell_fields, task_report
 from todoboard.audit.checks.commands import purpose_of
@@ -43,7 +44,8 @@ def facts_of(call: Call, tables: Tables) -> Facts:
     if call.input is None and not fields.get("checks"):
         fields["unseen"] = True
     fields["unfinished"] = bool(fields.get("checks")) and not call.finished
-    facts = Facts(**fields)
+    has_failed = call.failed or fields.get("exit_code") or any(not each.passed for each in fields.get("signals", ()))
+    facts = Facts(**fields, clues=clues_in(call, tables, has_failed=bool(has_failed)))
     if _has_failed(call, facts):
         return facts.model_copy(update={"failure": _failure(call), "changes_state": facts.edits_code})
     return facts

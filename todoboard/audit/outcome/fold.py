@@ -15,7 +15,7 @@ from todoboard.audit.checks.selections import covers
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.outcome.model import Coverage, Doubt, LastRun, Outcome
 from todoboard.audit.runs import Run, runs_in
-from todoboard.audit.timeline import CallRecord, has_complete_feed
+from todoboard.audit.timeline import CallRecord, Weakening, has_complete_feed
 from todoboard.events import feeds
 from todoboard.events.summary import Summary
 
@@ -40,21 +40,25 @@ class Stretch(NamedTuple):
     """Later calls begin a new stretch, so a fold may resume from here."""
 
 
-def outcome_of(records: Sequence[CallRecord], coverage: Coverage) -> Outcome:
+def outcome_of(records: Sequence[CallRecord], coverage: Coverage, weakenings: Sequence[Weakening] = ()) -> Outcome:
     """The outcome of an agent's calls, which are given oldest first, with its subagents'."""
-    return resumed(Outcome(), [record for record in records if bears_on_outcome(record.facts)], coverage)
+    return resumed(Outcome(), [record for record in records if bears_on_outcome(record.facts)], coverage, weakenings)
 
 
-def outcome_at(records: Sequence[CallRecord], coverage: Coverage, moment: datetime) -> Outcome:
+def outcome_at(
+    records: Sequence[CallRecord], coverage: Coverage, moment: datetime, weakenings: Sequence[Weakening] = ()
+) -> Outcome:
     """The outcome of the calls that had started by `moment`."""
-    return outcome_of([record for record in records if record.at <= moment], coverage)
+    return outcome_of([record for record in records if record.at <= moment], coverage, weakenings)
 
 
-def resumed(outcome: Outcome, records: Sequence[CallRecord], coverage: Coverage) -> Outcome:
+def resumed(
+    outcome: Outcome, records: Sequence[CallRecord], coverage: Coverage, weakenings: Sequence[Weakening] = ()
+) -> Outcome:
     """Where `fold` ends."""
     for stretch in fold(outcome, records):
         outcome = stretch.outcome
-    return outcome.model_copy(update={"coverage": coverage})
+    return outcome.model_copy(update={"coverage": coverage, "weakenings": tuple(weakenings)})
 
 
 def coverage_of(summary: Summary, records: Sequence[CallRecord]) -> Coverage:

@@ -1,5 +1,6 @@
 """The outcome of an agent's calls, and the rule that gives its state."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, get_args
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 from todoboard.audit.checks.selections import Scope
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.runs import Result
-from todoboard.audit.timeline import CallRef
+from todoboard.audit.timeline import CallRef, Weakening, is_weakened
 
 OutcomeState = Literal["failing", "unchecked", "checked", "no_changes", "cannot_tell"]
 
@@ -45,6 +46,8 @@ class LastRun(BaseModel):
     """Something was done since that may mend a failure, such as an edit or an installation."""
     unseen_since: bool = False
     """A later call's input is not known, so it may have been an edit or another run."""
+    weakened: bool = False
+    """It passed only after a failing check was made unable to fail, so its result is given as unknown."""
 
     @property
     def stands(self) -> bool:
@@ -70,6 +73,8 @@ class Outcome(BaseModel):
     """A running account, whose size does not grow with the session."""
 
     coverage: Coverage = Coverage()
+    weakenings: Sequence[Weakening] = ()
+    """Like the coverage, these come from outside the fold, and are in no checkpoint."""
     edits: int = 0
     """The calls that changed code."""
     changed_files: bool = False
@@ -96,7 +101,7 @@ class Outcome(BaseModel):
     @property
     def checks(self) -> list[LastRun]:
         """The last run of each kind, tests first."""
-        return [self.runs[kind] for kind in get_args(Kind) if kind in self.runs]
+        return [self._discounted(self.runs[kind]) for kind in get_args(Kind) if kind in self.runs]
 
     @property
     def failures(self) -> list[LastRun]:
@@ -117,6 +122,13 @@ class Outcome(BaseModel):
 
     @property
     def _is_checked(self) -> bool:
-        if any(run.result == "failed" for run in self.checks) or ("test" in self.runs and not self.runs["test"].stands):
+        if any(run.result == "failed" for run in self.checks) or any(
+            run.kind == "test" and not run.stands for run in self.checks
+        ):
             return False
         return any(run.stands for run in self.checks if run.kind != "format")
+
+    def _discounted(self, run: LastRun) -> LastRun:
+        if run.result == "passed" and is_weakened(self.weakenings, [run.kind], run.at):
+            return run.model_copy(update={"result": "unknown", "tally": "weakened", "weakened": True})
+        return run

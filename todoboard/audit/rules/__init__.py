@@ -5,11 +5,14 @@ from typing import TypeVar
 from todoboard.audit.rules import (
     dropped_step,
     failed_check,
+    false_claim,
     history_changed,
     left_open,
     no_work,
     stuck,
+    unbacked_claim,
     unverified_check,
+    weakened_check,
 )
 from todoboard.audit.scopes import Rule
 
@@ -21,11 +24,15 @@ RULES: tuple[Rule, ...] = (
     failed_check.RULE,
     unverified_check.RULE,
     no_work.RULE,
+    false_claim.RULE,
+    unbacked_claim.RULE,
+    weakened_check.RULE,
     left_open.RULE,
     stuck.RULE,
     history_changed.RULE,
 )
 FINDING_KINDS = tuple(rule.kind for rule in RULES)
+QUIET_KINDS = tuple(rule.kind for rule in RULES if rule.is_quiet)
 
 
 def rules_of(scope: type[R]) -> list[R]:

@@ -15,4 +15,4 @@ def find(plan: Plan) -> Finding | None:
     return Finding.of(RULE.kind, "Ended with open steps", message, step=first, key="")
 
 
-RULE = SessionEndRule(kind="left_open", label="Left open", find=find)
+RULE = SessionEndRule(kind="left_open", label="Left open", is_quiet=True, find=find)

@@ -1,0 +1,1 @@
+"""The ways in which an agent makes a failing check unable to fail."""
