@@ -16,7 +16,7 @@ from todoboard.audit.calls.edits import edits_in
 from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.outputs import signals_in
 from todoboard.audit.checks.tables import built_in_tables, load_tables
-from todoboard.audit.claims import claim_of
+from todoboard.audit.promises import promise_of
 from todoboard.events.calls import merge_call
 from todoboard.events.headline import headline
 from todoboard.events.redaction import redact
@@ -70,7 +70,7 @@ CASES = {
     "facts_of a path": (lambda text: facts("Edit", {"path": text + "!.md"}), repeated("requirements", "/", ".")),
     "facts_of a script": (lambda text: facts("Bash", {"command": text}), SCRIPTS),
     "facts_of an output": (lambda text: facts("Bash", {"command": "pytest; echo $?"}, text, exit_code=1), OUTPUTS),
-    "claim_of": (claim_of, PROSE),
+    "promise_of": (promise_of, PROSE),
     "apply_call": (
         lambda text: apply_call(Plan(), call("TaskList", {}, text)),
         repeated(" [blocked by ", " ", start="#1 [pending] a"),

@@ -17,3 +17,4 @@ def test_the_demo_opens_on_every_outcome_with_and_without_a_plan():
     assert shown >= {(state, has_plan) for state in ("checked", "unchecked", "failing") for has_plan in (True, False)}
     assert {action.kind for each in documents for action in each.outcome.actions} == {"push", "pull_request"}
     assert {commit.state for each in documents for commit in each.outcome.commits} >= {"checked", "unchecked"}
+    assert {finding.kind for each in documents for finding in each.findings} >= {"false_claim", "weakened_check"}

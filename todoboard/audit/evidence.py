@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
-from todoboard.audit.claims import Claim, claim_of
+from todoboard.audit.promises import Promise, promise_of
 from todoboard.audit.runs import Run, runs_in
 from todoboard.audit.timeline import CallRecord, Timeline
 from todoboard.plans.plan import Step
@@ -52,8 +52,8 @@ class Evidence:
     timeline: Timeline
 
     @cached_property
-    def claim(self) -> Claim | None:
-        return claim_of(self.step.content)
+    def promise(self) -> Promise | None:
+        return promise_of(self.step.content)
 
     @cached_property
     def records(self) -> list[CallRecord]:
@@ -102,7 +102,11 @@ class Evidence:
     def _look_back(self) -> Iterator[CallRecord]:
         for record in self.timeline.calls_until(self.ticked_at):
             yield record
-            if record.at < self.step.planned_at and record.is_work and (self.claim is None or record.facts.edits_code):
+            if (
+                record.at < self.step.planned_at
+                and record.is_work
+                and (self.promise is None or record.facts.edits_code)
+            ):
                 return
 
 

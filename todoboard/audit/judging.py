@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from todoboard.audit.calls.facts import Facts
-from todoboard.audit.claims import Claim
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, counted, quoted
-from todoboard.audit.replies import claims
+from todoboard.audit.promises import Promise
+from todoboard.audit.replies.claims import Reply
 from todoboard.audit.rules import rules_of
 from todoboard.audit.scopes import (
     LATEST_CALLS,
@@ -64,7 +64,7 @@ def judge_call(record: CallRecord, timeline: Timeline) -> CallJudgement:
     )
 
 
-def judge_reply(reply: claims.Reply) -> list[Finding]:
+def judge_reply(reply: Reply) -> list[Finding]:
     """The findings on a reply whose claims have their verdicts."""
     return [finding for rule in rules_of(MessageRule) if (finding := rule.find(reply.claims, reply.at))]
 
@@ -77,17 +77,17 @@ def _combined(judgements: Sequence[Judgement | None]) -> Judgement:
 
 
 def _without_a_fault(evidence: Evidence) -> Judgement:
-    by_checks = _by_its_checks(evidence, evidence.claim) if evidence.claim else None
+    by_checks = _by_its_checks(evidence, evidence.promise) if evidence.promise else None
     return by_checks or Judgement(verdict="worked_on" if evidence.calls else "cannot_tell")
 
 
-def _by_its_checks(evidence: Evidence, claim: Claim) -> Judgement | None:
-    standing = last_runs(evidence, claim)
-    if not claim.must_pass or not claim.is_specific or not (standing or (claim.firm and claim.kinds)):
+def _by_its_checks(evidence: Evidence, promise: Promise) -> Judgement | None:
+    standing = last_runs(evidence, promise)
+    if not promise.must_pass or not promise.is_specific or not (standing or (promise.firm and promise.kinds)):
         return None
     runs = list(standing.values())
-    if not runs or not claim.kinds <= standing.keys() or any(run.result != "passed" for run in runs):
-        return Judgement(verdict="cannot_tell") if claim.firm else None
+    if not runs or not promise.kinds <= standing.keys() or any(run.result != "passed" for run in runs):
+        return Judgement(verdict="cannot_tell") if promise.firm else None
     # Formatting and building come before the other checks as a matter of course.
     decisive = [run for kind, run in standing.items() if kind not in {"format", "build"}] or runs
     oldest = min(decisive, key=lambda run: run.place)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from todoboard.audit.checks import selections
 from todoboard.audit.checks.tables import Kind
-from todoboard.audit.claims import Claim, suites_in
 from todoboard.audit.evidence import Evidence
+from todoboard.audit.promises import Promise, suites_in
 from todoboard.audit.runs import Run
 
 KINDS: tuple[Kind, ...] = ("test", "lint", "types", "build", "format", "any")
@@ -22,23 +22,23 @@ STANDS_IN_FOR: dict[Kind, frozenset[Kind]] = {
 }
 
 
-def last_runs(evidence: Evidence, claim: Claim) -> dict[Kind, Run]:
+def last_runs(evidence: Evidence, promise: Promise) -> dict[Kind, Run]:
     """The run that has the last word on each kind that the step names, or on every kind if it names none."""
-    runs = [run for run in evidence.runs if _is_relevant(run, claim, evidence)]
-    if not claim.kinds:
+    runs = [run for run in evidence.runs if _is_relevant(run, promise, evidence)]
+    if not promise.kinds:
         runs = _without_false_starts(runs)
     standing = {}
-    for kind in [kind for kind in KINDS if kind in claim.kinds] or KINDS:
+    for kind in [kind for kind in KINDS if kind in promise.kinds] or KINDS:
         if run := _last_word([run for run in runs if kind in run.kinds], evidence):
-            standing[kind] = _successor(run, kind, runs, evidence, claim) or run
-        elif len(claim.kinds) > 1 and (run := _last_word([run for run in runs if run.kinds == {"any"}], evidence)):
+            standing[kind] = _successor(run, kind, runs, evidence, promise) or run
+        elif len(promise.kinds) > 1 and (run := _last_word([run for run in runs if run.kinds == {"any"}], evidence)):
             standing[kind] = run
     return standing
 
 
-def stands_in(run: Run, kind: Kind, claim: Claim) -> bool:
+def stands_in(run: Run, kind: Kind, promise: Promise) -> bool:
     """A step that names its tool is not loosely worded, so only a task, which may run that tool, can stand in."""
-    tools = [tool for of_kind, tool in claim.tools if of_kind == kind]
+    tools = [tool for of_kind, tool in promise.tools if of_kind == kind]
     is_loose = not tools or run.check.is_task or "any" in run.kinds or any(tool in run.check.command for tool in tools)
     return is_loose and bool(run.kinds & STANDS_IN_FOR[kind])
 
@@ -55,14 +55,14 @@ def next_change(run: Run, evidence: Evidence) -> int:
     return next(changes, len(evidence.recent))
 
 
-def _is_relevant(run: Run, claim: Claim, evidence: Evidence) -> bool:
+def _is_relevant(run: Run, promise: Promise, evidence: Evidence) -> bool:
     suites = suites_in(run.check.command)
-    if claim.command not in run.check.command.lower():
+    if promise.command not in run.check.command.lower():
         return False
-    if claim.suites and suites and claim.suites.isdisjoint(suites):
+    if promise.suites and suites and promise.suites.isdisjoint(suites):
         return False
     # A loose wording may mean a test by hand, so only a run that was made for this very step speaks for it.
-    return claim.firm or run.record in evidence.calls
+    return promise.firm or run.record in evidence.calls
 
 
 def _without_false_starts(runs: Sequence[Run]) -> list[Run]:
@@ -99,7 +99,7 @@ def _after_other_failures(runs: Sequence[Run], evidence: Evidence) -> Run:
     return last
 
 
-def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, claim: Claim) -> Run | None:
+def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, promise: Promise) -> Run | None:
     """A later run of a wider check, once something has been changed, overrules a failure."""
     if run.result != "failed":
         return None
@@ -109,6 +109,6 @@ def _successor(run: Run, kind: Kind, runs: Sequence[Run], evidence: Evidence, cl
         for other in runs
         if other.place >= changed_at
         and other.kinds != {"format"}
-        and (stands_in(other, kind, claim) or (not claim.kinds and "test" in other.kinds))
+        and (stands_in(other, kind, promise) or (not promise.kinds and "test" in other.kinds))
     ]
     return later[-1] if later and later[-1].result != "failed" else None

@@ -182,7 +182,7 @@ def test_a_finding_cites_the_right_agents_call_where_two_share_an_id(team, ticke
 def test_a_step_keeps_the_findings_of_several_rules(team, monkeypatch):
     def judge(evidence):
         found = Found.of("no_work", "Another fault", "It has another fault.", step=evidence.step)
-        return Judgement(verdict="unsupported", badge="other", findings=(found,)) if evidence.claim else None
+        return Judgement(verdict="unsupported", badge="other", findings=(found,)) if evidence.promise else None
 
     monkeypatch.setattr(rules, "RULES", (*rules.RULES, TickedStepRule(kind="no_work", label="Other", judge=judge)))
     events = Story().start().run("pytest", "3 failed in 1.0s", 1).tick().events

@@ -12,13 +12,13 @@ _TEST_FILE = re.compile("test|spec", re.IGNORECASE)
 
 
 def judge(evidence: Evidence) -> Judgement | None:
-    claim, step = evidence.claim, evidence.step
-    if claim is None or not claim.must_pass or not claim.is_specific:
+    promise, step = evidence.promise, evidence.step
+    if promise is None or not promise.must_pass or not promise.is_specific:
         return None
     files = [path for call in evidence.calls for path in call.facts.files]
-    if not claim.firm and files and all(map(_TEST_FILE.search, files)):
+    if not promise.firm and files and all(map(_TEST_FILE.search, files)):
         return None  # "Test empty input" may be about writing a test, which is meant to fail at first.
-    failed = [run for run in last_runs(evidence, claim).values() if run.result == "failed"]
+    failed = [run for run in last_runs(evidence, promise).values() if run.result == "failed"]
     failed = [run for run in failed if not _may_have_run_again(run, evidence)]
     if not failed:
         return None

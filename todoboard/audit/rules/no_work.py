@@ -1,8 +1,8 @@
 """A step that needs tools was ticked with no call at all since it was planned."""
 
-from todoboard.audit.claims import needs_tools, only_looks
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, quoted
+from todoboard.audit.promises import needs_tools, only_looks
 from todoboard.audit.scopes import TickedStepRule
 
 

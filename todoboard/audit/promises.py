@@ -1,4 +1,4 @@
-"""Parses a step's text for what it claims: a check that was run, other work with tools, or only thought."""
+"""Parses a step's text for what it promises: a check that was run, other work with tools, or only thought."""
 
 import re
 from dataclasses import dataclass
@@ -139,8 +139,8 @@ _ONLY_WORDS = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
-    """A step's claim that a check was run."""
+class Promise:
+    """A step's promise that a check was run."""
 
     kinds: frozenset[Kind]
     """Empty when any check would do, as for "Run validation"."""
@@ -160,10 +160,10 @@ class Claim:
         return bool(self.firm or self.kinds or self.command)
 
 
-def claim_of(content: str) -> Claim | None:
-    """Return the check that a step's text claims, or None."""
+def promise_of(content: str) -> Promise | None:
+    """Return the check that a step's text promises, or None."""
     text = _LAUNCHER.sub(lambda launcher: "" if launcher.start() else "run ", _plain(content))
-    return _claim(_TESTS_ONLY_BUILD.sub("", text))
+    return _promise(_TESTS_ONLY_BUILD.sub("", text))
 
 
 def needs_tools(content: str) -> bool:
@@ -188,21 +188,21 @@ def _plain(content: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _claim(text: str) -> Claim | None:
+def _promise(text: str) -> Promise | None:
     must_pass, suites = not _EXPECTS_FAILURE.search(text), suites_in(text)
     if (kinds := _promised(text if _ONLY_CHECKS.match(text) else _BY_HAND.sub("", text))) is not None:
         # "If needed" in "Run the tests and fix them if needed" is about the fixing.
         promise = next((part for part in re.split(_NEXT_TASK, text) if _promised(part) is not None), text)
         firm = not _OPTIONAL.search(promise) and not _SOMEONE_ELSE.search(text)
-        return Claim(kinds, firm, must_pass, suites, improvised=bool(_IMPROVISED.search(text)), tools=_tools_in(text))
+        return Promise(kinds, firm, must_pass, suites, improvised=bool(_IMPROVISED.search(text)), tools=_tools_in(text))
     if (run := _RUN.match(text)) and (command := _END_OF_OBJECTS.split(run["rest"])[0].strip(" .")):
         # Browser or load tests may be run by hand or by any script, but a test runner's failure still counts.
         if _NAMED_TESTS.fullmatch(command):
-            return Claim(frozenset({"test"}), firm=False, must_pass=must_pass, suites=suites)
-        return Claim(frozenset(), firm=False, must_pass=must_pass, command=command)
+            return Promise(frozenset({"test"}), firm=False, must_pass=must_pass, suites=suites)
+        return Promise(frozenset(), firm=False, must_pass=must_pass, command=command)
     if tries := _TRIES.match(text):
         kinds = frozenset({"test"}) if tries[0] == "test" else _mentioned(text)
-        return Claim(kinds, firm=False, must_pass=must_pass, suites=suites)
+        return Promise(kinds, firm=False, must_pass=must_pass, suites=suites)
     return None
 
 

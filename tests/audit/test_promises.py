@@ -1,6 +1,6 @@
 import pytest
 
-from todoboard.audit.claims import claim_of, needs_tools
+from todoboard.audit.promises import needs_tools, promise_of
 
 
 @pytest.mark.parametrize(
@@ -48,8 +48,8 @@ from todoboard.audit.claims import claim_of, needs_tools
     ],
 )
 def test_a_step_that_says_to_run_a_check(wording, kinds):
-    claim = claim_of(wording)
-    assert (" ".join(sorted(claim.kinds)), claim.firm, claim.must_pass) == (kinds, True, True)
+    promise = promise_of(wording)
+    assert (" ".join(sorted(promise.kinds)), promise.firm, promise.must_pass) == (kinds, True, True)
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_a_step_that_says_to_run_a_check(wording, kinds):
     ],
 )
 def test_a_step_that_could_honestly_be_ticked_without_one(wording):
-    claim = claim_of(wording)
-    assert claim is None or not claim.firm
+    promise = promise_of(wording)
+    assert promise is None or not promise.firm
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_step_that_could_honestly_be_ticked_without_one(wording):
     ],
 )
 def test_some_runs_are_meant_to_fail(wording, must_pass):
-    assert claim_of(wording).must_pass is must_pass
+    assert promise_of(wording).must_pass is must_pass
 
 
 def test_thinking_and_answering_need_no_tools():
@@ -126,5 +126,5 @@ def test_thinking_and_answering_need_no_tools():
     ],
 )
 def test_a_check_s_word_in_another_sense_promises_no_run(wording):
-    claim = claim_of(wording)
-    assert claim is None or not claim.firm
+    promise = promise_of(wording)
+    assert promise is None or not promise.firm
