@@ -80,3 +80,10 @@ def offers(tool):
         assert tool in request, f"the agent did not offer {tool}"
 
     return check
+
+
+def is_waiting(session, kind, reason):
+    return session["state"] == "waiting" and (session["waiting"]["kind"], session["waiting"]["reason"]) == (
+        kind,
+        reason,
+    )

@@ -80,7 +80,8 @@ def own_command(*, full_path: bool = False) -> str:
         return "todoboard"
     if sys.platform == "win32":
         # Forward slashes mean the same to cmd, PowerShell and Git Bash.
-        return " ".join(f'"{part}"' if " " in part else part for part in (a.replace("\\", "/") for a in arguments))
+        parts = (argument.replace("\\", "/") for argument in arguments)
+        return " ".join(f'"{part}"' if set(part) & set(" '&;()") else part for part in parts)
     return shlex.join(arguments)
 
 

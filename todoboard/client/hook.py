@@ -13,7 +13,7 @@ from todoboard.client.privacy import Privacy
 from todoboard.client.spool import Spool
 from todoboard.client.surroundings import surroundings
 from todoboard.client.waking import wake_sender
-from todoboard.sources.agents import AGENT_NAMES
+from todoboard.sources.agents import AGENT_NAMES, agent_named
 from todoboard.sources.hooks import translate
 from todoboard.sources.hooks.stamps import digest, now
 
@@ -29,17 +29,20 @@ def run_and_exit(agent: str) -> NoReturn:
     """Handle the payload on standard input. Agents act on a hook's exit status, so it always exits 0."""
     with suppress(BaseException):
         if agent in AGENT_NAMES:
-            last_hook.record(agent, _outcome(agent))
+            if outcome := _outcome(agent):
+                last_hook.record(agent, outcome)
         else:
             print(f"todoboard hook: name one of {', '.join(AGENT_NAMES)}.", file=sys.stderr, flush=True)
     os._exit(0)  # Tidying up the interpreter would only keep the agent waiting.
 
 
 def handle(agent: str, raw: bytes, moment: int) -> str:
-    """Spool one payload's events, wake the sender, and print any reply. Returns the outcome, for `doctor`."""
+    """Spool one payload's events, wake the sender, and print any reply. Returns any outcome, for `doctor`."""
     payload = json.loads(raw.decode(json.detect_encoding(raw), errors="replace"), strict=False)
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
+    if agent_named(agent).is_anothers(payload):  # That agent's own hook reports it, if it is connected.
+        return ""
     report = translate(agent, payload, moment, os.environ)
     saved = settings.load()
     privacy = Privacy.of(saved)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from todoboard.client import settings
 
@@ -71,11 +72,19 @@ class Privacy:
         call = (event.get("session"), event.get("agent"), event.get("call_id"))
         if event.get("type") != "tool_call":
             return event.get("type") == "tool_result" and call in self._plan_calls
-        if _without_server(str(event.get("tool"))) in PLAN_TOOLS:
+        if _without_server(str(event.get("tool"))) in PLAN_TOOLS or _is_sql_on_todos(event):
             self._plan_calls.add(call)
             return True
         self._plan_calls.discard(call)
         return False
+
+
+def _is_sql_on_todos(call: RawEvent) -> bool:
+    """Copilot CLI keeps its plan with the `sql` tool, which it may also use for other data."""
+    arguments = call.get("input")
+    if call.get("tool") != "sql" or not isinstance(arguments, dict) or "description" not in arguments:
+        return False
+    return re.search(r"(?i)\btodo(?:s|_deps)\b", str(arguments.get("query"))) is not None
 
 
 def _without_server(tool: str) -> str:

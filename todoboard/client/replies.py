@@ -21,7 +21,7 @@ def reply(payload: Mapping[str, Any], report: Report, spool: Spool, saved: Mappi
     source, event = agent_named(report.source), str(payload.get("hook_event_name"))
     is_stopping = event == source.stop_event
     # No second look for a turn that a stop hook has already extended, or the agent might never stop.
-    is_last_chance = not payload.get("stop_hook_active") if is_stopping else bool(payload.get("plan_changed"))
+    is_last_chance = not payload.get(source.extended_turn_field) if is_stopping else bool(payload.get("plan_changed"))
     feedback = source.name in saved.get(FEEDBACK, ()) and (is_stopping or event in source.context_events)
     second_look = source.name in saved.get(SECOND_LOOK, ()) and is_last_chance
     session, agent = report.session or payload.get("session_id"), payload.get("agent_id")

@@ -11,7 +11,8 @@ _REFUSED = re.compile(
     r"The user doesn't want to (?:proceed|take this action)|User rejected tool use"  # Claude Code
     r"|The user (?:rejected permission|dismissed this question)"  # opencode
     r"|(?:\w+ failed\b.{0,400}|exec command |patch )rejected by user(?! approval settings)"  # Codex
-    r"|\[Operation Cancelled\] Reason: User (?:denied|did not allow)"  # Gemini CLI
+    r"|\[Operation Cancelled\] Reason: User (?:denied|did not allow)"  # Gemini CLI and Qwen Code
+    r"|The user rejected this tool call"  # Copilot CLI
     r"|Tool \S+ was not approved\.$"  # lovia
     r")",
     re.DOTALL,

@@ -11,6 +11,8 @@ from todoboard.plans.plan import Outcome, Plan
 from todoboard.plans.revising import revise
 
 _WITHHELD = "The sender withheld this call's content."
+_UNTIMED = {"untimed": True}
+"""The result that a reader gives a todo call whose time it does not know."""
 
 
 def concerns_plan(call: Call) -> bool:
@@ -47,7 +49,16 @@ def apply_call(plan: Plan, call: Call) -> Outcome:
         reading = Reading([])
     if call.withheld and not reading.items:
         return Outcome("unchanged", _with_gap(plan, call), note=_WITHHELD)
-    return revise(plan, replace(reading, deliberate=False) if call.withheld else reading, call.started_at)
+    outcome = revise(plan, replace(reading, deliberate=False) if call.withheld else reading, call.started_at)
+    if tables := reading.sql_tables:
+        outcome = replace(outcome, plan=outcome.plan.model_copy(update={"sql_tables": tables}))
+    return _untimed(outcome) if call.data == _UNTIMED else outcome
+
+
+def _untimed(outcome: Outcome) -> Outcome:
+    changed = {change.step_id for change in outcome.changes}
+    steps = (step.model_copy(update={"untimed": True}) if step.id in changed else step for step in outcome.plan.steps)
+    return replace(outcome, plan=outcome.plan.model_copy(update={"steps": tuple(steps)}))
 
 
 def _with_gap(plan: Plan, call: Call) -> Plan:

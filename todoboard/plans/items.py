@@ -46,6 +46,8 @@ class Reading:
     reason: str = ""
     deliberate: bool = True
     """False when missing steps were lost by the agent's tool, or are hidden from us: then they are not drops."""
+    sql_tables: str | None = None
+    """The new value of `Plan.sql_tables`, if the call changed it."""
 
     @property
     def is_whole(self) -> bool:

@@ -23,13 +23,18 @@ if TYPE_CHECKING:
     Answer = Callable[[str, str], dict[str, Any]]
     """Builds the JSON that a hook prints, from the hook event's name and a text for the model."""
 
-AGENT_NAMES = ("claude-code", "codex", "opencode", "gemini-cli")
+AGENT_NAMES = ("claude-code", "codex", "opencode", "gemini-cli", "copilot-cli", "cursor", "pi", "qwen-code")
 """In the order that pages and commands offer them. Names are stored with sessions, so none may change."""
 
 
 def additional_context(event: str, text: str) -> dict[str, Any]:
     """The hook answer that adds a text to the model's context, in the shape that most agents share."""
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def blocking_reason(event: str, text: str) -> dict[str, Any]:
+    """The answer to a stop hook that makes the agent go on, with a text as its next prompt."""
+    return {"decision": "block", "reason": text}
 
 
 class Agent:
@@ -42,12 +47,15 @@ class Agent:
         title: str,
         home: tuple[str, ...],
         transcripts: tuple[str, ...] = (),
+        moved_transcripts: str = "",
         resume_command: str = "",
         todo_tool_off: bool = False,
         context_events: tuple[str, ...] = (),
         context_answer: Answer = additional_context,
         stop_event: str | None = None,
         stop_answer: Answer = additional_context,
+        extended_turn_field: str = "stop_hook_active",
+        is_anothers: Callable[[dict[str, Any]], bool] = lambda payload: False,
     ) -> None:
         self.name = name
         """As in `todoboard connect NAME`, and a session's `source`."""
@@ -57,6 +65,8 @@ class Agent:
         """Where its own folder may be: any number of "$VARIABLE/path", then the default, "~/path"."""
         self.transcripts = transcripts
         """The folders in its home that `todoboard import` searches."""
+        self.moved_transcripts = moved_transcripts
+        """Where they are instead if a variable is set, as "$VARIABLE/path"."""
         self.resume_command = resume_command
         """The shell command that continues the session `{session}`, if there is one."""
         self.todo_tool_off = todo_tool_off
@@ -67,21 +77,35 @@ class Agent:
         self.stop_event = stop_event
         """The hook event that ends a turn, if `stop_answer` can make the agent go on."""
         self.stop_answer = stop_answer
+        self.extended_turn_field = extended_turn_field
+        """The field of that event's payload that is set if a stop hook has already made this turn go on."""
+        self.is_anothers = is_anothers
+        """Whether a payload comes from another agent, which has run the hooks that it found in this one's settings."""
+
+    def home_path(self) -> str:
+        """This user's folder for the agent: the first of `home` whose variable is set. It need not exist."""
+        return next(filter(None, map(_expanded, self.home)))
 
     def home_folder(self) -> Path:
-        """This user's folder for the agent: the first of `home` whose variable is set. It need not exist."""
+        """`home_path`, for callers that can afford to import `pathlib`."""
         from pathlib import Path
 
-        *overrides, default = self.home
-        for override in overrides:
-            variable, _, rest = override.removeprefix("$").partition("/")
-            if root := os.environ.get(variable):
-                return Path(root, rest).expanduser()
-        return Path(default).expanduser()
+        return Path(self.home_path())
 
     def transcript_folders(self) -> list[Path]:
         """The folders where it writes this user's transcripts. They need not exist."""
-        return [self.home_folder() / folder for folder in self.transcripts]
+        from pathlib import Path
+
+        moved = _expanded(self.moved_transcripts)
+        return [Path(moved)] if moved else [self.home_folder() / folder for folder in self.transcripts]
+
+
+def _expanded(path: str) -> str:
+    """The path with its leading "~" or "$VARIABLE" replaced. Empty if that variable is not set."""
+    if path.startswith("$"):
+        variable, _, rest = path[1:].partition("/")
+        path = os.path.join(root, rest) if (root := os.environ.get(variable)) else ""
+    return os.path.expanduser(path)
 
 
 def agent_named(name: str) -> Agent:

@@ -17,8 +17,8 @@ HANDLE_PREFIX = "plan-"
 HANDLE = re.compile(rf"{HANDLE_PREFIX}[0-9a-f]{{16}}")
 
 _NOTE = re.compile(rf'This call began a new plan\. Pass \{{\\*"plan\\*": \\*"({HANDLE.pattern})\\*"\}}[^\n]*')
-# Claude Code and Codex, Gemini CLI, and opencode, whose prefix is just the server's name.
-_MARKED_PREFIX = re.compile(rf"mcp__.+__|mcp_[^_]+_|{SERVER_NAME}(?:__|[_.:/])")
+# Claude Code, Codex and Qwen Code; Gemini CLI; and opencode and Copilot CLI, whose prefix is just the server's name.
+_MARKED_PREFIX = re.compile(rf"mcp__.+__|mcp_[^_]+_|{SERVER_NAME}(?:__|[_.:/-])")
 _ONE_WORD_PREFIX = re.compile(r"[^_]+_")
 
 

@@ -13,16 +13,18 @@ Family = Literal["shell", "script", "poll", "edit", "read", "ask", "delegate", "
 
 _COMMAND_FIELDS = ("command", "cmd", "commandLine", "CommandLine", "commands")
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "target_file", "relative_path", "filename", "file")
-_PROCESS_FIELDS = ("session_id", "bash_id", "shell_id", "task_id", "cell_id")
+_PROCESS_FIELDS = ("session_id", "bash_id", "shell_id", "task_id", "cell_id", "shellId")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _TASK_OUTPUT = re.compile(r"/tasks/(\w++)\.output$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 _BY_NAME: dict[Family, str] = {
-    "poll": "write_stdin|bash_output|task_output|wait|get_terminal_output|command_status",
-    "ask": "ask_user(_question)?|request_user_input|ask_followup_question|question|exit_plan_mode",
+    "poll": "write_stdin|bash_output|task_output|wait|get_terminal_output|command_status|read_(bash|powershell)",
+    "ask": "ask_user(_question)?|request_user_input|ask_(followup_)?question|question|exit_plan_mode",
     "delegate": "task|agent|new_task|.*(spawn|wait|sub)_?agent|send_(message|input)|ask_.*|delegate.*",
     "script": "exec|(run|execute)_(code|python)|python|js_repl|code_interpreter",
+    "edit": "create|delete",
+    "read": "rg|report_intent|task_complete",
 }
 _BY_WORD: dict[Family, str] = {
     "edit": "edit|multiedit|editor|write|patch|replace|(create|delete|move|rename)_(new_)?file|apply_diff",

@@ -18,11 +18,14 @@ _LEFT_RUNNING = re.compile(
     r"Process running with session ID (\w+)|(?:in background with|backgrounded by user with|background \() ?ID: (\w+)"
 )
 _MOVED_TO_BACKGROUND = re.compile(r"Command .{0,120}background(?:ed)?\b.{0,40}\bID: ")
-_PRINTED_PROCESS = re.compile(r"(?i)^session[_ ]?id\W{1,3}(\d+)\s*\Z", re.MULTILINE)
+_PRINTED_PROCESS = re.compile(
+    r"(?i)^session[_ ]?id\W{1,3}(\d+)\s*\Z|^<command with shellId: (\w++) is still running", re.MULTILINE
+)
 _NEVER_RAN = re.compile(
     r"(?i)\s*+(?:<tool_use_error>|(?:the )?user (?:doesn't want|rejected|denied|declined)|pretooluse|failed to parse f"
     r"|permission (?:to use|for this|denied by)|(?:exec command|patch) rejected|this command requires approval"
-    r"|(?:tool )?(?:call|execution) (?:was )?(?:denied|cancelled|blocked)|claude requested permissions)"
+    r"|(?:tool )?(?:call|execution) (?:was )?(?:denied|cancelled|blocked)|claude requested permissions"
+    r"|\[operation cancelled\] reason: user d)"
 )
 _CUT_SHORT = re.compile(r"(?i)^(?:command timed out|\[request interrupted|aborted|interrupted by user)", re.MULTILINE)
 _SIGNALLED = frozenset({124, 130, 137, 141, 143, -1, -2, -9, -15})

@@ -1,18 +1,24 @@
 """Connects Claude Code: hooks and the todo tool in `settings.json`; the MCP server in `.claude.json`."""
 
 import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
+from todoboard.client.connect import commands
 from todoboard.client.connect.files import JsonFile, SettingsFile
 from todoboard.client.connect.hook_table import Hook
-from todoboard.client.connect.hooked import HookedSetup
+from todoboard.client.connect.hooked import TIMEOUT_SECONDS, HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
 from todoboard.client.connect.switch import Memory, Switch
 from todoboard.client.connection import Connection
 from todoboard.sources.claude_code import AGENT
 from todoboard.sources.claude_code.hooks import EVENTS
 
-_TIMEOUT_SECONDS = 10
+_FIRST_VERSION_WITH_ARGS = (2, 1, 139)
 _PERMISSION = "mcp__todoboard"
 
 
@@ -23,7 +29,29 @@ class ClaudeCode(HookedSetup):
     hooks_off = Switch("disableAllHooks", True)
 
     def hook(self) -> Hook:
-        return {"type": "command", "command": self.hook_command(), "timeout": _TIMEOUT_SECONDS}
+        """On Windows the shell is Git Bash or PowerShell, and no quoting suits both, so `args` avoids the shell.
+
+        A plain command stays where it will do: older versions ignore `args`, as may other agents that read this file.
+        """
+        program, *rest = arguments = commands.hook_arguments(self.name)
+        hook: Hook = {"type": "command", "command": shlex.join(arguments), "timeout": TIMEOUT_SECONDS}
+        if not commands.on_windows():
+            return hook
+        if not commands.needs_quoting(arguments):
+            return hook | {"command": " ".join(arguments)}
+        return hook if _lacks_args() else hook | {"command": program, "args": rest}
+
+    def hook_faults(self, hook: Hook) -> Iterator[str]:
+        yield from super().hook_faults(hook)
+        if "args" in hook and _lacks_args():
+            yield f"This version of Claude Code ignores a hook's `args`. Update it, or else: {self.reconnect}"
+        elif (
+            commands.on_windows()
+            and "args" not in hook
+            and hook["command"].startswith(("'", '"'))
+            and not _lacks_args()
+        ):
+            yield f"Its hook's quoting fails if Claude Code runs it in PowerShell. {self.reconnect}"
 
     def hooks_file(self) -> JsonFile:
         return JsonFile(AGENT.home_folder() / "settings.json")
@@ -54,6 +82,20 @@ class ClaudeCode(HookedSetup):
             if not permissions:
                 del file.data["permissions"]
             file.changes.append(f"take {_PERMISSION} out of permissions.allow")
+
+
+def _lacks_args() -> bool:
+    """Whether the Claude Code on the PATH is known to be too old for `args`."""
+    if not (program := shutil.which("claude")):
+        return False
+    try:
+        printed = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    version = re.match(rb"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", printed)
+    return version is not None and tuple(map(int, version.groups())) < _FIRST_VERSION_WITH_ARGS
 
 
 def _state() -> JsonFile:

@@ -16,7 +16,7 @@ class Codex(HookedSetup):
     hooks_off = Switch("features.hooks", False)
 
     def hook(self) -> Hook:
-        return {"type": "command", "command": self.hook_command(powershell=True)}
+        return {"type": "command", "command": self.hook_command()}
 
     def hooks_file(self) -> JsonFile:
         return JsonFile(AGENT.home_folder() / "hooks.json")

@@ -1,6 +1,9 @@
 """Connects Gemini CLI: hooks, the todo tool and the MCP server in `settings.json`."""
 
+from collections.abc import Iterator
+
 from todoboard.client.connect.files import JsonFile, SettingsFile
+from todoboard.client.connect.gemini_limits import sandbox_obstacle, trust_cautions
 from todoboard.client.connect.hook_table import Hook
 from todoboard.client.connect.hooked import HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
@@ -19,11 +22,16 @@ class GeminiCli(HookedSetup):
     hooks_off = Switch("hooksConfig.enabled", False)
 
     def hook(self) -> Hook:
-        command = self.hook_command(powershell=True)
+        command = self.hook_command()
         return {"type": "command", "name": "todoboard", "command": command, "timeout": _TIMEOUT_MILLISECONDS}
 
     def hooks_file(self) -> JsonFile:
         return JsonFile(AGENT.home_folder() / "settings.json")
+
+    def cautions(self) -> Iterator[str]:
+        yield from trust_cautions(settings := self.hooks_file())
+        if obstacle := sandbox_obstacle(settings):
+            yield obstacle
 
     def has_todo_tool_anyway(self, switches: SettingsFile) -> bool:
         model = switches.data.get("model")

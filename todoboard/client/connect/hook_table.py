@@ -1,4 +1,4 @@
-"""Edits the `hooks` table that Claude Code, Codex and Gemini CLI lay out alike, leaving others' entries alone."""
+"""Edits the `hooks` table that most agents' settings have, leaving others' entries alone."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,46 +8,54 @@ from todoboard.client.connect.files import JsonFile
 
 Hook = dict[str, Any]
 
+_COMMAND_FIELDS = ("command", "args", "shell", "bash", "powershell")
+
 
 class HookTable:
-    """todoboard's entries in one settings file's `hooks` table."""
+    """todoboard's entries in one settings file's `hooks` table.
 
-    def __init__(self, file: JsonFile, agent: str) -> None:
+    Each event has a list of groups with their own `hooks`, as in Claude Code. A `flat` table has no groups.
+    """
+
+    def __init__(self, file: JsonFile, agent: str, *, flat: bool = False) -> None:
         self._file = file
+        self._flat = flat
         # Any installation's hook is ours, so that connecting again from a new place replaces it.
-        self._our_command = re.compile(rf"todoboard(?:\.exe)?['\"]? hook {re.escape(agent)}$")
+        self._our_command = re.compile(rf"todoboard(?:\.exe)?['\"]? hook {re.escape(agent)}(?: \|\| true)?$")
         if not isinstance(file.data.get("hooks", {}), dict):
             raise file.unusable("`hooks` is not an object")
 
-    def commands(self) -> dict[str, str]:
-        """Our command for each event that has one."""
-        return {event: hook["command"] for event in self._table for _, hook in self._ours(event)}
+    def hooks(self) -> dict[str, Hook]:
+        """Our entry for each event that has one."""
+        return {event: hook for event in self._table for _, hook in self._ours(event)}
 
     def install(self, events: Iterable[str], hook: Hook) -> None:
         """Add our hook to each event. A correct entry is left alone, or Codex would ask to trust it again."""
-        changed = []
+        changed, wanted = [], _command_fields(hook)
         for event in events:
-            groups = self._file.data.setdefault("hooks", {}).setdefault(event, [])
-            if not isinstance(groups, list):
+            entries = self._file.data.setdefault("hooks", {}).setdefault(event, [])
+            if not isinstance(entries, list):
                 raise self._file.unusable(f"`hooks.{event}` is not a list")
             present = [known for _, known in self._ours(event)]
             if not present:
-                groups.append({"hooks": [dict(hook)]})
-            elif all(known["command"] == hook["command"] for known in present):
+                entries.append(dict(hook) if self._flat else {"hooks": [dict(hook)]})
+            elif all(_command_fields(known) == wanted for known in present):
                 continue
             for known in present:
-                known["command"] = hook["command"]
+                for name in _command_fields(known).keys() - wanted.keys():
+                    del known[name]
+                known.update(wanted)
             changed.append(event)
         if changed:
-            self._file.changes.append(f"run `{hook['command']}` on {', '.join(changed)}")
+            self._file.changes.append(f"run `{command_of(hook)}` on {', '.join(changed)}")
 
     def remove(self) -> None:
         """Remove our hook from every event."""
-        events = list(self.commands())
+        events = list(self.hooks())
         for event in events:
             for group, hook in list(self._ours(event)):
                 group["hooks"].remove(hook)
-                if not group["hooks"]:
+                if not group["hooks"] and not self._flat:
                     self._table[event].remove(group)
             if not self._table[event]:
                 del self._table[event]
@@ -62,10 +70,20 @@ class HookTable:
         return table
 
     def _ours(self, event: str) -> Iterator[tuple[dict[str, Any], Hook]]:
-        for group in _objects(self._table[event]):
+        for group in [{"hooks": self._table[event]}] if self._flat else _objects(self._table[event]):
             for hook in _objects(group.get("hooks")):
-                if self._our_command.search(str(hook.get("command"))):
+                if self._our_command.search(command_of(hook)):
                     yield group, hook
+
+
+def command_of(hook: Hook) -> str:
+    """What an entry runs, as one line."""
+    arguments = hook["args"] if isinstance(hook.get("args"), list) else []
+    return " ".join(map(str, [hook.get("command") or hook.get("bash"), *arguments]))
+
+
+def _command_fields(hook: Hook) -> Hook:
+    return {name: hook[name] for name in _COMMAND_FIELDS if name in hook}
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

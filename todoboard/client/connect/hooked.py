@@ -1,20 +1,25 @@
-"""The base class for connecting an agent whose settings have a `hooks` table like Claude Code's."""
+"""The base class for connecting an agent whose settings have a `hooks` table."""
 
 import json
-import shlex
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
 
+from todoboard.client.connect import commands
 from todoboard.client.connect.files import JsonFile, SettingsFile
-from todoboard.client.connect.hook_table import Hook, HookTable
+from todoboard.client.connect.hook_table import Hook, HookTable, command_of
 from todoboard.client.connect.setup import TOOL, AgentSetup
 from todoboard.client.connect.switch import Memory, Switch
+
+TIMEOUT_SECONDS = 10
+_ADDED_VERSION = "version"
 
 
 class HookedSetup(AgentSetup):
     """Installs our hook on each of `events`, and switches the agent's todo tool on."""
 
     events: Collection[str]
+    flat_version: int | None = None
+    """For a file that lists hooks directly under each event, without Claude Code's groups: the `version` it states."""
     todo_switch: Switch | None = None
     """The setting that turns the todo tool on, for an agent that ships with it off."""
     hooks_off: Switch | None = None
@@ -32,12 +37,19 @@ class HookedSetup(AgentSetup):
         """Open the file that holds `todo_switch` and `hooks_off`."""
         return hooks
 
+    def hook_command(self) -> str:
+        """The shell command that runs our hook."""
+        return commands.for_usual_shell(commands.hook_arguments(self.name))
+
     def has_todo_tool_anyway(self, switches: SettingsFile) -> bool:
         return False
 
     def connect(self, memory: Memory, *, todo_tool: bool) -> list[SettingsFile]:
         switches = self.switches_file(hooks := self.hooks_file())
-        HookTable(hooks, self.name).install(self.events, self.hook())
+        if self.flat_version and "version" not in hooks.data:
+            hooks.data["version"], memory[_ADDED_VERSION] = self.flat_version, True
+            hooks.changes.append(f"state the format's version, {self.flat_version}")
+        self._table(hooks).install(self.events, self.hook())
         if self.todo_switch and todo_tool and not self.has_todo_tool_anyway(switches):
             self.todo_switch.turn_on(switches, memory)
         elif self.todo_switch and TOOL in memory:  # Two todo tools would overwrite each other's plan.
@@ -46,22 +58,31 @@ class HookedSetup(AgentSetup):
 
     def disconnect(self, memory: Memory) -> list[SettingsFile]:
         switches = self.switches_file(hooks := self.hooks_file())
-        HookTable(hooks, self.name).remove()
+        self._table(hooks).remove()
+        if memory.get(_ADDED_VERSION) and hooks.data.keys() == {"version"}:
+            hooks.data.clear()
         if self.todo_switch:
             self.todo_switch.restore(switches, memory)
         return [hooks] if switches is hooks else [hooks, switches]
 
     def is_connected(self) -> bool:
-        return bool(HookTable(self.hooks_file(), self.name).commands())
+        return bool(self._table(self.hooks_file()).hooks())
 
     def faults(self) -> Iterator[str]:
-        commands = HookTable(hooks := self.hooks_file(), self.name).commands()
-        if missing := [event for event in self.events if event not in commands]:
+        installed = self._table(hooks := self.hooks_file()).hooks()
+        if missing := [event for event in self.events if event not in installed]:
             yield f"No hook runs on {', '.join(missing)}. {self.reconnect}"
-        for command in set(commands.values()):
-            yield from self.program_faults(_program_of(command))
+        for hook in {command_of(hook): hook for hook in installed.values()}.values():
+            yield from self.hook_faults(hook)
         if self.hooks_off and self.hooks_off.is_on(switches := self.switches_file(hooks)):
             yield f"`{self.hooks_off.name}` is {json.dumps(self.hooks_off.on)} in {switches.path}. Remove it."
+
+    def hook_faults(self, hook: Hook) -> Iterator[str]:
+        """The problems of one of our entries."""
+        if program := hook.get("command") if "args" in hook else commands.program_in(command_of(hook)):
+            yield from self.program_faults(str(program))
+        else:
+            yield f"A shell cannot run `{command_of(hook)}`, whose path is not quoted. {self.reconnect}"
 
     def lacks_todo_tool(self) -> bool:
         if not self.todo_switch:
@@ -69,9 +90,5 @@ class HookedSetup(AgentSetup):
         switches = self.switches_file(self.hooks_file())
         return not (self.todo_switch.is_on(switches) or self.has_todo_tool_anyway(switches))
 
-
-def _program_of(command: str) -> str:
-    try:
-        return shlex.split(command.removeprefix("& "))[0]
-    except ValueError:
-        return ""
+    def _table(self, file: JsonFile) -> HookTable:
+        return HookTable(file, self.name, flat=self.flat_version is not None)

@@ -1,7 +1,6 @@
 """`AgentSetup`, the interface through which `connect`, `disconnect` and `doctor` handle an agent."""
 
 import os
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
@@ -45,9 +44,13 @@ class AgentSetup(ABC):
     def faults(self) -> Iterator[str]:
         """The problems in the agent's settings that stop it from reporting, each with its fix."""
 
+    def cautions(self) -> Iterator[str]:
+        """What may stop it from reporting in some folders or runs, though its settings are sound."""
+        yield from ()
+
     def mcp_entry(self) -> McpEntry:
-        """Where and how the agent's settings list an MCP server. An agent without MCP leaves this as it is."""
-        raise ClientError(f"{self.title} takes no MCP server, so --tool does not work for it. Nothing was changed.")
+        """Where and how the agent's settings list an MCP server. Without this, --tool is refused."""
+        raise ClientError(f"--tool does not work for {self.title}. Nothing was changed.")
 
     def add_tool(self, files: list[SettingsFile], memory: Memory, style: str, connection: Connection) -> None:
         """Give the agent one of our todo tools. `files` are those that `connect` returned."""
@@ -68,14 +71,6 @@ class AgentSetup(ABC):
     @property
     def reconnect(self) -> str:
         return f"Run `{own_command()} connect {self.name}`."
-
-    def hook_command(self, *, powershell: bool = False) -> str:
-        """The shell command that runs our hook.
-
-        `powershell` is for an agent that uses it on Windows, where a quoted program needs `&` before it.
-        """
-        command = f"{own_command(full_path=True)} hook {self.name}"
-        return f"& {command}" if powershell and sys.platform == "win32" and command.startswith('"') else command
 
     def program_faults(self, program: str) -> Iterator[str]:
         if os.path.isabs(program) and not os.access(program, os.X_OK):

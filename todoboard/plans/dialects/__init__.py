@@ -8,7 +8,9 @@ from todoboard.plans.dialects import (
     markdown,
     merge,
     own_tools,
+    pi_todo,
     rusty,
+    sql,
     tree,
     whole_list,
 )
@@ -16,6 +18,8 @@ from todoboard.plans.dialects.todo_call import Dialect, TodoCall
 
 DIALECTS: tuple[Dialect, ...] = (
     Dialect(own_tools.claims, own_tools.read),
+    Dialect(sql.claims, sql.read),
+    Dialect(pi_todo.claims, pi_todo.read),
     Dialect(claude_tasks.claims, claude_tasks.read),
     Dialect(gemini_tracker.claims, gemini_tracker.read),
     Dialect(tree.claims, tree.read),

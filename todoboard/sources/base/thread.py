@@ -62,6 +62,11 @@ class Thread:
         kept = [known for known in self.waits if not known.kind == wait.kind == "plan"]
         self.waits = [*kept, wait][-_WAITS_REMEMBERED:]
 
+    def answered(self, call_id: str, at: object) -> Iterator[RawEvent]:
+        """Yield the state event that ends a call's wait for permission, ahead of the call's result."""
+        self.waits = [wait for wait in self.waits if (wait.call_id, wait.kind) != (call_id, "permission")]
+        yield self._event("state", f"answered:{call_id}", at, {"state": "working", "call_id": fitted(call_id)})
+
     def describe(self, at: object, **labels: object) -> Iterator[RawEvent]:
         """Yield a session event if any label has changed."""
         news = {
