@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.agents.rig import PACKAGES, is_waiting, offers, program

@@ -50,7 +50,7 @@ def apply_call(plan: Plan, call: Call) -> Outcome:
     if call.withheld and not reading.items:
         return Outcome("unchanged", _with_gap(plan, call), note=_WITHHELD)
     outcome = revise(plan, replace(reading, deliberate=False) if call.withheld else reading, call.started_at)
-    if tables := reading.sql_tables:
+    if tables := reading.sql_tables or plan.sql_tables:
         outcome = replace(outcome, plan=outcome.plan.model_copy(update={"sql_tables": tables}))
     return _untimed(outcome) if call.data == _UNTIMED else outcome
 

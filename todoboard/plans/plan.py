@@ -119,6 +119,8 @@ class Plan(BaseModel):
     """Departed steps beyond a bound leave `steps`, so that a revision's cost does not grow with the session."""
     gap_at: datetime | None = None
     """When a call that we could not see may have changed the list, unless the list has been spelled out since."""
+    sql_tables: str | None = None
+    """For an agent that keeps its list by SQL: a dump of its todo tables, on which the next statements run."""
 
     def is_in_doubt(self, step: Step) -> bool:
         """Whether a step may have been finished without our seeing it."""
