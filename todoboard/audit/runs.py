@@ -154,11 +154,12 @@ def _result(
     check: Check, signals: Sequence[Signal], letters: set[str], process: Process
 ) -> tuple[Result, Signal | None]:
     failure, success = _failure(check, signals), _success(check, signals)
+    found_nothing = check.kinds == ("test",) and process.records[-1].facts.ran_no_tests
+    if found_nothing and letters != {"f"} and not (success and success.kind == "test"):
+        return "unknown", None
     if letters == {"p"}:
-        if failure and failure.kind in check.kinds and failure.count and not success:
-            return "failed", failure
-        found_nothing = check.kinds == ("test",) and not success and process.records[-1].facts.ran_no_tests
-        return ("unknown", None) if found_nothing else ("passed", success)
+        has_counted_failure = failure and failure.kind in check.kinds and failure.count and not success
+        return ("failed", failure) if has_counted_failure else ("passed", success)
     if letters == {"f"} or _tells_of_failure(check, signals):
         return "failed", failure
     # One package's "ok" says nothing of the next, which may be why the script failed or is still running.

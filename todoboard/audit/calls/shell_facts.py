@@ -153,13 +153,15 @@ def _ending(call: Call, script: ShellCall, tables: Tables, places: Sequence[int]
     if not script.endings or not may_show_checks or results.is_preview(call):
         signals = tuple(signal for signal in signals if not signal.passed)
     has_failure = any(not signal.passed for signal in signals)
+    # A build tool reports success even where it found no tests.
+    names_tests = any(signal.kind != "any" for signal in signals) or has_failure
     return {
         "exit_code": results.final_code(call),
         "ended_at": call.amended_at if results.is_in_background(call) else None,
         "partial_output": results.is_unfinished(call),
         "signals": signals,
         "could_not_start": bool(places) and not signals and results.could_not_start(call),
-        "ran_no_tests": bool(places) and not signals and results.ran_no_tests(call),
+        "ran_no_tests": bool(places) and not names_tests and results.ran_no_tests(call),
         "failed_in": tuple(map(short, failing_parts(plain_lines(call.output)))) if has_failure else (),
     }
 

@@ -25,6 +25,9 @@ _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|e2e|(?:debug|release)/deps)/
 _PYTHON_VERSION = re.compile(r"(?:^|,)(?:py[\d.]*|3\.\d+)(?:,|$)")
 _COLOUR_CHOICES = frozenset({"always", "never", "auto"})
 _SELECTOR = re.compile(r"^(?:-e|--(?:sessions?|env)=)(?=\w)")
+_ASKS_ABOUT_THE_TOOL = frozenset({"-h", "-V", "-version"})
+# As in `db:test:prepare` and `test-db-up`, which get tests ready and run none.
+_PREPARING_WORDS = frozenset({"prepare", "setup", "teardown", "up", "down", "seed", "reset", "clean", "install", "deps"})
 _INLINE_CHECK = re.compile(
     r"\b(?:(?:pytest|unittest)\.main|TextTestRunner|doctest\.test\w+|runpy|os\.system|subprocess|child_process)\b"
 )
@@ -213,18 +216,19 @@ def _is_handed_a_check(words: Sequence[str], operands: Sequence[int], tables: Ta
 
 
 def _after_options(purpose: Purpose, words: Sequence[str], tables: Tables) -> Purpose:
-    if purpose.kinds and not tables.idle_options.isdisjoint(words):
+    only_asks = words[-1] in _ASKS_ABOUT_THE_TOOL and not {"ctest", "mvn", "./mvnw"} & set(words)  # There -V runs too.
+    if purpose.kinds and (only_asks or not tables.idle_options.isdisjoint(words)):
         return Purpose(reads_only=True)
     skips_tests = not tables.options_that_skip_tests.isdisjoint(words) or ("-x", "test") in pairwise(words)
     if skips_tests and "test" in purpose.kinds:
         return replace(purpose, kinds=purpose.kinds - {"test"} | {"build"})
-    if purpose.kinds and not tables.options_that_hide_failure.isdisjoint(words):
+    if purpose.kinds and (not tables.options_that_hide_failure.isdisjoint(words) or ("make", "-i") in pairwise(words)):
         return replace(purpose, always_succeeds=True)
     return purpose
 
 
 def _named_kinds(name: str, tables: Tables) -> frozenset[Kind]:
-    if _is_chore(name, tables):
+    if _is_chore(name, tables) or _only_prepares(name):
         return frozenset()
     kinds = (tables.task_words.get(word.lower()) for word in _NAME_WORD.findall(name[:100]))
     return frozenset(kind for kind in kinds if kind and kind != "none")
@@ -235,3 +239,8 @@ def _is_chore(name: str, tables: Tables) -> bool:
     if words[:1] == ["dev"] and any(tables.task_words.get(word) in _KINDS for word in words):
         return False  # In `dev:test` it names an environment.
     return bool(words) and tables.task_words.get(words[0]) == "none"
+
+
+def _only_prepares(name: str) -> bool:
+    first, *rest = [word.lower() for word in _NAME_WORD.findall(name[:100].rsplit(".", 1)[0])] or [""]
+    return "test" in (first, *rest) and bool(rest) and not _PREPARING_WORDS.isdisjoint((first, rest[-1]))

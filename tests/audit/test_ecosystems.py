@@ -1,0 +1,62 @@
+"""The outcome of short sessions with the tools of Go, Rust, the JVM, Ruby, .NET and JavaScript monorepos."""
+
+import pytest
+
+from tests.audit.story import Story
+
+GO_PASSED = "ok  \texample.com/shop/api\t0.01s"
+GO_FAILED = "--- FAIL: TestSave (0.00s)\nFAIL\texample.com/shop/store\t0.02s"
+
+
+def edited(folder="/work/shop"):
+    return Story().add("session", cwd=folder).edit(f"{folder}/src/cart.go")
+
+
+def state_of(story):
+    return story.document.outcome.state
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("./gradlew test", "> Task :test NO-SOURCE\nBUILD SUCCESSFUL in 1s"),
+        ("./gradlew test | tail", "> Task :test SKIPPED\nBUILD SUCCESSFUL in 1s"),
+        ("./gradlew test -m", "BUILD SUCCESSFUL in 1s"),
+        ("./gradlew dependencies --configuration testRuntimeClasspath", "BUILD SUCCESSFUL in 1s"),
+        ("mvn test", "[INFO] No tests to run.\n[INFO] BUILD SUCCESS"),
+        ("mvn dependency:build-classpath", "[INFO] BUILD SUCCESS"),
+        ("pnpm --filter nope test", 'No projects matched the filters in "/work/shop"'),
+        ("npx turbo test", "No tasks were executed as part of this run."),
+        ("make test", "make: Nothing to be done for 'test'."),
+        ("make test", "make: 'test' is up to date."),
+        ("make -i test", "make: [Makefile:2: test] Error 1 (ignored)"),
+        ("make test-db-up", ""),
+        ("bundle exec rake db:test:prepare", ""),
+        ("./scripts/seed_test_data.sh", ""),
+        ("go test -list . ./...", GO_PASSED),
+        ("go test -h", ""),
+        ("rubocop -V", "1.60.0"),
+        ("rustc --explain E0308", ""),
+        ("golangci-lint cache clean", ""),
+        ("docker compose logs tests", "tests-1  | 3 passed in 1s"),
+    ],
+)
+def test_a_command_that_checks_nothing_does_not_make_a_session_checked(command, output):
+    assert state_of(edited().run(command, output)) in {"unchecked", "cannot_tell"}
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("./gradlew test", "> Task :api:test NO-SOURCE\n> Task :core:test\nBUILD SUCCESSFUL in 1s"),
+        ("mvn test", "[INFO] No tests to run.\n[WARNING] Tests run: 4, Failures: 0, Errors: 0, Skipped: 1"),
+        ("ctest -V", ""),
+    ],
+)
+def test_a_module_without_tests_does_not_spoil_a_run(command, output):
+    assert state_of(edited().run(command, output)) == "checked"
+
+
+@pytest.mark.parametrize("command", ["./gradlew testClasses", "./gradlew :core:compileTestJava", "mvn test-compile"])
+def test_compiling_tests_is_only_a_build(command):
+    assert [check.check for check in edited().run(command).document.outcome.checks] == ["build"]
