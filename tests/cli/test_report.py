@@ -75,6 +75,7 @@ def test_a_shallow_clone_says_what_it_cannot_see(shop, run):
     done = run(clone, "report")
     assert (done.returncode, "Unchecked" in done.stdout, "--unshallow" in done.stdout) == (0, True, True)
     assert "--unshallow" in run(clone, "blame", "cart.py:1").stderr
+    assert [run(clone, "report", "--fail-on", kind).returncode for kind in ("failing", "unchecked")] == [2, 1]
 
 
 def test_blame_gives_the_session_and_prompt_or_says_that_none_is_known(shop, run, project):

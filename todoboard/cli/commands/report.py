@@ -27,7 +27,8 @@ def command(revisions: str | None, as_json: bool, fail_on: set[str]) -> None:
     """Report on the sessions behind a range of commits, as Markdown.
 
     RANGE is as for `git log`, such as main..HEAD. By default it is this branch's own commits. Needs a read key.
-    Exits 0 if clean, 1 on findings, and 2 if git or the server cannot be read.
+    Exits 0 if clean, 1 on findings, and 2 if git or the server cannot be read, or if --fail-on is given
+    and a shallow clone lacks part of the range.
     """
     try:
         revisions = revisions or branch_range(os.getcwd())
@@ -44,3 +45,5 @@ def command(revisions: str | None, as_json: bool, fail_on: set[str]) -> None:
         click.echo(SHALLOW_WARNING, err=True)
     if any(fails(session, fail_on) for session in report.sessions):
         raise click.exceptions.Exit(_FINDINGS)
+    if fail_on and not report.is_complete:
+        raise _CannotReport("--fail-on cannot pass a range whose commits are not all here.")
