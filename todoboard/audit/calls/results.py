@@ -8,7 +8,6 @@ from todoboard.audit.checks.outputs import plain_lines
 from todoboard.events.calls import Call
 
 _HEADER_CHARS = 400
-_LAST_LINES = 60
 _STATED_CODE = re.compile(
     r"\A(?:Error: )?Exit code:? (-?\d{1,9})\b|^Process exited with code (-?\d{1,9})$"
     r"|<exit_code>(-?\d{1,9})</exit_code>",
@@ -43,11 +42,7 @@ _NO_TESTS = re.compile(
     r"|\[no tests to run\]|\[no test files\]|^ran 0 tests|^running 0 tests|^0 (?:examples|passing|runs|tests)\b"
     r"|^(?:=+ )?\d+ skipped(?:, \d+ (?:deselected|warnings?))* in |^tests:? +\d+ skipped(?:, \d+ total| \(\d+\))$"
     r"|^[#ℹ] tests 0$|^\[INFO\] (?:No tests to run|Tests are skipped)"
-    r"|^no projects matched the filters|^no tasks were (?:executed|run)|^g?make: Nothing to be done for"
-    r"|^g?make: \S+ is up to date"
 )
-_MAVEN_RAN_TESTS = re.compile(r"\[\w+\] Tests run: [1-9]")
-_GRADLE_TEST_TASK = re.compile(r"> Task \S*:test(?: ([A-Z-]+))?$")
 _HEADERS = ("Chunk ID", "Wall time", "Exit code")
 _CLIENT_NOTE = re.compile(r"\((?:Bash completed with )?[Nn]o (?:output|content)\)$|Shell cwd was reset to ")
 _VARYING = re.compile(
@@ -130,12 +125,7 @@ def could_not_start(call: Call) -> bool:
 
 def ran_no_tests(call: Call) -> bool:
     """Whether a test runner found nothing to run, which some report with exit code 0."""
-    lines = plain_lines(call.output)
-    # Maven and Gradle report on each module, and some modules have no tests.
-    if any(map(_MAVEN_RAN_TESTS.match, lines)):
-        return False
-    gradle_tasks = {task[1] for line in lines if (task := _GRADLE_TEST_TASK.match(line))}
-    return gradle_tasks <= {"NO-SOURCE", "SKIPPED"} if gradle_tasks else any(map(_NO_TESTS.search, lines[-_LAST_LINES:]))
+    return any(map(_NO_TESTS.search, plain_lines(call.output[-_HEADER_CHARS * 10 :])))
 
 
 def manner_of_failure(call: Call) -> str:

@@ -10,6 +10,7 @@ from todoboard.audit.calls.commands import ShellCall, shell_call
 from todoboard.audit.calls.facts import Check, Exit, short
 from todoboard.audit.calls.shell_edits import Change, lasting_changes
 from todoboard.audit.checks.commands import Purpose, feeds_a_check, passes_in_silence
+from todoboard.audit.checks.empty_runs import ran_no_tests
 from todoboard.audit.checks.outputs import plain_lines, signals_in
 from todoboard.audit.checks.programs import git_arguments, unwrapped
 from todoboard.audit.checks.selections import failing_parts, selection_of
@@ -161,7 +162,7 @@ def _ending(call: Call, script: ShellCall, tables: Tables, places: Sequence[int]
         "partial_output": results.is_unfinished(call),
         "signals": signals,
         "could_not_start": bool(places) and not signals and results.could_not_start(call),
-        "ran_no_tests": bool(places) and not names_tests and results.ran_no_tests(call),
+        "ran_no_tests": bool(places) and not names_tests and ran_no_tests(call.output),
         "failed_in": tuple(map(short, failing_parts(plain_lines(call.output)))) if has_failure else (),
     }
 

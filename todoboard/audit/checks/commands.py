@@ -27,7 +27,9 @@ _COLOUR_CHOICES = frozenset({"always", "never", "auto"})
 _SELECTOR = re.compile(r"^(?:-e|--(?:sessions?|env)=)(?=\w)")
 _ASKS_ABOUT_THE_TOOL = frozenset({"-h", "-V", "-version"})
 # As in `db:test:prepare` and `test-db-up`, which get tests ready and run none.
-_PREPARING_WORDS = frozenset({"prepare", "setup", "teardown", "up", "down", "seed", "reset", "clean", "install", "deps"})
+_PREPARING_WORDS = frozenset(
+    {"prepare", "setup", "teardown", "up", "down", "seed", "reset", "clean", "install", "deps"}
+)
 _INLINE_CHECK = re.compile(
     r"\b(?:(?:pytest|unittest)\.main|TextTestRunner|doctest\.test\w+|runpy|os\.system|subprocess|child_process)\b"
 )
