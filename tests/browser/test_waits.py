@@ -42,6 +42,7 @@ def test_the_page_shows_every_prompt_and_then_the_refusal_with_its_words(page, o
     play(own_project, refused(PUSH, "Open a pull request instead"))
     expect(page.locator(".wait .said")).to_have_text(["rm -r shards"])
     expect(page.locator(".call", has_text="git push").locator(".badge")).to_have_text("refused")
+    expect(page.locator(".part .failures")).to_have_text("1 refused")
     expect(page.locator(".message.refusal")).to_contain_text("Open a pull request instead")
 
 

@@ -13,6 +13,8 @@ from sessions.queries.session_page.positions import Span
 PLANNING = '{"role":"plan"}'
 """The facts of a call that does nothing but plan."""
 
+# Worded as the partial index of such calls is, so that the database uses it.
+_UNSUCCESSFUL = "shown_outcome IN ('failed', 'refused', 'unreadable')"
 _CALLS, _MESSAGES, _FILES, _SESSIONS = (m._meta.db_table for m in (ToolCall, Message, FileChange, AgentSession))
 
 
@@ -25,6 +27,7 @@ class Counts:
     messages: int = 0
     first_call_at: datetime | None = None
     last_call_at: datetime | None = None
+    refused: int = 0
 
 
 def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
@@ -38,16 +41,17 @@ def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
             (SELECT count(*) {calls}),
             (SELECT count(*) FROM {_CALLS}
                 WHERE plan_of_id IN ({planners}) AND {_within("started_at")} AND facts_json = %s {own}),
-            (SELECT count(*) {calls} AND shown_outcome IN ('failed', 'refused', 'unreadable')),
+            (SELECT count(*) {calls} AND {_UNSUCCESSFUL}),
             (SELECT count(*) FROM {_MESSAGES} WHERE session_id = {session.pk:d} AND {_within("at")}),
             (SELECT min(started_at) {calls}),
-            (SELECT max(started_at) {calls})
+            (SELECT max(started_at) {calls}),
+            (SELECT count(*) {calls} AND {_UNSUCCESSFUL} AND shown_outcome = 'refused')
         FROM spans ORDER BY owner""",
         PLANNING,
     )
     return [
-        Counts(total - planning, planning, failed, messages, _moment(first), _moment(last))
-        for total, planning, failed, messages, first, last in rows
+        Counts(total - planning, planning, unsuccessful - refused, messages, _moment(first), _moment(last), refused)
+        for total, planning, unsuccessful, messages, first, last, refused in rows
     ]
 
 

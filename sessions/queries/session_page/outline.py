@@ -221,6 +221,7 @@ def _merged(first: Part, second: Part) -> Part:
         one.messages + other.messages,
         one.first_call_at or other.first_call_at,
         other.last_call_at or one.last_call_at,
+        one.refused + other.refused,
     )
     span = Span(first.span.after, second.span.until)
     heading = second if first.is_slight else first

@@ -80,6 +80,20 @@ def test_the_next_wait_is_news_even_if_it_comes_with_the_answer(team, deliver, a
     assert [sent["data"]["detail"] for sent in deliver()] == ["One?", "Two?"]
 
 
+def test_a_question_that_becomes_a_permission_request_is_news_again(team, deliver):
+    team.send(asks())
+    deliver()
+    team.send(asks("git push", kind="permission"))
+    assert [sent["data"]["kind"] for sent in deliver()] == ["question", "permission"]
+
+
+def test_each_open_wait_is_sent_once_whatever_happens_beside_it(team, deliver):
+    team.send(asks("One?", call_id="a"), asks("Two?", call_id="b"))
+    deliver()
+    team.send(call("s", "Read", {}), asks("Still there?", reminder=True), asks("One?", call_id="a", feed="hook"))
+    assert sorted(sent["data"]["detail"] for sent in deliver()) == ["One?", "Two?"]
+
+
 def test_what_is_no_longer_true_is_not_sent(team, deliver):
     team.send(asks("One?"))
     team.send(message("s", "user", "Yes"), asks("Two?"))
