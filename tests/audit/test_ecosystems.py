@@ -5,7 +5,6 @@ import pytest
 from tests.audit.story import Story
 
 GO_PASSED = "ok  \texample.com/shop/api\t0.01s"
-GO_FAILED = "--- FAIL: TestSave (0.00s)\nFAIL\texample.com/shop/store\t0.02s"
 
 
 def edited(folder="/work/shop"):
@@ -60,3 +59,41 @@ def test_a_module_without_tests_does_not_spoil_a_run(command, output):
 @pytest.mark.parametrize("command", ["./gradlew testClasses", "./gradlew :core:compileTestJava", "mvn test-compile"])
 def test_compiling_tests_is_only_a_build(command):
     assert [check.check for check in edited().run(command).document.outcome.checks] == ["build"]
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing"),
+    [
+        ("./gradlew :core:test", "./gradlew :web:test"),
+        ("make test-integration", "make test-unit"),
+        ("npm run test:e2e", "npm run test:unit"),
+        ("go test ./...", "npm test"),
+        ("ruff check", "npx eslint ."),
+        ("yarn workspace core test", "yarn workspace web test"),
+        ("npm test -w core", "npm test -w web"),
+        ("npx nx test core", "npx nx run web:test"),
+        ("dotnet test Core.Tests", "dotnet test Web.Tests"),
+        ("go test ./...", "go test -skip TestSave ./..."),
+        ("pytest", "pytest --deselect tests/test_store.py::test_save"),
+        ("pytest", "pytest --ignore=tests/test_store.py"),
+    ],
+)
+def test_a_pass_of_something_else_leaves_a_failure_standing(failing, passing):
+    story = edited().run(failing, "FAILED tests/test_store.py::test_save" * (failing == "pytest"), 1).run(passing)
+    assert state_of(story) == "failing"
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing"),
+    [
+        ("./gradlew :core:test", "./gradlew test"),
+        ("./gradlew :core:test", "./gradlew :core:test --info"),
+        ("make test", "go test ./..."),
+        ("npm run test:e2e", "npm test"),
+        ("dotnet test Core.Tests", "dotnet test Shop.sln"),
+        ("pytest", "uv run pytest --ignore=tests/slow"),
+    ],
+)
+def test_a_pass_that_takes_in_a_failure_undoes_it(failing, passing):
+    story = edited().run(failing, "FAILED tests/test_store.py::test_save" * (failing == "pytest"), 1).run(passing)
+    assert state_of(story) == "checked"

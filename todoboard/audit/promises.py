@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from todoboard.audit.checks.selections import suites_in
 from todoboard.audit.checks.tables import Kind
 
 # Bounded input in this module (400 characters): every pattern reads what `_plain` has cut to this length.
@@ -39,7 +40,6 @@ _QUALIFIERS = re.compile(
     r"(?:[ -](?!(?:and|then|plus|or|with|before|after|cargo|go|npm|make|unit|full)\b)\w+)?[ -](?=tests\b)"
 )
 _ANY_CHECK = re.compile(r"\b(?:checks?|validations?|verifications?|ci|quality gates?)\b")
-_SUITES = re.compile(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
 
 _LABEL = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s*")
 _LAUNCHER = re.compile(r"(?:\b(?:(?:uv|poetry|pdm|hatch|pipenv) run|uvx|python3? -m) )+")
@@ -176,11 +176,6 @@ def only_looks(content: str) -> bool:
     """Whether a step starts with a verb of reading or searching."""
     verb = _NEEDS_TOOLS.match(_plain(content))
     return bool(verb and verb["looks"])
-
-
-def suites_in(text: str) -> frozenset[str]:
-    """Return the test suites that a text names, such as `unit` or `e2e`."""
-    return frozenset(_SUITES.findall(text.lower()))
 
 
 def _plain(content: str) -> str:

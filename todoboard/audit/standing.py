@@ -6,7 +6,7 @@ from dataclasses import replace
 from todoboard.audit.checks import selections
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.evidence import Evidence
-from todoboard.audit.promises import Promise, suites_in
+from todoboard.audit.promises import Promise
 from todoboard.audit.runs import Run
 
 KINDS: tuple[Kind, ...] = ("test", "lint", "types", "build", "format", "any")
@@ -56,7 +56,7 @@ def next_change(run: Run, evidence: Evidence) -> int:
 
 
 def _is_relevant(run: Run, promise: Promise, evidence: Evidence) -> bool:
-    suites = suites_in(run.check.command)
+    suites = selections.suites_in(run.check.command)
     if promise.command not in run.check.command.lower():
         return False
     if promise.suites and suites and promise.suites.isdisjoint(suites):

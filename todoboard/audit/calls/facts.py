@@ -55,7 +55,7 @@ class Check(BaseModel):
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.folder, self.selection)
+        return Scope(self.folder, self.selection, self.command)
 
 
 class Action(BaseModel):

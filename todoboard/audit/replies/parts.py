@@ -2,12 +2,12 @@
 
 import re
 
+from todoboard.audit.checks.selections import suites_in
 from todoboard.audit.replies.statements import Statement
 from todoboard.audit.replies.words import TOOLS
 from todoboard.audit.runs import Run
 
 _SUITES = {"unit": "unit", "integration": "integration", "e2e": "e2e", "end-to-end": "e2e", "smoke": "smoke"}
-_SUITE = re.compile(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
 _WHOLE_SUITE = frozenset({"unit", "existing"})
 _THE_REST = frozenset({"other", "remaining", "rest"})
 _VAGUE = _THE_REST | {"this", "new", "existing", "relevant", "related", "affected", "targeted", "focused", "updated"}
@@ -25,7 +25,7 @@ def speaks_of(statement: Statement, run: Run) -> bool:
         return bool(re.search(r"\bci\b", command))
     if part & {"hooks", "precommit"}:
         return bool(run.record.facts.clues.hook) or "pre-commit" in command
-    suites, ran = {_SUITES[word] for word in part if word in _SUITES}, set(_SUITE.findall(command))
+    suites, ran = {_SUITES[word] for word in part if word in _SUITES}, suites_in(command)
     if suites and ran and suites.isdisjoint(ran):
         return False
     tools = {word for name in part for word in name.split() if word in TOOLS}
@@ -50,7 +50,7 @@ def failure_is_within(statement: Statement, run: Run) -> bool:
     if statement.check != "test" or not part or mentions(statement, run) or _names_the_part(statement, failures):
         return True
     if part <= _WHOLE_SUITE:
-        return "unit" not in part or set(_SUITE.findall(failures.lower())) <= {"unit"}
+        return "unit" not in part or suites_in(failures) <= {"unit"}
     is_counted = bool(statement.count and passed and statement.count > passed)
     return is_counted or part <= TOOLS or bool(_SELECTS.search(run.check.command))
 
