@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.agents.rig import is_waiting, offers, program
@@ -72,7 +70,6 @@ def test_a_plan_in_sql_is_live_and_the_session_is_reported_once(rig, copilot):
     )
 
     session = rig.until(lambda session: (session["state"], session["usage"]["output"]) == ("ended", 90))
-    print(json.dumps(session))
     assert (session["source"], session["repository"], session["tool_calls"]) == ("copilot-cli", "web", 5)
     assert [(each["title"], each["tool_calls"]) for each in session["subagents"]] == [("Fix it", 1)]
     assert [(file["path"], file["added"]) for file in session["outcome"]["files"]] == [("slugs.py", 1)]

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.agents.rig import is_waiting, offers, program
@@ -46,7 +44,6 @@ def test_the_plan_is_live_and_the_agent_hears_back(rig, qwen):
     )
 
     session = rig.until(lambda session: session["usage"]["output"] == 70)
-    print(json.dumps(session))
     assert (session["source"], session["repository"], session["tool_calls"]) == ("qwen-code", "web", 5)
     assert [(file["path"], file["added"]) for file in session["outcome"]["files"]] == [("slugs.py", 1)]
     assert_receipts(rig, ana)

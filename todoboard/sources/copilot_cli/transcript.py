@@ -19,7 +19,7 @@ from todoboard.sources.base.values import (
 )
 from todoboard.sources.copilot_cli import AGENT, tools
 from todoboard.sources.hooks.waits import describe_request, wait_for
-from todoboard.sources.reader import Reader
+from todoboard.sources.reader import REWOUND, Reader
 
 _FILE_NAME = "events.jsonl"
 _FIRST_TYPES = ("session.start", "session.resume", "user.message", "assistant.message")
@@ -101,7 +101,7 @@ class CopilotCliReader(Reader):
             case "session.compaction_complete" if data.get("success") is not False:
                 yield thread.marker(name, at, "compaction")
             case "session.info" if data.get("infoType") == "rewind":
-                yield thread.marker(name, at, "resume", string(data.get("message")) or "Rewound.")
+                yield thread.message(name, at, "system", REWOUND)
             case "subagent.completed" | "subagent.failed" if thread.agent:
                 yield from thread.end_turn(string(data.get("error")))
             case "session.error" | "abort":

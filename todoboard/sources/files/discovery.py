@@ -81,7 +81,8 @@ def _cleaned_events(path: Path, on_problem: OnProblem) -> Iterator[RawEvent]:
 
 def _looks_like_history(path: Path) -> bool:
     """Agents keep settings and indexes as JSON too, so for those the name must say more."""
-    return bool(_HISTORY_NAME.search(path.name.lower())) and not path.name.startswith("sessions-index")
+    # Copilot CLI's session.db holds only what its transcript's queries made.
+    return bool(_HISTORY_NAME.search(path.name.lower())) and not path.name.startswith(("sessions-index", "session.db"))
 
 
 def _walk(folder: Path, is_wanted: Callable[[Path], bool] = may_be_transcript) -> Iterator[Path]:

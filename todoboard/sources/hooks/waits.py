@@ -7,7 +7,9 @@ from todoboard.sources.hooks.report import Report, mapping, mappings, text
 NON_BLOCKING_QUESTION = "request_user_input_async"
 """Codex's tool that returns at once. The answer comes as a later prompt."""
 
-_QUESTION_TOOLS = frozenset({"AskUserQuestion", "request_user_input", NON_BLOCKING_QUESTION, "ask_user"})
+_QUESTION_TOOLS = frozenset(
+    {"AskUserQuestion", "request_user_input", NON_BLOCKING_QUESTION, "ask_user", "ask_user_question"}
+)
 _PLAN_TOOLS = frozenset({"ExitPlanMode", "exit_plan_mode"})
 _TARGETS = ("file_path", "filePath", "notebook_path", "path", "url", "query")
 

@@ -64,7 +64,7 @@ def _dialog(event: Event, report: Report) -> None:
     if question := messages.question_in(tool, call.get("args")):
         report.state("waiting", "question", question, call_id=call.get("toolCallId"))
     elif tool and event.get("kind") in ("confirm", "select"):
-        reason = title or describe_request(tool, call.get("args"))
+        reason = "\n".join(filter(None, (title, describe_request(tool, call.get("args")))))
         kind = "permission" if event["kind"] == "confirm" else "question"
         report.state("waiting", kind, reason, call_id=call.get("toolCallId"))
     else:

@@ -8,7 +8,7 @@ from todoboard.events.types import RawEvent
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import Record, digest, mapping, mappings, moment, string
 from todoboard.sources.pi import AGENT, messages
-from todoboard.sources.reader import Reader
+from todoboard.sources.reader import REWOUND, Reader
 
 
 class PiReader(Reader):
@@ -43,7 +43,7 @@ class PiReader(Reader):
         if self.forked_at and (moment(at) or self.forked_at) < self.forked_at:
             return
         if previous and record.get("parentId", previous) != previous:  # The file is a tree.
-            yield thread.marker(name, at, "resume", "Went back to an earlier point in the conversation.")
+            yield thread.message(f"rewind:{name}", at, "system", REWOUND)
         match kind:
             case "message":
                 yield from self._message(thread, name, at, record["message"])

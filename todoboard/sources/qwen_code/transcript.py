@@ -20,7 +20,7 @@ from todoboard.sources.base.values import (
 from todoboard.sources.hooks.waits import asks_a_person, wait_for
 from todoboard.sources.qwen_code import AGENT
 from todoboard.sources.qwen_code.results import result_fields
-from todoboard.sources.reader import Reader
+from todoboard.sources.reader import REWOUND, Reader
 
 _WRAPPER_TOOL = "tool_call"
 
@@ -70,7 +70,7 @@ class QwenCodeReader(Reader):
             case "system", "chat_compression":
                 yield thread.marker(name, at, "compaction")
             case "system", "rewind":
-                yield thread.marker(name, at, "resume", "Rewound to an earlier prompt.")
+                yield thread.message(name, at, "system", REWOUND)
             case "system", "custom_title":
                 yield from thread.describe(at, title=mapping(record.get("systemPayload")).get("customTitle"))
 
@@ -95,8 +95,7 @@ class QwenCodeReader(Reader):
                 kind, reason = wait_for(tool, arguments)
                 thread.ask(Wait.model_validate({"call_id": call_id, "kind": kind, "reason": reason}))
             yield thread.call(call_id, at, tool, arguments)
-        # A subagent's words and calls come on separate lines, so only its hook or its silence tells its end.
-        if words and not requests and not thread.agent:
+        if words and not requests:
             yield from thread.end_turn()
 
     def _results(self, thread: Thread, record: Record) -> Iterator[RawEvent]:

@@ -1,0 +1,96 @@
+from datetime import timedelta
+
+from tests.sources.reading import FIXTURES, calls, just_now, read, said, tokens, write
+from tests.sources.replaying import records_of, waits_in
+from tests.waits.agents import checked, hook_events, open_waits
+from todoboard.client.privacy import Privacy
+from todoboard.sources.claude_code import AGENT as CLAUDE_CODE
+from todoboard.sources.hooks import translate
+
+FOLDER = FIXTURES / "copilot-cli"
+
+
+def session(*entries):
+    start = just_now()
+    return [
+        {"type": kind, "data": data, "id": f"e{n}", "timestamp": (start + timedelta(seconds=n)).isoformat()}
+        for n, (kind, data) in enumerate([("session.start", {"sessionId": "s"}), *entries])
+    ]
+
+
+def asks(tool, **arguments):
+    return "assistant.message", {"toolRequests": [{"toolCallId": "c", "name": tool, "arguments": arguments}]}
+
+
+def test_only_a_prompt_that_is_shown_is_a_wait():
+    shown = waits_in("copilot-cli", records_of(FOLDER / "hooks-wait.jsonl"))
+
+    assert shown == [
+        None,
+        ("permission", "touch CHANGELOG.md"),
+        None,
+        ("question", "Which unit next? (Days / Weeks)"),
+        None,
+    ]
+    assert not any(
+        event.get("state") == "waiting" for event in hook_events("copilot-cli", *records_of(FOLDER / "hooks.jsonl"))
+    )
+
+
+def test_the_transcript_ends_a_wait_as_soon_as_it_is_approved(tmp_path):
+    request = "permission.requested", {"permissionRequest": {"toolCallId": "c", "fullCommandText": "make"}}
+    records = session(asks("bash", command="make"), request, ("permission.completed", {"toolCallId": "c"}))
+
+    waiting = read(write(tmp_path / "events.jsonl", records[:-1]))
+    assert open_waits(checked(waiting)) == [("permission", "make", "c")]
+    assert checked(waiting + read(write(tmp_path / "events.jsonl", records))).state == "working"
+
+
+def test_older_versions_tokens_count_once_over_a_resume(tmp_path):
+    def run(output, **totals):
+        reply = "assistant.message", {"model": "m", "content": "Hi", "outputTokens": output}
+        return reply, ("session.shutdown", {"modelMetrics": {"m": {"usage": totals}}})
+
+    first = run(10, inputTokens=100, cacheReadTokens=40, outputTokens=10)
+    second = run(5, inputTokens=300, cacheReadTokens=140, outputTokens=15)
+    events = read(write(tmp_path / "events.jsonl", session(*first, ("session.resume", {}), *second)))
+
+    assert [tokens(events, kind) for kind in ("input", "cache_read", "output")] == [160, 140, 15]
+
+
+def test_older_versions_state_the_exit_code_in_the_last_line(tmp_path):
+    result = {"toolCallId": "c", "success": True, "result": {"content": "no\n<exited with exit code 2>"}}
+    records = session(asks("bash", command="make"), ("tool.execution_complete", result))
+
+    [call] = calls(read(write(tmp_path / "events.jsonl", records)))
+    assert (call.output, call.exit_code) == ("no", 2)
+
+
+def test_a_skills_text_is_no_prompt(tmp_path):
+    records = session(("user.message", {"content": "Go"}), ("user.message", {"content": "Rules", "source": "skill-a"}))
+
+    assert said(read(write(tmp_path / "events.jsonl", records))) == [("user", "Go"), ("system", "Rules")]
+
+
+def test_a_subagents_subagent_starts_no_session_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", str(tmp_path))
+    (tmp_path / "session-state/root").mkdir(parents=True)
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "b", "agent_id": "b", "prompt": "Go"}
+
+    assert translate("copilot-cli", prompt | {"parent_agent_id": "root"}, 0, {}).events[0]["session"] == "root"
+    assert translate("copilot-cli", prompt | {"parent_agent_id": "a"}, 0, {}).events == []
+
+
+def test_claude_codes_hook_knows_other_agents_payloads():
+    theirs = [*records_of(FOLDER / "hooks.jsonl"), *records_of(FIXTURES / "cursor/hooks.jsonl")]
+    its_own = records_of(FIXTURES.parent / "sources/hooks/payloads/claude-code.jsonl")
+
+    assert all(map(CLAUDE_CODE.is_anothers, theirs))
+    assert not any(map(CLAUDE_CODE.is_anothers, its_own))
+
+
+def test_without_content_the_plan_is_still_sent():
+    events = list(Privacy(content=False).filter(read(FOLDER / "events.jsonl")))
+
+    assert [todo.status for todo in checked(events).todos] == ["completed"] * 3 + ["in_progress"]
+    assert "unittest" not in str(events)
