@@ -43,7 +43,7 @@ def message_for(notification: Notification) -> dict[str, Any] | None:
 def _summary_of(notification: Notification, agent: AgentSession) -> tuple[str | None, str, str] | None:
     """The kind, headline and detail of a notification, or None if it is out of date."""
     if notification.topic == Topic.FINDING:
-        finding = agent.findings.raised().filter(finding_id=notification.subject).first()
+        finding = agent.findings.standing().filter(finding_id=notification.subject).first()
         return (finding.kind, finding.title, finding.message) if finding else None
     if not notification.is_wait:
         return None, "Review requested", ""

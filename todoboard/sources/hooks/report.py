@@ -46,7 +46,7 @@ class Report:
     def message(self, role: str, words: object, **fields: Any) -> None:
         if isinstance(words, str) and (words or fields):
             name = f"message:{digest(self.turn, role)}:{_hint_of(words) if self.turn else digest(words)}"
-            self._add("message", name, role=role, text=words, yields_to=feeds.TRANSCRIPT, **fields)
+            self._add("message", name, role=role, text=words, **({"yields_to": feeds.TRANSCRIPT} | fields))
 
     def call(self, call_id: str, tool: object, arguments: Any, **fields: Any) -> None:
         name = f"call:{digest(call_id)}:{_hint_of(arguments)}"
