@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.http import urlencode
 
 from sessions.models.people import Project, User
+from todoboard.audit.changes.files import folder_prefix
 from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.model import STATE_LABELS, Outcome
 from todoboard.audit.outcome.working_time import Clock
@@ -143,11 +144,15 @@ class AgentSession(models.Model):
         """Where it runs, what runs it, and for whom."""
         return [label for label in (self.repository, self.branch, self.source_name, self.person) if label]
 
+    @property
+    def working_folder(self) -> str:
+        """Its own or else its main agent's, or "" if neither is known."""
+        return self.summary.label("cwd") or self.root.summary.label("cwd")
+
     @cached_property
     def folder_prefix(self) -> str:
         """What the full path of a file in the working folder starts with, or "" if that is not known."""
-        folder = (self.summary.label("cwd") or self.root.summary.label("cwd")).rstrip("/\\")
-        return folder and folder + ("/" if "/" in folder else "\\")
+        return folder_prefix(self.working_folder)
 
     @property
     def heard_at(self) -> datetime:

@@ -75,7 +75,7 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     row.finished_at = call.finished_at
     row.exit_code = call.exit_code
     row.outcome = outcome_of(call)
-    row.facts = facts_of(call, tables)
+    row.facts = facts_of(call, tables, row.session.working_folder)
     row.facts_json = row.facts.model_dump_json(exclude_defaults=True)
     row.bears_on_outcome = bears_on_outcome(row.facts)
     row.family = tool_family(call, row.facts)

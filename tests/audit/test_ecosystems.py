@@ -97,3 +97,63 @@ def test_a_pass_of_something_else_leaves_a_failure_standing(failing, passing):
 def test_a_pass_that_takes_in_a_failure_undoes_it(failing, passing):
     story = edited().run(failing, "FAILED tests/test_store.py::test_save" * (failing == "pytest"), 1).run(passing)
     assert state_of(story) == "checked"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cargo add serde",
+        "npm install -D zod",
+        "go get example.com/money@v2",
+        "bundle exec rails generate model Order",
+        "bin/rails g migration AddTotal",
+        "dotnet ef migrations add Total",
+        "gofmt -r 'a -> b' -w .",
+        "ast-grep -p a -r b -U",
+        "find . -name '*_test.go' -delete",
+        "curl -sS -o src/vendor.js https://example.com/vendor.js",
+        "Set-Content -Path Cart.cs -Value x",
+        "echo 3 > testdata/total.txt",
+        "echo x > /tmp/shop-fix/main.go",
+        "cd /tmp/review && sed -i s/a/b/ src/cart.go",
+    ],
+)
+def test_a_change_through_the_shell_outdates_a_pass(command):
+    assert state_of(edited().run("go test ./...").run(command)) == "unchecked"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm install",
+        "npm install --no-audit",
+        "npm install -g typescript",
+        "rails generate model Order --pretend",
+        "python manage.py makemigrations",
+        "find . -name '*.pyc' -delete",
+        "echo x > /tmp/x/y.py",
+        "cd /tmp/x && npm install zod && echo x > y.js",
+        "cp src/cart.go /var/tmp/backup/cart.go",
+        "D=$(mktemp -d); echo x > $D/a.py",
+        "cd $(mktemp -d) && echo x > a.py",
+        "echo x >> ~/.bashrc",
+    ],
+)
+def test_work_beside_the_project_leaves_a_pass_standing(command):
+    assert state_of(edited().run("go test ./...").run(command)) == "checked"
+
+
+@pytest.mark.parametrize(
+    ("folder", "path", "state"),
+    [
+        ("/work/shop", "/tmp/x/y.py", "no_changes"),
+        ("C:\\work\\shop", "C:\\Users\\ann\\AppData\\Local\\Temp\\y.py", "no_changes"),
+        ("/work/shop", "/work/library/y.py", "unchecked"),
+        ("/tmp/x", "/private/tmp/x/y.py", "unchecked"),
+        ("/tmp/x/api", "/tmp/x/y.py", "unchecked"),
+        ("/tmp", "/tmp/y.py", "unchecked"),
+        ("", "/tmp/x/y.py", "unchecked"),
+    ],
+)
+def test_a_temporary_file_is_scratch_only_outside_the_working_folder(folder, path, state):
+    assert state_of(Story().add("session", cwd=folder).edit(path)) == state

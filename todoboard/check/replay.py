@@ -184,8 +184,11 @@ class Replay:
         return Audited(summary, report, subagents, outcome, in_order(agent.moments), changes, self._commits(changes))
 
     def _changes(self, name: str, calls: Iterable[tuple[Call, CallRecord]]) -> Changes:
-        folder = self._agents[name].summary.label("cwd") or self._agents[""].summary.label("cwd")
-        return Changes.of(calls, [event for event in self._events if name in ("", event.agent)], folder)
+        events = [event for event in self._events if name in ("", event.agent)]
+        return Changes.of(calls, events, self._working_folder(name))
+
+    def _working_folder(self, name: str) -> str:
+        return self._agents[name].summary.label("cwd") or self._agents[""].summary.label("cwd")
 
     def _commits(self, changes: Changes) -> list[CommitDocument]:
         """A subagent's commit, too, is judged by the whole session's calls."""
@@ -203,7 +206,7 @@ class Replay:
 
     def _record(self, call: Call, caller: str, reader: str) -> CallRecord:
         problem = self._problems.get((caller, call.call_id), "")
-        facts = facts_of(call, self._tables)
+        facts = facts_of(call, self._tables, self._working_folder(caller))
         return CallRecord(
             caller, call.call_id, call.tool, headline(call.input), call.started_at, facts, caller != reader, problem
         )

@@ -3,7 +3,17 @@
 import re
 
 _MAX_CHARS = 1_000
-_PROSE = re.compile(r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:LICENSE|CHANGELOG|NOTICE|README|\.gitignore)$")
+_PROSE = re.compile(
+    r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:LICENSE|CHANGELOG|NOTICE|README|AUTHORS|CODEOWNERS|\.gitignore)$"
+)
+_PERSONAL_SETTINGS = re.compile(
+    r"^(?:~|/root|/(?:home|Users)/[^/]+)/\.(?:[^/]+|claude/settings\.json)$|(?:^|/)\.claude/settings\.local\.json$"
+)
+_TEST_DATA = re.compile(r"(?:^|/)(?:testdata|fixtures|__fixtures__|golden|snapshots)/[^\n]*\.(?:txt|out|err|log)$")
+_TEMPORARY_FOLDER = re.compile(
+    r"(?:/tmp|/var/tmp|/var/folders/[^/]+/[^/]+/T|\w:/Users/[^/]+/AppData/Local/Temp)/[^/]+(?![^/])"
+)
+_CHECKOUT_NAME = re.compile(r"worktree|checkout|clone|(?<![a-z])(?:wt|pr|repo)(?![a-z])")
 _BUILD_TEXT = re.compile(r"(?:CMakeLists|(?<![\w-])(?>[\w-]*?(?:requirements|constraints))[\w-]*+)\.txt$")
 # A project may itself lie in a temporary folder, so only what is loose there, or in an agent's own part, is scratch.
 _SCRATCH = re.compile(
@@ -25,15 +35,19 @@ _SOURCE_FOLDER = re.compile(
 )
 
 
-def is_scratch(path: str) -> bool:
+def is_scratch(path: str, working_folder: str = "") -> bool:
     """Whether a file is a log, a device or a temporary file, and so no part of the work."""
-    return bool(_SCRATCH.search(path[-_MAX_CHARS:]))
-
-
-def is_code(path: str) -> bool:
-    """Whether a file that was written on purpose may bear on checks: anything but prose and scratch files."""
     path = path[-_MAX_CHARS:]
-    return not is_scratch(path) and (not _PROSE.search(path) or bool(_BUILD_TEXT.search(path)))
+    if working_folder and path.startswith(f"{working_folder}/"):
+        path = path.removeprefix(f"{working_folder}/")
+    return (bool(_SCRATCH.search(path)) and not _TEST_DATA.search(path)) or _is_an_experiment(path, working_folder)
+
+
+def is_code(path: str, working_folder: str = "") -> bool:
+    """Whether a file that was written on purpose may bear on checks: anything but prose, settings and scratch files."""
+    path = path[-_MAX_CHARS:]
+    is_prose = _PROSE.search(path) and not (_BUILD_TEXT.search(path) or _TEST_DATA.search(path))
+    return not (is_prose or _PERSONAL_SETTINGS.search(path) or is_scratch(path, working_folder))
 
 
 def is_generated(path: str) -> bool:
@@ -52,3 +66,15 @@ def holds_source(path: str) -> bool:
     is_output = not {"dist", "build", "target", "bin", "obj", "coverage"}.isdisjoint(path.split("/")[-2:])
     in_source = bool(_SOURCE_FOLDER.search(nearest[-_MAX_CHARS:])) and not is_output
     return is_source(path) or (in_source and is_code(path) and not is_generated(path))
+
+
+def _is_an_experiment(path: str, working_folder: str) -> bool:
+    """In a temporary folder that is not the session's own, and that does not look like a checkout of the project."""
+    path, own = (each.replace("\\", "/").removeprefix("/private").rstrip("/") for each in (path, working_folder))
+    folder = _TEMPORARY_FOLDER.match(path)
+    if not (own and folder) or f"{own}/".startswith(f"{folder[0]}/"):
+        return False
+    *_, name = folder[0].lower().split("/")
+    project = own.lower().rpartition("/")[2]
+    is_named_as_one = project in path.lower().split("/") or name.startswith(project) or _CHECKOUT_NAME.search(name)
+    return not (is_named_as_one or _SOURCE_FOLDER.search(path[folder.end() :]))

@@ -29,14 +29,14 @@ _UNIMPORTANT_FIELDS = frozenset(
 )
 
 
-def facts_of(call: Call, tables: Tables) -> Facts:
+def facts_of(call: Call, tables: Tables, working_folder: str = "") -> Facts:
     """Summarise a call for the audit: its role, the checks that it ran, the files it changed and how it ended."""
     if only_plans(call):
         return Facts(role="plan")
     family = arguments.family_of(call)
     if results.never_ran(call):
         return Facts(role="ask" if family == "ask" else "other", failure=_failure(call))
-    fields = _FIELDS_OF.get(family, _of_other)(call, tables)
+    fields = _fields_of(call, family, tables, working_folder)
     if family in {"read", "ask", "delegate"}:
         fields |= {"role": family, "opaque": False, "changes_state": not _only_looks(call, family)}
     if not call.tool or _is_hidden(call, family):
@@ -54,6 +54,14 @@ def facts_of(call: Call, tables: Tables) -> Facts:
 def changed_files(call: Call) -> tuple[str, ...]:
     """Return the paths of the files that a call changed."""
     return facts_of(call, built_in_tables()).files
+
+
+def _fields_of(call: Call, family: arguments.Family, tables: Tables, working_folder: str) -> dict[str, Any]:
+    if family == "shell":
+        return shell_fields(call, tables, working_folder)
+    if family == "edit":
+        return _of_edit(call, working_folder)
+    return {"script": _of_script, "poll": _of_poll, "read": _of_read}.get(family, _of_other)(call, tables)
 
 
 def _of_script(call: Call, tables: Tables) -> dict[str, Any]:
@@ -74,12 +82,13 @@ def _of_read(call: Call, tables: Tables) -> dict[str, Any]:
     return task_report(task, call, tables) if task else {}
 
 
-def _of_edit(call: Call, tables: Tables) -> dict[str, Any]:
+def _of_edit(call: Call, working_folder: str) -> dict[str, Any]:
     if call.failed or results.patch_was_refused(call):
         return {"role": "edit"}
     files = arguments.files_of(call)
     named = tuple(dict.fromkeys(map(short, files[:_MAX_FILES])))
-    return {"role": "edit", "files": named, "edits_code": any(map(paths.is_code, files)), "changes_state": True}
+    edits_code = any(paths.is_code(path, working_folder) for path in files)
+    return {"role": "edit", "files": named, "edits_code": edits_code, "changes_state": True}
 
 
 def _of_other(call: Call, tables: Tables) -> dict[str, Any]:
@@ -92,9 +101,6 @@ def _of_other(call: Call, tables: Tables) -> dict[str, Any]:
     if call.tool == "Skill" and call.output.startswith("Launching skill"):
         return {}  # It only loads instructions.
     return {"opaque": bool(_CHECKING_TOOL.match(call.tool)), "changes_state": True, "actions": actions_of_tool(call)}
-
-
-_FIELDS_OF = {"shell": shell_fields, "script": _of_script, "poll": _of_poll, "read": _of_read, "edit": _of_edit}
 
 
 def _ending(call: Call, tables: Tables) -> dict[str, Any]:

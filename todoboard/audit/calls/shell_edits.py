@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from todoboard.audit.calls import arguments, inline_programs, paths
+from todoboard.audit.calls import arguments, generators, inline_programs, paths
 from todoboard.audit.checks.commands import Purpose
 from todoboard.audit.checks.programs import git_arguments, operands, unwrapped
 from todoboard.audit.checks.tables import program_name
@@ -27,6 +27,7 @@ _FIXED_NOTHING = re.compile(r"^All checks passed!|No fixes applied|\(0 fixed|no 
 _FIXED_SOME = re.compile(r"\([1-9]\d* fixed|Fixed [1-9]")
 _UNCHANGED = re.compile(r"Already up.to.date|is up to date\.|^Fast-forward$|Updated 0 paths", re.MULTILINE)
 _DIFF_TARGET = re.compile(r"^\+\+\+ (?:b/)?+(\S++)", re.MULTILINE)
+_TARGET_OPTIONS = frozenset({"-o", "-O", "--output", "-Path", "-FilePath", "Set-Content", "Add-Content", "Out-File"})
 _TRIAL_OPTIONS = frozenset({"--check", "--dry-run", "--stat", "--numstat", "--cached", "--abort", "--help", "--quit"})
 
 
@@ -42,12 +43,16 @@ class Change(NamedTuple):
 _UNNAMED = Change("", is_code=True)
 
 
-def lasting_changes(judged: Sequence[tuple[Command, Purpose]], output: str) -> list[list[Change]]:
+def lasting_changes(judged: Sequence[tuple[Command, Purpose]], output: str, working_folder: str) -> list[list[Change]]:
     """Return the changes that each of a script's commands made, or may have made.
 
     A file that the script writes and then removes is scratch, and so is a folder that it makes in `/tmp`.
     """
-    changes = [_changes_by(command, purpose, output) for command, purpose in judged]
+    uses_mktemp = any(command.words[0] == "mktemp" for command, _ in judged)
+    changes = [
+        list(_in_the_project(_changes_by(command, purpose, output), command.folder, working_folder, uses_mktemp))
+        for command, purpose in judged
+    ]
     written: set[str] = set()
     removed: set[str] = set()
     for change in (change for of_command in changes for change in of_command if change.path):
@@ -76,22 +81,25 @@ def _changes_by(command: Command, purpose: Purpose, output: str) -> list[Change]
     program = program_name(words[0])
     changes = list(_redirections(command, program, output))
     # A linter that fixes some faults still fails for the rest, and a program may fail after it has written.
-    if purpose.kinds or _fixes(words):
+    if command.succeeded is not False and generators.writes_code(words, output):
+        changes.append(_UNNAMED)
+    elif purpose.kinds or _fixes(words):
         changes += _by_fixer(words, purpose, output)
     elif command.succeeded is not False and (reader := _READERS.get(program)):
         changes += reader(words, command.fed, output)
     elif command.succeeded is not False and not purpose.reads_only:
         changes += _by_inline_program(words, command.fed)
-    placed = (change._replace(path=_located(change.path, command.folder)) for change in changes)
-    return [change for change in placed if not paths.is_scratch(change.path)]
+    return changes
 
 
-def _located(path: str, folder: str) -> str:
-    """A path that holds a variable or a wildcard names no one file."""
-    if not path or paths.is_scratch(path):
-        return path
-    whole = posixpath.normpath(path if path.startswith("~") else posixpath.join(folder, path))
-    return whole if paths.is_scratch(whole) or not any(mark in whole for mark in "$*?{") else ""
+def _in_the_project(changes: Sequence[Change], folder: str, working_folder: str, uses_mktemp: bool) -> Iterator[Change]:
+    """The changes that are not to scratch files, by their whole paths. One with a variable or a wildcard has none."""
+    for change in changes:
+        path = change.path or "*"
+        whole = posixpath.normpath(path if path.startswith("~") else posixpath.join(folder, path))
+        in_made_folder = uses_mktemp and whole.startswith("$")
+        if not (in_made_folder or any(paths.is_scratch(each, working_folder) for each in (path, whole))):
+            yield change._replace(path="" if any(mark in whole for mark in "$*?{") else whole)
 
 
 def _redirections(command: Command, program: str, output: str) -> Iterator[Change]:
@@ -160,6 +168,12 @@ def _by_tee(words: Sequence[str], fed: str, output: str) -> list[Change]:
     return _written([path for path in operands(words[1:]) if fed or paths.holds_source(path)])
 
 
+def _by_named_target(words: Sequence[str], fed: str, output: str) -> list[Change]:
+    """`curl -o FILE`, `Set-Content -Path FILE` and their like."""
+    named = [path for option, path in pairwise(words) if option in _TARGET_OPTIONS]
+    return _written([path for path in named if paths.is_source(path) and "://" not in path])
+
+
 def _by_removal(words: Sequence[str], fed: str, output: str) -> list[Change]:
     return [Change(path, is_code=True, removes=True) for path in operands(words[1:]) if paths.holds_source(path)]
 
@@ -212,9 +226,12 @@ def restored_by(verb: str, rest: Sequence[str]) -> list[str]:
 
 def _by_find(words: Sequence[str], fed: str, output: str) -> list[Change]:
     start = next((at + 1 for at, word in enumerate(words[:-1]) if word in {"-exec", "-execdir"}), None)
+    names = [name for option, name in pairwise(words) if option in {"-name", "-iname"}]
+    if "-delete" in words or (start and words[start] == "rm"):
+        is_generated = any(map(paths.is_generated, words[1:2]))
+        return [_UNNAMED] if any(map(paths.is_source, names)) and not is_generated else []
     if start is None or words[start] not in {"sed", "gsed", "perl"}:
         return []
-    names = [name for option, name in pairwise(words) if option in {"-name", "-iname"}]
     edits = any(map(_IN_PLACE.match, words[start:]))
     return [_UNNAMED] if edits and (not names or any(map(paths.is_code, names))) else []
 
@@ -223,6 +240,7 @@ _READERS: dict[str, Callable[[Sequence[str], str, str], list[Change]]] = {
     **dict.fromkeys(("sed", "gsed", "perl", "ruby", "awk", "gawk", "yq"), _by_stream_editor),
     "sd": lambda words, fed, output: _written(operands(words[1:])[2:]),
     "tee": _by_tee,
+    **dict.fromkeys(("curl", "wget", "Set-Content", "Add-Content", "Out-File"), _by_named_target),
     **dict.fromkeys(("rm", "unlink", "Remove-Item"), _by_removal),
     **dict.fromkeys(("cp", "mv", "rsync"), _by_copy),
     **dict.fromkeys(("patch", "apply_patch"), _by_patch),

@@ -27,11 +27,11 @@ _LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
 _MAY_SHOW_CHECKS = frozenset({"commit", "push", "merge", "rebase", "sleep", "gh", "jj", "source", "."})
 
 
-def shell_fields(call: Call, tables: Tables) -> dict[str, Any]:
+def shell_fields(call: Call, tables: Tables, working_folder: str) -> dict[str, Any]:
     """Return the fields of `Facts` for a call that runs a shell script."""
     script = shell_call(call, tables)
     judged = list(zip(script.commands, script.purposes, strict=True))
-    changes = lasting_changes(judged, call.output)
+    changes = lasting_changes(judged, call.output, working_folder)
     has_changed = any(changes)
     fields: dict[str, Any] = {
         "stash": next(filter(None, map(_stash_move, reversed(script.commands))), None),
