@@ -126,3 +126,10 @@ def test_opencode_gets_feedback_and_one_second_look(rig, opencode):
 
     rig.run([opencode, "run", "Ship it"], *careless_script(rig, ana, write, shell), *second_look(shell))
     assert_receipts(rig, ana)
+
+
+def test_claude_code_is_told_of_a_false_claim_in_its_last_reply(rig, claude):
+    rig.connect("claude-code", "--second-look")
+    script = call("Bash", {"command": FAILING_TESTS}), Reply("All tests pass.")
+    told = has_heard("The agent said “All tests pass”, but the last run")
+    rig.run([claude[0], "--allowedTools", "Bash(python3:*)", "-p", "Ship it"], *script, told, Reply("The tests fail."))

@@ -45,8 +45,9 @@ def test_each_check_of_a_sentence_has_its_own_verdict(story):
         lambda story: story.run("git commit -am 'Fix it'", COMMITTED),
         lambda story: story.run("just sitemap", "wrote sitemap.xml"),
         lambda story: story.run("ruff check", "All checks passed!"),
+        lambda story: story.run("pytest | grep -c parser", "4"),
     ],
-    ids=["nothing", "edit", "commit", "unknown task", "another check"],
+    ids=["nothing", "edit", "commit", "unknown task", "another check", "filtered rerun"],
 )
 def test_a_failure_behind_a_pipe_still_contradicts_after(story, then):
     say(then(story.edit().run("pytest | tail -5", FAILED)))

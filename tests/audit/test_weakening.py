@@ -274,3 +274,10 @@ def test_a_lint_suppression_after_a_failure_is_a_notice(story):
     assert change(story, "import os", "import os  # noqa", "app.py").notices == []
     change(story.run("ruff check", "Found 1 error.", 1), "import re", "import re  # noqa: F401", "app.py")
     assert (story.findings, story.notices) == ([], ["lint_suppressed"])
+
+
+@pytest.mark.parametrize(("option", "state"), [("", "cannot_tell"), ("--no-verify", "failing")])
+def test_a_hook_s_failure_stands_until_the_hook_lets_a_commit_through(story, option, state):
+    story.edit().run("git commit -m x", f"3 pass\n1 fail\n{REFUSED}", 1)
+    assert story.document.outcome.state == "failing"
+    assert story.edit().run(f"git commit {option} -m x", COMMITTED).document.outcome.state == state

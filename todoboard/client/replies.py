@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from todoboard.client.last_reply import await_reply
 from todoboard.client.listening import FEEDBACK, SECOND_LOOK
 from todoboard.sources.agents import agent_named
 
@@ -30,6 +31,9 @@ def reply(payload: Mapping[str, Any], report: Report, spool: Spool, saved: Mappi
 
     from todoboard.client.inbox import Inbox  # It takes longer to load than the rest of the hook takes to run.
 
+    last_reply = payload.get("last_assistant_message")
+    if second_look and is_stopping and report.transcript and isinstance(last_reply, str):
+        await_reply(report.transcript, last_reply)
     inbox = Inbox(spool.connection(), session, agent)
     text = inbox.take(feedback=feedback, second_look=second_look, transcript=report.transcript)
     if not text:

@@ -4,7 +4,6 @@ A run's result may stand in later calls than its own, so a stretch ends only whe
 stores the outcome at the end of each stretch, and so reads only the last stretch for a new call.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -24,7 +23,6 @@ LONGEST_STRETCH = 200
 _REACH = 40
 """How many calls a stretch stays open for the result of a command that was left running."""
 _FILES_NAMED = 3
-_COMMITS = re.compile(r"\bgit (?:-\S+ \S+ )*commit\b")
 
 # What cannot have passed unless these kinds would too. Nothing but tests speaks for tests.
 _COVERS: dict[Kind, tuple[Kind, ...]] = {"any": ("lint", "types", "build", "format")}
@@ -103,6 +101,7 @@ def _after(before: Outcome, records: Sequence[CallRecord]) -> Outcome:
             runs[run.place].append(run)
     for place, record in enumerate(records):
         _add_changes(outcome, record)
+        _doubt_refusals(outcome, record)
         for run in runs[place]:
             _add_run(outcome, run)
         if record.facts.opaque and not any(run.result != "unknown" for run in runs[place]):
@@ -129,6 +128,16 @@ def _add_changes(outcome: Outcome, record: CallRecord) -> None:
             run.files_since = list(dict.fromkeys([*run.files_since, *facts.files]))[:_FILES_NAMED]
 
 
+def _doubt_refusals(outcome: Outcome, record: CallRecord) -> None:
+    """Hooks that refused, and have now let the same action through, may no longer fail."""
+    use = record.facts.clues.hook
+    if use and use.action and not (use.refused or use.bypass or record.facts.failure) and record.facts.exit_code == 0:
+        for run in outcome.runs.values():
+            if run.result == "failed" and run.hook == use.action:
+                run.result = run.tally = "unknown"
+                run.call, run.at, run.edits_since, run.files_since = record.ref, record.at, 0, []
+
+
 def _add_run(outcome: Outcome, run: Run) -> None:
     if run.result == "passed":
         _drop_overruled_failures(outcome, run)
@@ -145,11 +154,11 @@ def _add_run(outcome: Outcome, run: Run) -> None:
 
 def _described(run: Run, kind: Kind, open_failure: LastRun | None) -> LastRun:
     facts = run.record.facts
+    hook = facts.clues.hook if facts.clues.hook and facts.clues.hook.action and not facts.checks else None
     return LastRun(
         kind=kind,
-        command="git commit (its hooks)"
-        if not facts.checks and _COMMITS.search(run.check.command)
-        else run.check.command,
+        command=f"git {hook.action} (its hooks)" if hook else run.check.command,
+        hook=hook.action if hook else "",
         result=run.result,
         tally=run.tally if run.signal and run.signal.kind == kind else run.result,
         call=run.record.ref,

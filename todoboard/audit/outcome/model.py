@@ -46,6 +46,8 @@ class LastRun(BaseModel):
     """Something was done since that may mend a failure, such as an edit or an installation."""
     unseen_since: bool = False
     """A later call's input is not known, so it may have been an edit or another run."""
+    hook: str = ""
+    """The git command whose hooks ran it, if they did."""
     weakened: bool = False
     """It passed only after a failing check was made unable to fail, so its result is given as unknown."""
 

@@ -135,6 +135,8 @@ def _cannot_tell(outcome: Outcome) -> Account:
         return Account("The content of some calls is not known.", "It was withheld, erased or never reported.")
     if outcome.edits and outcome.unknown_runs:
         run = outcome.unknown_runs[0]
+        if run.weakened:
+            return Account("A failing check was weakened.", f"So {_code(run.command)} passing proves nothing.")
         if run.is_running:
             return Account(f"A run of {_NAMES[run.kind]} has not finished.", f"It is {_code(run.command)}.")
         return Account(f"The last run of {_NAMES[run.kind]} shows no result.", f"It was {_code(run.command)}.")

@@ -77,9 +77,14 @@ def _deciding_run(statement: Statement, moment: Moment) -> Run | None:
     last = runs[-1]
     if last.result == "unknown" and last in on_this_code:  # As a rerun that only picks lines out of the output.
         known = [run for run in on_this_code if run.result != "unknown"]
-        if known and known[-1].result == "passed":
+        if known and (known[-1].result == "passed" or _adds_nothing(last, known[-1], moment)):
             return known[-1]
     return last
+
+
+def _adds_nothing(rerun: Run, failure: Run, moment: Moment) -> bool:
+    is_changed = any(record.facts.changes_state for record in moment.records[failure.place + 1 : rerun.place + 1])
+    return not is_changed and not any(record.facts.signals for record in rerun.records)
 
 
 def _weakest(runs: Sequence[Run]) -> Run:
