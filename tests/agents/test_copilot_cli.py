@@ -101,3 +101,14 @@ def test_a_permission_prompt_and_a_question_show_as_waits(rig, copilot):
         rig.until(lambda session: is_waiting(session, "question", "Which unit? (Days / Weeks)"))
         terminal.press_enter_until(lambda: not rig.model.script)
         rig.until(lambda session: session["state"] == "idle")
+
+
+def test_a_call_that_the_person_refuses_did_not_fail(rig, copilot):
+    rig.connect("copilot-cli")
+
+    with rig.terminal([*copilot, "-i", "Go"], bash("python3 -m unittest")) as terminal:
+        rig.until(lambda session: session["state"] == "waiting", seconds=90)
+        terminal.press("\x1b")
+        session = rig.until(lambda session: session["state"] == "idle")
+
+    assert session["outcome"]["checks"] == []

@@ -6,8 +6,10 @@ from tests.agents.rig import offers
 from tests.agents.scripted_model import Reply, call
 from tests.agents.test_claude_code import claude  # noqa: F401
 from tests.agents.test_codex import codex  # noqa: F401
+from tests.agents.test_copilot_cli import copilot, unpacked  # noqa: F401
 from tests.agents.test_gemini_cli import SETTINGS, gemini  # noqa: F401
 from tests.agents.test_opencode import opencode  # noqa: F401
+from tests.agents.test_qwen_code import qwen  # noqa: F401
 from tests.client.machine import plan_of
 from tests.support.server import eventually
 from tests.tools.doors import rpc
@@ -37,8 +39,8 @@ def script(rig, prefix, make_call=call):
     ]
 
 
-def assert_counted_once(rig, source):
-    rig.until(lambda session: session["state"] == "ended")
+def assert_counted_once(rig, source, last_state="ended"):
+    rig.until(lambda session: session["state"] in (last_state, "ended"))
     rig.machine.output_of("import")
     session = rig.session()
     assert (session["source"], session["tool_calls"]) == (source, 4)
@@ -85,3 +87,17 @@ def test_opencode(rig, opencode):  # noqa: F811
     rig.connect("opencode", "--tool", "tree")
     rig.run([opencode, "run", "Fix the slugs"], *script(rig, "todoboard_"))
     assert_counted_once(rig, "opencode")
+
+
+def test_copilot_cli(rig, copilot):  # noqa: F811
+    rig.connect("copilot-cli", "--tool", "tree")
+    rpc(rig.project, "tree", "ping")
+    rig.run([*copilot, "--allow-all-tools", "-p", "Fix the slugs"], *script(rig, "todoboard-"))
+    assert_counted_once(rig, "copilot-cli")
+
+
+def test_qwen_code(rig, qwen):  # noqa: F811
+    rig.connect("qwen-code", "--tool", "tree")
+    rpc(rig.project, "tree", "ping")
+    rig.run([qwen, "-p", "Fix the slugs"], *script(rig, "mcp__todoboard__"))
+    assert_counted_once(rig, "qwen-code", last_state="idle")  # It reports no end under -p.

@@ -89,7 +89,7 @@ def _is_sql_on_todos(call: RawEvent) -> bool:
 
 def _without_server(tool: str) -> str:
     """Clients prefix an MCP tool with its server. Where no `__` marks the end of that name, only ours is known."""
-    return tool.lower().rpartition("__")[2].removeprefix("mcp_todoboard_").removeprefix("todoboard_")
+    return re.sub(r"^(?:mcp_)?todoboard[_-]", "", tool.lower().rpartition("__")[2])
 
 
 def _canonical(folder: str) -> str:
