@@ -37,10 +37,12 @@ LEFT_BEHIND = {
     "contenttypes.ContentType",
     # Short-lived, and of use only on the server that made them.
     "board.FormSubmission",
+    "board.HeldSpan",
     "board.Notification",
     "board.PasswordReset",
     "board.SignInLink",
     "board.SignInThrottle",
+    "board.TraceOutline",
     "sessions.Session",
 }
 

@@ -15,6 +15,7 @@ from sessions.models.search import Passage
 from sessions.models.session import AgentSession, Dismissal
 from sessions.models.submissions import FormSubmission
 from sessions.models.todo_lists import ListVersion
+from sessions.models.traces import HeldSpan, TraceOutline
 from sessions.models.waits import WaitPeriod
 from sessions.models.webhooks import Notification, Webhook
 
@@ -31,6 +32,7 @@ __all__ = [
     "FileChange",
     "Finding",
     "FormSubmission",
+    "HeldSpan",
     "Invitation",
     "JudgedReply",
     "ListVersion",
@@ -56,6 +58,7 @@ __all__ = [
     "SignInThrottle",
     "TodoSnapshot",
     "ToolCall",
+    "TraceOutline",
     "User",
     "WaitPeriod",
     "Webhook",

@@ -15,9 +15,11 @@ trace.set_tracer_provider(provider)
 Agent.instrument_all()
 
 agent = Agent("openai-chat:scripted", name="builder")
+scout = Agent("openai-chat:scripted", name="scout")
 
 
 @agent.tool_plain
+@scout.tool_plain
 def todo_write(todos: list[dict[str, str]]) -> str:
     if [todo["status"] for todo in todos].count("in_progress") > 1:
         raise ModelRetry("Only one step may be in progress.")
@@ -27,6 +29,11 @@ def todo_write(todos: list[dict[str, str]]) -> str:
 @agent.tool_plain
 def shell(command: str) -> str:
     return subprocess.getoutput(command)
+
+
+@agent.tool_plain
+async def delegate(task: str) -> str:
+    return (await scout.run(task)).output
 
 
 history = None

@@ -1,6 +1,7 @@
 """Runs a real agent with only its exporter's standard settings, against a model that replies on cue."""
 
 import json
+import shutil
 import subprocess
 import threading
 import uuid
@@ -14,6 +15,7 @@ from tests.support.server import eventually, scratch_environment
 
 HERE = Path(__file__).parent
 PYTHON = HERE.parent / ".venv/bin/python"
+NODE_MODULES = HERE.parent / "node_modules"
 
 
 class CuedModel(ThreadingHTTPServer):
@@ -54,7 +56,8 @@ class _Completions(BaseHTTPRequestHandler):
 
 @contextmanager
 def running(program, project, home, *arguments, **settings):
-    if not PYTHON.exists():
+    interpreter, packages = (shutil.which("node"), NODE_MODULES) if program.endswith(".mjs") else (PYTHON, PYTHON)
+    if not (interpreter and packages.exists()):
         missing("the agents that `make test-agents` installs")
     with CuedModel() as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
@@ -68,7 +71,7 @@ def running(program, project, home, *arguments, **settings):
             OTEL_BSP_SCHEDULE_DELAY="200",
             **settings,
         )
-        agent = subprocess.Popen([PYTHON, HERE / program, *arguments], env=environment, cwd=home)
+        agent = subprocess.Popen([interpreter, HERE / program, *arguments], env=environment, cwd=home)
         try:
             yield model
             assert agent.wait(60) == 0
@@ -83,3 +86,7 @@ def statuses(session):
 
 def wait_for_plan(project, name, *wanted):
     eventually(lambda: statuses(project.session(name)) == list(wanted), seconds=90)
+
+
+def wait_for_subagent(project, name, *wanted):
+    eventually(lambda: [statuses(each) for each in project.session(name)["subagents"]] == [list(wanted)], seconds=90)

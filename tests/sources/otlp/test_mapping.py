@@ -10,7 +10,7 @@ from todoboard.sources.otlp.mapping import SpanReader
 
 DONE, ACTIVE = "completed", "in_progress"
 SPAN = Span(
-    trace_id="t", span_id="s", has_parent=True, name="n", scope="", start=10**18, end=10**18 + 10**9,
+    trace_id="t", span_id="s", parent_id="p", name="n", scope="", start=10**18, end=10**18 + 10**9,
     attributes={}, resource={}, failed=False, error="",
 )  # fmt: skip
 

@@ -8,6 +8,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 
 from tests.sources.reading import FIXTURES
+from tests.support.waiting import eventually
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 JSON = {"Content-Type": "application/json"}
@@ -83,3 +84,9 @@ def test_protobuf_errors_are_statuses_in_protobuf(project, headers, body, status
     same_layout = ExportTracePartialSuccess.FromString(answer.content)
     assert (answer.status_code, same_layout.rejected_spans) == (status, code)
     assert same_layout.error_message
+
+
+def test_a_span_whose_parent_never_comes_shows_after_a_wait(project):
+    span = tool_span("orphan", traceId="ef" * 16, parentSpanId="12" * 8)
+    assert project.post("/v1/traces", {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).json() == {}
+    assert eventually(lambda: project.session("orphan"), seconds=60)["tool_calls"] == 1

@@ -1,4 +1,4 @@
-"""Reads spans in the AI SDK's own conventions."""
+"""Reads spans in the AI SDK's own conventions, which it follows up to version 6."""
 
 from todoboard.sources.base.values import (
     Record,
@@ -22,12 +22,13 @@ def observe(span: Span) -> Observation | None:
     """What the span says about an agent, or None if it is no such span."""
     attributes = span.attributes
     operation = string(attributes.get("ai.operationId")) or span.name
+    name = string(attributes.get("ai.telemetry.functionId"))
     if operation == "ai.toolCall":
-        return Observation(_SOURCE, _tool_use(attributes))
+        return Observation(_SOURCE, _tool_use(attributes), agent_name=name)
     if operation in _RUNS:
-        return Observation(_SOURCE, Run())
+        return Observation(_SOURCE, Run(), agent_name=name)
     if operation.rpartition(".")[0] in _RUNS:
-        return Observation(_SOURCE, _model_request(attributes))
+        return Observation(_SOURCE, _model_request(attributes), agent_name=name)
     return None
 
 

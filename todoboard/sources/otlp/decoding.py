@@ -20,7 +20,8 @@ class UndecodableError(ValueError):
 class Span:
     trace_id: str
     span_id: str
-    has_parent: bool
+    parent_id: str
+    """Empty for a trace's root."""
     name: str
     scope: str
     start: int
@@ -42,7 +43,7 @@ def from_protobuf(body: bytes) -> list[Span]:
         Span(
             trace_id=span.trace_id.hex(),
             span_id=span.span_id.hex(),
-            has_parent=bool(span.parent_span_id),
+            parent_id=span.parent_span_id.hex() if any(span.parent_span_id) else "",
             name=span.name,
             scope=scoped.scope.name,
             start=span.start_time_unix_nano,
@@ -94,11 +95,11 @@ def _proto_value(value: AnyValue) -> Any:
 
 
 def _json_span(span: Record, scope: str, resource: Record) -> Span:
-    status = _object(span, "status")
+    status, parent_id = _object(span, "status"), str(span.get("parentSpanId") or "").lower()
     return Span(
         trace_id=(span.get("traceId") or "").lower(),
         span_id=(span.get("spanId") or "").lower(),
-        has_parent=bool(span.get("parentSpanId")),
+        parent_id=parent_id if parent_id.strip("0") else "",
         name=str(span.get("name", "")),
         scope=scope,
         start=int(span.get("startTimeUnixNano") or 0),

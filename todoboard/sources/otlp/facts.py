@@ -1,6 +1,7 @@
 """Data classes for what a span says about an agent, whichever convention it follows."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from todoboard.sources.base.values import Record
@@ -33,10 +34,18 @@ class ModelRequest:
     reply: Message | None
     usage: Record | None
 
+    @property
+    def news(self) -> list[Message]:
+        """A request repeats the whole history. Only what follows the last reply is new."""
+        return list(takewhile(lambda message: message.role != "assistant", reversed(self.history)))[::-1]
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """A whole turn, from a prompt to the last reply."""
+    """An agent's run, from a prompt to the last reply."""
+
+    ends_turn: bool = True
+    """False if more of the turn may follow, unless the agent is a subagent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,4 +53,6 @@ class Observation:
     source: str
     fact: ToolUse | ModelRequest | Run
     subagent: str | None = None
-    subagent_name: str | None = None
+    agent_name: str = ""
+    is_nested: bool | None = None
+    """Whether the agent runs inside another's tool, if the span says."""

@@ -1,22 +1,33 @@
-"""Reads spans in OpenTelemetry's GenAI conventions, which pydantic-ai follows."""
+"""Reads spans in OpenTelemetry's GenAI conventions, which pydantic-ai and version 7 of the AI SDK follow."""
 
-from todoboard.sources.base.values import Record, decoded, first, mappings, string, usage_from_total
+import re
+from dataclasses import replace
+
+from todoboard.sources.base.values import Record, decoded, first, mapping, mappings, string, usage_from_total
 from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import Message, ModelRequest, Observation, Run, ToolUse
 
 _MODEL_OPERATIONS = ("chat", "generate_content", "text_completion")
+_AI_SDK = "ai-sdk"
+_SOURCES_BY_SCOPE = {"pydantic-ai": "pydantic-ai", "gen_ai": _AI_SDK}
+# The AI SDK makes no span for a call that it cannot run, and the history does not mark the answer as an error.
+_AI_SDK_REFUSAL = re.compile(r"(AI_\w+Error: )?(Invalid input for tool |Model tried to call unavailable tool )")
 
 
 def observe(span: Span) -> Observation | None:
     """What the span says about an agent, or None if it is no such span."""
     attributes, operation = span.attributes, span.attributes.get("gen_ai.operation.name")
-    source = "pydantic-ai" if span.scope == "pydantic-ai" else "opentelemetry"
+    source = _SOURCES_BY_SCOPE.get(span.scope, "opentelemetry")
+    name = string(attributes.get("gen_ai.agent.name"))
     if operation == "execute_tool" or (operation is None and "gen_ai.tool.name" in attributes):
-        return Observation(source, _tool_use(attributes))
+        use = _tool_use(attributes)
+        if source == _AI_SDK:  # It writes even a text as JSON.
+            use = replace(use, output=decoded(use.output))
+        return Observation(source, use, agent_name=name)
     if operation in _MODEL_OPERATIONS:
-        return Observation(source, _model_request(attributes))
+        return Observation(source, _model_request(attributes), agent_name=name)
     if operation == "invoke_agent":
-        return Observation(source, Run())
+        return Observation(source, Run(), agent_name=name)
     return None
 
 
@@ -57,9 +68,11 @@ def _message(role: str, parts: list[Record]) -> Message:
             for part in parts
             if part.get("type") == "tool_call"
         ],
-        results=[
-            ToolUse(string(part.get("id")), output=first(part, "result", "response"))
-            for part in parts
-            if part.get("type") == "tool_call_response"
-        ],
+        results=[_result(part) for part in parts if part.get("type") == "tool_call_response"],
     )
+
+
+def _result(part: Record) -> ToolUse:
+    response = part.get("response")
+    failed = mapping(response).get("denied") is True or bool(_AI_SDK_REFUSAL.match(string(response)))
+    return ToolUse(string(part.get("id")), output=first(part, "result", "response"), is_error=failed)

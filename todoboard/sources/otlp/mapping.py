@@ -1,8 +1,7 @@
-"""Turns spans into events. It keeps no state between requests: stable ids let spans arrive in any order."""
+"""Turns spans into events. Each is addressed as if its span stood alone, and stable ids let it be sent again."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import takewhile
 from typing import Any
 
 from todoboard.events import feeds
@@ -14,11 +13,16 @@ from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import ModelRequest, Observation, Run, ToolUse
 from todoboard.sources.otlp.reused_ids import with_distinct_calls
 
+SESSION_KEYS = ("sessionId", "session_id", "conversationId", "threadId", "chatId")
+"""What programs call the session, in the values that they hand to the AI SDK."""
+FOR_SUBAGENT = "subagent:"
+"""Starts the id of an event that is logged only if its span turns out to be a subagent's."""
+
 _CONVENTIONS = (ai_sdk.observe, openinference.observe, genai.observe)
 _SESSION_ATTRIBUTES = (
     "gen_ai.conversation.id",
     "session.id",
-    *(f"ai.telemetry.metadata.{key}" for key in ("sessionId", "session_id", "conversationId", "threadId", "chatId")),
+    *(f"ai.telemetry.metadata.{key}" for key in SESSION_KEYS),
 )
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_NANOSECOND = 2**64
@@ -30,20 +34,28 @@ class InvalidSpanError(ValueError):
     pass
 
 
+def named_session(span: Span) -> str:
+    return str(first(span.attributes, *_SESSION_ATTRIBUTES) or first(span.resource, *_SESSION_ATTRIBUTES) or "")
+
+
+def moment_of(nanoseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
+
+
 class SpanReader:
     """Reads the spans of one request. Those that are not about an agent give no events."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
         observed = [(span, next(filter(None, (read(span) for read in _CONVENTIONS)), None)) for span in spans]
-        self._observed = with_distinct_calls(observed)
+        self.observed = with_distinct_calls(observed)
         self._executed = {
             (span.trace_id, seen.fact.call_id)
-            for span, seen in self._observed
+            for span, seen in self.observed
             if seen and isinstance(seen.fact, ToolUse)
         }
 
     def events_of(self, index: int) -> list[RawEvent]:
-        span, observation = self._observed[index]
+        span, observation = self.observed[index]
         if observation is None:
             return []
         if not (span.trace_id and span.span_id and 0 < span.start <= span.end < _LAST_NANOSECOND):
@@ -51,16 +63,21 @@ class SpanReader:
         return list(_Events(span, observation, self._executed))
 
 
+def _for_subagent(event: RawEvent) -> RawEvent:
+    return event | {"id": fitted(FOR_SUBAGENT + event["id"])}
+
+
 class _Events:
     def __init__(self, span: Span, observation: Observation, executed: set[tuple[str, str]]) -> None:
         self.span = span
         self.observation = observation
         self.executed = executed
-        named = first(span.attributes, *_SESSION_ATTRIBUTES) or first(span.resource, *_SESSION_ATTRIBUTES)
-        self.session = str(named or span.trace_id)
-        self.start, self.end = (_EPOCH + timedelta(microseconds=time // 1000) for time in (span.start, span.end))
+        self.session = named_session(span) or span.trace_id
+        self.start, self.end = moment_of(span.start), moment_of(span.end)
 
     def __iter__(self) -> Iterator[RawEvent]:
+        if name := self.observation.agent_name:
+            yield _for_subagent(self._event("session", digest(name), self.start, title=name))
         match fact := self.observation.fact:
             case ToolUse():
                 yield self._labels(None)
@@ -70,16 +87,15 @@ class _Events:
                 yield from self._news_for_model(fact)
                 yield from self._reply(fact)
             case Run():
-                yield self._labels(None)
-                yield from self._failure()
-                yield self._turn_over(self.end)
+                events = [self._labels(None), *self._failure(), self._turn_over(self.end)]
+                yield from events if fact.ends_turn else map(_for_subagent, events)
 
     def _labels(self, model: str | None) -> RawEvent:
         resource, service = self.span.resource, string(self.span.resource.get("service.name"))
         labels = {
             "source": self.observation.source,
             "model": model,
-            "title": self.observation.subagent and self.observation.subagent_name,
+            "title": self.observation.subagent and self.observation.agent_name,
             "repository": resource.get("vcs.repository.name") or ("" if "unknown_service" in service else service),
             "branch": resource.get("vcs.ref.head.name"),
             "host": resource.get("host.name"),
@@ -102,9 +118,7 @@ class _Events:
         )
 
     def _news_for_model(self, request: ModelRequest) -> Iterator[RawEvent]:
-        """A request repeats the whole history. Only what follows the last reply is new."""
-        news = list(takewhile(lambda message: message.role != "assistant", reversed(request.history)))[::-1]
-        at = self.start
+        news, at = request.news, self.start
         for position, message in enumerate(news, len(request.history) - len(news)):
             # A call that the framework refused has no span, and this is the only word on it.
             for result in message.results:

@@ -22,12 +22,17 @@ def observe(span: Span) -> Observation | None:
         fact = _tool_use(span, metadata)
     elif kind == "LLM":
         fact = _model_request(attributes)
-    elif kind in ("CHAIN", "AGENT") and (is_whole_graph or not span.has_parent):
+    elif kind in ("CHAIN", "AGENT") and (is_whole_graph or not span.parent_id):
         fact = Run()
+    elif kind == "AGENT" and "langgraph_node" not in metadata:  # A graph's step gets this kind from its name alone.
+        fact = Run(ends_turn=False)
     else:
         return None
     source = span.scope.removeprefix(_SCOPE_PREFIX) if span.scope.startswith(_SCOPE_PREFIX) else "openinference"
-    return Observation(source.replace("_", "-"), fact, _subagent(metadata), string(metadata.get("lc_agent_name")))
+    name = string(metadata.get("lc_agent_name") or attributes.get("agent.name"))
+    subagent = _subagent(metadata)
+    is_nested = subagent is not None if "langgraph_checkpoint_ns" in metadata else None
+    return Observation(source.replace("_", "-"), fact, subagent, name, is_nested)
 
 
 def _subagent(metadata: Record) -> str | None:
