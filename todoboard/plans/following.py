@@ -1,5 +1,6 @@
 """Tells the todos that only carry out a reviewed prose plan from those that go beyond it."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,6 +14,8 @@ _SHARED_WORDS = 0.5
 _LINE_CHARS = 250
 _READ_CHARS = 100_000
 _HARD_TO_UNDO = keywords("drop delete destroy truncate wipe purge erase deploy publish push force production revoke")
+_CLAUSE_END = re.compile(r"[.;:!?,](?:\s|$)|\n")
+_NEGATION = re.compile(r"(?i)\b(?:not|no|never|without|avoid|instead of|rather than)\b|n['\u2019]t\b")
 _ROUTINE = keywords("run test lint build check format type read review final full suite pass result change work")
 
 
@@ -22,7 +25,7 @@ def beyond_prose(
     """Of the changes to the todo list since a verdict on this prose, those that the verdict does not cover.
 
     Agents word their todos afresh, so the first list after the prose is taken to follow it. A later step must
-    mostly use its words. No step may do something hard to undo that the prose never names.
+    mostly use its words. A step that is hard to undo must be one that the prose asks for.
     """
     words = _words_of(prose)
     added = [each.step for each in differences if each.kind == "added" and each.step]
@@ -35,8 +38,8 @@ def beyond_prose(
         if difference.kind == "dropped":  # The list that the agent kept while it planned has made way.
             return begun_in is not None and step.planned_at <= proposed_at and step.departure is not None
         ours = keywords(step.content)
-        if (ours & _HARD_TO_UNDO) - words:
-            return False
+        if ours & _HARD_TO_UNDO:
+            return _is_asked_for(ours, prose)
         return step in first_list or len(ours & (words | _ROUTINE)) >= len(ours) * _SHARED_WORDS > 0
 
     return [difference for difference in differences if not is_covered(difference)]
@@ -56,6 +59,22 @@ def _first_list(added: Sequence[Step], steps: Sequence[Step], proposed_at: datet
     # Some tools add one step a call, so their list is whole when work on it begins.
     begun_at = min((at for step in added if (at := step.started_at or step.finished_at)), default=None)
     return [step for step in added if begun_at is None or step.planned_at <= begun_at]
+
+
+def _is_asked_for(ours: frozenset[str], prose: str) -> bool:
+    """Whether one clause has all of a step's risky words, and most of the rest: "drop the index" is not "the table"."""
+    risky, rest = ours & _HARD_TO_UNDO, ours - _HARD_TO_UNDO - _ROUTINE
+    return any(
+        risky <= clause and (not rest or len(rest & clause) > len(rest) * _SHARED_WORDS)
+        for clause in _risky_clauses(prose)
+    )
+
+
+@lru_cache(maxsize=64)
+def _risky_clauses(prose: str) -> list[frozenset[str]]:
+    """The keywords of each clause that names something hard to undo, up to any negation in it."""
+    clauses = (_NEGATION.split(clause, maxsplit=1)[0] for clause in _CLAUSE_END.split(prose[:_READ_CHARS]))
+    return [words for words in map(keywords, clauses) if words & _HARD_TO_UNDO]
 
 
 @lru_cache(maxsize=64)

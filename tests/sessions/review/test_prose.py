@@ -96,6 +96,24 @@ def test_todos_that_follow_approved_prose_keep_the_approval(team, reviewer, list
     assert [change.text for change in reviewer.review.verdict.changes] == beyond
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Do not drop the prices table.", "Approval outdated"),
+        ("We won't drop the prices table", "Approval outdated"),
+        ("Rename it rather than drop the prices table", "Approval outdated"),
+        ("Drop the temporary index.", "Approval outdated"),
+        ("Drop the temporary table.", "Approval outdated"),
+        ("When no row is left, drop the old `prices` table, but not its backup.", "Approved"),
+    ],
+)
+def test_a_step_that_is_hard_to_undo_follows_only_prose_that_asks_for_it(team, reviewer, line, expected):
+    team.send(by_tool(f"{A}\n3. {line}"))
+    reviewer.judge_plan()
+    team.send(plan("s", "Add the column", "Drop the prices table"))
+    assert label(reviewer) == expected
+
+
 def test_steps_that_were_approved_with_the_prose_are_still_bound(team, reviewer):
     team.send(by_tool(A), plan("s", "Add the column", "Write a rollback"))
     reviewer.judge_plan()
