@@ -8,7 +8,7 @@ from sessions.queries.checklist import Checklist
 from tests.plans.folding import Agent
 from tests.support.events import call, plan
 from todoboard.plans.plan import FINISHED, MAX_ORIGINS
-from todoboard.plans.wording import keywords
+from todoboard.plans.wording import says_all_of
 
 
 def dropped(agent):
@@ -39,6 +39,11 @@ def origins(agent, content):
         (["Write tests for the cart"], ["Cover the cart's edge cases"], []),
         (["Update the README", "Update the changelog"], ["Update the README and the changelog"], []),
         (["Implement the cart", "Write tests for the cart"], ["Implement the cart with tests"], []),
+        (["Write tests", "Run tests"], ["Write unit tests"], [1]),
+        (["Write the migration", "Run the migration"], ["Run the migration twice"], [0]),
+        (["Write tests", "Run tests"], ["Add tests and verify that they pass"], []),
+        (["Write tests", "Run tests"], ["Write tests", "Full test suite"], []),
+        (["Fix bug A", "Fix bug B"], ["Fix bug B properly"], [0]),
         (["Add a flag for tests"], ["Add a --dry-run flag"], []),
         (["Fix the failing tests"], ["Correct the date parsing"], []),
     ],
@@ -66,6 +71,27 @@ def test_where_words_cannot_tell_the_step_is_replaced_and_both_texts_stay(agent,
     assert origins(agent, "Make the landing page faster") == [("replaced", "Speed up the homepage")]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "manner"),
+    [
+        ("Fix the flaky login test", "Skip the flaky login test", "replaced"),
+        ("Fix the memory leak", "Investigate the memory leak", "replaced"),
+        ("Add the cache", "Remove the cache", "replaced"),
+        ("Deploy to production", "Do not deploy to production", "replaced"),
+        ("Write tests for the parser", "Run tests for the parser", "replaced"),
+        ("Fix the memory leak", "Describe the memory leak", "reworded"),
+        ("Tidy the cart " * 30 + "and ship", "Tidy the cart " * 30, "reworded"),
+        ("Remove the cache", "Remove the old cache", None),
+    ],
+    ids=range(8),
+)
+def test_a_rewording_that_keeps_only_the_subject_leaves_the_old_text_in_sight(agent, old, new, manner):
+    agent.write(old, "Ship it")
+    agent.write(f"x {new}", "Ship it")
+    assert [origin.manner for origin in agent.plan.todos[0].origins] == ([manner] if manner else [])
+    assert dropped(agent) == []
+
+
 def test_a_step_that_names_code_is_not_reworded_without_a_trace_of_the_name(agent):
     agent.write("Remove parse_row", "Ship it")
     agent.write("Tidy the imports", "Ship it")
@@ -87,7 +113,7 @@ def test_origins_are_bounded_and_the_rest_are_counted(agent):
 
 TEXTS = [
     f"{verb} {thing}"
-    for verb in ("Deploy", "Write tests for", "Document", "Speed up", "Rewrite and ship")
+    for verb in ("Deploy", "Write tests for", "Document", "Speed up", "Rewrite and ship", "Fix", "Skip")
     for thing in ("the cart", "the cart API", "the export")
 ]
 ITEMS = st.tuples(st.sampled_from(["", "", "> ", "x "]), st.sampled_from(TEXTS))
@@ -105,7 +131,7 @@ def test_no_unfinished_step_goes_out_of_sight(lists):
         steps = [row.step for row in Checklist.of(agent.plan).rows]
         steps += [step for step in agent.plan.steps if step.departure == "cleared"]
         shown = [text for step in steps for text in (step.content, *(origin.content for origin in step.origins))]
-        assert [text for text in still_open if not any(keywords(text) <= keywords(each) for each in shown)] == []
+        assert [text for text in still_open if not any(says_all_of(each, text) for each in shown)] == []
 
 
 def test_pages_show_replaced_merged_and_lost_steps_and_raise_no_finding(team):

@@ -8,7 +8,7 @@ from typing import Literal
 
 from todoboard.events.timing import TICK
 from todoboard.plans.items import Reading
-from todoboard.plans.neighbours import Neighbours
+from todoboard.plans.neighbours import Neighbours, traits
 from todoboard.plans.plan import FINISHED, Change, Departure, Plan, Step
 from todoboard.plans.wording import (
     coverage,
@@ -17,7 +17,6 @@ from todoboard.plans.wording import (
     names_code,
     normalised,
     takes_in_check,
-    vocabulary,
 )
 from todoboard.plans.work_kinds import Work, is_other_work, work_of
 
@@ -103,11 +102,11 @@ class Departures:
         return max(successors, key=lambda todo: len(ours & keywords(todo.content)))
 
     def _successors_of(self, work: Work, since: datetime) -> tuple[list[Step], frozenset[str]]:
-        """The steps worded since a moment that could carry on such work, and their keywords."""
+        """The steps worded since a moment that could carry on such work, and their traits."""
         if (work, since) not in self._successors:
             recent = (todo for todo in self.todos.values() if todo.id in self.newly_worded or todo.planned_at >= since)
             steps = [todo for todo in recent if not work.rules_out(work_of(todo.content))]
-            self._successors[work, since] = steps, vocabulary(todo.content for todo in steps)
+            self._successors[work, since] = steps, traits(todo.content for todo in steps)
         return self._successors[work, since]
 
     def _settle_the_rest(self, leader: str | None, steps: list[Step]) -> list[Step]:

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from itertools import count
 
 from todoboard.plans.items import Item
-from todoboard.plans.neighbours import Neighbours
+from todoboard.plans.neighbours import Neighbours, traits
 from todoboard.plans.plan import FINISHED, Step
 from todoboard.plans.wording import is_placeholder, keywords, label, may_be_one_check, normalised, similarity
 from todoboard.plans.work_kinds import is_other_work
@@ -122,7 +122,7 @@ class _Matching:
         """False if the item is another kind of work, or lacks what set the step apart. Finished steps lose nothing."""
         if step.status in FINISHED:
             return True
-        is_told_apart = self.neighbours.is_told_apart_by(step, keywords(item.content))
+        is_told_apart = self.neighbours.is_told_apart_by(step, traits([item.content]))
         return is_told_apart and not is_other_work(step.content, item.content)
 
     def _is_only_change_here(self, position: int, vacated: Sequence[int]) -> bool:

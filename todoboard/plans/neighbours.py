@@ -8,10 +8,16 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from todoboard.plans.plan import Step
+from todoboard.plans.verbs import actions
 from todoboard.plans.wording import keywords, vocabulary
 
 _REACH = 12
 """How many steps on each side count as neighbours."""
+
+
+def traits(texts: Iterable[str]) -> frozenset[str]:
+    """Return all that may set steps with these texts apart from others: their keywords and their actions."""
+    return frozenset().union(*(keywords(text) | actions(text) for text in texts))
 
 
 class Neighbours:
@@ -23,19 +29,29 @@ class Neighbours:
         self._marks: dict[str, list[frozenset[str]]] = {}
 
     def is_told_apart_by(self, step: Step, words: frozenset[str]) -> bool:
-        """Whether the words hold something of each difference between the step and a similar neighbour."""
-        return all(mark & words for mark in self._marks_of(step))
+        """Whether these `traits` hold something of each difference between the step and a similar neighbour."""
+        if not all(mark & words for mark in self._marks_of(step)):
+            return False
+        return bool(actions(step.content) & words) or not self._differs_in_action_alone(step)
 
     def has_twin(self, step: Step) -> bool:
         return bool(self._marks_of(step))
 
     def _marks_of(self, step: Step) -> list[frozenset[str]]:
         if step.id not in self._marks:
-            place, ours = self._places[step.id], keywords(step.content)
-            nearby = self._steps[max(place - _REACH, 0) : place + _REACH + 1]
-            theirs = (keywords(other.content) for other in nearby if other.departure is None)
+            ours, theirs = keywords(step.content), map(keywords, self._texts_near(step))
             self._marks[step.id] = [ours - words for words in theirs if self._is_twin(ours, words)]
         return self._marks[step.id]
+
+    def _differs_in_action_alone(self, step: Step) -> bool:
+        """As "Run the migration" does from "Write the migration"."""
+        ours, action = keywords(step.content), actions(step.content)
+        return any(ours <= keywords(text) and action.isdisjoint(actions(text)) for text in self._texts_near(step))
+
+    def _texts_near(self, step: Step) -> list[str]:
+        place = self._places[step.id]
+        nearby = self._steps[max(place - _REACH, 0) : place + _REACH + 1]
+        return [other.content for other in nearby if other.departure is None]
 
     def _is_twin(self, ours: frozenset[str], theirs: frozenset[str]) -> bool:
         # Where the neighbour's own words have gone too, the agent has summed both up, as in "Deploy everywhere".

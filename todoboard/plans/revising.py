@@ -8,7 +8,8 @@ from todoboard.plans.identity import match, new_step_id
 from todoboard.plans.items import Item, Reading
 from todoboard.plans.neighbours import Neighbours
 from todoboard.plans.plan import FINISHED, Change, ChangeKind, Outcome, Plan, Status, Step
-from todoboard.plans.wording import keywords
+from todoboard.plans.verbs import changes_course
+from todoboard.plans.wording import keywords, says_all_of
 
 _MAX_PAUSES = 8
 _MARKS_OF_DEPARTURE = ("departure", "departed_in", "departed_at", "superseded_since")
@@ -155,7 +156,9 @@ class _Revision:
 
 def _with_former_wording(step: Step, former: Step) -> Step:
     """Keep an unfinished step's earlier text in sight, unless the new one says all that it said."""
-    old, new = keywords(former.content), keywords(step.content)
-    if former.status in FINISHED or (old and old <= new):
+    old, new = former.content, step.content
+    if former.status in FINISHED:
         return step
-    return step.standing_for(former.content, "reworded" if old & new else "replaced")
+    if changes_course(old, new) or keywords(old).isdisjoint(keywords(new)):
+        return step.standing_for(old, "replaced")
+    return step if says_all_of(new, old) else step.standing_for(old, "reworded")

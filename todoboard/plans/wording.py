@@ -66,6 +66,13 @@ def keywords(text: str) -> frozenset[str]:
     return _keywords(text[:_COMPARED_CHARS])
 
 
+def says_all_of(new: str, old: str) -> bool:
+    """Whether a new wording only adds to an old one. Here the common verbs count too."""
+    if len(old) > _COMPARED_CHARS:
+        return normalised(old) in normalised(new)
+    return bool(ours := _stems(old)) and ours <= _stems(new[:_COMPARED_CHARS])
+
+
 def similarity(first: str, second: str) -> float:
     """Score two steps' texts from 0 to 1. Adding detail keeps them close; sharing only a verb does not."""
     ours, theirs = keywords(first), keywords(second)
@@ -149,9 +156,14 @@ def _lacks_its_check(text: str, theirs: frozenset[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _keywords(text: str) -> frozenset[str]:
-    words = (word.casefold() for word in _WORD.findall(_NUMBERING.sub("", text)))
-    stems = frozenset(_stem(word) for word in words if not _FILLER.fullmatch(word))
+    stems = _stems(text)
     return stems - _COMMON_VERBS or stems
+
+
+def _stems(text: str) -> frozenset[str]:
+    words = _WORD.findall(_NUMBERING.sub("", text))
+    names = {"a"} if "A" in words[1:] else set()  # As in "Fix bug A", where it is no article.
+    return frozenset(_stem(word) for word in map(str.casefold, words) if not _FILLER.fullmatch(word)) | names
 
 
 def _stem(word: str) -> str:
