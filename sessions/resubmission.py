@@ -3,6 +3,7 @@
 Django masks the CSRF token anew for each page, so a form's fields name one submission of one rendered form. The first
 request with those fields runs the view. Any other waits for it, and gets the same answer, with the same cookies.
 A script that sends one form many times names each submission itself, in the field `submission`.
+Only a form's latest answer is kept: someone who goes back, picks B, goes back and picks A again means A.
 """
 
 import base64
@@ -33,6 +34,7 @@ ABANDONED_AFTER = timedelta(minutes=2)
 _PATIENCE_SECONDS = 20
 _POLL_SECONDS = 0.1
 _TOKEN_FIELD = "csrfmiddlewaretoken"
+_HALF_DIGEST = 32
 _DONE = frozenset({204, 302, 303})
 _BUSY = {"title": "Still being handled", "detail": "This form was sent a moment ago. Reload to see how it went."}
 
@@ -56,7 +58,7 @@ def once_per_submission(get_response: View) -> View:
             time.sleep(_POLL_SECONDS)
         response = get_response(request)  # Django has already turned any exception into a response.
         if response.status_code in _DONE or isinstance(response, Confirmation):
-            submission.row.update(answer=submission.sealed(response))
+            submission.keep(response)
         else:
             submission.row.delete()
         return response
@@ -66,7 +68,10 @@ def once_per_submission(get_response: View) -> View:
 
 @dataclass(frozen=True)
 class _Submission:
+    form: str
+    """Names the rendered form, whatever was typed into it."""
     digest: str
+    """Starts with `form`."""
     cipher: Fernet
     """An answer's cookies may hold a sign-in or a new API key. Its key comes from the form, which is not stored."""
     sign_in: str
@@ -77,12 +82,13 @@ class _Submission:
         if request.method != "POST" or len(request.POST.get(_TOKEN_FIELD, "")) != CSRF_TOKEN_LENGTH:
             return None
         fields = dict(request.POST.lists())
-        if request.POST.get("submission"):
-            del fields[_TOKEN_FIELD]
-        content = ascii([request.get_full_path(), sorted(fields.items())])
-        name, key = (salted_hmac(f"{__name__}.{use}", content, algorithm="sha256") for use in ("name", "key"))
-        sign_in = request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")
-        return cls(name.hexdigest(), Fernet(base64.urlsafe_b64encode(key.digest())), sign_in)
+        token = fields.pop(_TOKEN_FIELD)
+        origin = [request.get_full_path(), request.POST.get("submission") or token]
+        content = [origin, sorted(fields.items())]
+        form = _keyed_digest("form", origin).hex()[:_HALF_DIGEST]
+        digest = form + _keyed_digest("name", content).hex()[:_HALF_DIGEST]
+        cipher = Fernet(base64.urlsafe_b64encode(_keyed_digest("key", content)))
+        return cls(form, digest, cipher, request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""))
 
     @property
     def row(self) -> QuerySet[FormSubmission]:
@@ -104,7 +110,12 @@ class _Submission:
             return False
         return True
 
-    def sealed(self, response: HttpResponse) -> str:
+    def keep(self, response: HttpResponse) -> None:
+        """Store the answer, in place of those that the same form got for other values."""
+        FormSubmission.objects.filter(digest__startswith=self.form).exclude(answer="").delete()
+        self.row.update(answer=self._sealed(response))
+
+    def _sealed(self, response: HttpResponse) -> str:
         new_sign_in = response.cookies.get(settings.SESSION_COOKIE_NAME)
         answer = {
             "status": response.status_code,
@@ -124,3 +135,7 @@ class _Submission:
         for cookie in answer["cookies"]:
             response.cookies.update(SimpleCookie(cookie))
         return response
+
+
+def _keyed_digest(use: str, value: object) -> bytes:
+    return salted_hmac(f"{__name__}.{use}", ascii(value), algorithm="sha256").digest()

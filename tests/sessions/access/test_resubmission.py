@@ -7,11 +7,12 @@ from copy import deepcopy
 import pytest
 from django.db import connection, transaction
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from sessions import resubmission
 from sessions.actions import erasure
-from sessions.models import Comment, FormSubmission
+from sessions.models import Comment, FormSubmission, Policy
 from sessions.webhooks import addresses
 from tests.sessions.access.table import PAGES
 from tests.sessions.log.helpers import tables_holding
@@ -96,6 +97,14 @@ def test_other_words_or_another_submission_are_another_comment(comment):
     for fields in ({}, {}, {"text": "No"}, {"submission": "1"}, {"submission": "1"}, {"submission": "2"}):
         comment(**{"text": "Yes"} | fields)
     assert [each.text for each in Comment.objects.all()] == ["Yes", "No", "Yes", "Yes"]
+
+
+def test_going_back_to_a_form_and_to_its_first_value_takes_effect(team):
+    client, token = browser_of(team.owner)
+    url = reverse("project-policy", args=[team.project.pk])
+    for patterns in ("acme_[a-z]{9}", "", "acme_[a-z]{9}"):
+        client.post(url, token | {"patterns": patterns})
+        assert Policy.objects.get().patterns == patterns
 
 
 def test_a_submission_that_died_with_its_process_can_be_sent_again(comment, monkeypatch):
