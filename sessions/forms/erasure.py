@@ -29,7 +29,7 @@ class ChoiceForm(forms.Form):
         min_length=4,
         max_length=_LONGEST_TEXT,
         required=False,
-        help_text="The whole secret, as the page shows it. Only this text is erased. Case matters.",
+        help_text="The whole secret, as the page shows it. Only this text is erased, in upper or lower case.",
         widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
     )
 

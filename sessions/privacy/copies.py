@@ -10,8 +10,9 @@ from sessions.models import AgentSession, LogEvent, Retelling
 from sessions.models.log import LogEventQuerySet
 from sessions.privacy.payloads import has_content, holds
 from todoboard.events import feeds
+from todoboard.events.excising import caseless
 from todoboard.events.feeds import TRANSCRIPT
-from todoboard.events.remains import gists_of, shares_call_ids
+from todoboard.events.remains import gists_of, remains_of, shares_call_ids, texts_in
 from todoboard.events.types import CallEvent, Event
 from todoboard.events.verifying import ERASURE
 
@@ -35,9 +36,10 @@ def holding(session: AgentSession, text: str) -> list[LogEvent]:
 
 
 def names_hold(session: AgentSession, text: str) -> bool:
-    """Whether a text is also in the names and ids that the chain covers, which go only with the whole session."""
-    names = session.root.log.values_list("agent", "call_id", "source_id").iterator()
-    return text in session.name or any(text in name for row in names for name in row)
+    """Whether a text is also in the names and ids that erasure keeps, which go only with the whole session."""
+    events = (record.as_event(session.name) for record in session.root.log.by_agents().iterator(chunk_size=200))
+    kept = (remains_of(event).model_dump(exclude={"type", "role", "state", "kind"}) for event in events)
+    return any(caseless(text) in caseless(name) for fields in kept for name in texts_in(fields))
 
 
 def with_copies(session: AgentSession, chosen: Collection[LogEvent]) -> list[LogEvent]:

@@ -1,6 +1,7 @@
 """Finds a text in stored JSON as pages and search would show it, and cuts it out, leaving the rest.
 
 What is shown whole may be stored in pieces: split by a colour code or by Markdown's marks, or escaped as JSON.
+Case is ignored, as it is in search, since a copy in capitals gives away as much.
 """
 
 import html
@@ -86,11 +87,16 @@ class _Reading:
         return edits
 
 
+def caseless(text: str) -> str:
+    """Return the text in lower case, with every character in its place, which `casefold` does not ensure."""
+    return text.replace("İ", "i").lower().replace("ς", "\N{GREEK SMALL LETTER SIGMA}")
+
+
 def shows(content: Any, secret: str) -> bool:
     """Whether JSON shows a text, in one string or across several, as a command's arguments or a named field do."""
     as_json = orjson.dumps(content, option=orjson.OPT_INDENT_2).decode()
     forms = (" ".join(texts_in(content)), as_json, as_json.replace('"', ""))
-    return any(secret in reading.text for form in forms for reading in _readings(form))
+    return any(caseless(secret) in caseless(reading.text) for form in forms for reading in _readings(form))
 
 
 def excised(content: Any, secret: str, mark: str = MARK) -> Any:
@@ -99,10 +105,10 @@ def excised(content: Any, secret: str, mark: str = MARK) -> Any:
         return {excised(name, secret, mark): excised(item, secret, mark) for name, item in content.items()}
     if isinstance(content, list):
         return [excised(item, secret, mark) for item in content]
+    if type(content) in (int, float) and secret in str(content):
+        return str(content).replace(secret, mark)
     if not isinstance(content, str):
-        return (
-            str(content).replace(secret, mark) if type(content) in (int, float) and secret in str(content) else content
-        )
+        return content
     kept, end = [], 0
     for span in sorted(_spans_of(secret, content)):
         if span[0] >= end:
@@ -138,16 +144,16 @@ class Trace(BaseModel):
 
     @classmethod
     def of(cls, secret: str, key: bytes) -> Self:
-        encoded = secret.encode()
+        encoded = caseless(secret).encode()
         shape = encoded[:_SHAPE_BYTES].translate(_shapes(key)).hex()
         return cls(length=len(encoded), shape=shape, digest=_digest(encoded, key))
 
     def find(self, content: Any, key: bytes) -> str | None:
-        """Return the erased text, if this JSON shows it."""
+        """Return the erased text in lower case, if this JSON shows it."""
         shape, shapes = bytes.fromhex(self.shape), _shapes(key)
         for form in (" ".join(texts_in(content)), orjson.dumps(content).decode()):
             for reading in _readings(form):
-                encoded = reading.text.encode(errors="surrogatepass")
+                encoded = caseless(reading.text).encode(errors="surrogatepass")
                 shaped, start = encoded.translate(shapes), -1
                 while (start := shaped.find(shape, start + 1)) >= 0:
                     if _digest(candidate := encoded[start : start + self.length], key) == self.digest:
@@ -171,8 +177,9 @@ def _readings(text: str) -> Iterator[_Reading]:
 
 
 def _spans_of(secret: str, text: str) -> Iterator[_Span]:
+    wanted = caseless(secret)
     for reading in _readings(text):
-        end = 0
-        while (start := reading.text.find(secret, end)) >= 0:
+        searched, end = caseless(reading.text), 0
+        while (start := searched.find(wanted, end)) >= 0:
             end = start + len(secret)
             yield reading.stored_span(start, end)

@@ -31,6 +31,8 @@ STEP = f"Log in with {SECRET}"
         ("plum&quartz", "plum&amp;quartz"),
         ("plum@quartz", "plum%40quartz"),
         ("plum quartz", "plum \n quartz"),
+        ("plumquartz", "PLUM\x1b[mQuartz"),
+        ("pilé", "PİLÉ"),
     ],
 )
 def test_only_the_stored_form_of_a_text_is_cut(secret, stored):
@@ -107,6 +109,17 @@ def test_what_arrives_later_loses_the_secret_too(team):
     assert (tables_holding("quartz"), kinds_found(team, "s")) == (set(), [])
     assert [step["status"] for step in team.document("s")["steps"]] == ["in_progress", "pending"]
     assert tables_holding(f"Welcome, {MARK}")
+
+
+def test_copies_in_another_case_go_too_as_search_would_find_them(team):
+    team.send(message("s", "user", f"İß {SECRET.upper()}!"), call("s", SECRET.title(), {"host": f"{SECRET}.test"}))
+    url = f"/sessions/{team.session('s').uid}/log/erase"
+    page = team.client_of(team.owner).post(url, {"text": SECRET.upper()}).text
+    assert all(text in page for text in ("from 2 records", "in a tool's or model's name"))
+    erase(team.session("s"), team.owner, text=SECRET.title())
+    team.send(message("s", "assistant", f"Using {SECRET.upper()}"))
+    assert tables_holding(SECRET) == tables_holding(SECRET.upper()) == set()
+    assert tables_holding(f"İß {MARK}!")
 
 
 def test_a_record_that_lost_a_text_can_still_be_erased_whole(team):
