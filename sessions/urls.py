@@ -29,6 +29,7 @@ urlpatterns = [
     # The board
     path("", board.board, name="board"),
     path("sessions/<uuid:uid>/dismiss", board.dismiss, name="dismiss"),
+    path("sessions/<uuid:uid>/dismiss/undo", board.undo_dismissal, name="undo-dismissal"),
     # One session
     path("sessions/<uuid:uid>", session.session, name="session"),
     path("sessions/<uuid:uid>/stream", session.stream, name="stream"),

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from sessions import access
 from sessions.actions import dismissals
@@ -42,10 +42,16 @@ def board(request: HttpRequest) -> HttpResponse:
     return render(request, "board/page.html", context)
 
 
-@require_http_methods(["POST", "DELETE"])
+@require_POST
 def dismiss(request: HttpRequest, uid: UUID) -> HttpResponse:
-    """POST hides a card from this person's board, and DELETE brings it back."""
+    """Hide a card from this person's board."""
     user = access.signed_in(request)
-    change = dismissals.dismiss if request.method == "POST" else dismissals.restore
-    change(get_object_or_404(access.sessions_of(user).top_level(), uid=uid), user)
+    dismissals.dismiss(get_object_or_404(access.sessions_of(user).top_level(), uid=uid), user)
+    return HttpResponse(status=204)
+
+
+@require_POST
+def undo_dismissal(request: HttpRequest, uid: UUID) -> HttpResponse:
+    user = access.signed_in(request)
+    dismissals.restore(get_object_or_404(access.sessions_of(user).top_level(), uid=uid), user)
     return HttpResponse(status=204)

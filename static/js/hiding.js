@@ -19,9 +19,10 @@ export function countHidden() {
   showAll.querySelector("b").textContent = length;
 }
 
-async function request(method, url) {
+async function post(url) {
   const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
-  const answer = await fetch(url, { method, headers, signal: AbortSignal.timeout(PATIENCE) }).catch(() => null);
+  const options = { method: "POST", headers, signal: AbortSignal.timeout(PATIENCE) };
+  const answer = await fetch(url, options).catch(() => null);
   if (answer?.status === 204) return "";
   return answer ? "The server refused. Reload the page." : "The server cannot be reached.";
 }
@@ -37,16 +38,16 @@ function tell(text, { undoUrl = "", failed = false } = {}) {
 
 export async function hide(button) {
   const title = button.closest(".card").querySelector("h3").textContent.trim();
-  const problem = await request("POST", button.dataset.dismiss);
+  const problem = await post(button.dataset.dismiss);
   if (problem) return tell(`Not hidden. ${problem}`, { failed: true });
-  tell(`Hid “${title}” until its next event.`, { undoUrl: button.dataset.dismiss });
+  tell(`Hid “${title}” until its next event.`, { undoUrl: `${button.dataset.dismiss}/undo` });
   // The × goes with its card, and the keyboard's place would go too.
   if ([button, document.body].includes(document.activeElement)) undo.focus({ preventScroll: true });
 }
 
 async function restore(urls) {
   for (const url of urls) {
-    const problem = await request("DELETE", url);
+    const problem = await post(url);
     if (problem) return tell(`Still hidden. ${problem}`, { undoUrl: undo.dataset.url, failed: true });
   }
   tell("");

@@ -102,10 +102,10 @@ def test_with_no_path_it_audits_this_repository_s_latest_session(tmp_path, repos
 
 
 def test_the_repository_s_table_of_checks_is_used(tmp_path, repository):
-    path, table = transcript(tmp_path / "a.jsonl", run="acme prove"), repository / ".todoboard" / "checks.toml"
+    path, table = transcript(tmp_path / "a.jsonl", run="acme vouch"), repository / ".todoboard" / "checks.toml"
     assert check(path).exit_code == 1
     table.parent.mkdir()
-    table.write_text('[commands]\ntest = ["acme prove"]')
+    table.write_text('[commands]\ntest = ["acme vouch"]')
     assert check(path).exit_code == 0
     assert check(path, "--checks", "absent.toml").exit_code == 2
 

@@ -14,7 +14,6 @@ from tests.support.events import ago, call, labels, message, state
 from tests.waits.agents import checked
 from todoboard.events.waits.tracker import MAX_OPEN
 
-START = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=5)
 CALLS = st.sampled_from("abc")
 
 
@@ -70,8 +69,9 @@ def reasons(team):
 @given(st.lists(EVENTS, min_size=4, max_size=14), st.data())
 def test_any_order_and_repetition_ends_like_a_rebuild_and_like_check(team, drawn, data):
     name = f"session-{team.project.sessions.count()}"
+    start = datetime.now(UTC) - timedelta(minutes=1)  # Or the session would have gone quiet in a long run of the suite.
     events = [
-        {**event, "session": name, "id": str(place), "at": (START + timedelta(seconds=place)).isoformat()}
+        {**event, "session": name, "id": str(place), "at": (start + timedelta(seconds=place)).isoformat()}
         for place, event in enumerate(drawn)
     ]
     unsent = data.draw(st.permutations(events + data.draw(st.lists(st.sampled_from(events), max_size=3))))
@@ -87,7 +87,8 @@ def test_any_order_and_repetition_ends_like_a_rebuild_and_like_check(team, drawn
 
 
 def test_an_ended_wait_keeps_its_call_kind_start_and_end(team):
-    asked, answered = START, START + timedelta(seconds=40)
+    asked = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=5)
+    answered = asked + timedelta(seconds=40)
     team.send(state("s", "waiting", kind="permission", call_id="c", at=asked.isoformat()))
     key = team.document("s")["waiting"]["id"]
     team.send(call("s", "Bash", "make", call_id="c", at=answered.isoformat()))

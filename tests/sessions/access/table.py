@@ -111,6 +111,7 @@ PAGES = [
     get("/sessions/{session}/log", MEMBERS),
     get("/sessions/{session}/log.jsonl", MEMBERS),
     post("/sessions/{session}/dismiss", MEMBERS),
+    post("/sessions/{session}/dismiss/undo", MEMBERS),
     *form("/sessions/{session}/review/comment", REVIEWERS, text="Why?"),
     post("/sessions/{session}/review/comments/{comment}", REVIEWERS),
     *form("/sessions/{session}/review/verdict", REVIEWERS, decision="approved", seen="{plan}"),

@@ -124,10 +124,10 @@ def test_a_result_counts_as_a_call_only_once_its_call_is_known(team):
 def test_a_project_s_table_of_checks_applies_to_it_alone(team, outsiders, settings, tmp_path):
     settings.CONFIG = settings.CONFIG.model_copy(update={"data": tmp_path})
     (tmp_path / "checks").mkdir()
-    (tmp_path / "checks" / f"{team.project.name}.toml").write_text('[commands]\ntest = ["acme prove"]')
+    (tmp_path / "checks" / f"{team.project.name}.toml").write_text('[commands]\ntest = ["acme vouch"]')
     (tmp_path / "checks" / f"{outsiders.project.name}.toml").write_text("[broken")
     for each in (team, outsiders):
-        each.send(*Story().start().run("acme prove").tick().events)
+        each.send(*Story().start().run("acme vouch").tick().events)
     assert (kinds(team), kinds(outsiders)) == ([], ["unverified_check"])
 
 

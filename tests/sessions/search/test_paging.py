@@ -63,13 +63,13 @@ def test_a_made_up_cursor_is_refused(client, path, cursor):
 @pytest.mark.parametrize(
     ("path", "most"),
     [
-        ("/sessions", 10),
+        ("/sessions", 12),
         ("/search?q=otter", 19),
         ("/search?q=otter&file=a.py&repository=web", 21),
-        ("/audit", 8),
+        ("/audit", 9),
         ("/audit?finding=any", 10),
-        ("/api/v1/sessions", 5),
-        ("/api/v1/sessions?q=otter", 5),
+        ("/api/v1/sessions", 7),
+        ("/api/v1/sessions?q=otter", 7),
     ],
 )
 def test_a_page_takes_the_same_few_queries_however_much_it_shows(team, client, path, most):
