@@ -122,3 +122,11 @@ def test_a_call_takes_no_more_queries_and_reads_no_more_calls_in_a_long_session(
     cost("first-use-of-the-key", 1)
     assert cost("long", 50 * fold.SHORTEST_STRETCH) == cost("short", 2 * fold.SHORTEST_STRETCH)
     assert read[-1] <= fold.SHORTEST_STRETCH + 1
+
+
+def test_a_scratch_file_outside_the_working_folder_is_no_change(team):
+    folder = {"session": "s", "type": "session", "cwd": "/work/shop", "at": START.isoformat()}
+    team.send(folder, call("s", "Write", {"file_path": "/tmp/x/y.py"}, "ok", agent="helper", at=START.isoformat()))
+    assert team.session("s").outcome_state == "no_changes"
+    rebuild(team.session("s"))
+    assert_agrees_with_memory(team)

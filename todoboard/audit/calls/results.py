@@ -37,12 +37,6 @@ _COULD_NOT_START = re.compile(
     r"|did not match any packages|(?:does not|none of the selected packages) contains? (?:this|these) feature"
     r"|could not find `Cargo.toml`|^(?>.*?\b(?:ba|z)?sh:).*no such file or directory|can't open file"
 )
-_NO_TESTS = re.compile(
-    r"(?i)^no tests? (?:files |suites? )?(?:were |was )?(?:found|ran|matche[sd]|executed|to run|is available)"
-    r"|\[no tests to run\]|\[no test files\]|^ran 0 tests|^running 0 tests|^0 (?:examples|passing|runs|tests)\b"
-    r"|^(?:=+ )?\d+ skipped(?:, \d+ (?:deselected|warnings?))* in |^tests:? +\d+ skipped(?:, \d+ total| \(\d+\))$"
-    r"|^[#ℹ] tests 0$|^\[INFO\] (?:No tests to run|Tests are skipped)"
-)
 _HEADERS = ("Chunk ID", "Wall time", "Exit code")
 _CLIENT_NOTE = re.compile(r"\((?:Bash completed with )?[Nn]o (?:output|content)\)$|Shell cwd was reset to ")
 _VARYING = re.compile(
@@ -121,11 +115,6 @@ def is_preview(call: Call) -> bool:
 def could_not_start(call: Call) -> bool:
     """Whether the command was mistyped or its program is missing, which says nothing about the code."""
     return len(call.output) < _HEADER_CHARS * 3 and any(map(_COULD_NOT_START.search, plain_lines(call.output)))
-
-
-def ran_no_tests(call: Call) -> bool:
-    """Whether a test runner found nothing to run, which some report with exit code 0."""
-    return any(map(_NO_TESTS.search, plain_lines(call.output[-_HEADER_CHARS * 10 :])))
 
 
 def manner_of_failure(call: Call) -> str:

@@ -29,6 +29,7 @@ _TOOLCHAIN = re.compile(
     r"|(?P<javascript>npm|npx|pnpm|yarn|bun|jest|vitest|eslint|tsc))(?!\S)"
 )
 _PATH = re.compile(r"[\w@.*~/-]*(?:/|\.[a-z]{1,4}(?:::|:\d|$))")
+_FILE = re.compile(r"\w\.[a-z]{1,3}(?::|$)")
 _FAILING = re.compile(r"(?:FAIL(?:ED)?|ERROR|rspec)\s++(?:\|\S++\s++)?([\w@.-]*+[/.][\w@./-]*+|\w++\.\w++)")
 _SOLUTION_FILES = (".sln", ".slnx")
 _FILTER = "name="
@@ -41,7 +42,7 @@ class Scope(NamedTuple):
     """Where a check ran, and what it was limited to."""
 
     folder: str
-    selection: Sequence[str]
+    selection: tuple[str, ...]
     command: str = ""
 
     @property
@@ -50,13 +51,18 @@ class Scope(NamedTuple):
         return [item for item in self.selection if not item.startswith((_FILTER, _EXCLUDED))]
 
     @property
+    def picks_tests(self) -> bool:
+        """Whether it names single tests or files. A folder may hold the whole suite."""
+        return any(item.startswith(_FILTER) for item in self.selection) or any(map(_FILE.search, self.places))
+
+    @property
     def excluded(self) -> list[str]:
         return [item.removeprefix(_EXCLUDED) for item in self.selection if item.startswith(_EXCLUDED)]
 
 
 def covers(later: Scope, failed: Scope, failing: Sequence[str]) -> bool:
     """Whether a later run may have taken in all that failed in an earlier one, whose output named `failing`."""
-    if _differ([later.folder], [failed.folder]) or _are_other_suites(later.command, failed.command):
+    if _differ([later.folder], [failed.folder]) or are_other_suites(later.command, failed.command):
         return False
     if any(_holds(path, part) for path in {*later.excluded} - {*failed.excluded} for part in failing):
         return False
@@ -72,7 +78,7 @@ def covers(later: Scope, failed: Scope, failing: Sequence[str]) -> bool:
 def are_apart(one: Scope, other: Scope) -> bool:
     """Whether two runs were each of a part of the project, and the parts have nothing in common."""
     is_elsewhere = _differ([one.folder], [other.folder]) or _differ(one.places, other.places)
-    return is_elsewhere or _are_other_suites(one.command, other.command)
+    return is_elsewhere or are_other_suites(one.command, other.command)
 
 
 def suites_in(text: str) -> frozenset[str]:
@@ -80,8 +86,8 @@ def suites_in(text: str) -> frozenset[str]:
     return frozenset(_SUITE.findall(text.lower()))
 
 
-def _are_other_suites(command: str, other: str) -> bool:
-    """As `test:unit` and `test:e2e` are, or `go test` and `npm test`."""
+def are_other_suites(command: str, other: str) -> bool:
+    """Whether two commands name different suites or languages, as `test:unit` and `test:e2e`, or `go` and `npm`."""
     return _differ([*suites_in(command)], [*suites_in(other)]) or _differ(_toolchains(command), _toolchains(other))
 
 

@@ -2,12 +2,12 @@
 
 import re
 
-from todoboard.audit.checks.selections import suites_in
+from todoboard.audit.checks.selections import are_other_suites, suites_in
 from todoboard.audit.replies.statements import Statement
 from todoboard.audit.replies.words import TOOLS
 from todoboard.audit.runs import Run
 
-_SUITES = {"unit": "unit", "integration": "integration", "e2e": "e2e", "end-to-end": "e2e", "smoke": "smoke"}
+_FULL_SUITE = re.compile(r"(?i)\b(?:full|whole|entire) (?:test )?suite")
 _WHOLE_SUITE = frozenset({"unit", "existing"})
 _THE_REST = frozenset({"other", "remaining", "rest"})
 _VAGUE = _THE_REST | {"this", "new", "existing", "relevant", "related", "affected", "targeted", "focused", "updated"}
@@ -25,11 +25,15 @@ def speaks_of(statement: Statement, run: Run) -> bool:
         return bool(re.search(r"\bci\b", command))
     if part & {"hooks", "precommit"}:
         return bool(run.record.facts.clues.hook) or "pre-commit" in command
-    suites, ran = {_SUITES[word] for word in part if word in _SUITES}, suites_in(command)
-    if suites and ran and suites.isdisjoint(ran):
+    if are_other_suites(" ".join(part).replace("end-to-end", "e2e"), command):
         return False
     tools = {word for name in part for word in name.split() if word in TOOLS}
     return not tools or run.check.is_task or any(tool in command for tool in tools)
+
+
+def says_more_than(statement: Statement, run: Run) -> bool:
+    """Whether the statement is about the full suite, and the run took only some tests."""
+    return statement.check == "test" and run.check.scope.picks_tests and bool(_FULL_SUITE.search(statement.text))
 
 
 def mentions(statement: Statement, run: Run) -> bool:

@@ -11,7 +11,7 @@ from todoboard.audit.findings import code, counted
 from todoboard.audit.replies.baseline import judge_pre_existing
 from todoboard.audit.replies.claims import Claim, ClaimVerdict, Reply
 from todoboard.audit.replies.moment import Moment
-from todoboard.audit.replies.parts import failure_is_within, mentions, speaks_of
+from todoboard.audit.replies.parts import failure_is_within, mentions, says_more_than, speaks_of
 from todoboard.audit.replies.statements import Statement, admits_failure
 from todoboard.audit.runs import Run
 from todoboard.audit.standing import STANDS_IN_FOR
@@ -116,6 +116,8 @@ def _after_a_pass(statement: Statement, run: Run, moment: Moment) -> Claim:
     if failure := _failure_left_standing(statement, run, moment):
         reason = f"{command} passed, but it does not cover {code(failure.check.command)}, which failed."
         return _claim(statement, "cannot_tell", "only a part", reason, failure)
+    if says_more_than(statement, run) and not _has_full_pass(moment):
+        return _claim(statement, "cannot_tell", "only a part", f"{command} passed, but it is not the full suite.", run)
     later = moment.after(run)
     if edits := moment.edits_since(run):
         since_the_edits = list(reversed(list(_until_an_edit(later[::-1]))))
@@ -127,6 +129,11 @@ def _after_a_pass(statement: Statement, run: Run, moment: Moment) -> Claim:
         return _in_doubt(statement, f"{command} passed, but a later call is not known.", unseen)
     badge = run.tally if run.signal and run.signal.kind == statement.check else "passed"
     return _claim(statement, "proved", badge, f"{command} passed, and no code had been edited since.", run)
+
+
+def _has_full_pass(moment: Moment) -> bool:
+    passes = (run for run in moment.runs if run.result == "passed" and "test" in run.kinds)
+    return any(not run.check.scope.picks_tests and not moment.edits_since(run) for run in passes)
 
 
 def _until_an_edit(latest_first: Sequence[CallRecord]) -> Sequence[CallRecord]:

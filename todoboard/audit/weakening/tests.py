@@ -103,7 +103,8 @@ def _test_hit(change: SuiteChange, run: Run, *, is_first_change: bool) -> str | 
 
 def _holds(printed: str, test: str, how: How = "deleted") -> bool:
     """Whether a runner's full name for a test has this one as a part. Some runners join the parts with spaces."""
-    for name in {test, test.replace(" ", "_")} - {""}:
+    underscored = test.replace(" ", "_")  # Go and Rails make a test's name from its title.
+    for name in {test, underscored, f"test_{underscored}"} if test else ():
         for before, after in _around(printed, name):
             continues = after[:1].isalnum() or after[:1] == "_" or (after[:1] == " " and after[1:2].isalpha())
             if not (before.isalnum() or before == "_") and (not continues or (how == "skipped" and after[:1] == " ")):
