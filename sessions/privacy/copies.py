@@ -19,10 +19,10 @@ from todoboard.events.verifying import ERASURE
 
 def erasable(session: AgentSession) -> LogEventQuerySet:
     """Return the records of a session's log that are of a kind that can be erased. Some may have been already."""
-    return session.root.log.filter(~Q(feed=feeds.LOG_ENTRY) | Q(type__in=erasable_acts()))
+    return session.root.log.filter(~Q(feed=feeds.LOG_ENTRY) | Q(type__in=erasable_entry_types()))
 
 
-def erasable_acts() -> set[str]:
+def erasable_entry_types() -> set[str]:
     """Return the types of people's log entries that can be erased.
 
     An erasure itself must stay, or the events that it accounts for would count as altered.

@@ -10,7 +10,7 @@ from sessions.log_entries.base import entry_of
 from sessions.log_entries.erasure import CallRetold
 from sessions.models import AgentSession, LogEvent, Retelling
 from sessions.models.log import Link
-from sessions.privacy.copies import erasable_acts
+from sessions.privacy.copies import erasable_entry_types
 from sessions.privacy.payloads import has_content
 from todoboard.events.headline import headline
 from todoboard.events.payloads import DERIVED_ID
@@ -54,7 +54,7 @@ class Line:
         return (
             isinstance(record, LogEvent)
             and has_content(record)
-            and (not record.is_entry or record.type in erasable_acts())
+            and (not record.is_entry or record.type in erasable_entry_types())
         )
 
     @property
