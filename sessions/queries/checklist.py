@@ -82,11 +82,12 @@ class Checklist:
 
     @property
     def excerpt(self) -> list[Row]:
-        """What fits on a card: the active, dropped and disputed steps first, then those nearest to the current one."""
+        """What fits on a card: the active, dropped, disputed and replacing steps, then those near the current one."""
         centre = self.rows.index(current) if (current := self.current) else len(self.rows)
 
         def rank(position: int) -> tuple[int, int]:
-            urgency = {"in_progress": 0, "dropped": 1, "disputed": 1}.get(self.rows[position].look, 2)
+            row = self.rows[position]
+            urgency = {"in_progress": 0, "dropped": 1, "disputed": 1}.get(row.look, 2 if row.replaced else 3)
             return urgency, abs(position - centre)
 
         return [self.rows[position] for position in sorted(sorted(range(len(self.rows)), key=rank)[:_ROWS_ON_A_CARD])]

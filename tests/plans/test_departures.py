@@ -104,6 +104,13 @@ def test_a_new_plan_in_the_place_of_the_old_one_is_no_rewording(agent):
     assert dropped(agent) == ["Encode the rows", "Escape formulas"]
 
 
+def test_a_long_plans_card_shows_the_step_that_replaced_another(agent):
+    rest = [*(f"x Fix part {number}" for number in range(9)), "> Ship it"]
+    agent.write("Speed up the homepage", *rest)
+    agent.write("Make the landing page faster", *rest)
+    assert Checklist.of(agent.plan).excerpt[0].text == "Make the landing page faster"
+
+
 def test_origins_are_bounded_and_the_rest_are_counted(agent):
     agent.write(*(f"Rename table {number}" for number in range(MAX_ORIGINS + 5)))
     agent.write("Rename every table")
