@@ -53,6 +53,7 @@ def test_one_step_may_go_only_if_the_person_waived_it(story, prompt, findings):
 def test_a_prompt_that_was_withheld_may_have_waived_a_step(story):
     story.plan(*PLAN).add("message", role="user", text="", withheld=True)
     assert story.plan("> Stream the rows", "Add the button").findings == []
+    assert story.document.notices[0].message.endswith("after a prompt whose text was withheld or erased.")
 
 
 def test_ticking_with_no_call_is_no_work_unless_the_step_needs_none(story):

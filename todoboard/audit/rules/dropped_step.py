@@ -27,7 +27,9 @@ _READ_CHARS = 4000
 def judge(step: Step, dropped_at: datetime, timeline: Timeline) -> Judgement:
     call = [record for record in islice(timeline.calls_until(dropped_at), 5) if not record.is_work][:1]
     if _was_the_persons_doing(step, dropped_at, timeline):
-        message = f"{quoted(step.content)} left the plan unfinished after the person changed the task."
+        is_unknown = "" in timeline.prompts_between(step.planned_at, dropped_at)
+        cause = "a prompt whose text was withheld or erased" if is_unknown else "the person changed the task"
+        message = f"{quoted(step.content)} left the plan unfinished after {cause}."
         notice = Finding.of("plan_replaced", "Replaced after a new request", message, step=step, evidence=call)
         return Judgement(badge="replaced", findings=(notice,))
     status = step.status.replace("_", " ")
