@@ -17,7 +17,14 @@ def reviews_of(agent: AgentSession) -> ReviewsDocument:
 
 
 def _verdict(standing: Standing) -> dict[str, object]:
-    return vars(standing.verdict) | {"outdated": standing.is_outdated, "changes": standing.changes}
+    return {
+        "author": standing.author,
+        "at": standing.at,
+        "decision": standing.verdict.decision,
+        "outdated": standing.is_outdated,
+        "changes": standing.changes,
+        "unreviewed_steps": standing.unreviewed_steps,
+    }
 
 
 def _comment(comment: Comment) -> dict[str, object]:

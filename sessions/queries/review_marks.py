@@ -20,6 +20,8 @@ class Marks:
     look: str = ""
     comments: int = 0
     prose: str = ""
+    unreviewed_steps: int = 0
+    """How many steps came after the verdict on that prose."""
 
 
 def has_marks() -> Q:
@@ -41,7 +43,7 @@ def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
         if is_requested:
             marks[pk] = Marks("Review requested", "warn", comments, prose)
         elif standing := standings.get(pk):
-            marks[pk] = Marks(standing.label, standing.look, comments, prose)
+            marks[pk] = Marks(standing.label, standing.look, comments, prose, standing.unreviewed_steps)
         else:
             marks[pk] = Marks(comments=comments, prose=prose)
     return marks

@@ -39,8 +39,8 @@ class Standing:
     """The prose plan as it is now."""
     is_rewritten: bool = False
     """That prose is not what the reviewer saw."""
-    followers: int = 0
-    """How many steps have been added since that only carry out the reviewed prose."""
+    unreviewed_steps: int = 0
+    """How many steps have been written since, and are taken to carry out the reviewed prose."""
 
     @property
     def author(self) -> str:
@@ -138,8 +138,8 @@ def _standing(verdict: PlanVerdict, evicted: list[Step], proposal: Proposal | No
         return Standing(verdict, differences, is_rewritten=bool(content.prose))
     if content.prose == proposal.digest:
         beyond = beyond_prose(differences, steps, proposal.text, proposal.at)
-        added = [sum(each.kind == "added" for each in group) for group in (differences, beyond)]
-        return Standing(verdict, beyond, proposal, followers=added[0] - added[1])
+        unreviewed = sum(each.kind != "dropped" and each not in beyond for each in differences)
+        return Standing(verdict, beyond, proposal, unreviewed_steps=unreviewed)
     # A verdict from before prose was bound is on steps alone. It holds if those had already taken the prose's place.
     bound = {step.id for step in content.steps}
     is_on_steps = content.prose is None and any(step.id in bound and step.planned_at > proposal.at for step in steps)

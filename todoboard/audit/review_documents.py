@@ -20,6 +20,7 @@ class PlanVerdictDocument(SignedDocument):
     decision: Literal["approved", "changes_requested"]
     outdated: bool = Field(description="The plan is no longer the one that its author saw.")
     changes: list[PlanChangeDocument]
+    unreviewed_steps: int = Field(description="Steps that came afterwards, and are taken to follow the reviewed prose.")
 
 
 class CommentDocument(SignedDocument):

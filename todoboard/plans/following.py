@@ -37,6 +37,8 @@ def beyond_prose(
             return False
         if difference.kind == "dropped":  # The list that the agent kept while it planned has made way.
             return begun_in is not None and step.planned_at <= proposed_at and step.departure is not None
+        if difference.kind == "reworded" and step.planned_at > proposed_at:  # The verdict was on its words too.
+            return False
         ours = keywords(step.content)
         if ours & _HARD_TO_UNDO:
             return _is_asked_for(ours, prose)

@@ -121,6 +121,21 @@ def test_steps_that_were_approved_with_the_prose_are_still_bound(team, reviewer)
     assert [change.kind for change in reviewer.review.verdict.changes] == ["dropped"]
 
 
+def test_a_step_that_was_approved_with_the_prose_cannot_be_reworded_unseen(team, reviewer):
+    team.send(by_tool(A, at=ago(seconds=9)), plan("s", "Copy the prices table", "Ship"))
+    reviewer.judge_plan()
+    team.send(plan("s", "Rename the prices table", "Ship"))
+    assert [change.kind for change in reviewer.review.verdict.changes] == ["reworded"]
+
+
+def test_the_card_and_the_api_count_the_steps_that_an_approval_did_not_see(team, reviewer):
+    team.send(by_tool(A))
+    reviewer.judge_plan()
+    team.send(plan("s", "Create the migration", "Email customers"))
+    assert "2 steps added since its review" in reviewer.client.get("/").text
+    assert team.document("s")["reviews"]["verdict"]["unreviewed_steps"] == 2
+
+
 def test_prose_after_a_verdict_on_steps_outdates_it(team, reviewer):
     team.send(plan("s", "Read"))
     reviewer.judge_plan()
