@@ -72,7 +72,10 @@ def _after_tool(payload: Payload, report: Report) -> None:
     is_read = tool == "Read"
     if is_read and (not result.get("is_error") or result["output"].startswith("File not found")):
         result = {"output": ""}
-    common = {"withheld": is_read or None, "yields_to": feeds.TRANSCRIPT if tool in TRANSCRIPT_TOOLS else None}
+    common: dict[str, Any] = {
+        "withheld": is_read or None,
+        "yields_to": feeds.TRANSCRIPT if tool in TRANSCRIPT_TOOLS else None,
+    }
     ended = report.clock
     if isinstance(duration := payload.get("duration"), int | float) and 0 < duration < _LONGEST_CALL_MILLISECONDS:
         report.clock -= int(duration * 1000)
