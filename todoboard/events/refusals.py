@@ -19,7 +19,7 @@ _REFUSED = re.compile(
 )
 # Codex gives this no error flag, and words the interruption of a running call alike.
 _ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted by user(?: after [\d.]+s)?")
-_WORDS_FOLLOW = re.compile(r"the user said:|reason for the rejection:|with the following feedback:")
+_WORDS_FOLLOW = re.compile(r"the user said:|reason for the rejection:|with the following feedback:|User feedback:")
 # Claude Code appends notes for the model to a result.
 _NOTE_TO_MODEL = re.compile(r"<system-reminder>|\n\nNote: The user's next message")
 

@@ -94,3 +94,10 @@ def test_without_content_the_plan_is_still_sent():
 
     assert [todo.status for todo in checked(events).todos] == ["completed"] * 3 + ["in_progress"]
     assert "unittest" not in str(events)
+
+
+def test_a_dismissed_prompt_refuses_its_call(tmp_path):
+    dismissed = "permission.completed", {"toolCallId": "c", "result": {"kind": "cancelled"}}
+    events = read(write(tmp_path / "events.jsonl", session(asks("bash", command="pytest"), dismissed, ("abort", {}))))
+
+    assert (calls(events)[0].refused, checked(events).outcome.checks, checked(events).state) == (True, [], "idle")

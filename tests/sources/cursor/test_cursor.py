@@ -1,5 +1,7 @@
 """Cursor's fixtures are made up, in the shapes of its documentation and of public recordings."""
 
+from datetime import timedelta
+
 from tests.sources.reading import FIXTURES, calls, just_now, read, said, write
 from tests.sources.replaying import records_of
 from tests.waits.agents import checked, hook_events
@@ -13,7 +15,8 @@ def test_a_transcript_gives_the_plan_and_proves_nothing():
     events = read(TRANSCRIPT)
     session = checked(events)
 
-    assert (events[0]["session"], events[0]["at"]) == (TRANSCRIPT.stem, "2026-12-25T17:20:00+01:00")
+    assert (events[0]["session"], events[0]["at"][:19]) == (TRANSCRIPT.stem, "2026-12-25T17:20:00")
+    assert events[0]["at"].endswith("+01:00")
     assert [text[:14] for _, text in said(events)[:2]] == ["parse_duration", "I'll plan the "]
     assert "REDACTED" not in str(said(events))
     assert [todo.status for todo in session.todos] == ["completed"] * 3 + ["in_progress"]
@@ -58,3 +61,12 @@ def test_a_question_is_open_until_the_next_line(tmp_path):
     assert (checked(asked).title, checked(asked).waiting.reason) == ("Say </user_query>", "Which? (A)")
     answered = read(write(tmp_path / "s.jsonl", [*records, line("assistant", {"type": "text", "text": "A, then."})]))
     assert checked(asked + answered).waiting is None
+
+
+def test_a_line_that_was_just_written_is_timed_by_its_file(tmp_path):
+    prompt, plan, *_ = records_of(TRANSCRIPT)
+    earlier = just_now() - timedelta(minutes=5)
+    prompt["message"]["content"][0]["text"] = earlier.strftime("<timestamp>%A, %b %d, %Y, %I:%M %p (UTC)</timestamp>")
+
+    [call] = calls(read(write(tmp_path / "s.jsonl", [prompt, plan])))
+    assert call.started_at > just_now()

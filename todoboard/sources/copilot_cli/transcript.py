@@ -25,6 +25,7 @@ _FILE_NAME = "events.jsonl"
 _FIRST_TYPES = ("session.start", "session.resume", "user.message", "assistant.message")
 _TOKEN_FIELDS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _OPEN_CALLS_REMEMBERED = 200
+_REJECTED = "The user rejected this tool call."  # Copilot's own words, where it does record a refusal.
 
 
 class CopilotCliReader(Reader):
@@ -35,7 +36,8 @@ class CopilotCliReader(Reader):
     session: str = ""
     open_calls: dict[str, tuple[str, str]] = {}
     """The tool of each call that has no result yet, and its request in words."""
-    refused_calls: list[str] = []
+    cancelled_calls: list[str] = []
+    """Calls whose permission prompt was dismissed. If the turn is then aborted, they get no result from Copilot."""
     has_usage_records: bool = False
     counted: dict[str, list[int]] = {}
     """For versions without usage records: the tokens reported so far, by model, as in `_TOKEN_FIELDS`."""
@@ -106,6 +108,7 @@ class CopilotCliReader(Reader):
                 yield from thread.end_turn(string(data.get("error")))
             case "session.error" | "abort":
                 error = string(data.get("message")) if kind == "session.error" else None
+                yield from self._refusals(thread, at)
                 yield thread.message(name, at, "system", error or "Interrupted.")
                 yield from thread.end_turn(error)
             case "session.shutdown":
@@ -150,7 +153,6 @@ class CopilotCliReader(Reader):
         told = string(result.get("content") or mapping(data.get("error")).get("message"))
         output, stated_code = tools.output_and_exit_code(tool, told)
         code = integer(mapping(data.get("shellExecution")).get("exitCode"))
-        refused = failed and call_id in self.refused_calls
         yield thread.result(
             call_id,
             at,
@@ -158,8 +160,13 @@ class CopilotCliReader(Reader):
             is_error=failed,
             exit_code=stated_code if code is None else code,
             data=_patch(tool, result),
-            refused=refused,
         )
+
+    def _refusals(self, thread: Thread, at: object) -> Iterator[RawEvent]:
+        cancelled, self.cancelled_calls = self.cancelled_calls, []
+        for call_id in cancelled:
+            if self.open_calls.pop(call_id, None):
+                yield self._caller(call_id, thread).result(call_id, at, _REJECTED, is_error=True, refused=True)
 
     def _caller(self, call_id: str, default: Thread) -> Thread:
         """A permission's records need not name the subagent that asks."""
@@ -178,8 +185,8 @@ class CopilotCliReader(Reader):
         if own_id := string(data.get("toolCallId")):
             thread = self._caller(own_id, thread)
             call_id = thread.call_names.current(own_id)
-            if mapping(data.get("result")).get("kind") == "denied-interactively-by-user":
-                self.refused_calls = [*self.refused_calls, call_id][-_OPEN_CALLS_REMEMBERED:]
+            if mapping(data.get("result")).get("kind") == "cancelled":
+                self.cancelled_calls = [*self.cancelled_calls, call_id][-_OPEN_CALLS_REMEMBERED:]
             yield from thread.answered(call_id, at)
 
     def _uncounted_tokens(self, thread: Thread, name: str, at: object, metrics: Record) -> Iterator[RawEvent]:

@@ -3,7 +3,9 @@
 They hold no results, tokens, folder or ids, and times only to the minute of each prompt.
 """
 
+import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
@@ -17,6 +19,8 @@ from todoboard.sources.cursor import AGENT, TRANSCRIPT_TOOLS
 from todoboard.sources.hooks.waits import describe_questions
 from todoboard.sources.reader import Reader
 
+_JUST_WRITTEN_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 3600  # After a longer one, the file is more likely a fresh copy of an old session.
 _HIDDEN_REASONING = "[REDACTED]"
 _TIME = re.compile(r"<timestamp>\w{1,9}, ([^()<]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
 
@@ -28,8 +32,7 @@ class CursorReader(Reader):
     precedence = 1  # Its lines resemble a list of messages.
 
     session: str = ""
-    modified_at: float | None = None
-    """The time for an older file, whose prompts have none."""
+    path: str = ""
     messages_read: int = 0
 
     @classmethod
@@ -42,7 +45,7 @@ class CursorReader(Reader):
         return "agent-transcripts" in path.parts and super().writes(path)
 
     def begin(self, path: Path, opening: Sequence[Record]) -> None:
-        self.session, self.modified_at = path.stem, path.stat().st_mtime
+        self.session, self.path = path.stem, str(path.resolve())
 
     def read(self, record: Record) -> Iterator[RawEvent]:
         thread = self.thread(self.session)
@@ -55,12 +58,21 @@ class CursorReader(Reader):
             content = record["message"]["content"]
             self.messages_read += 1
             name, words = f"{self.messages_read}:{digest(record)[:4]}", text_of(content)
-            at = _time_in(words) if record["role"] == "user" else None
-            yield from thread.describe(at or (None if thread.clock else self.modified_at), source=self.name)
+            at = (_time_in(words) if record["role"] == "user" else None) or self._written_at(thread)
+            thread.advance(at)
+            yield from thread.describe(None, source=self.name)
             if record["role"] == "user":
-                yield thread.message(name, at, "user", _query_in(words), yields_to=feeds.HOOK)
+                yield thread.message(name, None, "user", _query_in(words), yields_to=feeds.HOOK)
             else:
                 yield from self._reply(thread, name, words, mappings(content))
+
+    def _written_at(self, thread: Thread) -> float | None:
+        """The file's own time stands in for a line's if the line has only just been written, or nothing else can."""
+        modified = os.path.getmtime(self.path)
+        if thread.clock is None:
+            return modified
+        is_live = time.time() - modified < _JUST_WRITTEN_SECONDS
+        return modified if is_live and modified - thread.clock.timestamp() < _LONGEST_PAUSE_SECONDS else None
 
     def _reply(self, thread: Thread, name: str, words: str, blocks: list[Record]) -> Iterator[RawEvent]:
         if words := words.removesuffix(_HIDDEN_REASONING).strip():
@@ -78,7 +90,7 @@ def _call(thread: Thread, call_id: str, tool: str, arguments: object) -> Iterato
         reason = describe_questions([{"question": each.get("prompt"), **each} for each in questions])
         thread.ask(Wait(call_id=call_id, kind="question", reason=reason))
     elif tool == "TodoWrite":
-        # Where it falls among the calls that hooks report is not known, so the audit must not go by its time.
+        # Where it falls among the calls that hooks report is not certain, so the audit must not go by its time.
         yield thread.result(call_id, None, "", data={"untimed": True})
     else:
         yield thread.result(call_id, None, "", withheld=True, yields_to=yields_to)
