@@ -35,7 +35,7 @@ def test_the_finding_filter_shows_the_calls_that_findings_cite(team, client):
 
     assert shown("failed_check") == [("failed", 'é"1')]
     assert shown("left_open") == [("open", "last list")]
-    assert sorted(shown("any")) == shown("failed_check") + shown("left_open")
+    assert sorted(shown("any")) == shown("failed_check")  # A quiet kind is found only by its name.
     assert shown("stuck") == []
     assert "Ticked after a failing run" in client.get("/audit", {"finding": "any"}).text
     assert [row["call_id"] for row in downloaded(client, finding="failed_check")] == ['é"1']
@@ -50,7 +50,7 @@ def test_the_finding_filter_pages_in_order_through_sessions_that_overlap(team, o
         (team if age % 3 else outsiders).send(
             plan(name, "Migrate", at=ago(hours=age)), state(name, "ended", at=ago(minutes=30 - age))
         )
-    assert [row["session"] for row in downloaded(client, finding="any")] == [f"s{age}" for age in range(1, 10)]
+    assert [row["session"] for row in downloaded(client, finding="left_open")] == [f"s{age}" for age in range(1, 10)]
 
 
 def test_the_session_filter_takes_a_name_or_an_id_of_ones_own_projects(team, outsiders, client):
@@ -58,7 +58,7 @@ def test_the_session_filter_takes_a_name_or_an_id_of_ones_own_projects(team, out
     outsiders.send(call("s1", "Peek", "d"), plan("s1", "Migrate"), state("s1", "ended"))
     for name in ("s1", team.session("s1").uid):
         assert {row["tool"] for row in downloaded(client, session=name)} == {"Read", "Grep"}
-    assert downloaded(client, session=outsiders.session("s1").uid) == downloaded(client, finding="any") == []
+    assert downloaded(client, session=outsiders.session("s1").uid) == downloaded(client, finding="left_open") == []
 
 
 def test_the_csv_streams_every_page_of_the_current_filter_and_no_other_project(team, outsiders, client, monkeypatch):

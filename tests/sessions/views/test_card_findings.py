@@ -37,8 +37,9 @@ def test_clearing_a_disputed_step_does_not_take_it_off_the_card(team):
 
 
 def test_a_finding_that_no_step_shows_is_named_on_the_card(team):
-    team.send(*Story().plan("Ship").end().events)
-    assert ">Ended with open steps</li>" in page(team)
+    team.send(*Story().plan("Ship").edit().add("message", role="assistant", text="Tests pass.").end().events)
+    assert ">Said it passed without running it</li>" in page(team)
+    assert "Ended with open steps" not in page(team)
 
 
 @pytest.mark.parametrize("agent", [None, "helper"])

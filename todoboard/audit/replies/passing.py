@@ -128,7 +128,7 @@ def _passes(words: Sequence[Word], at: int) -> _Reading:
 def _objects_after(words: Sequence[Word], at: int) -> list[Subject]:
     word, before = words[at].text, _text(words, at - 1)
     end = at + 1
-    while end < len(words) and (words[end].text in {"all", "the", "both", "full"} or words[end].count):
+    while end < len(words) and (words[end].text in {"all", "the", "both", "full"} or words[end].number):
         end += 1
     if end == len(words) or not words[end].kinds:
         return []
@@ -139,7 +139,7 @@ def _objects_after(words: Sequence[Word], at: int) -> list[Subject]:
         is_said = at > 0 and before not in {"to", "a", "the", "first", "second", "one"} and not words[at - 1].kinds
         is_said &= not following[:1].isalpha() or following in _AFTERWARDS | {"checks", "suite"}
     elif word == "passing":
-        is_said = at > 0 and bool(words[at - 1].count)
+        is_said = at > 0 and bool(words[at - 1].number)
     else:
         is_said = (at == 0 or before in _JOINS | _BREAKS) and following in {"", ",", "and", "with", "(", "—"}
     if not is_said:
@@ -152,10 +152,10 @@ def _objects_after(words: Sequence[Word], at: int) -> list[Subject]:
 def _unnamed(words: Sequence[Word], at: int) -> _Reading:
     """With no check named, a count means tests, and "all" means whatever has just run."""
     start = at
-    while start and (words[start - 1].text in {"are", "is", "now", "still", "of", *_ALL} or words[start - 1].count):
+    while start and (words[start - 1].text in {"are", "is", "now", "still", "of", *_ALL} or words[start - 1].number):
         start -= 1
     before = words[start:at]
-    count = next((word.count for word in before if word.count), None)
+    count = next((word.number for word in before if word.number), None)
     says_all = any(word.text in _ALL for word in before)
     if count and (says_all or not _text(words, start - 1).isalpha() or _text(words, start - 1) in {"with", "and"}):
         return start, [Subject("test", count=count, says_all=says_all)]
@@ -218,7 +218,7 @@ def _head_before(words: Sequence[Word], at: int) -> int | None:
     while place >= 0 and not words[place].kinds:
         if words[place].text == ")" and (outside := _before_brackets(words, place)) != place:
             place = outside
-        elif words[place].text in _LINKS | _TICKS | {"("} or words[place].count or _continues(words, place):
+        elif words[place].text in _LINKS | _TICKS | {"("} or words[place].number or _continues(words, place):
             place -= 1
         else:
             break
@@ -259,22 +259,22 @@ def _subjects_of(words: Sequence[Word], start: int, head: int) -> Iterator[Subje
     modifiers, noun = words[start:head], words[head]
     # In "lint checks" and "the test build", one word says which check it is.
     specific = next((word for word in reversed(modifiers) if word.kinds), noun) if noun.kinds == ("any",) else noun
-    narrowing = [word for word in modifiers if word.text not in _DETERMINERS | _GENERAL and not word.count]
+    narrowing = [word for word in modifiers if word.text not in _DETERMINERS | _GENERAL and not word.number]
     part = [word.names or word.text for word in narrowing if word is not specific]
     if specific.names or specific.text in {"ci", "e2e", "hooks", "precommit"}:
         part.append(specific.names or specific.text)
     elif noun.text in {"test", "spec"} and modifiers:
         part.append("this")
-    count = next((word.count for word in modifiers if word.count), None)
+    count = next((word.number for word in modifiers if word.number), None)
     says_all = any(word.text in {"all", "every", "full", "whole", "entire"} for word in modifiers)
     for kind in specific.kinds:
         yield Subject(kind, tuple(part), count, says_all)
 
 
 def _with_what_follows(subject: Subject, words: Sequence[Word]) -> Subject:
-    count = subject.count or next((word.count for word in words[-2:] if word.count), None)
+    count = subject.count or next((word.number for word in words[-2:] if word.number), None)
     is_narrowed = bool(words) and words[0].text in _PREPOSITIONS - {"across"}
-    narrowing = [word for word in words[1:] if word.text not in _DETERMINERS | _GENERAL | _LINKS and not word.count]
+    narrowing = [word for word in words[1:] if word.text not in _DETERMINERS | _GENERAL | _LINKS and not word.number]
     part = tuple(word.names or word.text for word in narrowing if is_narrowed)
     return replace(subject, count=count, part=subject.part + part)
 

@@ -193,8 +193,8 @@ def _without_a_run(statement: Statement, moment: Moment) -> Claim:
         return _in_doubt(statement, f"No run of the {name} is among the calls that were read.")
     same_kind = [run.record for run in moment.runs if _is_of_kind(run, statement.check)]
     tasks = [run.record for run in moment.runs if run.check.is_task]
-    others = same_kind or tasks or [_may_have_checked(statement.check, moment.records, moment)]
-    if other := others[-1]:
+    others = same_kind or tasks
+    if other := others[-1] if others else _may_have_checked(statement.check, moment.records, moment):
         return _in_doubt(
             statement, f"No such run is known, but {code(other.headline or other.tool)} may hold one.", other
         )

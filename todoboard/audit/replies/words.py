@@ -52,7 +52,7 @@ class Word(NamedTuple):
     """The tool, command or test that it names, which a run's command may mention too."""
 
     @property
-    def count(self) -> int | None:
+    def number(self) -> int | None:
         digits = self.text.partition("/")[0].replace(",", "")
         return int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
