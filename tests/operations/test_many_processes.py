@@ -1,5 +1,7 @@
 """Two servers that share PostgreSQL and Redis act as one."""
 
+import gzip
+import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.sources.reading import FIXTURES
 from tests.support.events import call, plan
 from tests.support.server import Server
 from tests.support.services import Postgres, Redis
@@ -118,3 +121,14 @@ def test_workers_share_a_port_are_replaced_and_end_with_their_supervisor(shared_
         assert "todoboard_events_total 10.0" in metrics
         ending(server)
         eventually(lambda: not is_listening(server.port), seconds=30)
+
+
+def test_the_spans_of_one_trace_may_reach_both_at_once_and_twice(hosts):
+    request = json.loads(gzip.decompress((FIXTURES / "otlp/nested/ai-sdk-7.json.gz").read_bytes()))
+    [[scoped]] = [group["scopeSpans"] for group in request["resourceSpans"]]
+    bodies = [{"resourceSpans": [{"scopeSpans": [scoped | {"spans": [span]}]}]} for span in scoped["spans"]]
+    with ThreadPoolExecutor(8) as pool:
+        answers = [pool.submit(host.post, "/v1/traces", body) for body in bodies for host in hosts]
+    assert [answer.result().json() for answer in answers] == [{}] * len(answers)
+    session = hosts[0].session("s1")
+    assert (session["tool_calls"], [scout["tool_calls"] for scout in session["subagents"]]) == (5, [1])
