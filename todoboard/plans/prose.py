@@ -12,6 +12,8 @@ from todoboard.events.types import Event, MessageEvent, StateEvent, ToolCallEven
 SAME_MOMENT = timedelta(minutes=1)
 """How far apart two feeds may date one proposal."""
 
+_SAME_MOMENT_WITHOUT_TEXT = timedelta(seconds=15)
+"""Shorter, since only the time then tells a second report from a new plan, which no approval may cover."""
 _TOOLS = frozenset({"ExitPlanMode", "exit_plan_mode"})
 _TITLE_CHARS = 120
 _QUESTION_CHARS = 300
@@ -40,12 +42,12 @@ class Prose:
         """Whether this reports the same proposal as `other`, and says no more of it."""
         if self.call_id and other.call_id:
             return self.call_id == other.call_id and self._is_within(other)
-        # Some agents report the call only once it is answered, however long after its wait.
-        is_its_call = (
-            bool(self.call_id) and not self.text and other.channel.startswith("state:") and other.at <= self.at
-        )
-        is_timely = is_its_call or abs(self.at - other.at) <= SAME_MOMENT
-        return self.channel != other.channel and is_timely and self._is_within(other)
+        is_timely = abs(self.at - other.at) <= (SAME_MOMENT if self.text else _SAME_MOMENT_WITHOUT_TEXT)
+        return self.channel != other.channel and (is_timely or self._is_call_of(other)) and self._is_within(other)
+
+    def _is_call_of(self, wait: "Prose") -> bool:
+        """An agent that keeps its plan in a file reports the call only once it is answered, however late that is."""
+        return bool(self.call_id) and wait.channel.startswith("state:") and not wait.text and wait.at <= self.at
 
     def _is_within(self, other: "Prose") -> bool:
         if not self.text:

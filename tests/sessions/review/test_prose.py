@@ -65,6 +65,16 @@ def test_a_proposal_without_its_text_is_a_new_plan_each_time(team, reviewer, pro
     assert label(reviewer) == "Approval outdated"
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "seconds"), [(by_wait, by_tool, 30), (by_wait, by_tool, 600), (by_tool, by_wait, 30)]
+)
+def test_a_later_proposal_without_its_text_is_not_taken_for_the_approved_one(team, reviewer, first, second, seconds):
+    team.send(first(A, at=ago(seconds=seconds)))
+    reviewer.judge_plan()
+    team.send(second(None))
+    assert label(reviewer) == "Approval outdated"
+
+
 def test_every_feeds_report_of_a_proposal_is_one_version_in_any_order(team):
     reports = [
         by_tool(A, call_id="c", feed="hook", at=ago(seconds=9)),
