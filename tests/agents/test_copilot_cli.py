@@ -97,6 +97,7 @@ def test_a_permission_prompt_and_a_question_show_as_waits(rig, copilot):
 
     with rig.terminal([*copilot, "-i", "Go"], *script) as terminal:
         rig.until(lambda session: is_waiting(session, "permission", "touch asked"), seconds=90)
+        terminal.wait_for("enter to select")
         terminal.press("\r")
         rig.until(lambda session: is_waiting(session, "question", "Which unit? (Days / Weeks)"))
         terminal.press_enter_until(lambda: not rig.model.script)
@@ -108,6 +109,7 @@ def test_a_call_that_the_person_refuses_did_not_fail(rig, copilot):
 
     with rig.terminal([*copilot, "-i", "Go"], bash("python3 -m unittest")) as terminal:
         rig.until(lambda session: session["state"] == "waiting", seconds=90)
+        terminal.wait_for("enter to select")
         terminal.press("\x1b")
         session = rig.until(lambda session: session["state"] == "idle")
 
