@@ -134,10 +134,19 @@ def test_two_sessions_that_commit_at_once_each_get_their_own(sender, shop, agent
     assert [(event["session"], event["sha"]) for event in sender.events()] == [("b", theirs), ("a", shop.head)]
 
 
-def test_a_session_that_commits_anothers_edits_alone_gets_the_commit(sender, shop, agent):
+def test_a_commit_of_another_sessions_edits_is_linked_to_both(sender, shop, agent):
     agent.edit()
-    Agent(sender, shop, "b").run("git commit -qam 'Commit everything'")
-    assert sender.links() == [("b", "Commit everything", "agent")]
+    Agent(sender, shop, "b").run("git commit -qam 'Sum prices'")
+    assert sorted(sender.links()) == [("a", "Sum prices", "unknown"), ("b", "Sum prices", "agent")]
+
+
+def test_an_edit_that_another_session_wrote_again_is_only_that_sessions(sender, shop, agent):
+    agent.edit()
+    shop.must("git checkout -q .")
+    other = Agent(sender, shop, "b")
+    other.edit()
+    other.run("git commit -qam 'Sum prices'")
+    assert sender.links() == [("b", "Sum prices", "agent")]
 
 
 @pytest.mark.parametrize("script", ["git pull -q --no-rebase", "git pull -q --rebase", "git fetch -q && git merge -q"])

@@ -56,7 +56,10 @@ def command(place: tuple[str, int]) -> None:
     click.echo(plain(f"{commit.sha[:7]} {commit.subject} ({commit.author})").plain)
     if commit.is_cut_off:
         click.echo("This shallow clone ends here. The session edited the file, but the line may be older.")
-    for origin in origins:
+    editors = [origin for origin in origins if origin.edited_the_file]
+    if origins and not editors:
+        click.echo("No session is known to have edited this file for that commit.")
+    for origin in editors or origins:
         click.echo("\n" + "\n".join(_lines(origin)))
     if not origins:
         click.echo("No session is known to have made this commit.")

@@ -1,7 +1,7 @@
 """Links a checkout's new commits to the sessions that made them, or whose edits they hold."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -41,12 +41,13 @@ def link_commits(
             continue
         maker = _sole_maker(rivals, commit)
         made_by: CommitMaker = "unknown" if rivals or _ran_a_script(activities, commit) else "person"
+        makers_files = _edited_files(maker.activity, commit) if maker else {}
         for activity in activities:
             link = None
             if maker and activity is maker.activity:
                 link = _made(activity, maker.call, commit)
             elif commit.sha not in activity.links:
-                link = _rewritten(activity, commit) or (None if maker else _holding(activity, commit, made_by))
+                link = _rewritten(activity, commit) or _holding(activity, commit, made_by, makers_files)
             if link:
                 report(link.event)
                 activity.add_link(link)
@@ -78,9 +79,13 @@ def _made(activity: Activity, call: ShellCall, commit: NewCommit) -> Link:
     return _link(activity, commit, agent=call.agent, call_id=call.call_id, at=at, replaces=_redone(activity, commit))
 
 
-def _holding(activity: Activity, commit: NewCommit, made_by: CommitMaker) -> Link | None:
-    """The link for someone else's commit, if it holds the session's edits."""
-    if commit.is_copy or not (taken := _take_edits(activity, commit)):
+def _holding(activity: Activity, commit: NewCommit, made_by: CommitMaker, makers_files: Collection[str]) -> Link | None:
+    """The link for someone else's commit, if it holds the session's edits.
+
+    Edits to files that the committing session also edited are no evidence, since it may have written the same lines.
+    """
+    taken = {} if commit.is_copy else _take_edits(activity, commit)
+    if not taken.keys() - makers_files:
         return None
     return _link(
         activity,

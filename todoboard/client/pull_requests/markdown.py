@@ -69,7 +69,8 @@ def _session(session: SessionDocument) -> Iterator[str]:
     outcome, agent = session.outcome, all_agents().get(session.source or "")
     labels = (agent.title if agent else session.source, session.person, session.state != "ended" and session.state)
     yield f"### {_link_to(session, _TITLE_CHARS)}"
-    yield " · ".join([f"**{STATE_LABELS[outcome.state]}**", *(as_text(each, _NAME_CHARS) for each in labels if each)])
+    state = "No code changed" if outcome.state == "no_changes" and outcome.files else STATE_LABELS[outcome.state]
+    yield " · ".join([f"**{state}**", *(as_text(each, _NAME_CHARS) for each in labels if each)])
     findings = [finding for each in (session, *session.subagents) for finding in each.findings]
     lists = {
         "Findings": [f"**{as_text(finding.title)}:** {as_sentence(finding.message)}" for finding in findings],
