@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST, require_safe
 from sessions import access
 from sessions.actions import dismissals
 from sessions.hosts import origin_of
-from sessions.models import Finding
 from sessions.onboarding.first_steps import first_steps
 from sessions.queries.board import ANY_FINDING, EARLIER_CARDS, Board
 from sessions.queries.cards import Section
+from todoboard.audit.rules import RULES
 
 _STATES = frozenset(Section) - {Section.EARLIER}
 
@@ -36,7 +36,10 @@ def board(request: HttpRequest) -> HttpResponse:
         "view": "compact" if request.GET.get("view") == "compact" else "cards",
         "is_filtered": bool(shown.wanted or shown.finding_kinds),
         "finding": request.GET["finding"] if shown.finding_kinds else "",
-        "finding_choices": [(ANY_FINDING, "Any finding"), *Finding.KIND_CHOICES],
+        "finding_choices": [
+            (ANY_FINDING, "Any finding"),
+            *((rule.kind, rule.label) for rule in RULES if not rule.is_quiet),
+        ],
         "first_steps": first_steps(user, projects, origin_of(request)),
     }
     return render(request, "board/page.html", context)
