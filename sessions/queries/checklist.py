@@ -43,6 +43,13 @@ class Row:
         return self.audit.badge if self.audit and self.step.status == "completed" else ""
 
     @property
+    def badge_look(self) -> str:
+        """Green is for proof alone."""
+        if self.look == "disputed":
+            return "bad"
+        return "good" if self.audit and self.audit.verdict == "proved" else "warn"
+
+    @property
     def replaced(self) -> list[Origin]:
         """The origins that a card shows too, since the step may not mean what they did."""
         return [origin for origin in self.step.origins if origin.manner == "replaced"]

@@ -1,11 +1,14 @@
 import pytest
+from django.utils import timezone
 
 from sessions.actions.review import judge_finding
-from sessions.models import Finding, Ruling
+from sessions.models import Finding, PlanStep, Ruling
 from sessions.queries.board import Board
 from sessions.queries.cards import Section
+from sessions.queries.checklist import Row
 from sessions.templatetags.findings import with_code
 from tests.audit.story import Story
+from todoboard.plans.plan import Step
 
 
 def sections(team, **query):
@@ -80,3 +83,9 @@ def test_a_dismissed_finding_leaves_the_card_and_the_filter(team):
         team.session("s"), team.reviewer, Finding.objects.get().finding_id, Ruling.Outcome.DISMISSED, "Ran in CI"
     )
     assert ("never ran<" in page(team).partition('id="sections"')[2], sections(team, finding="any")) == (False, {})
+
+
+@pytest.mark.parametrize(("verdict", "look"), [("proved", "good"), ("cannot_tell", "warn"), ("contradicted", "bad")])
+def test_only_a_proved_step_has_a_green_badge(verdict, look):
+    step = Step(id="a", content="Run the tests", status="completed", number=1, planned_in=1, planned_at=timezone.now())
+    assert Row(step, 0, [], PlanStep(verdict=verdict, badge="weakened")).badge_look == look
