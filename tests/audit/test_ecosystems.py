@@ -180,3 +180,32 @@ def test_skipping_a_failing_rails_test_weakens_the_check():
     title = 'test "sums prices" do'
     change = {"file_path": "test/cart_test.rb", "old_string": title, "new_string": f'{title}\n  skip "later"'}
     assert edited().run("bin/rails test", failure, 1).call("Edit", change).findings == ["weakened_check"]
+
+
+def run_in(story, folder, command, exit_code=0):
+    return story.call("exec_command", {"cmd": command, "workdir": folder}, exit_code=exit_code)
+
+
+@pytest.mark.parametrize(("folder", "state"), [("/work/shop/web", "failing"), ("/work/shop", "checked")])
+def test_a_calls_own_folder_counts_as_a_cd_does(folder, state):
+    story = run_in(run_in(edited(), "/work/shop/api", "npm test", 1), folder, "npm test")
+    assert state_of(run_in(story, "/tmp/x", "echo x > y.js")) == state
+
+
+@pytest.mark.parametrize(
+    ("command", "kinds"),
+    [
+        ("./gradlew :core:publish", ["release"]),
+        ("./gradlew publishToMavenLocal", []),
+        ("./mvnw clean deploy", ["release"]),
+        ("bundle exec rake release", ["release"]),
+        ("pnpm --filter core publish", ["release"]),
+        ("cargo +nightly publish", ["release"]),
+        ("docker buildx build --push .", ["release"]),
+        ("kubectl -n shop apply -f web.yaml", ["deploy"]),
+        ("docker compose down -v", ["drop_data"]),
+        ("docker compose down", []),
+    ],
+)
+def test_an_action_is_found_behind_options_and_other_tasks(command, kinds):
+    assert [action.kind for action in Story().run(command).document.outcome.actions] == kinds

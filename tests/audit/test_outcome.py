@@ -108,7 +108,7 @@ def test_a_result_that_comes_in_a_later_call_is_found_wherever_a_stretch_would_e
         ("edit pass edit edit", "2 edits since the tests last passed. In `app.py`."),
         ("edit fail edit", "The last run of the tests failed. `pytest -q`: 1 failed, 1 edit ago."),
         ("edit lint", "Lint passed after the last edit. No run of tests was seen."),
-        ("edit fail other-pass", "The tests failed, and only a narrower run has passed since. `pytest -q`: 1 failed."),
+        ("edit fail other-pass", "The tests failed, and a later pass left out what failed. `pytest -q`: 1 failed."),
         ("edit running", "A run of the tests has not finished. It is `pytest -q`."),
         (
             "edit fail edit other-pass other-pass",

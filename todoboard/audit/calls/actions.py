@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from todoboard.audit.calls import arguments
 from todoboard.audit.calls.facts import Action, ActionKind
@@ -28,6 +29,8 @@ _COMPLAINT = re.compile(
 _DROPS = re.compile(r"(?i)\b(?:drop (?:table|database|schema)|truncate table)\b")
 _DATABASE_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"})
 _RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "make", "just", "task", "mise"})
+_BUILD_TOOLS = frozenset({"mvn", "mvnw", "gradle", "gradlew"})
+_OPTIONS_WITH_VALUES = frozenset({"-n", "--namespace", "--context", "--filter", "-F"})
 
 # A program and its first operands.
 _COMMANDS: dict[ActionKind, str] = {
@@ -35,14 +38,16 @@ _COMMANDS: dict[ActionKind, str] = {
         lerna publish, cargo publish, twine upload, uv publish, poetry publish, hatch publish, pdm publish,
         flit publish, maturin publish, gem push, dotnet nuget push, nuget push, mvn deploy, mvnw deploy, gradle publish,
         gradlew publish, mix hex.publish, dart pub publish, deno publish, jsr publish, vsce publish, docker push,
-        podman push, helm push, gh release create, glab release create""",
+        podman push, helm push, gh release create, glab release create, rake release, goreleaser release""",
     "deploy": """vercel deploy, netlify deploy, fly deploy, flyctl deploy, wrangler deploy, wrangler publish,
         wrangler pages deploy, firebase deploy, railway up, serverless deploy, sls deploy, sst deploy, cdk deploy,
         sam deploy, eb deploy, kamal deploy, gcloud run deploy, gcloud app deploy, gcloud functions deploy,
         supabase functions deploy, supabase db push, kubectl apply, kubectl rollout restart, helm install,
-        helm upgrade, terraform apply, tofu apply, pulumi up, ansible-playbook, mkdocs gh-deploy""",
+        helm upgrade, terraform apply, tofu apply, pulumi up, ansible-playbook, mkdocs gh-deploy,
+        cap production deploy, cap staging deploy""",
     "drop_data": """dropdb, terraform destroy, tofu destroy, pulumi destroy, cdk destroy, prisma migrate reset,
-        supabase db reset, rails db:drop, rails db:reset, docker volume rm, docker volume prune, gh repo delete""",
+        supabase db reset, rails db:drop, rails db:reset, docker volume rm, docker volume prune, gh repo delete,
+        rake db:drop, rake db:reset, dotnet ef database drop""",
 }
 _KINDS = {tuple(entry.split()): kind for kind, entries in _COMMANDS.items() for entry in entries.split(",")}
 _PROGRAMS = frozenset({"git", "gh", "glab", "vercel", *_DATABASE_CLIENTS, *_RUNNERS, *(entry[0] for entry in _KINDS)})
@@ -77,7 +82,7 @@ def actions_of_tool(call: Call) -> tuple[Action, ...]:
 
 
 def _actions_of(words: Sequence[str], fed: str, lines: Sequence[str], *, worked: bool) -> Iterator[Action]:
-    program, *rest = operands(words)
+    program, *rest = _subcommand(words)
     if program == "git":
         verb, *options = git_arguments(words) or [""]
         if verb == "push":
@@ -94,8 +99,20 @@ def _actions_of(words: Sequence[str], fed: str, lines: Sequence[str], *, worked:
         yield _action(kind, f"{_VERBS[kind]} with {name}", url)
 
 
+def _subcommand(words: Sequence[str]) -> list[str]:
+    """The program and its operands, as the table of commands spells them."""
+    own = [word for before, word in pairwise(words) if before not in _OPTIONS_WITH_VALUES and word[:1] != "+"]
+    if words[0] in _BUILD_TOOLS:  # They take several tasks, each perhaps of one module.
+        own = [task for word in own if (task := word.rpartition(":")[2]) in {"deploy", "publish"}]
+    return [words[0], *operands(own)]
+
+
 def _kind_of(words: Sequence[str], fed: str) -> ActionKind | None:
-    program, *rest = named = operands(words)
+    program, *rest = named = _subcommand(words)
+    if named[:3] == ["docker", "compose", "down"] and not {"-v", "--volumes"}.isdisjoint(words):
+        return "drop_data"
+    if program == "docker" and "build" in rest[:2] and "--push" in words:
+        return "release"
     if program in _DATABASE_CLIENTS:
         return "drop_data" if _DROPS.search(" ".join([*words, fed])) and ":memory:" not in words else None
     if program == "vercel" and "--prod" in words and not rest:

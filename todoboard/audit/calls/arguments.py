@@ -75,6 +75,11 @@ def command_of(call: Call) -> str | None:
     return None
 
 
+def folder_of(call: Call) -> str:
+    """Return the folder in which a call asks to run, or ""."""
+    return text_in(fields_of(call), "workdir", "cwd", "dir_path", "directory") or ""
+
+
 def files_of(call: Call) -> list[str]:
     """Return the file paths that a call names, in an argument or in a patch."""
     fields = fields_of(call)

@@ -43,10 +43,13 @@ class Change(NamedTuple):
 _UNNAMED = Change("", is_code=True)
 
 
-def lasting_changes(judged: Sequence[tuple[Command, Purpose]], output: str, working_folder: str) -> list[list[Change]]:
+def lasting_changes(
+    judged: Sequence[tuple[Command, Purpose]], output: str, working_folder: str, start: str
+) -> list[list[Change]]:
     """Return the changes that each of a script's commands made, or may have made.
 
     A file that the script writes and then removes is scratch, and so is a folder that it makes in `/tmp`.
+    `start` is the folder in which the script starts, if that is not the working folder.
     """
     uses_mktemp = any(command.words[0] == "mktemp" for command, _ in judged)
     changes = [
@@ -68,10 +71,12 @@ def lasting_changes(judged: Sequence[tuple[Command, Purpose]], output: str, work
         for name in operands(command.words[1:])
     )
     scratch = tuple(f"{folder}/" for folder in made if posixpath.dirname(folder) == "/tmp")
-    return [
-        [change for change in of_command if change.path not in removed and not change.path.startswith(scratch)]
-        for of_command in changes
-    ]
+
+    def lasts(change: Change) -> bool:
+        starts_in_scratch = start and paths.is_scratch(posixpath.join(start, change.path or "*"), working_folder)
+        return not (change.path in removed or change.path.startswith(scratch) or starts_in_scratch)
+
+    return [list(filter(lasts, of_command)) for of_command in changes]
 
 
 def _changes_by(command: Command, purpose: Purpose, output: str) -> list[Change]:

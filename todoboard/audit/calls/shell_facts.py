@@ -1,5 +1,6 @@
 """Computes the facts of a shell call: its checks, its edits and its actions."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
@@ -31,7 +32,8 @@ def shell_fields(call: Call, tables: Tables, working_folder: str) -> dict[str, A
     """Return the fields of `Facts` for a call that runs a shell script."""
     script = shell_call(call, tables)
     judged = list(zip(script.commands, script.purposes, strict=True))
-    changes = lasting_changes(judged, call.output, working_folder)
+    start = _start_folder(call, working_folder)
+    changes = lasting_changes(judged, call.output, working_folder, start)
     has_changed = any(changes)
     fields: dict[str, Any] = {
         "stash": next(filter(None, map(_stash_move, reversed(script.commands))), None),
@@ -49,7 +51,7 @@ def shell_fields(call: Call, tables: Tables, working_folder: str) -> dict[str, A
     is_seen = bool(script.endings) and not call.withheld and results.final_code(call) is not None
     return (
         fields
-        | _checks(script, places, changes, _passed_in_silence(call, script, tables, places))
+        | _checks(script, places, changes, _passed_in_silence(call, script, tables, places), start)
         | _ending(call, script, tables, places)
         | {
             "role": "command",
@@ -68,6 +70,12 @@ def task_report(task: str, call: Call, tables: Tables) -> dict[str, Any]:
     """Return the fields of `Facts` for a call that reads the file to which a background command writes."""
     signals = signals_in(_LINE_NUMBER.sub("", call.output), tables)
     return {"role": "read", "polls": task, "signals": signals, "partial_output": True}
+
+
+def _start_folder(call: Call, working_folder: str) -> str:
+    """The folder that the call's own argument sends its script to, or "" for the working folder."""
+    folder = posixpath.normpath(arguments.folder_of(call))
+    return "" if folder in {".", working_folder} else folder
 
 
 def _followed_task(commands: Sequence[Command]) -> str | None:
@@ -94,7 +102,7 @@ def _stash_move(command: Command) -> Literal["push", "pop"] | None:
 
 
 def _checks(
-    script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]], passed: Sequence[Command]
+    script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]], passed: Sequence[Command], start: str
 ) -> dict[str, Any]:
     def letter(place: int, said: str) -> str:
         return "?" if said == "p" and script.purposes[place].always_succeeds else said
@@ -113,7 +121,7 @@ def _checks(
             filtered=script.commands[place].filtered,
             is_task=script.purposes[place].is_task,
             edited_after=place < last_edit,
-            folder=short(script.commands[place].folder),
+            folder=short(posixpath.join(start, script.commands[place].folder).rstrip("/")),
             selection=tuple(map(short, selection_of(script.commands[place].words))),
         )
         for column, place in enumerate(places, 1)

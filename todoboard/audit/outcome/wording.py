@@ -124,7 +124,7 @@ def _unchecked(outcome: Outcome) -> Account:
 
 
 def _no_changes(outcome: Outcome) -> Account:
-    headline = "Only files other than code were changed." if outcome.changed_files else "No call changed a file."
+    headline = "Only files other than code were changed." if outcome.changed_files else "No change to a file was seen."
     return Account(headline, _failed(outcome.failures) if outcome.failures else "")
 
 
@@ -149,7 +149,7 @@ def _cannot_tell(outcome: Outcome) -> Account:
 
 def _failed(runs: Sequence[LastRun]) -> str:
     if any(run.narrower_passed for run in runs):
-        return _sentence(f"{_named(runs)} failed, and only a narrower run has passed since")
+        return _sentence(f"{_named(runs)} failed, and a later pass left out what failed")
     return _sentence(f"the last run of {_named(runs)} failed")
 
 

@@ -16,7 +16,6 @@ from todoboard.client.commits.edits import EditedFile
 from todoboard.client.surroundings import checkout_of
 from todoboard.events.calls import Call
 from todoboard.events.types import CommitEvent
-from todoboard.plans.dialects.fields import text_in
 
 V = TypeVar("V")
 
@@ -89,7 +88,7 @@ class Activity(BaseModel):
         """Take in a call as it is known so far. Call this before `heard_at` moves on to its event."""
         folder = _resolved(
             self.folders.get(agent or "") or self.folders.get("", ""),
-            text_in(arguments.fields_of(call), "workdir", "cwd", "dir_path", "directory") or "",
+            arguments.folder_of(call),
         )
         if call.finished_at:
             self._note_edits(call, facts, folder, call.finished_at)
