@@ -9,7 +9,7 @@ _PROSE = re.compile(
 _PERSONAL_SETTINGS = re.compile(
     r"^(?:~|/root|/(?:home|Users)/[^/]+)/\.(?:[^/]+|claude/settings\.json)$|(?:^|/)\.claude/settings\.local\.json$"
 )
-_TEST_DATA = re.compile(r"(?:^|/)(?:testdata|fixtures|__fixtures__|golden|snapshots)/[^\n]*\.(?:txt|out|err|log)$")
+_TEST_DATA_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "golden", "snapshots"})
 _TEMPORARY_FOLDER = re.compile(
     r"(?:/tmp|/var/tmp|/var/folders/[^/]+/[^/]+/T|\w:/Users/[^/]+/AppData/Local/Temp)/[^/]+(?![^/])"
 )
@@ -40,13 +40,13 @@ def is_scratch(path: str, working_folder: str = "") -> bool:
     path = path[-_MAX_CHARS:]
     if working_folder and path.startswith(f"{working_folder}/"):
         path = path.removeprefix(f"{working_folder}/")
-    return (bool(_SCRATCH.search(path)) and not _TEST_DATA.search(path)) or _is_an_experiment(path, working_folder)
+    return (bool(_SCRATCH.search(path)) and not _is_test_data(path)) or _is_an_experiment(path, working_folder)
 
 
 def is_code(path: str, working_folder: str = "") -> bool:
     """Whether a file that was written on purpose may bear on checks: anything but prose, settings and scratch files."""
     path = path[-_MAX_CHARS:]
-    is_prose = _PROSE.search(path) and not (_BUILD_TEXT.search(path) or _TEST_DATA.search(path))
+    is_prose = _PROSE.search(path) and not (_BUILD_TEXT.search(path) or _is_test_data(path))
     return not (is_prose or _PERSONAL_SETTINGS.search(path) or is_scratch(path, working_folder))
 
 
@@ -66,6 +66,11 @@ def holds_source(path: str) -> bool:
     is_output = not {"dist", "build", "target", "bin", "obj", "coverage"}.isdisjoint(path.split("/")[-2:])
     in_source = bool(_SOURCE_FOLDER.search(nearest[-_MAX_CHARS:])) and not is_output
     return is_source(path) or (in_source and is_code(path) and not is_generated(path))
+
+
+def _is_test_data(path: str) -> bool:
+    """Text that looks like prose or a log, but that tests compare their results with."""
+    return path.endswith((".txt", ".out", ".err", ".log")) and not _TEST_DATA_FOLDERS.isdisjoint(path.split("/"))
 
 
 def _is_an_experiment(path: str, working_folder: str) -> bool:

@@ -19,8 +19,9 @@ _EXCLUSIONS = frozenset({"--ignore", "--deselect", "--exclude", "--testPathIgnor
 _OTHER_VALUES = frozenset({"-c", "-o", "-f", "--config", "--cov", "--rootdir", "--with", "--features"})
 # As in `gradle :core:test`, `yarn workspace core test`, `npm test -w core`, `nx test core` and `dotnet test Core`.
 _MODULE = re.compile(
-    r"(?<!\S):([\w:-]+):\w+|\byarn workspace (\S+)|\bnpm .*? -w (\S+)|\bnx (?:test|lint|build|e2e) (\w\S*)"
-    r"|\bnx run (\w[^\s:]*):|\bdotnet (?:test|build) (\w[\w.]*)(?!\S)"
+    r"(?<!\S):([\w:-]+):\w+|\byarn workspace (\S+)|\bnpm (?:\S++ ){0,4}-w (\S+)"
+    r"|\bnx (?:test|lint|build|e2e) (\w\S*)|\bnx run (\w[^\s:]*):"
+    r"|\bdotnet (?:test|build) (\w[\w.]*)(?!\S)"
 )
 _SUITE = re.compile(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
 _TOOLCHAIN = re.compile(
