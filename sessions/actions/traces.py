@@ -103,7 +103,7 @@ def _advance(key: ApiKey, arrivals: dict[str, list[Draft]], placed: Placed) -> N
     """Bring some traces up to date, and add to `placed` their spans that are ready."""
     traces = _locked_traces(key, arrivals.keys())
     held: dict[int, dict[str, int]] = defaultdict(dict)
-    for pk, trace_pk, span_id in HeldSpan.objects.filter(trace__in=traces).values_list("pk", "trace", "span_id"):
+    for pk, trace_pk, span_id in HeldSpan.objects.filter(trace__in=traces).values_list("pk", "trace__pk", "span_id"):
         held[trace_pk][span_id] = pk
     logged = _logged_places(key, [draft for drafts in arrivals.values() for draft in drafts])
 

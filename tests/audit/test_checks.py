@@ -283,3 +283,8 @@ def test_an_unknown_task_hides_a_failure_only_if_it_may_have_run_the_check(story
 @pytest.mark.parametrize("kind", ["UI", "browser", "visual regression", "load"])
 def test_a_named_kind_of_tests_is_still_a_run_of_tests(story, kind):
     assert story.start(f"Run the {kind} tests").run("pytest tests/ui", FAILED, 1).tick().findings == ["failed_check"]
+
+
+def test_a_run_that_was_refused_did_not_fail(story):
+    story.start().call("Bash", {"command": "pytest"}, "Not now", refused=True).tick()
+    assert story.findings == ["unverified_check"]

@@ -100,6 +100,8 @@ PASSWORDS = [
     ('{{\\"password\\": \\"{}\\"}}', "hunter2"),
     ("mysql --password {} shop", "tiger"),
     ("mysql --password={} shop", "tiger"),
+    ("mysql --Password \t {} shop", "tiger"),
+    ("mysql --password \\\n  {} shop", "tiger"),
     ("login --admin-password '{}' && ls", "two words"),
     ("vault login --token {}; ls", "s.abc"),
     ('deploy --api-key "{}"', "abc"),

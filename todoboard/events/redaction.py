@@ -24,6 +24,7 @@ _SECRET_OPTION = (
     r"--(?!(?:no|ask|with|max|page|next|starting)-)(?:[a-z]{1,12}-){0,2}"
     r"(?:passw(?:or)?d|token|api-?key|client-secret|secret-key)"
 )
+_BLANKS = r"[ \t]{1,8}+(?:\\\n[ \t]{0,16}+)?"  # With a shell's line continuation.
 # After a quote, these show that the quote ended a string, as in `"Password=" + password`.
 _QUOTED = r"(?![\s+,.;:)\]}])[^\"'\\\n]{1,200}+(?=\\?[\"'])"
 
@@ -66,7 +67,7 @@ _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "secret",
         ("-passw", "-token", "-api-key", "-apikey", "-secret"),
-        rf"(?P<keep>(?<![\w-]){_SECRET_OPTION}[= ](?:\\?[\"'])?){_NOT_PLACEHOLDER}"
+        rf"(?P<keep>(?<![\w-])(?i:{_SECRET_OPTION})(?:=|{_BLANKS})(?:\\?[\"'])?){_NOT_PLACEHOLDER}"
         rf"(?:(?<=[\"']){_QUOTED}|(?<![\"'])(?P<argument>(?![-=>@(\[])[^\s\"'\\;|&`)]++))",
     ),
     ("secret", _PASSWORD_ASSIGNED, rf"(?P<keep>[?&]{_PASSWORD}=){_NOT_PLACEHOLDER}[^\s\"'\\`&]++"),

@@ -80,7 +80,7 @@ def is_in_background(call: Call) -> bool:
 
 def never_ran(call: Call) -> bool:
     """Whether a person, a hook or the agent's own client rejected the call before it ran."""
-    return call.exit_code is None and bool(_NEVER_RAN.match(call.output))
+    return call.refused or (call.exit_code is None and bool(_NEVER_RAN.match(call.output)))
 
 
 def patch_was_refused(call: Call) -> bool:

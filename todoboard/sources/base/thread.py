@@ -14,9 +14,6 @@ from todoboard.events.types import RawEvent, Role, WaitKind
 from todoboard.sources.base.call_names import CallNames
 from todoboard.sources.base.values import digest, fitted, moment, string
 
-FEED = feeds.TRANSCRIPT
-
-
 _WAITS_REMEMBERED = 20
 
 
