@@ -1,6 +1,8 @@
 from datetime import timedelta
 
-from tests.sources.reading import FIXTURES, calls, just_now, read, said, tokens, write
+import pytest
+
+from tests.sources.reading import FIXTURES, calls, just_now, labels, read, said, tokens, write
 from tests.sources.replaying import records_of, waits_in
 from tests.waits.agents import checked, hook_events, open_waits
 from todoboard.client.privacy import Privacy
@@ -101,3 +103,36 @@ def test_a_dismissed_prompt_refuses_its_call(tmp_path):
     events = read(write(tmp_path / "events.jsonl", session(asks("bash", command="pytest"), dismissed, ("abort", {}))))
 
     assert (calls(events)[0].refused, checked(events).outcome.checks, checked(events).state) == (True, [], "idle")
+
+
+PARENT, FORK = "4dcd71df-c9c6-4b51-aa38-c2f5b12987f3", "00000000-0000-4000-8000-000000000001"
+
+
+def fork(tmp_path, copied, *own, names=f'"Fix it" ({PARENT}) as "Fix it (fork)" ({FORK})'):
+    at = "2027-01-01T00:00:00Z"
+    start = "session.start", {"sessionId": FORK, "startTime": at}
+    note = "session.info", {"infoType": "fork", "message": f"Forked from {names}."}
+    first, *rest = [record | {"timestamp": at} for record in session(start, note, *own)[1:]]
+    copies = [record | {"timestamp": "2026-01-01T00:00:00Z"} for record in copied]
+    return read(write(tmp_path / "events.jsonl", [first, *copies, *rest]))
+
+
+def test_a_fork_leaves_its_parents_calls_and_tokens_to_the_parent(tmp_path):
+    spent = "session.usage_record", {"usage": {"model": "m", "outputTokens": 7}}
+
+    events = fork(tmp_path, records_of(FOLDER / "events.jsonl")[1:], asks("view", path="a"), spent)
+
+    assert ([call.tool for call in calls(events)], tokens(events, "output")) == (["view"], 7)
+    assert (labels(events)["forked_from"], {event.get("agent") for event in events}) == (PARENT, {None})
+
+
+@pytest.mark.parametrize(("parent_had_exited", "counted"), [(True, 30), (False, 0)])
+def test_an_older_forks_totals_never_count_its_parents_share(tmp_path, parent_had_exited, counted):
+    def totals(count):
+        return "session.shutdown", {"modelMetrics": {"m": {"usage": {"inputTokens": count}}}}
+
+    copied = session(asks("view"), *[totals(100)] * parent_had_exited)[1:]
+
+    events = fork(tmp_path, copied, totals(130), names=f"{PARENT} as {FORK}")
+
+    assert (labels(events)["forked_from"], tokens(events, "input")) == (PARENT, counted)

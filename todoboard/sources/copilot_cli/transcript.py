@@ -1,6 +1,8 @@
 """Reads Copilot CLI transcripts: `~/.copilot/session-state/SESSION/events.jsonl`, which holds its subagents too."""
 
+import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from todoboard.events.types import RawEvent, Role
@@ -13,6 +15,7 @@ from todoboard.sources.base.values import (
     integer,
     mapping,
     mappings,
+    moment,
     string,
     usage,
     usage_from_total,
@@ -24,6 +27,7 @@ from todoboard.sources.reader import REWOUND, Reader
 _FILE_NAME = "events.jsonl"
 _FIRST_TYPES = ("session.start", "session.resume", "user.message", "assistant.message")
 _TOKEN_FIELDS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+_FORKED_FROM = re.compile(r'Forked from (?:".{0,500}?" \()?([0-9a-f-]{36})\)? (?:as|before) ')
 _OPEN_CALLS_REMEMBERED = 200
 _REJECTED = "The user rejected this tool call."  # Copilot's own words, where it does record a refusal.
 
@@ -41,6 +45,10 @@ class CopilotCliReader(Reader):
     has_usage_records: bool = False
     counted: dict[str, list[int]] = {}
     """For versions without usage records: the tokens reported so far, by model, as in `_TOKEN_FIELDS`."""
+    started_at: datetime | None = None
+    """Set until the session's first record of its own. A fork begins with its parent's, which keep their times."""
+    inherits_tokens: bool = False
+    """The next totals include replies of the parent's, in a share that is not known."""
 
     @classmethod
     def recognizes(cls, record: Record) -> bool:
@@ -62,6 +70,13 @@ class CopilotCliReader(Reader):
         kind, data, at = record.get("type"), mapping(record.get("data")), record.get("timestamp")
         if kind == "session.start" and data["sessionId"] != self.session:
             self.session, self.has_usage_records, self.counted = data["sessionId"], False, {}
+        if kind == "session.start":
+            self.started_at, self.inherits_tokens = moment(data.get("startTime")), False
+        elif self.started_at and (moment(at) or self.started_at) < self.started_at:
+            self._note_copy(kind, data)
+            return
+        else:
+            self.started_at = None
         thread = self.thread(self.session, string(record.get("agentId")) or None)
         name = string(record.get("id")) or digest(record)
         match kind:
@@ -82,6 +97,13 @@ class CopilotCliReader(Reader):
                 yield from self._labels(thread, kind, at, data)
                 yield from self._milestone(thread, kind, name, at, data)
 
+    def _note_copy(self, kind: object, data: Record) -> None:
+        """The parent's calls and tokens count in the parent, but the fork's totals go on from them."""
+        if kind == "session.shutdown":
+            self._advance_totals(mapping(data.get("modelMetrics")))
+        elif kind == "assistant.message":
+            self.inherits_tokens = True
+
     def _labels(self, thread: Thread, kind: object, at: object, data: Record) -> Iterator[RawEvent]:
         match kind:
             case "session.start" | "session.resume" | "session.context_changed":
@@ -90,6 +112,9 @@ class CopilotCliReader(Reader):
                 yield from thread.describe(
                     at, source=self.name, cwd=folder, branch=branch, model=data.get("selectedModel")
                 )
+            case "session.info" if data.get("infoType") == "fork":
+                if origin := _FORKED_FROM.match(string(data.get("message"))):
+                    yield from thread.describe(at, forked_from=origin[1])
             case "session.title_changed":
                 yield from thread.describe(at, title=data.get("title"))
             case "subagent.started" if thread.agent:
@@ -191,12 +216,21 @@ class CopilotCliReader(Reader):
 
     def _uncounted_tokens(self, thread: Thread, name: str, at: object, metrics: Record) -> Iterator[RawEvent]:
         """Older versions tell their input tokens only on exit, as totals that include the runs before a resume."""
-        for model, totals in metrics.items() if not self.has_usage_records else ():
+        is_own = not (self.has_usage_records or self.inherits_tokens)
+        added = self._advance_totals(metrics)
+        for model, more in added.items() if is_own else ():
+            yield thread.message(f"{name}:{model}", at, "assistant", "", usage=usage_from_total(model, *more))
+
+    def _advance_totals(self, metrics: Record) -> dict[str, list[int]]:
+        """Take these as the totals so far, and return what they add for each model."""
+        added, self.inherits_tokens = {}, False
+        for model, totals in metrics.items():
             now = [count(mapping(mapping(totals).get("usage")).get(field)) for field in _TOKEN_FIELDS]
             before = self.counted.get(model, [0, 0, 0, 0])
             self.counted[model] = list(map(max, now, before))
             if any(more := [max(new - old, 0) for new, old in zip(now, before, strict=True)]):
-                yield thread.message(f"{name}:{model}", at, "assistant", "", usage=usage_from_total(model, *more))
+                added[model] = more
+        return added
 
 
 def _role_of(message: Record, thread: Thread) -> Role:
