@@ -21,6 +21,9 @@ EDITOR = "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request 
         ("<task>\nFix the cart\n</task>", "Fix the cart"),
         ("Implement the following plan:\n\n# Plan: Fix the cart\n\n## Context\nIt is slow.", "Fix the cart"),
         ("PLEASE IMPLEMENT THIS PLAN:\n# Fix the cart\nFirst, ...", "Fix the cart"),
+        ('<file name="/a.py">\nimport os\n</file>\n<file name="/b.png"></file>\nFix the cart', "Fix the cart"),
+        ('<skill name="debug" location="/SKILL.md">\nFirst, ...\n</skill>\n\nFix the cart', "Fix the cart"),
+        ('<skill name="debug" location="/SKILL.md">\nFirst, ...\n</skill>', "debug"),
         ("<div> tags break the cart", "<div> tags break the cart"),
     ],
 )
@@ -42,10 +45,14 @@ def gemini(text):
     ]
 
 
+def qwen(text):
+    return [{"sessionId": "s", "uuid": "u", "type": "user", "message": {"parts": [{"text": text}]}}]
+
+
 @pytest.mark.parametrize(
     "records",
-    [lambda text: [ClaudeLines().user(text)], codex, gemini, lambda text: [{"role": "user", "content": text}]],
-    ids=["claude", "codex", "gemini", "list"],
+    [lambda text: [ClaudeLines().user(text)], codex, gemini, qwen, lambda text: [{"role": "user", "content": text}]],
+    ids=["claude", "codex", "gemini", "qwen", "list"],
 )
 @pytest.mark.parametrize(
     ("text", "words"),

@@ -10,6 +10,8 @@ _CLIENT_TAG = re.compile(
 # Codex's editor extension lists the open files first, and the person's words under the last heading.
 _EDITOR_HEADINGS = ("# Context from my IDE setup", "# Files mentioned by the user")
 _REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+# Pi puts the whole text of an attached file, or of a skill, before the person's words.
+_ATTACHMENT = re.compile(r'<(file|skill) name="([^"\n]++)"[^<>\n]*+>.*?</\1>\s*+', re.DOTALL)
 _PLAN_OPENING = re.compile(
     r"(?i)(?:please )?implement (?:the following|this) plan:\s*+(?:#{1,6}+ )?(?:(?:implementation )?plan: *+)?"
 )
@@ -37,9 +39,17 @@ def wrapping_tag(text: str) -> str | None:
 
 def subject_of(prompt: str) -> str:
     """The part of a prompt to make a title from: for a plan that is handed over, the plan's own title."""
-    words = own_words(prompt).strip()
+    words = _after_attachments(own_words(prompt).strip())
     if name := wrapping_tag(words):
         words = words.partition(">")[2].removesuffix(f"</{name}>").strip()
     if opening := _PLAN_OPENING.match(words):
         return words[opening.end() :].partition("\n")[0] or words
     return words
+
+
+def _after_attachments(prompt: str) -> str:
+    """The words that follow the attachments, or the last one's name if none do."""
+    start, name = 0, ""
+    while attachment := _ATTACHMENT.match(prompt, start):
+        start, name = attachment.end(), attachment[2]
+    return prompt[start:] or name

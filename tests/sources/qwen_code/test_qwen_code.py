@@ -46,3 +46,16 @@ def test_a_commands_output_cannot_pass_for_its_exit_code(output):
     told = f"Command: make\nDirectory: (root)\nOutput: {output}\nError: (none)\nExit Code: 2\nSignal: (none)"
 
     assert result_fields("run_shell_command", told, None) == {"output": output, "exit_code": 2, "data": None}
+
+
+@pytest.mark.parametrize(
+    ("parts", "fields"),
+    [
+        (["Go on", "<qwen:user-prompt-submit-context>\nBe brief.\n</qwen:user-prompt-submit-context>"], {}),
+        (["[Sent during a call]: Go on"], {"systemPayload": {"displayText": "Go on"}}),
+    ],
+)
+def test_a_prompt_is_what_the_person_typed(tmp_path, parts, fields):
+    prompt = line("user", *({"text": part} for part in parts), **fields)
+
+    assert said(read(write(tmp_path / "s.jsonl", [prompt]))) == [("user", "Go on")]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
@@ -15,6 +16,7 @@ from todoboard.sources.base.values import (
     mappings,
     string,
     text_of,
+    texts,
     usage_from_total,
 )
 from todoboard.sources.hooks.waits import asks_a_person, wait_for
@@ -23,6 +25,7 @@ from todoboard.sources.qwen_code.results import result_fields
 from todoboard.sources.reader import REWOUND, Reader
 
 _WRAPPER_TOOL = "tool_call"
+_HOOK_CONTEXT = "<qwen:user-prompt-submit-context>"
 
 
 class QwenCodeReader(Reader):
@@ -62,7 +65,8 @@ class QwenCodeReader(Reader):
                 is_typed = (
                     record.get("provenance", "real_user") == "real_user" and record.get("subtype") != "notification"
                 )
-                yield thread.message(name, at, "user" if is_typed else "system", text_of(record["message"]["parts"]))
+                if words := _prompt(record) if is_typed else text_of(record["message"]["parts"]):
+                    yield thread.message(name, at, "user" if is_typed else "system", words)
             case "assistant", _:
                 yield from self._reply(thread, name, record)
             case "tool_result", _:
@@ -108,6 +112,14 @@ class QwenCodeReader(Reader):
                 fields = result_fields(answer.get("name"), told, account.get("resultDisplay"))
                 failed = "error" in response or account.get("status") in ("error", "cancelled")
                 yield thread.result(call_id, record.get("timestamp"), is_error=failed, **fields)
+
+
+def _prompt(record: Record) -> str:
+    """What the person typed. The parts are what the model was sent, with the client's and the hooks' additions."""
+    if shown := string(mapping(record.get("systemPayload")).get("displayText")):
+        return shown
+    parts = map(own_words, texts(record["message"]["parts"]))
+    return "\n".join(part for part in parts if part and not part.startswith(_HOOK_CONTEXT))
 
 
 def _usage(model: str | None, tokens: Record) -> Record | None:
