@@ -39,6 +39,11 @@ def own_prices(settings, tmp_path):
         ({"model": "global.anthropic.claude-haiku-4-5-20251001-v1:0", "input": 100_000}, "0.1"),
         ({"model": "openrouter/anthropic/claude-sonnet-4-6[1m]", "input": 100_000}, "0.3"),
         ({"model": "claude-haiku-4-5", "input": 100_000, "speed": "fast"}, None),
+        ({"model": "claude-opus-4.6-fast", "input": 100_000}, "3"),
+        ({"model": "anthropic/claude-opus-5-fast", "input": 100_000}, "1"),
+        ({"model": "claude-haiku-4.5-fast", "input": 100_000}, None),
+        ({"model": "deepseek/deepseek-r1:free", "input": 100_000}, None),
+        ({"model": "deepseek-r1:14b", "input": 100_000}, None),
         ({"model": "home-made", "input": 100_000}, None),
     ],
 )

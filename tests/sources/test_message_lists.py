@@ -103,3 +103,27 @@ def test_calls_that_a_database_kept_as_a_string_are_read_or_reported(tmp_path):
     problems = []
     events = list(read_file(write(tmp_path / "dump.jsonl", records), problems.append))
     assert ([call.tool for call in calls(events)], [problem.line for problem in problems]) == (["ls"], [3])
+
+
+@pytest.mark.parametrize(("sent", "received"), [("prompt", "completion"), ("input", "output")])
+def test_openais_cached_tokens_and_service_tier_are_kept_apart(tmp_path, sent, received):
+    usage = {f"{sent}_tokens": 1000, f"{received}_tokens": 5, f"{sent}_tokens_details": {"cached_tokens": 900}}
+    reply = {"role": "assistant", "content": "Hi", "service_tier": "flex", "usage": usage}
+
+    [counted] = [event["usage"] for event in read(write(tmp_path / "m.jsonl", [reply])) if "usage" in event]
+
+    assert counted.items() >= {"input": 100, "output": 5, "cache_read": 900, "service_tier": "flex"}.items()
+
+
+def test_an_advisors_tokens_count_under_its_own_model(tmp_path):
+    advice = {"type": "advisor_message", "model": "opus", "input_tokens": 70}
+    reply = {
+        "role": "assistant",
+        "content": "Hi",
+        "model": "haiku",
+        "usage": {"input_tokens": 5, "iterations": [advice]},
+    }
+
+    counted = [event["usage"] for event in read(write(tmp_path / "m.jsonl", [reply])) if "usage" in event]
+
+    assert [(each["model"], each["input"]) for each in counted] == [("haiku", 5), ("opus", 70)]

@@ -22,6 +22,9 @@ DOWNLOADED_LIST = f"price-list-{genai_prices.__version__}.json"
 
 # A Bedrock id: a region, the model's maker and the model, joined by dots.
 _BEDROCK = re.compile(r"(?:[a-z-]{2,8}\.)?(?:anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\.[a-z]")
+# The list matches most models by how their names start, which would give these the plain model's price:
+# Claude in fast mode, a gateway's free offer, and a local model with its size.
+_PRICED_APART = re.compile(r"claude.{0,40}(-fast)|(:free|:[0-9.]{1,6}b)\b")
 _CONTEXTS = {
     "fast": [{"speed": "fast"}, {"service_tier": "fast"}],
     "priority": [{"service_tier": "priority"}],
@@ -46,11 +49,14 @@ class PriceList:
     def _find(self, model: str) -> types.ModelInfo | None:
         if entry := self.own_entry_for(model):
             return _as_model(entry, self._own[entry])
+        suffix = (apart[1] or apart[2]) if (apart := _PRICED_APART.search(model.lower())) else ""
         for name, provider in _names_of(model):
             try:
-                return self._listed.find_provider_model(name, None, provider, None)[1]
+                found = self._listed.find_provider_model(name, None, provider, None)[1]
             except LookupError:
                 continue
+            if suffix in found.id:
+                return found
         return None
 
 
@@ -106,6 +112,8 @@ def _names_of(model: str) -> Iterator[tuple[str, str | None]]:
     for name in dict.fromkeys([model, model.rpartition("/")[2], model.partition(":")[2]]):
         if name:
             yield name, "aws" if _BEDROCK.match(name) else None
+        if name.startswith("claude") and name.endswith("-fast"):  # Anthropic's own list has no such names.
+            yield f"anthropic/{name}", "openrouter"
 
 
 def _as_model(name: str, price: OwnPrice) -> types.ModelInfo:

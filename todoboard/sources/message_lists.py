@@ -6,7 +6,7 @@ from pathlib import Path
 
 from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent, Role
-from todoboard.sources.base.anthropic_usage import response_usage
+from todoboard.sources.base.anthropic_usage import response_usage, side_usages
 from todoboard.sources.base.thread import Thread
 from todoboard.sources.base.values import (
     Record,
@@ -15,6 +15,7 @@ from todoboard.sources.base.values import (
     first,
     mapping,
     mappings,
+    on_tier,
     output_of,
     string,
     texts,
@@ -85,6 +86,8 @@ class MessageListReader(Reader):
             named_after = "\n".join(word for word in words if not _REMINDER.match(word))
             name = f"{self.messages_read}:{digest(named_after)}"
             yield thread.message(name, at, _ROLES[message["role"]], text, usage=tokens)
+            for number, side in enumerate(side_usages(message.get("model"), mapping(message.get("usage")))):
+                yield thread.message(f"{name}:side:{number}", at, "assistant", "", usage=side)
 
     def _call(self, thread: Thread, part: Record, at: object) -> RawEvent:
         tool = part.get("toolName") or part["name"]
@@ -149,9 +152,12 @@ def _interface_parts(part: Record) -> Iterator[Record]:
 
 def _usage(message: Record) -> Record | None:
     tokens, model = mapping(message.get("usage")), message.get("model")
-    if "prompt_tokens" in tokens:
-        cached = mapping(tokens.get("prompt_tokens_details")).get("cached_tokens")
-        return usage_from_total(model, tokens["prompt_tokens"], tokens.get("completion_tokens"), cached, 0)
+    if tokens.keys() & {"prompt_tokens", "input_tokens_details"}:  # OpenAI's input includes the cached tokens.
+        total = first(tokens, "prompt_tokens", "input_tokens")
+        output = first(tokens, "completion_tokens", "output_tokens")
+        cache = mapping(first(tokens, "prompt_tokens_details", "input_tokens_details"))
+        counted = usage_from_total(model, total, output, cache.get("cached_tokens"), cache.get("cache_write_tokens"))
+        return on_tier(counted, message.get("service_tier"))
     if "input_tokens" in tokens:
         return response_usage(model, tokens)
     return None

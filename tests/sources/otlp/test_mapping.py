@@ -82,3 +82,13 @@ def test_a_graph_inside_a_tool_is_a_subagent():
     metadata = json.dumps({"langgraph_checkpoint_ns": "tools:outer|tools:inner", "lc_agent_name": "scout"})
     events = events_of([replace(SPAN, attributes={"openinference.span.kind": "TOOL", "metadata": metadata})])
     assert (labels(events, "outer")["title"], len(calls(events, "outer"))) == ("scout", 1)
+
+
+@pytest.mark.parametrize("name", ["openai.response.service_tier", "gen_ai.openai.response.service_tier"])
+@pytest.mark.parametrize(("stated", "tier"), [("flex", "flex"), ("default", None)])
+def test_tokens_have_their_service_tier(name, stated, tier):
+    attributes = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 5, name: stated}
+
+    [reply] = of_type(events_of([replace(SPAN, attributes=attributes)]), "message")
+
+    assert reply["usage"].get("service_tier") == tier

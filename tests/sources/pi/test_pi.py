@@ -53,3 +53,14 @@ def test_an_error_of_the_provider_fails_the_turn():
     end = {"type": "agent_end", "last_message": {"stopReason": "error", "errorMessage": "429"}}
 
     assert checked(hook_events("pi", {"event": end})).error == "429"
+
+
+def test_tokens_have_the_model_that_answered_and_their_one_hour_cache_writes(tmp_path):
+    usage = {"cacheWrite": 900, "cacheWrite1h": 600}
+    reply = later(None, "assistant", model="auto", responseModel="claude-opus-4-6", usage=usage)
+    from_file = read(write(tmp_path / "s.jsonl", [HEADER, reply]))
+    live = hook_events("pi", {"event": {"type": "message_end", "message": reply["message"]}})
+
+    for events in (from_file, live):
+        [counted] = [event["usage"] for event in events if event.get("usage")]
+        assert counted.items() >= {"model": "claude-opus-4-6", "cache_write": 900, "cache_write_1h": 600}.items()

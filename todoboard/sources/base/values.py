@@ -16,6 +16,7 @@ Record = dict[str, Any]
 _LAST_PLAUSIBLE_SECOND = 10**11  # A larger number counts milliseconds.
 _PLAUSIBLE_YEARS = range(1971, 9000)
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,18})(?:\.0*)?")
+_PRICED_TIERS = {"priority": "priority", "fast": "priority", "flex": "flex"}
 _MEDIA = ("image", "audio", "file", "document", "media", "inlineData", "fileData")
 _MEDIA_FIELDS = frozenset({"source", "data", "url", "image_url", "file_data", *_MEDIA})
 
@@ -122,6 +123,12 @@ def usage(model: object, fresh: object, output: object, cache_read: object = 0, 
 def usage_from_total(model: object, total: object, output: object, cache_read: object, cache_write: object) -> Record:
     """An event's token usage, for providers whose input count includes the cached tokens."""
     return usage(model, count(total) - count(cache_read) - count(cache_write), output, cache_read, cache_write)
+
+
+def on_tier(counted: Record, service_tier: object) -> Record:
+    """The token usage with OpenAI's service tier, if that is one with prices of its own."""
+    tier = _PRICED_TIERS.get(string(service_tier))
+    return counted | {"service_tier": tier} if tier else counted
 
 
 def digest(*values: object) -> str:

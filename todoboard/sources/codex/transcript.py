@@ -18,6 +18,7 @@ from todoboard.sources.base.values import (
     mapping,
     mappings,
     moment,
+    on_tier,
     string,
     text_of,
     texts,
@@ -39,7 +40,6 @@ _CONTEXT_TAG = re.compile(
 _OTHER_CONTEXT = re.compile(r"\s*+(?:# AGENTS\.md instructions|</?image\b[^\n]*>$)")
 _INTERNAL_SUBAGENTS = ("guardian", "memory_consolidation")
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>|^Current working directory: (.+)$", re.MULTILINE)
-_PRICED_TIERS = {"priority": "priority", "fast": "priority", "flex": "flex"}
 _SCRIPT_CALL_PREFIX = "exec-"
 
 
@@ -328,9 +328,7 @@ def _tokens(thread: Thread, name: str, tokens: Record, model: object, service_ti
         tokens.get("cached_input_tokens"),
         tokens.get("cache_write_input_tokens"),
     )
-    if tier := _PRICED_TIERS.get(service_tier):
-        counted["service_tier"] = tier
-    return thread.message(name, None, "assistant", "", usage=counted)
+    return thread.message(name, None, "assistant", "", usage=on_tier(counted, service_tier))
 
 
 def _command_line(command: str | list[str]) -> str:

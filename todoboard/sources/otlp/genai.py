@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from todoboard.sources.base.values import Record, decoded, first, mapping, mappings, string, usage_from_total
+from todoboard.sources.base.values import Record, decoded, first, mapping, mappings, on_tier, string, usage_from_total
 from todoboard.sources.otlp.decoding import Span
 from todoboard.sources.otlp.facts import Message, ModelRequest, Observation, Run, ToolUse
 
@@ -51,6 +51,7 @@ def _model_request(attributes: Record) -> ModelRequest:
         first(tokens, "cache_read.input_tokens", "details.cache_read_tokens"),
         first(tokens, "cache_creation.input_tokens", "cache_write.input_tokens", "details.cache_write_tokens"),
     )
+    usage = on_tier(usage, first(attributes, "openai.response.service_tier", "gen_ai.openai.response.service_tier"))
     history, replies = (_messages(attributes.get(f"gen_ai.{side}.messages")) for side in ("input", "output"))
     return ModelRequest(model, history, next(iter(replies), None), usage if tokens else None)
 

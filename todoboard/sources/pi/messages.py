@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     Message = dict[str, Any]
 
 _EXITED = "Command exited with code "
-_TOKEN_FIELDS = {"input": "input", "output": "output", "cache_read": "cacheRead", "cache_write": "cacheWrite"}
+_TOKEN_FIELDS = {
+    "input": "input",
+    "output": "output",
+    "cache_read": "cacheRead",
+    "cache_write": "cacheWrite",
+    "cache_write_1h": "cacheWrite1h",
+}
 # These repeat the output, or say in Pi's own notation what `patch` says.
 _BULKY_DETAILS = ("diff", "truncation")
 
@@ -28,7 +34,8 @@ def usage_of(message: Message) -> dict[str, Any] | None:
     """The tokens of a reply, or of any other entry that called a model."""
     tokens = mapping(message.get("usage"))
     counts = {ours: count for ours, its in _TOKEN_FIELDS.items() if type(count := tokens.get(its)) is int and count > 0}
-    return {"model": text(message.get("model")), **counts} if counts else None
+    # A router answers with another model than the one that was asked for.
+    return {"model": text(message.get("responseModel")) or text(message.get("model")), **counts} if counts else None
 
 
 def error_of(message: Message) -> str | None:
