@@ -4,7 +4,8 @@ import pytest
 
 from tests.agents.rig import offers, program
 from tests.agents.scripted_model import Reply, call
-from tests.client.machine import plan_of
+from tests.client.machine import plan_of, stored_log
+from tests.support.server import eventually
 
 DISABLED = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "EXTERNAL_SKILLS")
 
@@ -69,3 +70,21 @@ def test_a_permission_prompt_in_the_terminal_shows_the_exact_command(rig, openco
         assert (waiting["kind"], waiting["reason"]) == ("permission", "touch asked")
         terminal.press_enter_until(lambda: (rig.folder / "asked").exists())
         rig.until(lambda session: session["state"] == "idle")
+
+
+def test_a_fork_has_only_its_own_calls_live_and_in_its_export(rig, opencode):
+    def sessions():
+        return {each["session"]: each for each in rig.project.get("/api/v1/sessions")["items"]}
+
+    rig.run([opencode, "run", "Fix the slugs"], write("in_progress", "pending"), Reply("Stopping here."))
+    parent = rig.until(lambda session: session["state"] == "ended")["session"]
+
+    rig.run([opencode, "run", "--session", parent, "--fork", "Go on"], write("completed", "pending"), Reply("Done."))
+    eventually(lambda: [each["state"] for each in sessions().values()] == ["ended", "ended"], 20)
+    [fork] = sessions().keys() - {parent}
+    assert sessions()[fork]["tool_calls"] == 1
+    assert "Stopping here." not in stored_log(rig.project, fork)
+
+    rig.write("export.json", rig.run([opencode, "export", fork]).stdout)
+    rig.machine.output_of("import", "export.json")
+    assert [each["tool_calls"] for each in sessions().values()] == [1, 1]

@@ -12,8 +12,6 @@ from todoboard.sources.agents import Agent
 from todoboard.sources.base.thread import Thread
 from todoboard.sources.base.values import Record, digest, mapping, mappings, string
 
-REWOUND = "The conversation was rewound to an earlier message."
-
 
 class Reader(BaseModel, ABC):
     """Turns a file's records into events, one record at a time.

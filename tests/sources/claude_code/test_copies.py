@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sources.reading import ClaudeLines, calls, read, said, tokens, write
-from todoboard.sources.reader import REWOUND
+from todoboard.sources.base.notes import REWOUND
 
 PAID = {"stop_reason": "end_turn", "usage": {"input_tokens": 100}}
 

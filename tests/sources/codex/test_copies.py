@@ -5,11 +5,11 @@ import json
 import pytest
 
 from tests.sources.reading import calls, labels, lines, read, said, tokens, write
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.files.containers import zstd
 from todoboard.sources.files.discovery import find_files, unread_history
 from todoboard.sources.files.problems import UnreadableFileError
 from todoboard.sources.files.transcript import read_chunks
-from todoboard.sources.reader import REWOUND
 
 
 def uuid7(milliseconds):

@@ -1,4 +1,5 @@
 from tests.sources.hooks.replay import calls_in, events_of, states_in
+from todoboard.sources.base.notes import REWOUND
 
 
 def forwarded(kind, known=None, **properties):
@@ -60,3 +61,15 @@ def test_only_a_prompt_loses_the_quotes_that_opencode_run_added():
     events = [forwarded("message.part.updated", {"role": role}, part=part)[0] for role in ("user", "assistant")]
 
     assert [event.text for event in events] == ["Fix the slugs", '"Fix the slugs"']
+
+
+def test_an_undo_is_noted_once_however_often_the_session_is_updated():
+    first, second = (
+        forwarded("session.updated", info={"title": title, "revert": {"messageID": "m"}})[-1] for title in "AB"
+    )
+
+    assert (first.text, first.id) == (REWOUND, second.id)
+
+
+def test_a_fork_is_labelled_as_one():
+    assert forwarded("todoboard.fork")[0].forked_from == "another session"

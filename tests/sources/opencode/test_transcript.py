@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from tests.sources.reading import OPENCODE, calls, labels, read, said, tokens, write
+from todoboard.sources.base.notes import REWOUND
 
 
 def export(tmp_path, parts, info=None, **reply):
@@ -47,3 +50,23 @@ def test_what_is_still_being_written_waits_for_the_next_export(tmp_path):
 )
 def test_a_prompt_loses_only_the_quotes_that_opencode_run_added(tmp_path, stored, typed):
     assert said(export(tmp_path, [{"type": "text", "id": "p", "text": stored}], role="user")) == [("user", typed)]
+
+
+def test_a_fork_leaves_its_parents_calls_and_tokens_to_the_parent(tmp_path):
+    fork = json.loads(OPENCODE.read_bytes())
+    forked_at = fork["info"]["time"]["created"] = fork["info"]["time"]["updated"] + 60_000
+    used_id = calls(read(OPENCODE))[0].call_id
+    reply = {"id": "m", "role": "assistant", "time": {"created": forked_at, "completed": 1}, "tokens": {"output": 7}}
+    fork["messages"].append({"info": reply, "parts": [tool("read") | {"callID": used_id}]})
+
+    events = read(write(tmp_path / "fork.json", [fork]))
+
+    assert ([call.call_id for call in calls(events)], tokens(events, "output")) == ([f"{used_id}:2"], 7)
+    assert labels(events)["forked_from"] == "another session"
+    assert "forked_from" not in labels(read(OPENCODE))
+
+
+def test_an_undo_is_noted_after_what_it_took_back(tmp_path):
+    events = export(tmp_path, [{"type": "text", "id": "p", "text": "Done"}], info={"revert": {"messageID": "m"}})
+
+    assert said(events) == [("assistant", "Done"), ("system", REWOUND)]

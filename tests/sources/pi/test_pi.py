@@ -3,7 +3,7 @@ from tests.sources.replaying import records_of, waits_in
 from tests.waits.agents import checked, hook_events
 from todoboard.plans.fold import apply_call
 from todoboard.plans.plan import Plan
-from todoboard.sources.reader import REWOUND
+from todoboard.sources.base.notes import REWOUND
 
 SESSION = next(FIXTURES.glob("pi/*16-20-34*.jsonl"))
 HEADER, *ENTRIES = records_of(SESSION)

@@ -53,8 +53,9 @@ async function lookUp(request) {
 }
 
 class Session {
-  constructor(root) {
+  constructor(root, createdAt) {
     this.root = root;
+    this.createdAt = createdAt;
     this.messages = new Map();
     this.partsOfCall = new Map();
     this.statusOfPart = new Map();
@@ -99,7 +100,14 @@ class Session {
   }
 
   pickPart(event, part) {
-    const { role, modelID } = this.messages.get(part.messageID) ?? {};
+    const { role, modelID, time } = this.messages.get(part.messageID) ?? {};
+    // A fork is sent its parent's messages again, with their old times. Their calls and tokens count in the parent.
+    if ((time?.created ?? part.state?.time?.start) < this.createdAt) {
+      if (part.type === "tool") this.occurrence(part);
+      if (this.isFork) return null;
+      this.isFork = true;
+      return { type: "todoboard.fork", properties: { sessionID: part.sessionID }, time: event.time };
+    }
     if (part.type === "tool") {
       const occurrence = this.occurrence(part);
       this.toolOfCall.set(part.callID, part.tool);
@@ -125,7 +133,8 @@ export const Todoboard = async ({ client, directory }) => {
   async function sessionNamed(id, created) {
     if (!sessions.has(id)) {
       const info = created ?? (await lookUp(() => client.session.get({ path: { id } })));
-      const session = new Session(info?.parentID ? (await sessionNamed(info.parentID)).root : id);
+      const root = info?.parentID ? (await sessionNamed(info.parentID)).root : id;
+      const session = new Session(root, info?.time?.created);
       const history = created ? [] : await lookUp(() => client.session.messages({ path: { id } }));
       for (const part of (history ?? []).flatMap((message) => message.parts)) {
         if (part.type === "tool") session.occurrence(part);

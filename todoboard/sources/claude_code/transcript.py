@@ -10,6 +10,7 @@ from pathlib import Path
 from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent
 from todoboard.sources.base.anthropic_usage import response_usage, side_usages
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
     Record,
@@ -25,7 +26,7 @@ from todoboard.sources.base.values import (
 from todoboard.sources.claude_code import AGENT, amendments, copied_lines
 from todoboard.sources.claude_code.results import exit_code, without_bulk
 from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
-from todoboard.sources.reader import REWOUND, Reader, questions_in
+from todoboard.sources.reader import Reader, questions_in
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
 _SHELLS = ("Bash", "PowerShell")

@@ -8,6 +8,7 @@ from pathlib import Path
 from todoboard.events.prompts import own_words, wrapping_tag
 from todoboard.events.proposed_plan import proposed_plan
 from todoboard.events.types import RawEvent
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
     Record,
@@ -29,7 +30,7 @@ from todoboard.sources.codex.copied_history import CopiedHistory
 from todoboard.sources.codex.outputs import is_refusal, outcome_of
 from todoboard.sources.codex.scripts import Scripts
 from todoboard.sources.hooks.waits import NON_BLOCKING_QUESTION, describe_questions
-from todoboard.sources.reader import REWOUND, Reader
+from todoboard.sources.reader import Reader
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from todoboard.events.types import RawEvent, Role
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
     Record,
@@ -22,7 +23,7 @@ from todoboard.sources.base.values import (
 )
 from todoboard.sources.copilot_cli import AGENT, tools
 from todoboard.sources.hooks.waits import describe_request, wait_for
-from todoboard.sources.reader import REWOUND, Reader
+from todoboard.sources.reader import Reader
 
 _FILE_NAME = "events.jsonl"
 _FIRST_TYPES = ("session.start", "session.resume", "user.message", "assistant.message")

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
     Record,
@@ -24,7 +25,7 @@ from todoboard.sources.base.values import (
     without,
 )
 from todoboard.sources.gemini_cli import AGENT
-from todoboard.sources.reader import REWOUND, Reader, questions_in
+from todoboard.sources.reader import Reader, questions_in
 
 _FINISHED = ("success", "error", "cancelled")
 _BULK = frozenset({"originalContent", "newContent"})

@@ -6,9 +6,10 @@ know: `time`, the `root` session, and for a part its message's `role` and `model
 
 from __future__ import annotations
 
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.hooks.report import Report, mapping, mappings, output_text, text
 from todoboard.sources.hooks.waits import describe_questions
-from todoboard.sources.opencode.fields import ABORTED, BULKY_METADATA, as_typed, title_of
+from todoboard.sources.opencode.fields import ABORTED, BULKY_METADATA, UNNAMED_PARENT, as_typed, title_of, undone_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def _set_clock(report: Report, milliseconds: object) -> None:
 def _session(event: Payload, report: Report) -> None:
     info = mapping(event.get("info"))
     report.describe(title=title_of(info), model=text(mapping(info.get("model")).get("id")))
+    if undone := undone_from(info):
+        report.turn = undone
+        report.message("system", REWOUND)
 
 
 def _part(event: Payload, report: Report) -> None:
@@ -141,5 +145,6 @@ _EVENTS: dict[str, Callable[[Payload, Report], None]] = {
     "question.asked": _question,
     "question.replied": _answered,
     "question.rejected": _answered,
+    "todoboard.fork": lambda _, report: report.describe(forked_from=UNNAMED_PARENT),
     "todoboard.exit": lambda _, report: report.state("ended"),
 }

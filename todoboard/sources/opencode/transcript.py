@@ -1,13 +1,15 @@
 """Reads the JSON that `opencode export SESSION` prints."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
 
 from todoboard.events.types import RawEvent, Role
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
-from todoboard.sources.base.values import Record, count, integer, mapping, mappings, string, usage, without
+from todoboard.sources.base.values import Record, count, integer, mapping, mappings, moment, string, usage, without
 from todoboard.sources.opencode import AGENT
-from todoboard.sources.opencode.fields import ABORTED, BULKY_METADATA, as_typed, title_of
+from todoboard.sources.opencode.fields import ABORTED, BULKY_METADATA, UNNAMED_PARENT, as_typed, title_of, undone_from
 from todoboard.sources.reader import CallIds, Reader, numbered, questions_in
 
 _USE_EXPORT = "Use what `opencode export SESSION_ID` prints."
@@ -21,6 +23,8 @@ class OpencodeReader(Reader):
     session: str = ""
     agent: str | None = None
     call_ids: CallIds = CallIds()
+    created_at: datetime | None = None
+    """Set until the session's first message of its own. A fork begins with its parent's, which keep their times."""
 
     @classmethod
     def recognizes(cls, record: Record) -> bool:
@@ -40,20 +44,24 @@ class OpencodeReader(Reader):
         return None
 
     def split(self, record: Record) -> Iterable[Record]:
-        return [record, *mappings(record.get("messages"))]
+        undone = undone_from(mapping(record.get("info")))
+        return [record, *mappings(record.get("messages")), *([{"undone": undone}] if undone else [])]
 
     def read(self, record: Record) -> Iterator[RawEvent]:
         if "messages" in record:
             yield from self._header(record["info"])
         elif "parts" in record:
             yield from self._message(self.thread(self.session, self.agent), record["info"], mappings(record["parts"]))
+        elif "undone" in record:
+            yield self.thread(self.session, self.agent).message(f"rewind:{record['undone']}", None, "system", REWOUND)
 
     def _header(self, info: Record) -> Iterator[RawEvent]:
         own_id, parent = str(info["id"]), string(info.get("parentID"))
         self.session, self.agent = (parent, own_id) if parent else (own_id, None)
-        self.call_ids = CallIds()
+        created = mapping(info.get("time")).get("created")
+        self.call_ids, self.created_at = CallIds(), moment(created)
         yield from self.thread(self.session, self.agent).describe(
-            mapping(info.get("time")).get("created"),
+            created,
             source=self.name,
             cwd=info.get("directory"),
             title=title_of(info),
@@ -63,6 +71,10 @@ class OpencodeReader(Reader):
         times = mapping(info.get("time"))
         at, is_reply = times.get("created"), info["role"] == "assistant"
         yield from thread.describe(at, model=info.get("modelID"))
+        if self.created_at and (moment(at) or self.created_at) < self.created_at:
+            yield from self._copy(thread, parts)
+            return
+        self.created_at = None
         # An export may catch a reply in the middle, and what is sent under an id cannot be amended.
         is_whole = not is_reply or not times or "completed" in times
         for part in parts:
@@ -79,10 +91,20 @@ class OpencodeReader(Reader):
         if is_reply and is_whole:
             yield from _close_reply(thread, info)
 
-    def _call(self, thread: Thread, part: Record, at: object) -> Iterator[RawEvent]:
-        state, tool = part["state"], part["tool"]
+    def _copy(self, thread: Thread, parts: list[Record]) -> Iterator[RawEvent]:
+        """The parent's calls and tokens count in the parent. The calls still use up their ids, as in the plugin."""
+        yield from thread.describe(None, forked_from=UNNAMED_PARENT)
+        for part in parts:
+            if part.get("type") == "tool":
+                self._take_call_id(part)
+
+    def _take_call_id(self, part: Record) -> str:
         call_id = numbered(part["callID"], self.call_ids.call(part["callID"]))
         self.call_ids.new_reply()
+        return call_id
+
+    def _call(self, thread: Thread, part: Record, at: object) -> Iterator[RawEvent]:
+        state, tool, call_id = part["state"], part["tool"], self._take_call_id(part)
         if state["status"] == "pending":  # Its input is still being written.
             return
         times, metadata = mapping(state.get("time")), mapping(state.get("metadata"))

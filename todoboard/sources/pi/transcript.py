@@ -5,10 +5,11 @@ from datetime import datetime
 from pathlib import Path, PureWindowsPath
 
 from todoboard.events.types import RawEvent
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import Record, digest, mapping, mappings, moment, string
 from todoboard.sources.pi import AGENT, messages
-from todoboard.sources.reader import REWOUND, Reader
+from todoboard.sources.reader import Reader
 
 
 class PiReader(Reader):

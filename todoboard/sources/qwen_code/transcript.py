@@ -6,6 +6,7 @@ from pathlib import Path
 
 from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent
+from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
     Record,
@@ -22,7 +23,7 @@ from todoboard.sources.base.values import (
 from todoboard.sources.hooks.waits import asks_a_person, wait_for
 from todoboard.sources.qwen_code import AGENT
 from todoboard.sources.qwen_code.results import result_fields
-from todoboard.sources.reader import REWOUND, Reader
+from todoboard.sources.reader import Reader
 
 _WRAPPER_TOOL = "tool_call"
 _HOOK_CONTEXT = "<qwen:user-prompt-submit-context>"
