@@ -6,7 +6,7 @@ from dataclasses import fields
 from django.db.models import F, Min, Q, QuerySet
 
 from sessions.models import AgentSession, BranchVisit, CommitReport
-from sessions.queries.outcome import outcome_at
+from sessions.queries.outcome import outcome_of_commit
 from todoboard.audit.changes.commits import SHORTEST_SHA, Commit, branches_in_order, current
 from todoboard.audit.changes.documents import CommitDocument
 
@@ -27,7 +27,7 @@ def commits_of(session: AgentSession) -> list[Commit]:
 
 def commit_documents(session: AgentSession, commits: Iterable[Commit]) -> list[CommitDocument]:
     """The commits, each with whether it was checked. That costs two small queries for each."""
-    return [CommitDocument.of(commit, outcome_at(session.root, commit.at)) for commit in commits]
+    return [CommitDocument.of(commit, outcome_of_commit(session.root, commit)) for commit in commits]
 
 
 def branches_of(session: AgentSession, commits: Iterable[Commit]) -> list[str]:

@@ -7,6 +7,8 @@ from django.db.models.functions import Coalesce
 
 from sessions.models import AgentSession, OutcomeCheckpoint, ToolCall
 from sessions.queries.audit import calls_of, records_of
+from todoboard.audit.changes.commits import Commit
+from todoboard.audit.outcome.at_commit import outcome_at_commit
 from todoboard.audit.outcome.fold import resumed
 from todoboard.audit.outcome.model import Outcome
 from todoboard.audit.outcome.working_time import Pause
@@ -18,6 +20,15 @@ def outcome_at(session: AgentSession, moment: datetime) -> Outcome:
     checkpoint = last_checkpoint(session, moment)
     calls = calls_after(session, checkpoint).filter(started_at__lte=moment)
     return resumed(checkpoint.outcome, records_of(calls, session), session.outcome.coverage, session.outcome.weakenings)
+
+
+def outcome_of_commit(root: AgentSession, commit: Commit) -> Outcome | None:
+    """A session's outcome when a commit was made, from the last checkpoint before the call that made it."""
+    call = calls_of(root).filter(session__agent=commit.agent, call_id=commit.call_id, started_at__lte=commit.at)
+    began = Coalesce(Subquery(call.values("started_at")[:1]), Value(commit.at))
+    checkpoint = root.outcome_checkpoints.filter(at__lt=began).order_by("at", "seq").last() or first_checkpoint()
+    records = records_of(calls_after(root, checkpoint).filter(started_at__lte=commit.at), root)
+    return outcome_at_commit(commit, checkpoint.outcome, records, root.outcome.coverage, root.outcome.weakenings)
 
 
 def first_checkpoint() -> OutcomeCheckpoint:

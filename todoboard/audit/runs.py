@@ -1,7 +1,7 @@
 """Works out how each check went, from the ways in which its script can end, its exit code and its output."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -11,6 +11,7 @@ from todoboard.audit.checks.outputs import Signal
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.processes import Process, processes_in
 from todoboard.audit.timeline import CallRecord
+from todoboard.audit.whereabouts import Whereabouts
 
 Result = Literal["passed", "failed", "unknown"]
 
@@ -31,6 +32,10 @@ class Run:
     signal: Signal | None = None
     """The line of output that bears out the result."""
     exit_code: int | None = None
+    column: int = 0
+    """Its position among the call's checks."""
+    is_elsewhere: bool = False
+    """It ran in another folder or on another branch than the work, so its result is given as unknown."""
 
     @property
     def record(self) -> CallRecord:
@@ -54,12 +59,27 @@ class Run:
         return selections.covers(self.check.scope, failure.check.scope, failure.record.facts.failed_in)
 
 
-def runs_in(records: Sequence[CallRecord], until: datetime | None = None) -> list[Run]:
+def runs_in(
+    records: Sequence[CallRecord], until: datetime | None = None, whereabouts: Whereabouts | None = None
+) -> list[Run]:
     """Return the runs among some calls, which are given oldest first.
 
     A run in the background whose end was only reported after `until` has no result yet.
+    `whereabouts` are those before the first call, and are moved on to the last.
     """
-    return [run for process in processes_in(records, until) for run in _runs_of(process)]
+    whereabouts = whereabouts or Whereabouts()
+    elsewhere = {
+        (place, column)
+        for place, record in enumerate(records)
+        for column, is_elsewhere in enumerate(whereabouts.follow(record.facts))
+        if is_elsewhere
+    }
+    runs = (run for process in processes_in(records, until) for run in _runs_of(process))
+    return [_set_apart(run) if (run.place, run.column) in elsewhere else run for run in runs]
+
+
+def _set_apart(run: Run) -> Run:
+    return replace(run, result="unknown", signal=None, exit_code=None, is_elsewhere=True)
 
 
 def _runs_of(process: Process) -> Iterator[Run]:
@@ -81,7 +101,7 @@ def _runs_of(process: Process) -> Iterator[Run]:
                 check = _as_one([checks[at] for at in twins if letters[at] != {"p"}])
         result, signal = _result(check, signals, letters[column], process)
         code = process.exit_code if check.exit in {"own", "shared"} else None
-        yield Run(check, result, tuple(process.records), process.place, signal, code)
+        yield Run(check, result, tuple(process.records), process.place, signal, code, column)
 
 
 def _shown_by_output(process: Process) -> tuple[Check, ...]:

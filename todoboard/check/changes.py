@@ -1,6 +1,6 @@
 """An agent's files, commits and branches, worked out in memory as the server does from its tables."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,9 +9,10 @@ from todoboard.audit.calls.commits import commits_shown_by
 from todoboard.audit.changes.commits import Commit, branch_named_by, branches_in_order, current
 from todoboard.audit.changes.documents import CommitDocument
 from todoboard.audit.changes.files import ChangedFile, changed_files, changes_by, folder_prefix
-from todoboard.audit.outcome.fold import bears_on_outcome, fold, resumed
+from todoboard.audit.outcome.at_commit import outcome_at_commit
+from todoboard.audit.outcome.fold import bears_on_outcome, fold
 from todoboard.audit.outcome.model import Coverage, Outcome
-from todoboard.audit.timeline import CallRecord, Weakening
+from todoboard.audit.timeline import CallRecord, CallRef, Weakening
 from todoboard.events.calls import Call
 from todoboard.events.timing import time_of
 from todoboard.events.types import CommitEvent, Event, SessionEvent
@@ -44,9 +45,13 @@ def commit_documents(
         (0, Outcome()),
         *((each.end + 1, each.outcome) for each in fold(Outcome(), bearing) if each.is_closed),
     ]
+    started = {record.ref: record.at for record in records}
     documents = []
     for commit in commits:
         end = bisect_right(bearing, commit.at, key=lambda record: record.at)
-        start, before = checkpoints[bisect_right(checkpoints, end, key=lambda checkpoint: checkpoint[0]) - 1]
-        documents.append(CommitDocument.of(commit, resumed(before, bearing[start:end], coverage, weakenings)))
+        began = min(commit.at, started.get(CallRef(commit.agent, commit.call_id), commit.at))
+        earlier = bisect_left(bearing, began, key=lambda record: record.at)
+        start, before = checkpoints[bisect_right(checkpoints, earlier, key=lambda checkpoint: checkpoint[0]) - 1]
+        then = outcome_at_commit(commit, before, bearing[start:end], coverage, weakenings)
+        documents.append(CommitDocument.of(commit, then))
     return documents

@@ -106,3 +106,11 @@ def test_a_files_diffs_come_in_order_and_as_text(team):
     page = team.client_of(team.viewer).get(f"/sessions/{team.session('s').uid}/diffs?file=cart.py").text
     assert page.index("&lt;b&gt;new") < page.index("s/a/b/")
     assert team.document("s")["outcome"]["files"] == [{"path": "cart.py", "added": None, "removed": None}]
+
+
+@pytest.mark.parametrize("edits", [1, 7, 8])
+def test_a_commit_is_judged_before_the_rest_of_its_script_wherever_a_checkpoint_falls(team, edits):
+    script = "git commit -am One && sed -i s/a/b/ cart.py && pytest && git commit -am Two"
+    output = "[main 1111111] One\n3 passed in 0.1s\n[main 2222222] Two"
+    team.send(*(edit("s", 20 - number) for number in range(edits)), shell("s", 5, script, output))
+    assert commits_of(team, "s", "state") == [("unchecked",), ("checked",)]

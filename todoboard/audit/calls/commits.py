@@ -11,6 +11,7 @@ from todoboard.audit.calls import arguments, results
 from todoboard.audit.calls.commands import commands_of
 from todoboard.audit.changes.commits import BRANCH_CHARS, SUBJECT_CHARS, Commit
 from todoboard.audit.checks.programs import git_arguments, unwrapped
+from todoboard.audit.shell.script import Command
 from todoboard.events.calls import Call
 
 _VERBS = frozenset({"commit", "merge", "cherry-pick", "revert", "am", "rebase", "pull"})
@@ -48,18 +49,33 @@ def committing_commands(call: Call) -> list[GitCommand]:
     """Return the commands of a call that can make commits, apart from those that surely made none."""
     if "git" not in (arguments.command_of(call) or "") or results.never_ran(call):
         return []
-    found = []
-    for command in commands_of(call):
-        folder, words = _git_arguments(command.words)
-        if words and words[0] in _VERBS and _MAKE_NOTHING.isdisjoint(words) and command.ran is not False:
-            folder = posixpath.join(command.folder, folder) if folder else command.folder
-            subject = _subject(words[1:], command.fed) if words[0] in {"commit", "merge"} else ""
-            found.append(GitCommand(words[0], subject, folder, "--amend" in words, command.succeeded))
+    found = list(filter(None, map(as_committing, commands_of(call))))
     commits = [command for command in found if command.verb == "commit"]
     if len(commits) == 1 and not commits[0].succeeded and _had_nothing_to_commit(call):
         found.remove(commits[0])
     # A cherry-pick or a rebase that fails may have made some commits on its way.
     return [command for command in found if not (command.verb == "commit" and command.succeeded is False)]
+
+
+def as_committing(command: Command) -> GitCommand | None:
+    """Return a command as a `GitCommand`, if it can make commits and may have run."""
+    folder, words = git_command(command)
+    if not (words and words[0] in _VERBS and _MAKE_NOTHING.isdisjoint(words) and command.ran is not False):
+        return None
+    subject = _subject(words[1:], command.fed) if words[0] in {"commit", "merge"} else ""
+    return GitCommand(words[0], subject, folder, "--amend" in words, command.succeeded)
+
+
+def git_command(command: Command) -> tuple[str, list[str]]:
+    """Return where `cd` or `-C` sent git, and its words from the subcommand on. No words if this is not git."""
+    folder, words = _git_arguments(command.words)
+    return posixpath.join(command.folder, folder) if folder else command.folder, words
+
+
+def branch_committed_to(output: str) -> str:
+    """Return the branch that git's summaries of commits name, or "" unless they name just one."""
+    branches = {line["branch"] for line in _SUMMARY.finditer(output)} - {"detached HEAD"}
+    return branches.pop() if len(branches) == 1 else ""
 
 
 def may_show_commits(call: Call) -> bool:

@@ -12,6 +12,7 @@ from todoboard.audit.checks.tables import Kind
 from todoboard.events.cleaning import valid_text
 from todoboard.events.shortening import shorten
 
+SCRATCH = "scratch"
 _MAX_TEXT_CHARS = 300
 
 Role = Literal["plan", "read", "edit", "command", "ask", "delegate", "other"]
@@ -52,10 +53,37 @@ class Check(BaseModel):
     """Where the script had gone with `cd`."""
     selection: tuple[str, ...] = ()
     """The files, packages and name filters that it was limited to."""
+    checkout: str = ""
+    """The top of the checkout that it ran in, if that is not the session's own, or `SCRATCH`."""
 
     @property
     def scope(self) -> Scope:
         return Scope(self.folder, self.selection, self.command)
+
+
+class CommitPoint(BaseModel):
+    """A command that may have made a commit, and how much of its script came before it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    subject: str = ""
+    checks: int = 0
+    """How many of the call's checks."""
+    stale_checks: int = 0
+    """How many of those were followed by an edit."""
+    edits_code: bool = False
+    opaque: bool = False
+    opaque_after: bool = False
+
+
+class Move(BaseModel):
+    """A command that went to a branch or a commit, made a branch, or put work on the current one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["switch", "create", "work"]
+    branch: str = ""
+    checks_before: int = 0
 
 
 class Action(BaseModel):
@@ -98,6 +126,14 @@ class Facts(BaseModel):
     """It changed something other than prose and scratch files. `files` need not name it."""
     only_merges: bool = False
     """Its change to code is only a merge or a rebase, which brings in code that the agent need not have written."""
+    edited_checkouts: tuple[str, ...] = ()
+    """Where it changed code, apart from the session's own checkout."""
+    may_write_code: bool = False
+    """It ran a script or a program whose edits we would not see."""
+    shows_changed_code: bool = False
+    """Git listed changed source files, or made a commit that may hold some."""
+    commits: tuple[CommitPoint, ...] = ()
+    moves: tuple[Move, ...] = ()
     changes_state: bool = False
     """A failing call may fare differently after it."""
     checks: tuple[Check, ...] = ()

@@ -68,6 +68,12 @@ def holds_source(path: str) -> bool:
     return is_source(path) or (in_source and is_code(path) and not is_generated(path))
 
 
+def is_named_as_a_checkout(folder: str, working_folder: str) -> bool:
+    """Whether a relative path leads to a folder that is named for the project, a worktree or a clone."""
+    name = folder.lower().lstrip("./").partition("/")[0]
+    return bool(name.startswith(working_folder.lower().rpartition("/")[2]) or _CHECKOUT_NAME.search(name))
+
+
 def _is_test_data(path: str) -> bool:
     """Text that looks like prose or a log, but that tests compare their results with."""
     return path.endswith((".txt", ".out", ".err", ".log")) and not _TEST_DATA_FOLDERS.isdisjoint(path.split("/"))

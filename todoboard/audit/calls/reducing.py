@@ -7,6 +7,7 @@ import orjson
 
 from todoboard.audit.calls import arguments, paths, results
 from todoboard.audit.calls.actions import actions_of_tool
+from todoboard.audit.calls.checkouts import other_checkout
 from todoboard.audit.calls.clues import clues_in
 from todoboard.audit.calls.facts import Check, Facts, Failure, short
 from todoboard.audit.calls.shell_facts import shell_fields, task_report
@@ -87,8 +88,15 @@ def _of_edit(call: Call, working_folder: str) -> dict[str, Any]:
         return {"role": "edit"}
     files = arguments.files_of(call)
     named = tuple(dict.fromkeys(map(short, files[:_MAX_FILES])))
-    edits_code = any(paths.is_code(path, working_folder) for path in files)
-    return {"role": "edit", "files": named, "edits_code": edits_code, "changes_state": True}
+    code = [path for path in files if paths.is_code(path, working_folder)]
+    checkouts = tuple(sorted({other_checkout(path, working_folder) for path in code[:_MAX_FILES]} - {""}))
+    return {
+        "role": "edit",
+        "files": named,
+        "edits_code": bool(code),
+        "edited_checkouts": checkouts,
+        "changes_state": True,
+    }
 
 
 def _of_other(call: Call, tables: Tables) -> dict[str, Any]:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from todoboard.audit.calls import arguments, results
+from todoboard.audit.calls import arguments, checkouts, results, unseen_changes
 from todoboard.audit.calls.actions import actions_by
 from todoboard.audit.calls.commands import ShellCall, shell_call
-from todoboard.audit.calls.facts import Check, Exit, short
+from todoboard.audit.calls.commits import as_committing
+from todoboard.audit.calls.facts import Check, CommitPoint, Exit, short
 from todoboard.audit.calls.shell_edits import Change, lasting_changes
 from todoboard.audit.checks.commands import Purpose, feeds_a_check, passes_in_silence
 from todoboard.audit.checks.empty_runs import ran_no_tests
@@ -21,6 +22,7 @@ from todoboard.audit.shell.script import Command
 from todoboard.events.calls import Call
 
 _MAX_CHECKS = 12
+_MAX_COMMITS = 20
 _MAX_FILES = 30
 _QUIET_CHARS = 1_000
 _LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
@@ -39,6 +41,7 @@ def shell_fields(call: Call, tables: Tables, working_folder: str) -> dict[str, A
         "stash": next(filter(None, map(_stash_move, reversed(script.commands))), None),
         "process": results.process_left_running(call),
         "actions": actions_by(script.commands, call.output),
+        "shows_changed_code": unseen_changes.shows_changed_code(script.commands, call.output),
     }
     if task := _followed_task(script.commands):
         return task_report(task, call, tables)
@@ -51,7 +54,8 @@ def shell_fields(call: Call, tables: Tables, working_folder: str) -> dict[str, A
     is_seen = bool(script.endings) and not call.withheld and results.final_code(call) is not None
     return (
         fields
-        | _checks(script, places, changes, _passed_in_silence(call, script, tables, places), start)
+        | _checks(script, places, changes, _passed_in_silence(call, script, tables, places), start, working_folder)
+        | _whereabouts(call, script, places, changes, working_folder)
         | _ending(call, script, tables, places)
         | {
             "role": "command",
@@ -60,6 +64,8 @@ def shell_fields(call: Call, tables: Tables, working_folder: str) -> dict[str, A
             "implies": tuple(sorted({kind for purpose in script.purposes for kind in purpose.implies})),
             "files": tuple(files)[:_MAX_FILES],
             "edits_code": bool(to_code),
+            "may_write_code": any(map(unseen_changes.may_write_code, script.commands, script.purposes)),
+            "commits": tuple(_commit_points(script, places, changes))[-_MAX_COMMITS:],
             "only_merges": bool(to_code) and all(change.merges for change in to_code),
             "changes_state": has_changed or any(not (each.reads_only or each.kinds) for each in script.purposes),
         }
@@ -102,7 +108,12 @@ def _stash_move(command: Command) -> Literal["push", "pop"] | None:
 
 
 def _checks(
-    script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]], passed: Sequence[Command], start: str
+    script: ShellCall,
+    places: Sequence[int],
+    changes: Sequence[list[Change]],
+    passed: Sequence[Command],
+    start: str,
+    own: str,
 ) -> dict[str, Any]:
     def letter(place: int, said: str) -> str:
         return "?" if said == "p" and script.purposes[place].always_succeeds else said
@@ -121,13 +132,51 @@ def _checks(
             filtered=script.commands[place].filtered,
             is_task=script.purposes[place].is_task,
             edited_after=place < last_edit,
-            folder=short(posixpath.join(start, script.commands[place].folder).rstrip("/")),
+            folder=short(_folder_of(script.commands[place], start)),
+            checkout=checkouts.checkout_at(_folder_of(script.commands[place], start), script.commands, own),
             selection=tuple(map(short, selection_of(script.commands[place].words))),
         )
         for column, place in enumerate(places, 1)
     )
     is_plain = not checks or endings == {"0p", "1f"}
     return {"checks": checks, "endings": () if is_plain else tuple(sorted(endings))}
+
+
+def _folder_of(command: Command, start: str) -> str:
+    return posixpath.join(start, command.folder).rstrip("/")
+
+
+def _whereabouts(
+    call: Call, script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]], working_folder: str
+) -> dict[str, Any]:
+    start = _start_folder(call, working_folder)
+    edited = {
+        checkouts.other_checkout(posixpath.join(start, change.path or command.folder), working_folder)
+        for command, of_command in zip(script.commands, changes, strict=True)
+        for change in of_command
+        if change.is_code
+    }
+    is_away = checkouts.checkout_at(start, script.commands, working_folder)
+    return {
+        "edited_checkouts": tuple(sorted(edited - {""}))[:_MAX_FILES],
+        "moves": () if is_away else checkouts.moves_by(script.commands, changes, places, call.output, working_folder),
+    }
+
+
+def _commit_points(script: ShellCall, places: Sequence[int], changes: Sequence[list[Change]]) -> Iterator[CommitPoint]:
+    hiding = [at for at, each in enumerate(script.purposes) if each.opaque and script.commands[at].words[0] != "git"]
+    last_edit = -1
+    for place, command in enumerate(script.commands):
+        last_edit = place if any(change.is_code for change in changes[place]) else last_edit
+        if committing := as_committing(command):
+            yield CommitPoint(
+                subject=short(committing.subject),
+                checks=sum(at < place for at in places),
+                stale_checks=sum(at < last_edit for at in places),
+                edits_code=last_edit >= 0,
+                opaque=not script.endings or any(at < place for at in hiding),
+                opaque_after=any(at > place for at in hiding),
+            )
 
 
 def _passed_in_silence(call: Call, script: ShellCall, tables: Tables, places: Sequence[int]) -> list[Command]:

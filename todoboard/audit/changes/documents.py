@@ -12,6 +12,7 @@ from todoboard.audit.outcome.wording import account_of
 from todoboard.events.types import CommitMaker
 
 _OTHER_CODE = "It may hold code that the session did not write."
+_UNKNOWN_ORDER = "It is not known which of its call's edits and checks came before it."
 
 
 class FileDocument(BaseModel):
@@ -36,15 +37,20 @@ class CommitDocument(BaseModel):
     agent: str | None = Field(description="The subagent that made it, or null.")
 
     @classmethod
-    def of(cls, commit: Commit, outcome_then: Outcome) -> Self:
-        state = _state_of(commit, outcome_then.state)
+    def of(cls, commit: Commit, outcome_then: Outcome | None) -> Self:
+        """`outcome_then` is None if it is not known which of its call's edits and checks came before the commit."""
+        state: OutcomeState = "cannot_tell"
+        reason = _UNKNOWN_ORDER
+        if outcome_then:
+            state = _state_of(commit, outcome_then.state)
+            reason = account_of(outcome_then).headline if state == outcome_then.state else _OTHER_CODE
         return cls(
             sha=commit.sha,
             subject=commit.subject or None,
             branch=commit.branch or None,
             made_by=commit.made_by,
             state=state,
-            reason=account_of(outcome_then).headline if state == outcome_then.state else _OTHER_CODE,
+            reason=reason,
             at=commit.at,
             call_id=commit.call_id or None,
             agent=commit.agent or None,

@@ -69,7 +69,7 @@ def coverage_of(summary: Summary, records: Sequence[CallRecord]) -> Coverage:
 def bears_on_outcome(facts: Facts) -> bool:
     """False for most calls, which only read or plan."""
     is_quiet = facts.role in {"plan", "read", "ask"}
-    return not is_quiet or bool(facts.polls or facts.unseen or facts.opaque or facts.stash)
+    return not is_quiet or bool(facts.polls or facts.unseen or facts.opaque or facts.stash or facts.shows_changed_code)
 
 
 def fold(before: Outcome, records: Sequence[CallRecord]) -> Iterator[Stretch]:
@@ -94,8 +94,13 @@ def _awaits_later_calls(record: CallRecord) -> bool:
 
 def _after(before: Outcome, records: Sequence[CallRecord]) -> Outcome:
     outcome = before.model_copy(deep=True)
+    return with_calls(outcome, records, runs_in(records, whereabouts=outcome.whereabouts))
+
+
+def with_calls(outcome: Outcome, records: Sequence[CallRecord], their_runs: Sequence[Run]) -> Outcome:
+    """Add calls and their runs to an outcome, in place, and return it."""
     runs = defaultdict(list)
-    for run in runs_in(records):
+    for run in their_runs:
         # A mistyped command says nothing of the code, and a lone poll does not say which code it ran on.
         if not run.record.facts.could_not_start and not run.record.facts.polls:
             runs[run.place].append(run)
@@ -114,6 +119,8 @@ def _after(before: Outcome, records: Sequence[CallRecord]) -> Outcome:
 def _add_changes(outcome: Outcome, record: CallRecord) -> None:
     facts = record.facts
     outcome.changed_files |= bool(facts.files)
+    outcome.ran_a_script |= facts.may_write_code
+    outcome.may_have_edited |= outcome.ran_a_script and facts.shows_changed_code
     outcome.has_unseen_calls |= facts.unseen
     outcome.delegated |= facts.role == "delegate" and facts.changes_state
     is_edit = facts.edits_code and bool(outcome.edits or not facts.only_merges)
@@ -164,6 +171,7 @@ def _described(run: Run, kind: Kind, open_failure: LastRun | None) -> LastRun:
         call=run.record.ref,
         at=run.record.at,
         is_running=run.result == "unknown" and facts.unfinished,
+        is_elsewhere=run.is_elsewhere,
         scope=run.check.scope,
         failed_in=facts.failed_in,
         open_failure=open_failure and open_failure.model_copy(update={"open_failure": None}),

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from todoboard.audit.checks.selections import Scope
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.runs import Result
 from todoboard.audit.timeline import CallRef, Weakening, is_weakened
+from todoboard.audit.whereabouts import Whereabouts
 
 OutcomeState = Literal["failing", "unchecked", "checked", "no_changes", "cannot_tell"]
 
@@ -48,6 +49,8 @@ class LastRun(BaseModel):
     """A later call's input is not known, so it may have been an edit or another run."""
     hook: str = ""
     """The git command whose hooks ran it, if they did."""
+    is_elsewhere: bool = False
+    """As in `Run`."""
     weakened: bool = False
     """It passed only after a failing check was made unable to fail, so its result is given as unknown."""
 
@@ -87,6 +90,11 @@ class Outcome(BaseModel):
     """The latest since the last edit."""
     delegated: bool = False
     """Work was handed to a subagent since the last edit."""
+    ran_a_script: bool = False
+    """Something ran whose edits we would not see."""
+    may_have_edited: bool = False
+    """After that, git showed or committed changed code."""
+    whereabouts: Whereabouts = Field(default_factory=Whereabouts)
     pushed: bool = False
     pushed_since_edit: bool = False
 
@@ -95,7 +103,7 @@ class Outcome(BaseModel):
         if self.edits and self.failures:
             return "failing"
         if not self.edits:
-            return "no_changes" if self.knows_every_call else "cannot_tell"
+            return "no_changes" if self.knows_every_call and not self.may_have_edited else "cannot_tell"
         if self._is_checked:
             return "checked"
         return "cannot_tell" if not self.knows_every_call or self.doubt or self.unknown_runs else "unchecked"

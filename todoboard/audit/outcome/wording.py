@@ -49,6 +49,7 @@ def state_badge(outcome: Outcome) -> Badge:
 def run_badge(run: LastRun) -> Badge:
     """As "128 passed · 2 edits since"."""
     result = "not finished" if run.is_running else "result unknown" if run.result == "unknown" else run.tally
+    result = "ran elsewhere" if run.is_elsewhere else result
     text = f"{result} · {counted(run.edits_since, 'edit')} since" if run.edits_since else result
     if run.result == "passed":
         return Badge(text, "good" if run.stands else "warn")
@@ -137,6 +138,9 @@ def _cannot_tell(outcome: Outcome) -> Account:
         run = outcome.unknown_runs[0]
         if run.weakened:
             return Account("A failing check was weakened.", f"So {_code(run.command)} passing proves nothing.")
+        if run.is_elsewhere:
+            where = f"{_code(run.command)} ran in another folder or on another branch."
+            return Account(f"The last run of {_NAMES[run.kind]} may have been on other code.", where)
         if run.is_running:
             return Account(f"A run of {_NAMES[run.kind]} has not finished.", f"It is {_code(run.command)}.")
         return Account(f"The last run of {_NAMES[run.kind]} shows no result.", f"It was {_code(run.command)}.")
@@ -144,6 +148,8 @@ def _cannot_tell(outcome: Outcome) -> Account:
         return Account(
             "No known check has passed since the last edit.", f"{_code(outcome.doubt.headline)} may have run one."
         )
+    if not outcome.edits and outcome.may_have_edited:
+        return Account("A script may have changed code.", "No edit was seen, but git showed changes after one ran.")
     return Account("A subagent's calls were not reported.", "It may have changed code or run checks.")
 
 

@@ -56,6 +56,10 @@ def _judge(statement: Statement, moment: Moment) -> Claim:
         return _after_a_pass(statement, run, moment)
     if run.result == "failed":
         return _after_a_failure(statement, run, moment)
+    if run.is_elsewhere:
+        return _in_doubt(
+            statement, f"{code(run.check.command)} ran in another folder or on another branch.", run.record
+        )
     return _in_doubt(statement, f"Nothing shows how {code(run.check.command)} ended.", run.record)
 
 
