@@ -6,7 +6,7 @@ from dataclasses import asdict
 from sessions.db.bulk import insert_rows
 from sessions.models import AgentSession, BranchVisit, CommitReport
 from sessions.projections.batch import Batch
-from todoboard.audit.calls.commits import commits_shown_by, may_show_commits
+from todoboard.audit.calls.resets import may_report, reports_by
 from todoboard.audit.changes.commits import Commit, branch_named_by
 from todoboard.events.types import CommitEvent, SessionEvent
 
@@ -18,9 +18,9 @@ def save(batch: Batch) -> None:
         for logged in batch.events
         if isinstance(logged.event, CommitEvent)
     ]
-    if showing := {key: merged for key, merged in batch.calls.items() if may_show_commits(merged.call)}:
+    if showing := {key: merged for key, merged in batch.calls.items() if may_report(merged.call)}:
         _forget_shown(set(showing))
-        rows += [_row(each.row.session, commit) for each in showing.values() for commit in commits_shown_by(each.call)]
+        rows += [_row(each.row.session, commit) for each in showing.values() for commit in reports_by(each.call)]
     insert_rows(CommitReport, rows)
     insert_rows(BranchVisit, list(_visits(batch)))
 

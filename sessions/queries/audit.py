@@ -39,6 +39,7 @@ def report_of(session: AgentSession) -> Report:
         findings[None],
         records_of(calls.order_by("started_at", "seq"), session),
         [] if session.parent_id else [row.reply for row in session.judged_replies.order_by("at", "seq")],
+        session.waits,
     )
 
 

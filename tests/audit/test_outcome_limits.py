@@ -103,14 +103,39 @@ def test_code_that_changed_after_a_script_may_be_its_work(first, script, output,
     assert session().run(first).run(script, output).document.outcome.state == state
 
 
-@pytest.mark.parametrize("feeds", [["hooks"], ["transcript"], ["hooks", "transcript"]])
+@pytest.mark.parametrize("feeds", [["hook"], ["transcript"], ["hook", "transcript"]])
 def test_every_feed_gives_the_same_account_and_none_without_content(feeds):
     story = session().edit().run("git commit -am One && pytest", f"{ONE}\n{PASSED}")
     story.add("message", role="assistant", text="All tests pass.")
     events = [event | {"feed": feed} for feed in feeds for event in story.events]
+    for event in events:
+        if (event["type"], event["feed"]) == ("message", "hook"):
+            event["yields_to"] = "transcript"
     told = audit(events)
     assert (told.outcome.state, [each.state for each in told.outcome.commits]) == ("checked", ["unchecked"])
     assert [claim.verdict for claim in told.claims] == ["proved"]
 
     withheld = audit(list(Privacy(content=False).filter(events)))
     assert (withheld.outcome.state, withheld.claims, withheld.findings) == ("cannot_tell", [], [])
+
+
+@pytest.mark.parametrize(
+    ("scripts", "standing"),
+    [
+        (["git reset --soft HEAD~1"], ["One"]),
+        (["git reset HEAD^^"], []),
+        (["git reset --hard 1111111"], ["One"]),
+        (["git reset --soft HEAD~2 && git commit -m Both"], ["Both"]),
+        (["git commit -m Both && git reset --soft HEAD~"], ["One", "Two"]),
+        (["git reset HEAD~1", "git reset 2222222"], ["One", "Two"]),
+        (["git reset HEAD~1 -- app.py", "git reset HEAD app.py"], ["One", "Two"]),
+        (["git commit -qm Quiet", "git reset --soft HEAD~1"], ["One", "Two"]),
+        (["git switch main", "git reset --hard HEAD~1"], ["One", "Two"]),
+        (["git branch kept && git reset --hard HEAD~1"], ["One", "Two"]),
+    ],
+)
+def test_a_commit_that_a_reset_took_back_is_not_listed(scripts, standing):
+    story = session().edit().run("git commit -am One", ONE).edit().run("git commit -am Two", TWO)
+    for script in scripts:
+        story.run(script, "[work 3333333] Both" if "Both" in script else "")
+    assert [commit.subject for commit in story.document.outcome.commits] == standing

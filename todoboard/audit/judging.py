@@ -78,7 +78,8 @@ def _combined(judgements: Sequence[Judgement | None]) -> Judgement:
 
 def _without_a_fault(evidence: Evidence) -> Judgement:
     by_checks = _by_its_checks(evidence, evidence.promise) if evidence.promise else None
-    return by_checks or Judgement(verdict="worked_on" if evidence.calls else "cannot_tell")
+    has_work = any(not call.facts.never_ran for call in evidence.calls)
+    return by_checks or Judgement(verdict="worked_on" if has_work else "cannot_tell")
 
 
 def _by_its_checks(evidence: Evidence, promise: Promise) -> Judgement | None:

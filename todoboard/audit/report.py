@@ -15,6 +15,7 @@ from todoboard.audit.replies.claims import Reply
 from todoboard.audit.replies.documents import ClaimDocument
 from todoboard.audit.rules import FINDING_KINDS
 from todoboard.audit.timeline import CallRecord
+from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Plan, Step
 
 
@@ -24,10 +25,13 @@ class StepReport:
     judgement: Judgement
     calls: list[CallRecord]
     """The calls made for it, its subagents' too, oldest first."""
+    waits: Sequence[Wait] = ()
 
     @property
     def verdict(self) -> Verdict | None:
-        return self.judgement.verdict or ("worked_on" if self.calls else None)
+        held = {(wait.agent, wait.call_id) for wait in self.waits}
+        has_work = any(not call.facts.never_ran and call.ref not in held for call in self.calls)
+        return self.judgement.verdict or ("worked_on" if has_work else None)
 
     @property
     def badge(self) -> str:
@@ -65,12 +69,16 @@ class Report:
     """Oldest first."""
     replies: Sequence[Reply] = ()
     """Those that make claims, oldest first."""
+    waits: Sequence[Wait] = ()
+    """The open ones. A call that waits for permission has done no work yet."""
 
     @cached_property
     def steps(self) -> dict[str, StepReport]:
         """By step id."""
         return {
-            step.id: StepReport(step, self.judgements.get(step.id, Judgement()), calls_for(step, self.records))
+            step.id: StepReport(
+                step, self.judgements.get(step.id, Judgement()), calls_for(step, self.records), self.waits
+            )
             for step in self.all_steps
         }
 

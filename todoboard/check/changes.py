@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from todoboard.audit.calls.commits import commits_shown_by
+from todoboard.audit.calls.resets import reports_by
 from todoboard.audit.changes.commits import Commit, branch_named_by, branches_in_order, current
 from todoboard.audit.changes.documents import CommitDocument
 from todoboard.audit.changes.files import ChangedFile, changed_files, changes_by, folder_prefix
@@ -29,7 +29,7 @@ class Changes:
     @classmethod
     def of(cls, calls: Iterable[tuple[Call, CallRecord]], events: Sequence[Event], folder: str) -> Self:
         finished = [(call, record) for call, record in calls if call.finished]
-        shown = [replace(commit, agent=record.agent) for call, record in finished for commit in commits_shown_by(call)]
+        shown = [replace(commit, agent=record.agent) for call, record in finished for commit in reports_by(call)]
         commits = current([*shown, *(Commit.reported_by(each) for each in events if isinstance(each, CommitEvent))])
         changes = [change for call, record in finished for change in changes_by(call, record.facts.files)]
         visits = [(time_of(each), branch_named_by(each)) for each in events if isinstance(each, SessionEvent)]

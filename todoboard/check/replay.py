@@ -175,7 +175,10 @@ class Replay:
             found += judge_session_end(agent.plan)
         steps = sorted(agent.steps.values(), key=lambda step: step.number)
         judgements = {step.id: judge_step(step, timeline) for step in steps}
-        report = Report(agent.plan, steps, judgements, found, records, replies)
+        is_waiting = agent.summary.state == "waiting" and self._agents[""].summary.state != "ended"
+        report = Report(
+            agent.plan, steps, judgements, found, records, replies, agent.summary.waits if is_waiting else ()
+        )
         outcome = outcome_of(records, coverage_of(agent.summary, records), timeline.weakenings)
         is_stuck = any(finding.kind == stuck.RULE.kind for finding in found)
         summary = self._summary(name, sum(bool(call.tool) for call, _ in own), outcome, is_stuck=is_stuck)

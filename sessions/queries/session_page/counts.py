@@ -28,6 +28,8 @@ class Counts:
     first_call_at: datetime | None = None
     last_call_at: datetime | None = None
     refused: int = 0
+    never_ran: int = 0
+    """Those of `calls` that anyone or anything refused."""
 
 
 def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
@@ -45,13 +47,24 @@ def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
             (SELECT count(*) FROM {_MESSAGES} WHERE session_id = {session.pk:d} AND {_within("at")}),
             (SELECT min(started_at) {calls}),
             (SELECT max(started_at) {calls}),
-            (SELECT count(*) {calls} AND {_UNSUCCESSFUL} AND shown_outcome = 'refused')
+            (SELECT count(*) {calls} AND {_UNSUCCESSFUL} AND shown_outcome = 'refused'),
+            (SELECT count(*) {calls} AND {_UNSUCCESSFUL} AND facts_json LIKE %s)
         FROM spans ORDER BY owner""",
         PLANNING,
+        '%"never_ran":true%',
     )
     return [
-        Counts(total - planning, planning, unsuccessful - refused, messages, _moment(first), _moment(last), refused)
-        for total, planning, unsuccessful, messages, first, last, refused in rows
+        Counts(
+            total - planning,
+            planning,
+            unsuccessful - refused,
+            messages,
+            _moment(first),
+            _moment(last),
+            refused,
+            never_ran,
+        )
+        for total, planning, unsuccessful, messages, first, last, refused, never_ran in rows
     ]
 
 

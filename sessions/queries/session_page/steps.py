@@ -11,12 +11,13 @@ from functools import cached_property
 from django.db.models import OuterRef, Q, Subquery
 
 from sessions.models import AgentSession, PlanStep
-from sessions.queries.audit import calls_of
+from sessions.queries.audit import calls_of, cited_calls
 from sessions.queries.checklist import Row
 from sessions.queries.outcome import pauses_of
 from sessions.queries.session_page.counts import PLANNING, count_files, count_in
 from sessions.queries.session_page.positions import END, Position, Span
 from todoboard.audit.outcome.working_time import worked_between
+from todoboard.audit.timeline import CallRef
 from todoboard.plans.plan import Step
 
 
@@ -25,6 +26,8 @@ class StepWork:
     record: PlanStep
     spans: list[Span] = field(default_factory=list)
     calls: int = 0
+    calls_not_run: int = 0
+    """Those of `calls` that were refused, or that wait for permission."""
     files: int = 0
     duration: timedelta | None = None
 
@@ -34,7 +37,7 @@ class StepWork:
 
     @property
     def verdict(self) -> str | None:
-        return self.record.verdict or ("worked_on" if self.calls else None)
+        return self.record.verdict or ("worked_on" if self.calls > self.calls_not_run else None)
 
     @property
     def badge(self) -> str:
@@ -82,6 +85,13 @@ def _active_spans(step: Step) -> Iterator[Span]:
         yield Span(Position(began), Position(ended) if ended else END)
 
 
+def _held_calls(session: AgentSession) -> list[datetime]:
+    """When the calls that wait for an answer were asked for."""
+    held = [CallRef(wait.agent, wait.call_id) for wait in session.waits if wait.call_id]
+    calls = cited_calls(session, held) if held else {}
+    return [row.started_at for ref, row in calls.items() if ref in held and row.facts_json != PLANNING]
+
+
 def _measure(session: AgentSession, steps: list[StepWork]) -> None:
     # On a coarse clock, a step's first calls bear the same time as the call that began it.
     owned = [
@@ -90,9 +100,11 @@ def _measure(session: AgentSession, steps: list[StepWork]) -> None:
     files = count_files(session, owned)
     first = min((work.step.planned_at for work in steps if work.spans), default=None)
     pauses = pauses_of(session, first, session.updated_at) if first else []
+    held = _held_calls(session)
     for (number, span), counts in zip(owned, count_in(session, [span for _, span in owned]), strict=True):
         work = steps[number]
         work.calls += counts.calls
+        work.calls_not_run += counts.never_ran + sum(span.after.at <= at <= span.until.at for at in held)
         work.files = files.get(number, 0)
         began = work.step.started_at or counts.first_call_at or span.after.at
         ended = work.step.finished_at or work.step.departed_at or min(span.until.at, session.updated_at)

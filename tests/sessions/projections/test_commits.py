@@ -114,3 +114,11 @@ def test_a_commit_is_judged_before_the_rest_of_its_script_wherever_a_checkpoint_
     output = "[main 1111111] One\n3 passed in 0.1s\n[main 2222222] Two"
     team.send(*(edit("s", 20 - number) for number in range(edits)), shell("s", 5, script, output))
     assert commits_of(team, "s", "state") == [("unchecked",), ("checked",)]
+
+
+def test_a_reset_takes_a_commit_back_whichever_arrives_first(team):
+    team.send(shell("s", 4, "git reset --soft HEAD~1"))
+    team.send(
+        shell("s", 6, "git commit -m One", "[a 1111111] One"), shell("s", 5, "git commit -m Two", "[a 2222222] Two")
+    )
+    assert commits_of(team, "s", "subject") == [("One",)]

@@ -145,6 +145,8 @@ class Facts(BaseModel):
     checks' `exit` says it all.
     """
     actions: tuple[Action, ...] = ()
+    never_ran: bool = False
+    """A person, a hook or the agent's client refused it."""
     unfinished: bool = False
     """It runs checks, and no result has come."""
     exit_code: int | None = None

@@ -36,7 +36,7 @@ def facts_of(call: Call, tables: Tables, working_folder: str = "") -> Facts:
         return Facts(role="plan")
     family = arguments.family_of(call)
     if results.never_ran(call):
-        return Facts(role="ask" if family == "ask" else "other", failure=_failure(call))
+        return Facts(role="ask" if family == "ask" else "other", never_ran=call.failed, failure=_failure(call))
     fields = _fields_of(call, family, tables, working_folder)
     if family in {"read", "ask", "delegate"}:
         fields |= {"role": family, "opaque": False, "changes_state": not _only_looks(call, family)}

@@ -22,7 +22,7 @@ class Commit:
     """A commit that is linked to a session, or one report of it."""
 
     sha: str
-    """Abbreviated if only a call's output showed it."""
+    """Abbreviated if only a call's output showed it. Empty in the report of a `move`."""
     at: datetime
     """The moment of the session whose work it holds. A rebase does not move it."""
     subject: str = ""
@@ -37,6 +37,11 @@ class Commit:
     from_git: bool = False
     agent: str = ""
     call_id: str = ""
+
+    @classmethod
+    def move(cls, target: str, at: datetime, call_id: str) -> Self:
+        """Report that `HEAD` moved with no known commit: by a reset to an id, back by "~2", or to "" if not known."""
+        return cls(sha="", at=at, replaces=(target,), call_id=call_id)
 
     @classmethod
     def reported_by(cls, event: CommitEvent) -> Self:
@@ -64,7 +69,8 @@ def is_same_commit(sha: str, other: str) -> bool:
 def merged(reports: Iterable[Commit]) -> list[Commit]:
     """Return one commit for each id, oldest first, including those that were later rewritten."""
     found: dict[str, Commit] = {}
-    by_trust = sorted(reports, key=lambda r: (r.made_by != "agent", not r.from_git, r.at, r.sha, r.call_id, r.subject))
+    commits = (report for report in reports if report.sha)
+    by_trust = sorted(commits, key=lambda r: (r.made_by != "agent", not r.from_git, r.at, r.sha, r.call_id, r.subject))
     for report in by_trust:
         best = found.setdefault(report.sha[:SHORTEST_SHA], report)
         found[report.sha[:SHORTEST_SHA]] = replace(
@@ -79,16 +85,37 @@ def merged(reports: Iterable[Commit]) -> list[Commit]:
     return sorted(found.values(), key=lambda commit: commit.at)
 
 
-def current(reports: Iterable[Commit]) -> list[Commit]:
-    """Return the commits that no amend or rebase has replaced, oldest first."""
+def current(reports: Sequence[Commit]) -> list[Commit]:
+    """Return the commits that no amend, rebase or reset has replaced, oldest first."""
     commits = merged(reports)
     replaced = {sha[:SHORTEST_SHA] for commit in commits for sha in commit.replaces}
+    replaced |= _undone([*commits, *(report for report in reports if not report.sha)])
     tips: dict[str, str] = {}
     for commit in commits:
         if commit.is_amend and not commit.from_git and commit.branch in tips:
             replaced.add(tips[commit.branch])
         tips[commit.branch] = commit.sha[:SHORTEST_SHA]
     return [commit for commit in commits if commit.sha[:SHORTEST_SHA] not in replaced]
+
+
+def _undone(history: Iterable[Commit]) -> set[str]:
+    """The commits that a reset took back, among those known to lie one on another below `HEAD`."""
+    line: list[str] = []
+    undone: set[str] = set()
+    branch = ""
+    for each in sorted(history, key=lambda each: (each.at, each.call_id, each.sha)):
+        if each.sha:
+            below = [] if each.branch != branch else line[:-1] if each.is_amend else line
+            # Git's own reports say what they replace.
+            line, branch = [] if each.from_git else [*below, each.sha[:SHORTEST_SHA]], each.branch
+        elif (target := each.replaces[0][:SHORTEST_SHA]) in line or target.startswith("~"):
+            kept = line.index(target) + 1 if target in line else max(0, len(line) - int(target[1:]))
+            undone.update(line[kept:])
+            del line[kept:]
+        else:
+            undone.discard(target)
+            line = []
+    return undone
 
 
 def branch_named_by(event: SessionEvent) -> str:
