@@ -9,17 +9,9 @@ from sessions.models import AgentSession, OutcomeCheckpoint, ToolCall
 from sessions.queries.audit import calls_of, records_of
 from todoboard.audit.changes.commits import Commit
 from todoboard.audit.outcome.at_commit import outcome_at_commit
-from todoboard.audit.outcome.fold import resumed
 from todoboard.audit.outcome.model import Outcome
 from todoboard.audit.outcome.working_time import Pause
 from todoboard.audit.timeline import CallRecord
-
-
-def outcome_at(session: AgentSession, moment: datetime) -> Outcome:
-    """The outcome of the calls that had started by `moment`, in two small queries. See also `session.outcome`."""
-    checkpoint = last_checkpoint(session, moment)
-    calls = calls_after(session, checkpoint).filter(started_at__lte=moment)
-    return resumed(checkpoint.outcome, records_of(calls, session), session.outcome.coverage, session.outcome.weakenings)
 
 
 def outcome_of_commit(root: AgentSession, commit: Commit) -> Outcome | None:
@@ -36,9 +28,8 @@ def first_checkpoint() -> OutcomeCheckpoint:
     return OutcomeCheckpoint(at=datetime.min.replace(tzinfo=UTC), seq=0)
 
 
-def last_checkpoint(session: AgentSession, until: datetime | None = None) -> OutcomeCheckpoint:
-    checkpoints = session.outcome_checkpoints.order_by("at", "seq")
-    return (checkpoints.filter(at__lte=until) if until else checkpoints).last() or first_checkpoint()
+def last_checkpoint(session: AgentSession) -> OutcomeCheckpoint:
+    return session.outcome_checkpoints.order_by("at", "seq").last() or first_checkpoint()
 
 
 def calls_after(session: AgentSession, checkpoint: OutcomeCheckpoint) -> QuerySet[ToolCall]:

@@ -130,6 +130,7 @@ def test_every_feed_gives_the_same_account_and_none_without_content(feeds):
         (["git reset HEAD~1", "git reset 2222222"], ["One", "Two"]),
         (["git reset HEAD~1 -- app.py", "git reset HEAD app.py"], ["One", "Two"]),
         (["git commit -qm Quiet", "git reset --soft HEAD~1"], ["One", "Two"]),
+        (["git pull --ff-only", "git reset --hard HEAD~1"], ["One", "Two"]),
         (["git switch main", "git reset --hard HEAD~1"], ["One", "Two"]),
         (["git branch kept && git reset --hard HEAD~1"], ["One", "Two"]),
     ],

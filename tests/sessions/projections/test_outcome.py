@@ -10,9 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from sessions.actions import erasure
 from sessions.projections import outcome as projection
 from sessions.projections.rebuild import rebuild
-from sessions.queries.outcome import outcome_at, pauses_of
+from sessions.queries.outcome import outcome_of_commit, pauses_of
 from tests.audit.story import audited
 from tests.support.events import call
+from todoboard.audit.changes.commits import Commit
 from todoboard.audit.outcome import fold
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -79,7 +80,7 @@ def assert_agrees_with_memory(team):
         then = fold.outcome_at(
             expected.report.records, expected.outcome.coverage, record.at, expected.outcome.weakenings
         )
-        assert outcome_at(root, record.at) == then
+        assert outcome_of_commit(root, Commit(sha="1234567", at=record.at)) == then
     assert team.document("s")["outcome"] == expected.outcome_document.model_dump(mode="json")
 
 

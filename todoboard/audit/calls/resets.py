@@ -53,6 +53,8 @@ def _target(command: Command, output: str) -> str | None:
         return None
     verb, *rest = words
     names = operands(rest)
+    if verb in {"pull", "merge", "rebase"}:
+        return _UNKNOWN
     # After a new branch, a reset may leave the commits standing on that one.
     if (verb in {"checkout", "switch"} and not restored_by(verb, rest)) or (verb == "branch" and names):
         return _UNKNOWN

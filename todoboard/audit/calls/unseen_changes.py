@@ -14,7 +14,7 @@ from todoboard.audit.shell.script import Command
 _CHANGED_FILE = re.compile(
     r"\s*+(?:(?:[MADR]{1,2}|\?\?|modified:|new file:|deleted:) ++(\S++)$|diff --git a/(\S++)|(\S++) ++\| ++\d)"
 )
-_ALL_FILES = re.compile(r"-[a-z]*a[a-z]*$|--all$")
+_ALL_FILES = re.compile(r"-[b-z]*+a|--all$")
 
 
 def may_write_code(command: Command, purpose: Purpose) -> bool:
