@@ -44,7 +44,9 @@ def _stored_states(agents: Collection[int]) -> QuerySet[AuditState]:
 class _Audit:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        self.agents = {agent.pk: agent for agent in batch.sessions.values()}
+        # A late todo call replays later ones, which may be by a subagent that has no event in the batch.
+        callers = (merged.row.session for merged in batch.calls.values())
+        self.agents = {agent.pk: agent for agent in (*callers, *batch.sessions.values())}
         self.changes = changes_in(batch)
         stored = {state.pk: state for state in _stored_states(self.changes)}
         self.states = {pk: stored.get(pk) or AuditState(session_id=pk) for pk in self.changes}

@@ -30,7 +30,8 @@ function offerAsFilters(card) {
   for (const select of document.querySelectorAll("#filters select")) {
     const value = card.dataset[select.name];
     if (value && ![...select.options].some((option) => option.value === value)) {
-      select.add(new Option(card.dataset[`${select.name}Label`] ?? value, value));
+      const option = new Option(card.dataset[`${select.name}Label`] ?? value, value);
+      select.add(option, [...select.options].find((other) => other.value && other.text.localeCompare(option.text) > 0));
     }
   }
 }

@@ -23,11 +23,11 @@ def run(project, tmp_path):
 def test_a_folder_is_stored_and_a_second_run_sends_nothing(project, run):
     first = run(FIXTURES)
     assert (first.returncode, first.stderr) == (0, "")
-    assert "Read 9 sessions from 10 files" in first.stdout
+    assert "Read 16 sessions from 17 files" in first.stdout
     session = project.session(reading.CLAUDE.stem)
     assert (session["repository"], session["tool_calls"], len(session["todos"])) == ("project", 24, 4)
     assert [subagent["tool_calls"] for subagent in session["subagents"]] == [3]
-    assert run(FIXTURES).stdout == "Nothing new in 10 files.\n"
+    assert run(FIXTURES).stdout.startswith("Nothing new in 17 files.\nSkipped 7 files of no known format")
     assert "stored 0 events; it already had" in run(FIXTURES, "--again").stdout
 
 

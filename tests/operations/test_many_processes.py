@@ -63,6 +63,17 @@ def test_a_write_on_one_shows_on_the_other(hosts, board_on_b):
     assert frame_with(board_on_b, "Seen on both")["type"] == "card"
 
 
+def test_the_spans_of_one_trace_may_reach_both_at_once_and_twice(hosts):
+    request = json.loads(gzip.decompress((FIXTURES / "otlp/nested/ai-sdk-7.json.gz").read_bytes()))
+    [[scoped]] = [group["scopeSpans"] for group in request["resourceSpans"]]
+    bodies = [{"resourceSpans": [{"scopeSpans": [scoped | {"spans": [span]}]}]} for span in scoped["spans"]]
+    with ThreadPoolExecutor(8) as pool:
+        answers = [pool.submit(host.post, "/v1/traces", body) for body in bodies for host in hosts]
+    assert [answer.result().json() for answer in answers] == [{}] * len(answers)
+    session = hosts[0].session("s1")
+    assert (session["tool_calls"], [scout["tool_calls"] for scout in session["subagents"]]) == (5, [1])
+
+
 def test_two_writers_on_the_same_new_sessions_keep_one_chain_each(hosts):
     def write(number):
         names = ["left", "right"][:: 1 if number % 4 < 2 else -1]
@@ -121,14 +132,3 @@ def test_workers_share_a_port_are_replaced_and_end_with_their_supervisor(shared_
         assert "todoboard_events_total 10.0" in metrics
         ending(server)
         eventually(lambda: not is_listening(server.port), seconds=30)
-
-
-def test_the_spans_of_one_trace_may_reach_both_at_once_and_twice(hosts):
-    request = json.loads(gzip.decompress((FIXTURES / "otlp/nested/ai-sdk-7.json.gz").read_bytes()))
-    [[scoped]] = [group["scopeSpans"] for group in request["resourceSpans"]]
-    bodies = [{"resourceSpans": [{"scopeSpans": [scoped | {"spans": [span]}]}]} for span in scoped["spans"]]
-    with ThreadPoolExecutor(8) as pool:
-        answers = [pool.submit(host.post, "/v1/traces", body) for body in bodies for host in hosts]
-    assert [answer.result().json() for answer in answers] == [{}] * len(answers)
-    session = hosts[0].session("s1")
-    assert (session["tool_calls"], [scout["tool_calls"] for scout in session["subagents"]]) == (5, [1])

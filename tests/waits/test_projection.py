@@ -69,7 +69,8 @@ def reasons(team):
 @given(st.lists(EVENTS, min_size=4, max_size=14), st.data())
 def test_any_order_and_repetition_ends_like_a_rebuild_and_like_check(team, drawn, data):
     name = f"session-{team.project.sessions.count()}"
-    start = datetime.now(UTC) - timedelta(minutes=1)  # Or the session would have gone quiet in a long run of the suite.
+    # From now, or the session would have gone quiet in a long run of the suite.
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=1)
     events = [
         {**event, "session": name, "id": str(place), "at": (start + timedelta(seconds=place)).isoformat()}
         for place, event in enumerate(drawn)

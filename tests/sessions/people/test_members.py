@@ -13,6 +13,7 @@ from sessions.actions.keys import create_key
 from sessions.models import ApiKey, Invitation, Project
 from tests.sessions.people.pages import commands_on, link_from, url
 from tests.support.events import plan
+from todoboard.sources.agents import AGENT_NAMES
 
 
 def roles(project):
@@ -105,7 +106,7 @@ def test_a_key_is_named_seen_in_use_and_revoked(team, log_of):
 def test_a_new_write_key_comes_inside_the_connect_command(team):
     fields = {"name": "Laptop", "scope": "write"}
     commands = commands_on(team.client_of(team.viewer).post(url("project-keys", team.project), fields, follow=True))
-    assert [command.split()[2] for command in commands[1:-1]] == ["claude-code", "codex", "opencode", "gemini-cli"]
+    assert [command.split()[2] for command in commands[1:-1]] == list(AGENT_NAMES)
     assert team.viewer.keys.get().prefix in commands[1]
 
 

@@ -87,6 +87,12 @@ def test_shuffled_repeated_and_split_delivery_ends_like_a_rebuild(team, events, 
     assert delivered == projected(team, messy)
 
 
+def test_a_late_todo_call_replays_a_subagents_call_on_its_parents_list(team):
+    team.send(plan("s", "x A", "B", agent="scout", parent_list=True, at=at(20)))
+    team.send(plan("s", "A", at=at(10)))
+    assert [(step.content, step.planned_in) for step in team.session("s").plan.todos] == [("A", 1), ("B", 2)]
+
+
 def test_a_todo_call_applies_only_once_its_result_is_known(team):
     team.send(plan("s", "A", call_id="first", output=None), plan("s", "B", call_id="second", output=None))
     assert team.session("s").plan.revision == 0

@@ -43,7 +43,7 @@ def listed(client):
         ({"person": "ada"}, ["sed"]),
         ({"state": "working"}, ["read"]),
         ({"state": "ended", "person": "bo"}, ["edit"]),
-        ({"finding": "any"}, ["edit"]),
+        ({"finding": "any"}, []),  # Steps that were left open are quiet, and found only by name.
         ({"finding": "left_open"}, ["edit"]),
         ({"finding": "stuck"}, []),
         ({"tool": "Read"}, ["read"]),
