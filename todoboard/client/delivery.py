@@ -1,6 +1,5 @@
 """Posts events to a server, in order and within its limits."""
 
-import ipaddress
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ import orjson
 
 from todoboard.client.connection import Connection
 from todoboard.client.errors import DeliveryError, KeyRefusedError, ServerAwayError
+from todoboard.client.loopback import is_loopback
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
 from todoboard.events.types import RawEvent
@@ -133,14 +133,6 @@ class Delivery:
         if answer.has_redirect_location:
             return DeliveryError(f"{url} redirects to {answer.headers['Location']!r}. Use the server's final address.")
         return DeliveryError(f"{url} did not take the events ({detail}). Check the address.")
-
-
-def is_loopback(host: str) -> bool:
-    """Whether a host name or address means this machine."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
 
 
 def _encode(events: Iterable[RawEvent], receipt: Receipt) -> Iterator[tuple[int, bytes]]:

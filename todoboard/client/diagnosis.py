@@ -12,6 +12,7 @@ from todoboard.client.connection import Connection, find_connection, own_command
 from todoboard.client.delivery import Delivery
 from todoboard.client.errors import ClientError
 from todoboard.client.privacy import Privacy
+from todoboard.client.remote import setting as remote_setting
 from todoboard.client.sender.status import Status
 from todoboard.client.spool import Spool
 from todoboard.client.waking import wake_sender
@@ -81,6 +82,8 @@ def _agent(setup: AgentSetup) -> Iterator[Finding]:
         yield Finding("problem", setup.title, str(error))
         return
     yield _latest_hook(setup)
+    if remote_setting.who_may_answer(setup.name):
+        yield Finding("note", setup.title, remote_setting.describe(setup.name))
 
 
 def _latest_hook(setup: AgentSetup) -> Finding:

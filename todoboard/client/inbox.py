@@ -11,8 +11,8 @@ from typing import Any
 import httpx
 
 from todoboard.client.connection import Connection
-from todoboard.client.delivery import is_loopback
 from todoboard.client.locking import try_lock
+from todoboard.client.loopback import is_loopback
 from todoboard.client.spool import Spool
 from todoboard.client.waking import wake_sender
 from todoboard.sources.hooks.stamps import digest

@@ -7,8 +7,9 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from todoboard.client.connection import Connection
-from todoboard.client.delivery import detail_of, is_loopback
+from todoboard.client.delivery import detail_of
 from todoboard.client.errors import ClientError
+from todoboard.client.loopback import is_loopback
 
 Document = TypeVar("Document", bound=BaseModel)
 

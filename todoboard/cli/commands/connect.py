@@ -16,6 +16,7 @@ from todoboard.client.connection import Connection, find_connection, own_command
 from todoboard.client.diagnosis import check_server, describe_privacy
 from todoboard.client.errors import ClientError, NoConnectionError, ServerAwayError
 from todoboard.client.privacy import Privacy
+from todoboard.client.remote import setting as remote_setting
 from todoboard.tools.styles import STYLES
 
 
@@ -44,6 +45,13 @@ from todoboard.tools.styles import STYLES
     default=None,
     help="Before the agent stops, tell it once of a dropped step or an unproved check.",
 )
+@click.option(
+    "--remote",
+    type=click.Choice([remote_setting.ME, remote_setting.TEAM, remote_setting.OFF]),
+    is_flag=False,
+    flag_value=remote_setting.ME,
+    help="Let the board answer this agent's prompts and send it messages: you (the default), or reviewers too.",
+)
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 def command(
     agent: str,
@@ -56,6 +64,7 @@ def command(
     tool: str | None,
     feedback: bool | None,
     second_look: bool | None,
+    remote: str | None,
     dry_run: bool,
 ) -> None:
     """Have an agent report to the board. Safe to repeat.
@@ -69,6 +78,7 @@ def command(
         saved = settings.load()
         steps = _choose_server(saved, url, key)
         _choose_limits(saved, folders, everywhere, content)
+        _choose_remote(setup, saved, remote)
         files = _set_up(setup, saved, tool, todo_tool, lambda: find_connection(url, key))
         changed = any(file.changes for file in files)
         if not dry_run:  # The limits first, so that no hook runs without them.
@@ -87,6 +97,7 @@ def command(
     click.echo(f"Sending: {describe_privacy(Privacy.of(saved))}")
     if not dry_run:
         click.echo(listening.describe(agent))
+    click.echo(remote_setting.describe(agent, saved))
     if steps:
         click.echo("\n".join(["Still to do:", *(f"  - {step}" for step in steps)]))
     click.echo("Nothing was changed." if dry_run else f"If nothing arrives, run `{own_command()} doctor`.")
@@ -99,6 +110,12 @@ def _choose_limits(saved: dict[str, Any], folders: tuple[Path, ...], everywhere:
         saved["content"] = content
 
 
+def _choose_remote(setup: AgentSetup, saved: dict[str, Any], who: str | None) -> None:
+    if who not in (None, remote_setting.OFF) and not setup.can_be_answered:
+        raise ClientError(f"{setup.title} cannot be answered from the board. Nothing was changed.")
+    remote_setting.choose(saved, setup.name, who)
+
+
 def _set_up(
     setup: AgentSetup, saved: dict[str, Any], tool: str | None, todo_tool: bool, connection: Callable[[], Connection]
 ) -> list[SettingsFile]:
@@ -107,6 +124,7 @@ def _set_up(
     if style := None if tool == "none" else tool or memory.get(TOOL):
         memory[TOOL] = style
     files = setup.connect(memory, todo_tool=todo_tool and not style)
+    setup.fit_remote(files, is_on=bool(remote_setting.who_may_answer(setup.name, saved)))
     if style:
         setup.add_tool(files, memory, style, connection())
     else:

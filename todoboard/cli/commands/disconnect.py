@@ -8,6 +8,7 @@ from todoboard.client import last_hook, listening, settings
 from todoboard.client.connect import SETUPS
 from todoboard.client.connect.applying import apply
 from todoboard.client.errors import ClientError
+from todoboard.client.remote import setting as remote_setting
 from todoboard.client.spool import Spool
 
 
@@ -21,6 +22,7 @@ def command(agent: str, dry_run: bool) -> None:
         saved = settings.load()
         was_saved = agent in saved.get("agents", {})
         memory = saved.get("agents", {}).pop(agent, {})
+        remote_setting.choose(saved, agent, remote_setting.OFF)
         files = setup.disconnect(memory)
         setup.remove_tool(files, memory)
         for line in apply(files, dry_run=dry_run):

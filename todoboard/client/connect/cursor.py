@@ -11,6 +11,7 @@ class Cursor(HookedSetup):
     agent = AGENT
     events = EVENTS.keys()
     flat_version = 1
+    can_be_answered = False
 
     def hook(self) -> Hook:
         return {"command": self.hook_command(), "timeout": TIMEOUT_SECONDS}

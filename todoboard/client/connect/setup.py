@@ -19,6 +19,8 @@ class AgentSetup(ABC):
     """Edits and checks one agent's settings. Edits stay in memory, so an error in one file leaves all untouched."""
 
     agent: Agent
+    can_be_answered = True
+    """Whether --remote does anything for it."""
 
     @property
     def name(self) -> str:
@@ -60,6 +62,9 @@ class AgentSetup(ABC):
     def remove_tool(self, files: list[SettingsFile], memory: Memory) -> None:
         if memory.pop(TOOL, None):
             self.mcp_entry().remove(files)
+
+    def fit_remote(self, files: list[SettingsFile], *, is_on: bool) -> None:  # noqa: B027
+        """Add or remove what answering from the board needs in `files`, which `connect` returned."""
 
     def lacks_todo_tool(self) -> bool:
         return False

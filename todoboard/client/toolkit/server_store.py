@@ -10,8 +10,8 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from todoboard.client.connection import find_connection
-from todoboard.client.delivery import is_loopback
 from todoboard.client.errors import DeliveryError, KeyRefusedError, ServerAwayError
+from todoboard.client.loopback import is_loopback
 from todoboard.client.toolkit.keepers import ToolResult, ToolUse
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.tools.style import Style
