@@ -81,6 +81,11 @@ class TodoSnapshotAdmin(ReadOnlyAdmin):
     project_field = "session__project"
     list_display = ["__str__", "session_title", "at", "reason"]
     list_select_related = ["session"]
+    exclude = ["plan_data"]
+    readonly_fields = ["plan"]
+
+    def plan(self, row: TodoSnapshot) -> str:
+        return as_text(row.plan.model_dump(mode="json", exclude_defaults=True))
 
 
 @admin.register(LogEvent)

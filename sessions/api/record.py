@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from sessions.api.sessions import find_session
 from sessions.hosts import origin_of
-from sessions.models import AgentSession, ToolCall
+from sessions.models import AgentSession, TodoSnapshot, ToolCall
 from sessions.queries.calls import logged_events
 from sessions.queries.session_page.positions import BAD_CURSOR, START, Position, Span
 from todoboard.audit.documents import TodoDocument
@@ -114,7 +114,7 @@ def list_calls(request: HttpRequest, session_id: str, query: Query[PageQuery]) -
 def list_revisions(request: HttpRequest, session_id: str, query: Query[PageQuery]) -> RevisionPage:
     """An event that arrives late may renumber the revisions after it."""
     session = find_session(request, session_id)
-    snapshots = session.snapshots.filter(revision__gt=_number(query.cursor)).select_related("call")
+    first = _number(query.cursor) + 1
     revisions = (
         RevisionDocument(
             revision=snapshot.revision,
@@ -125,7 +125,7 @@ def list_revisions(request: HttpRequest, session_id: str, query: Query[PageQuery
             changes=snapshot.changes,
             todos=[TodoDocument.of(step) for step in snapshot.plan.todos],
         )
-        for snapshot in snapshots.order_by("revision")[: query.limit + 1].iterator(_ROWS_AT_ONCE)
+        for snapshot in TodoSnapshot.between(session, first, first + query.limit)
     )
     items, cursor = _page(((each, each.revision) for each in revisions), query.limit)
     return RevisionPage(items=items, next=cursor)

@@ -1,14 +1,19 @@
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import tee
 
 from django.db import models
 
 from sessions.models.calls import ToolCall
 from sessions.models.session import AgentSession
+from todoboard.plans import deltas
 from todoboard.plans.plan import Change, Plan, Step
+
+_ROWS_AT_ONCE = 20
 
 
 class TodoSnapshot(models.Model):
-    """The plan after one call changed it."""
+    """The plan after one call changed it. Read it from `plan`: most rows' `plan_data` holds only a delta."""
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="snapshots", db_index=False)
     revision = models.PositiveIntegerField()
@@ -26,7 +31,23 @@ class TodoSnapshot(models.Model):
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.model_validate(self.plan_data)
+        if deltas.is_whole(self.plan_data):
+            return Plan.model_validate(self.plan_data)
+        span = (deltas.last_whole(self.revision), self.revision)
+        # This row too, in the same query, since a late call may have rewritten them all meanwhile.
+        rows = TodoSnapshot.objects.filter(session=self.session_id, revision__range=span).order_by("revision")
+        *_, whole = {}, *deltas.expand(rows.values_list("plan_data", flat=True))
+        return Plan.model_validate(whole)
+
+    @classmethod
+    def between(cls, session: AgentSession, first: int, last: int) -> Iterator["TodoSnapshot"]:
+        """These revisions and those between them, each with its call and its plan, from one query."""
+        found = cls.objects.filter(session=session, revision__range=(deltas.last_whole(first), last))
+        rows, stored = tee(found.select_related("call").order_by("revision").iterator(_ROWS_AT_ONCE))
+        for row, whole in zip(rows, deltas.expand(each.plan_data for each in stored), strict=True):
+            if row.revision >= first:
+                row.plan = Plan.model_validate(whole)
+                yield row
 
     @cached_property
     def changes(self) -> list[Change]:

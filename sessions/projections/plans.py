@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
+from django.db.models import Q
+
 from sessions.db.bulk import insert_rows
 from sessions.models import AgentSession, PlanStep, TodoSnapshot, ToolCall
 from sessions.projections.batch import Batch, Fold, MergedCall
 from sessions.projections.calls import outcome_of
 from sessions.queries.calls import logged_events
 from todoboard.events.calls import merge_call
+from todoboard.plans.deltas import delta_of
 from todoboard.plans.fold import apply_call
 from todoboard.plans.plan import Outcome, Plan, Step
 
@@ -53,17 +56,18 @@ def save(batch: Batch) -> None:
             session.snapshots.filter(revision__gt=done.base.revision).delete()
             session.steps.filter(planned_in__gt=done.base.revision).delete()
         revisions = [(row, outcome) for row, outcome in done.outcomes if outcome.effect == "applied"]
+        earlier = [done.base, *(outcome.plan for _, outcome in revisions)]
         snapshots += [
             TodoSnapshot(
                 session=session,
                 revision=outcome.plan.revision,
                 call=row,
                 at=row.started_at,
-                plan_data=session.plan_data if outcome.plan is session.plan else _as_json(outcome.plan),
+                plan_data=delta_of(outcome.plan, previous),
                 change_data=[change.model_dump(exclude_defaults=True) for change in outcome.changes],
                 reason=outcome.note,
             )
-            for row, outcome in revisions
+            for (row, outcome), previous in zip(revisions, earlier, strict=False)
         ]
     insert_rows(TodoSnapshot, snapshots)
 
@@ -93,10 +97,13 @@ def step_row(session: AgentSession, step: Step) -> PlanStep:
 
 def _rewind(batch: Batch, session: AgentSession, moment: datetime) -> tuple[Plan, list[MergedCall]]:
     """The last plan before a moment, and the stored todo calls since that plan which the batch does not hold."""
-    snapshot = session.snapshots.filter(at__lt=moment).order_by("revision").last()
+    earlier = session.snapshots.filter(at__lt=moment).select_related("call")
+    if session.plan.sql_tables:
+        earlier = earlier.filter(plan_data__has_key="sql_tables")
+    snapshot = earlier.order_by("revision").last()
     stored = session.todo_calls.exclude(finished_at=None).select_related("session")
     if snapshot:
-        stored = stored.filter(started_at__gt=snapshot.at)
+        stored = stored.filter(Q(started_at__gt=snapshot.at) | Q(started_at=snapshot.at, seq__gt=snapshot.call.seq))
     rows = {key: row for row in stored if (key := (row.session_id, row.call_id)) not in batch.calls}
     replayed = {
         key: MergedCall(rows[key], merge_call(events), rows[key].started_at)
