@@ -11,8 +11,9 @@ import orjson
 from todoboard.client.connection import Connection
 from todoboard.client.errors import DeliveryError, KeyRefusedError, ServerAwayError
 from todoboard.client.loopback import is_loopback
-from todoboard.events.cleaning import TooDeepError, clean_event
+from todoboard.events.cleaning import TooDeepError
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
+from todoboard.events.screening import cleaned_json
 from todoboard.events.types import RawEvent
 
 # Well under the server's limits, so that a large import does not hold up live agents.
@@ -138,7 +139,7 @@ class Delivery:
 def _encode(events: Iterable[RawEvent], receipt: Receipt) -> Iterator[tuple[int, bytes]]:
     for index, event in enumerate(events):
         try:
-            encoded = orjson.dumps(clean_event(event))
+            encoded = cleaned_json(event)
         except (TooDeepError, orjson.JSONEncodeError) as error:
             receipt.rejected.append(Rejection(index, str(error)))
             continue

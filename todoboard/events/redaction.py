@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 # A secret may follow an escaped newline or tab, where JSON is quoted inside other text.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 _NOT_PLACEHOLDER = r"(?!\[redacted|[$<{%*])"
-_SECRET_NAME = (
+SECRET_NAME = (
     r"(?:password|passwd|secret|secret[_-]?(?:access[_-]?)?key|(?:api|private|account)[_-]?key"
     r"|(?:access|auth|api|refresh|session|bot)[_-]?token)"
 )
@@ -92,7 +92,7 @@ _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "secret",
         _NAME_HINTS,
-        rf"(?i)(?P<keep>{_SECRET_NAME}[\\\"']{{0,3}} ?[:=] ?[\\\"']{{0,3}})"
+        rf"(?i)(?P<keep>{SECRET_NAME}[\\\"']{{0,3}} ?[:=] ?[\\\"']{{0,3}})"
         rf"{_NOT_PLACEHOLDER}{_MIXED}[\w+/=~!@#^&*-]{{12,}}+(?P<code>[(\[]|\.(?=\w))?",
     ),
 )
@@ -189,7 +189,7 @@ def redact_list(items: list[object]) -> list[object]:
 
 @lru_cache(maxsize=1024)
 def _names_a_secret(name: str) -> bool:
-    return any(hint in name for hint in _NAME_HINTS) and re.search(_SECRET_NAME + "$", name) is not None
+    return any(hint in name for hint in _NAME_HINTS) and re.search(SECRET_NAME + "$", name) is not None
 
 
 def redact_field(name: str, text: str) -> str:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from todoboard.events import feeds
-from todoboard.events.cleaning import TooDeepError, clean_event
+from todoboard.events.cleaning import TooDeepError
 from todoboard.events.limits import MAX_NAME_CHARS
+from todoboard.events.screening import cleaned
 
 RawEvent = dict[str, Any]
 """An event as it travels: plain JSON, not yet validated."""
@@ -182,7 +183,7 @@ def parse_event(raw: object) -> Event:
         raise InvalidEventError("an event must be a JSON object with `session` and `type`")
     try:
         # A null stands for a field that was left out.
-        return EVENT.validate_python({name: value for name, value in clean_event(raw).items() if value is not None})
+        return EVENT.validate_python({name: value for name, value in cleaned(raw).items() if value is not None})
     except TooDeepError as error:
         raise InvalidEventError(str(error)) from None
     except ValidationError as error:
