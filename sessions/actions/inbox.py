@@ -6,10 +6,11 @@ from django.db import transaction
 
 from sessions.actions.log_entries import record
 from sessions.actions.todo_tools import own_session
+from sessions.log_entries.collisions import CollisionTold
 from sessions.log_entries.review import FeedbackDelivered, SecondLookGiven
 from sessions.models import AgentSession, ApiKey
 from sessions.models.review import told
-from sessions.queries.inbox import SECOND_LOOK_KINDS, inbox_of, ticket_of
+from sessions.queries.inbox import COLLISION_TICKET, SECOND_LOOK_KINDS, inbox_of, ticket_of, untold_collisions
 
 
 @transaction.atomic
@@ -42,3 +43,7 @@ def _mark_delivered(root: AgentSession, key: ApiKey, tickets: Collection[str], *
     waiting = root.all_comments.filter(for_agent=True, delivered_at=None) if tickets else ()
     if positions := [comment.seq for comment in waiting if ticket_of(comment) in tickets]:
         record(root, FeedbackDelivered(comments=positions, is_acknowledged=is_acknowledged), key)
+    if any(ticket.startswith(COLLISION_TICKET) for ticket in tickets):
+        for warning in untold_collisions(root):
+            if warning.id in tickets:
+                record(root, CollisionTold(key=warning.id.removeprefix(COLLISION_TICKET)), key)

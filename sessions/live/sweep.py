@@ -1,7 +1,7 @@
 """The sweep: a periodic check for changes that send no signal, such as a session going quiet or a sign-in expiring."""
 
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.contrib.sessions.models import Session as SignIn
@@ -11,12 +11,14 @@ from django.utils import timezone
 from sessions import access
 from sessions.live.watchers import Viewer
 from sessions.models import AgentSession, User
-from sessions.models.session import SILENT_AFTER
+from sessions.models.session import SILENT_AFTER, AgentSessionQuerySet
 from sessions.queries.cards import ON_BOARD_FOR
+from sessions.queries.collisions import EDITS_COUNT_FOR, collisions_of
 
 SWEEP_EVERY = timedelta(seconds=4)
 
 _LONGEST_COMMIT = timedelta(seconds=30)
+_MAX_LIVE_SESSIONS = 2000
 
 
 class Sweep:
@@ -25,6 +27,7 @@ class Sweep:
     def __init__(self) -> None:
         self.at = timezone.now()
         self._log_lengths: set[tuple[int, int]] = set()
+        self._collisions: set[tuple[int, object]] = set()
 
     @property
     def due_in(self) -> float:
@@ -49,7 +52,22 @@ class Sweep:
             lengths = set(sessions.filter(received_at__gt=since - _LONGEST_COMMIT).values_list("pk", "log_length"))
             changed |= {pk for pk, _ in lengths - self._log_lengths}
             self._log_lengths = lengths
-        return changed
+        return changed | self._with_changed_collisions(sessions, since)
+
+    def _with_changed_collisions(self, sessions: AgentSessionQuerySet, since: datetime) -> set[int]:
+        """Another session's edit, end or erasure changes a card too.
+
+        Sessions that have just ended count once more, since a collision may come, be shown and go between two sweeps.
+        """
+        live = sessions.filter(~Q(state="ended") | Q(received_at__gt=since), updated_at__gt=self.at - EDITS_COUNT_FOR)
+        ids = set(live.order_by("-updated_at").values_list("pk", flat=True)[:_MAX_LIVE_SESSIONS])
+        before = self._collisions
+        self._collisions = {
+            (pk, (each.other.pk, each.other.title, each.other.state == "ended", each.in_one_checkout, each.named_files))
+            for pk, collisions in collisions_of(ids, ended_since=since).items()
+            for each in collisions
+        }
+        return {pk for pk, _ in before ^ self._collisions}
 
 
 def outdated_viewers(viewers: Collection[Viewer]) -> set[Viewer]:

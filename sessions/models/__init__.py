@@ -1,5 +1,6 @@
 from sessions.models.calls import ToolCall
 from sessions.models.claims import JudgedReply
+from sessions.models.collisions import CollisionWarning
 from sessions.models.commits import BranchVisit, CommitReport
 from sessions.models.conversation import FileChange, Message
 from sessions.models.credentials import ApiKey, Invitation, PasswordReset, SignInLink, SignInThrottle
@@ -24,6 +25,7 @@ __all__ = [
     "ApiKey",
     "AuditState",
     "BranchVisit",
+    "CollisionWarning",
     "Comment",
     "CommitReport",
     "Dismissal",

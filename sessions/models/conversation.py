@@ -51,11 +51,16 @@ class FileChange(models.Model):
     at = models.DateTimeField()
     seq = models.PositiveBigIntegerField()
     path = models.TextField()
+    basename = models.CharField(max_length=100, default="", help_text="What all spellings of the path share.")
+    folder = models.TextField(blank=True, default="", help_text="Where the call asked to run, if it did.")
     added = models.PositiveIntegerField(null=True, help_text="Lines. Null where the call does not say, as with `sed`.")
     removed = models.PositiveIntegerField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["root", "at", "seq", "path"], name="files_of_session")]
+        indexes = [
+            models.Index(fields=["root", "at", "seq", "path"], name="files_of_session"),
+            models.Index(fields=["basename", "at"], name="files_by_name"),
+        ]
 
     def __str__(self) -> str:
         return self.path

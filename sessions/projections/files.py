@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from sessions.db.bulk import insert_rows
 from sessions.models import FileChange
 from sessions.projections.batch import Batch, MergedCall
+from todoboard.audit.calls.arguments import folder_of
+from todoboard.audit.calls.facts import short
 from todoboard.audit.changes.files import changes_by
+from todoboard.audit.changes.locations import file_name
 
 
 def save(batch: Batch) -> None:
@@ -32,6 +35,8 @@ def _rows(merged: MergedCall) -> Iterator[FileChange]:
             at=row.started_at,
             seq=row.seq,
             path=change.path,
+            basename=file_name(change.path),
+            folder=short(folder_of(merged.call)),
             added=change.added,
             removed=change.removed,
         )

@@ -14,6 +14,7 @@ from sessions.models import AgentSession, Dismissal, Finding, PlanStep, ToolCall
 from sessions.queries.calls import calls_by_key
 from sessions.queries.card_outcomes import Changes, changes_of, last_replies_of
 from sessions.queries.checklist import FAULTS, Checklist
+from sessions.queries.collisions import Collision, collisions_of, may_collide
 from sessions.queries.needs import Need, needs_of
 from sessions.queries.review_marks import Marks, has_marks, marks_of
 from sessions.queries.spending import spending_of
@@ -55,6 +56,7 @@ class Card:
     last_reply: str = ""
     """Loaded, like `changes`, only once the turn has ended."""
     changes: Changes = field(default_factory=Changes)
+    collisions: list[Collision] = field(default_factory=list)
 
     @cached_property
     def state(self) -> SessionState:
@@ -185,6 +187,8 @@ def load_cards(session_ids: Collection[int]) -> list[Card]:
         cards[step.session_id].judged_steps[step.step_id] = step
     for pk, user_id in _current_dismissals(having("dismissals")):
         cards[pk].dismissed_by.add(user_id)
+    for pk, collisions in collisions_of([pk for pk, each in sessions.items() if may_collide(each)]).items():
+        cards[pk].collisions = collisions
     _add_results([card for card in cards.values() if card.is_at_rest])
     return list(cards.values())
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sessions.models import AgentSession
 from sessions.queries.audit import report_of
+from sessions.queries.collisions import collisions_with
 from sessions.queries.commits import branches_of, commit_documents, commits_of
 from sessions.queries.needs import stuck_findings_of
 from sessions.queries.outcome import calls_with_actions
@@ -12,7 +13,7 @@ from sessions.queries.session_page.files import files_of
 from sessions.queries.spending import spending_of
 from todoboard.audit.changes.commits import Commit
 from todoboard.audit.changes.documents import FileDocument
-from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
+from todoboard.audit.documents import FindingDocument, SessionDocument, SessionSummary, WaitDocument
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
 
 
@@ -56,6 +57,7 @@ def document_of(session: AgentSession, origin: str) -> SessionDocument:
         (document_of(each, origin) for each in subagents),
         branches_of(session, commits),
     )
+    document.notices += [FindingDocument.of(collision.notice(origin)) for collision in collisions_with(session)]
     document.reviews = reviews_of(session)
     return document
 

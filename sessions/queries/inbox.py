@@ -9,22 +9,27 @@ from pydantic import BaseModel, Field
 from sessions.models import AgentSession, Comment, Finding
 from sessions.models.review import Decision, told
 from sessions.queries.audit import cited_calls
+from sessions.queries.collisions import Collision, SharedFile, collisions_with
 from sessions.queries.comments import Remark, remarks_of
 from sessions.queries.verdicts import Standing, standings_of
 from todoboard.audit.findings import code, quoted
 from todoboard.audit.rules import RULES
 
 SECOND_LOOK_KINDS = [rule.kind for rule in RULES if rule.second_look]
+COLLISION_TICKET = "collision-"
 
 # Agents cut a hook's context at about 10,000 characters. What does not fit waits for the next turn.
 _FEEDBACK_CHARS = 5000
 _MAX_COMMENTS = 20
 _MAX_FINDINGS = 8
+_MAX_COLLISIONS = 5
 _EVIDENCE_CALLS = 2
 
 _FEEDBACK = "Feedback from people who are reviewing this session on todoboard:"
 _SECOND_LOOK = "Before you stop: todoboard compared your plan and your replies with your tool calls, and found this."
 _PUT_IT_RIGHT = "Put it right now, or tell the user plainly what is not done and why. You will not be told again."
+_COLLISION = "A warning from todoboard: another agent's session is live in this checkout."
+_MIND_THE_OTHER = "Read such a file again before you change it, keep the changes that are not yours, and tell the user."
 _VERBS = {Decision.APPROVED.value: "approved", Decision.CHANGES_REQUESTED.value: "requested changes to"}
 
 
@@ -46,6 +51,22 @@ class FeedbackItem(BaseModel):
         optional = place | {"subject": remark.subject, "decision": comment.decision}
         said = {"id": ticket_of(comment), "author": comment.author, "at": comment.at, "text": comment.text}
         return cls.model_validate(said | {name: value or None for name, value in optional.items()})
+
+    @classmethod
+    def of_collision(cls, collision: Collision, file: SharedFile) -> Self:
+        """It leaves out the other session's title, which would put someone else's words before the model."""
+        edit = file.latest_edit
+        return cls(
+            id=COLLISION_TICKET + collision.key_of(file),
+            author="todoboard",
+            at=edit.at,
+            text=f"Another live session edited {code(file.path)} before you did.",
+            agent=edit.call.agent or None,
+            step_id=None,
+            call_id=edit.call.call_id,
+            subject=None,
+            decision=None,
+        )
 
     def wording(self) -> str:
         """Every line is quoted, so that a comment cannot pass for a second one by someone else."""
@@ -81,7 +102,7 @@ class VerdictDocument(BaseModel):
 
 
 class InboxAnswer(BaseModel):
-    feedback: list[FeedbackItem] = Field([], description="Comments for the agent that it has not acknowledged.")
+    feedback: list[FeedbackItem] = Field([], description="Unacknowledged comments, and warnings of collisions.")
     second_look: list[SecondLookItem] = Field([], description="If asked for: findings that it has not been told of.")
     verdict: VerdictDocument | None = None
     text: str = Field("", description="`feedback` and `second_look`, worded for the model. Empty if both are.")
@@ -95,11 +116,27 @@ def inbox_of(root: AgentSession, agent_name: str | None, *, feedback: bool, seco
     comments = list(_feedback_for(agent)) if feedback else []
     findings = _second_look_at(agent) if second_look else []
     paragraphs = [_FEEDBACK, *(item.wording() for item in comments)] if comments else []
+    if warnings := untold_collisions(root, agent.agent)[:_MAX_COLLISIONS] if feedback else []:
+        paragraphs.append("\n".join([_COLLISION, *(f"- {item.text}" for item in warnings), _MIND_THE_OTHER]))
     if findings:
         paragraphs.append("\n".join([_SECOND_LOOK, *(item.wording() for item in findings), _PUT_IT_RIGHT]))
     standing = standings_of([agent]).get(agent.pk)
     verdict = VerdictDocument.of(standing) if standing else None
-    return InboxAnswer(feedback=comments, second_look=findings, verdict=verdict, text="\n\n".join(paragraphs))
+    return InboxAnswer(
+        feedback=comments + warnings, second_look=findings, verdict=verdict, text="\n\n".join(paragraphs)
+    )
+
+
+def untold_collisions(root: AgentSession, agent_name: str = "") -> list[FeedbackItem]:
+    """A warning for each file that the session edited after another had. A subagent gets those of its own edits."""
+    warnings = [
+        FeedbackItem.of_collision(collision, file)
+        for collision in collisions_with(root)
+        for file in collision.files
+        if collision.in_one_checkout and file.came_later and agent_name in ("", file.latest_edit.call.agent)
+    ]
+    given = {COLLISION_TICKET + warning.key for warning in root.collision_warnings.all()} if warnings else set()
+    return [warning for warning in warnings if warning.id not in given]
 
 
 def ticket_of(item: Comment | Finding) -> str:

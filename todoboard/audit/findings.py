@@ -20,6 +20,8 @@ NoticeKind = Literal[
     "started_early",
     "todo_call_failed",
     "lint_suppressed",
+    "collision",
+    "parallel_edit",
 ]
 Verdict = Literal["proved", "worked_on", "unsupported", "contradicted", "cannot_tell"]
 

@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from sessions.models import AgentSession, Finding, Message, TodoSnapshot
 from sessions.queries.checklist import Checklist
+from sessions.queries.collisions import Collision, collisions_with
 from sessions.queries.needs import Need, Trouble, needs_of, shown_state, stuck_findings_of
 from sessions.queries.session_page import files
 from sessions.queries.session_page.family import Family
@@ -57,6 +58,10 @@ class SessionPage:
     def waits(self) -> list[Need]:
         """Why the agent or its subagents need a person, as the board words it, the oldest first."""
         return needs_of(self.session, self.family.below, self._stuck_findings)
+
+    @cached_property
+    def collisions(self) -> list[Collision]:
+        return collisions_with(self.session)
 
     @property
     def state(self) -> SessionState | Trouble:

@@ -18,11 +18,16 @@ _CREATES = frozenset({"-b", "-B", "-c", "-C", "--create"})
 _MAX_MOVES = 20
 
 
+def home_of(working_folder: str) -> str:
+    """Return the home folder that holds a working folder, or ""."""
+    return home[0] if (home := _HOME.match(working_folder)) else ""
+
+
 def other_checkout(folder: str, working_folder: str) -> str:
     """Return the top of the checkout that holds a folder, or "" if that may be the session's own."""
     own = working_folder.removeprefix("/private").rstrip("/")
-    if folder.startswith("~/") and (home := _HOME.match(own)):
-        folder = home[0] + folder[1:]
+    if folder.startswith("~/") and (home := home_of(own)):
+        folder = home + folder[1:]
     # The shell may have been left in a subfolder, from which `../api` is still inside the project.
     may_be_inside = folder.startswith("..") and not paths.is_named_as_a_checkout(folder, own)
     if not own.startswith("/") or may_be_inside or "$" in folder or folder.startswith("~"):
