@@ -109,6 +109,12 @@ def _working() -> list[Script]:
         .run("npm run build", "✓ built in 2m 58s", seconds=178)
         .say("Images below the fold now load on demand.")
         .finish_turn(),
+        Script("Caption the photos", "web/perf", "codex", starts=-9, pace=3)
+        .prompt("Show each photo's caption under it.")
+        .read("src/Gallery.tsx")
+        .edit("src/Gallery.tsx", "</figure>", "<figcaption>{photo.caption}</figcaption></figure>")
+        .say("Each photo now has its caption.")
+        .finish_turn(),
     ]
 
 
