@@ -17,10 +17,12 @@ from sessions.models.session import AgentSession, Dismissal
 from sessions.models.submissions import FormSubmission
 from sessions.models.todo_lists import ListVersion
 from sessions.models.traces import HeldSpan, TraceOutline
+from sessions.models.usage import ActiveQuarter, QuarterUsage
 from sessions.models.waits import WaitPeriod
 from sessions.models.webhooks import Notification, Webhook
 
 __all__ = [
+    "ActiveQuarter",
     "AgentSession",
     "ApiKey",
     "AuditState",
@@ -52,6 +54,7 @@ __all__ = [
     "Project",
     "ProjectEvent",
     "Proposal",
+    "QuarterUsage",
     "Retelling",
     "ReviewRequest",
     "Ruling",

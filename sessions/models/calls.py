@@ -74,6 +74,7 @@ class ToolCall(models.Model):
     facts_json = models.TextField("facts", default="{}", help_text="What the audit's rules know of it.")
     bears_on_outcome = models.BooleanField(default=False, help_text="It did more than read or plan.")
     has_actions = models.BooleanField(default=False, help_text="It reached beyond the machine, or cannot be undone.")
+    failure = models.TextField(blank=True, help_text="Its command and how it failed, worded alike in every session.")
 
     polled: PolledCommand | None = None
     """Set by `queries.polls.name_polled_commands`."""
@@ -103,6 +104,7 @@ class ToolCall(models.Model):
                 fields=["root", "started_at", "seq"], condition=Q(bears_on_outcome=True), name="outcome_calls"
             ),
             models.Index(fields=["root", "started_at", "seq"], condition=Q(has_actions=True), name="action_calls"),
+            models.Index(fields=["root", "started_at"], condition=~Q(failure=""), name="named_failures"),
         ]
 
     def __str__(self) -> str:

@@ -61,6 +61,7 @@ class AgentSession(models.Model):
     source = models.TextField(blank=True)
     repository = models.TextField(blank=True)
     branch = models.TextField(blank=True)
+    model = models.TextField(blank=True, help_text="The label that the agent gave. Responses may name others.")
     person = models.TextField(blank=True, help_text="The owner's name, or else the label that the agent gave.")
     state = models.CharField(max_length=8, default="working")
     started_at = models.DateTimeField(default=timezone.now)

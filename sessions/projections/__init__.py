@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from sessions.models import (
+    ActiveQuarter,
     AgentSession,
     AuditState,
     BranchVisit,
@@ -17,6 +18,7 @@ from sessions.models import (
     Pause,
     PlanStep,
     Proposal,
+    QuarterUsage,
     TodoSnapshot,
     ToolCall,
     WaitPeriod,
@@ -36,6 +38,7 @@ from sessions.projections import (
     search,
     summaries,
     todo_lists,
+    usage,
     waits,
     working_time,
 )
@@ -57,6 +60,8 @@ STAGES = (
     Stage(plans.save, [TodoSnapshot]),
     Stage(proposals.save, [Proposal]),
     Stage(conversation.save, [Message]),
+    Stage(usage.save_activity, [ActiveQuarter]),
+    Stage(usage.save_tokens, [QuarterUsage]),
     Stage(refusals.save),
     Stage(files.save, [FileChange]),
     Stage(commits.save, [CommitReport, BranchVisit]),

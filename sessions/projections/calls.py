@@ -10,6 +10,7 @@ from sessions.queries.calls import calls_by_id, logged_events
 from todoboard.audit.calls.reducing import facts_of
 from todoboard.audit.checks.tables import Tables
 from todoboard.audit.outcome.fold import bears_on_outcome
+from todoboard.audit.recurring import failure_name
 from todoboard.audit.single_call import tool_family
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
@@ -81,6 +82,7 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     row.family = tool_family(call, row.facts)
     row.process, row.polls = ((name or "")[:_PROCESS_CHARS] for name in (row.facts.process, row.facts.polls))
     row.has_actions = bool(row.facts.actions)
+    row.failure = failure_name(call, row.facts, row.run, tables) if row.facts.failure else ""
     is_news = before != (row.facts_json, row.tool, row.headline, row.started_at)
     # Once a todo call, always one: a fold that used it must see it again.
     if row.plan_of_id is None and concerns_plan(call):

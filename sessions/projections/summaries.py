@@ -72,6 +72,7 @@ def _copy_to_columns(session: AgentSession, summary: Summary) -> None:
     session.source = summary.label("source")
     session.repository = summary.repository
     session.branch = summary.label("branch")
+    session.model = summary.label("model")
     session.person = session.owner.username if session.owner else summary.label("user")
     session.state = summary.state
     session.started_at = summary.started_at or session.started_at

@@ -11,11 +11,14 @@ from todoboard.events.amendments import without_details
 from todoboard.events.timing import time_of
 from todoboard.events.types import MessageEvent, Usage
 
+COUNTS = ("input", "output", "cache_read", "cache_write", "cache_write_1h", "web_searches")
+OVERFLOW_KEY = ("", "other models", "", "", 0)
+"""The key of the tally that takes whatever an agent has past `_MAX_TALLIES`."""
+
 # Prompt sizes past which known models charge more. Tallies that span none of their model's can be priced whole.
 _PRICE_STEPS = (32_000, 100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000, 524_288)
 _MAX_TALLIES = 100
 _MODEL_CHARS = 200
-_COUNTS = ("input", "output", "cache_read", "cache_write", "cache_write_1h", "web_searches")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -49,7 +52,7 @@ class Tally(BaseModel):
         return self.feed, self.model, self.speed, self.service_tier, self.band
 
     def add(self, other: "Tally") -> None:
-        for name in ("responses", *_COUNTS):
+        for name in ("responses", *COUNTS):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         sizes, times = self.prompt_sizes + other.prompt_sizes, self.times + other.times
         self.prompt_sizes, self.times = (min(sizes), max(sizes)), (min(times), max(times))
@@ -67,7 +70,7 @@ def add_usage(tallies: list[Tally], response: MessageEvent) -> None:
     """Add a response's tokens to the tally that it belongs in, or to a new one."""
     for single in tallies_of(response):
         if len(tallies) >= _MAX_TALLIES and _find(tallies, single) is None:
-            single.feed, single.model, single.speed, single.service_tier, single.band = "", "other models", "", "", 0
+            single.feed, single.model, single.speed, single.service_tier, single.band = OVERFLOW_KEY
         if tally := _find(tallies, single):
             tally.add(single)
         else:
@@ -85,7 +88,7 @@ def counted_once(tallies: Sequence[Tally]) -> list[Tally]:
 
 def _single(response: MessageEvent, usage: Usage, sign: int) -> Tally:
     size, at = usage.input + usage.cache_read + usage.cache_write, time_of(response)
-    counts = {name: getattr(usage, name) for name in _COUNTS} | {
+    counts = {name: getattr(usage, name) for name in COUNTS} | {
         "cache_write_1h": min(usage.cache_write_1h, usage.cache_write)
     }
     return Tally(

@@ -56,7 +56,8 @@ def opens_wait(event: Event) -> bool:
 class _Tracker:
     def __init__(self, history: History, still_open: Iterable[Wait]) -> None:
         self.history = history
-        self.open = [wait.model_copy(update={"ended_at": None, "ending": None}) for wait in still_open]
+        not_ended = {"ended_at": None, "ending": None, "answer_was_reported": False}
+        self.open = [wait.model_copy(update=not_ended) for wait in still_open]
         self.open.sort(key=lambda wait: (wait.at, wait.key))
         self.ended: dict[str, Wait] = {}
 
@@ -180,6 +181,7 @@ class _Tracker:
     def _end(self, event: BaseEvent, ending: Ending, is_over: Callable[[Wait], bool]) -> None:
         for wait in filter(is_over, self.open):
             wait.ended_at, wait.ending = time_of(event), ending
+            wait.answer_was_reported = ending == "answered" and isinstance(event, StateEvent)
             self.ended[wait.key] = wait
         self.open = [wait for wait in self.open if not wait.ended_at]
 

@@ -34,6 +34,8 @@ class Wait(BaseModel):
     """When a later event last changed any of the above."""
     ended_at: datetime | None = None
     ending: Ending | None = None
+    answer_was_reported: bool = False
+    """It ended at the answer itself, and not at a later sign of one, such as the approved command's result."""
 
     @property
     def label(self) -> str:
