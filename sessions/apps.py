@@ -3,11 +3,16 @@
 from django.apps import AppConfig
 from django.contrib.admin.apps import AdminConfig
 
+from sessions.db.sizes import allow_long_lists
+
 
 class SessionsConfig(AppConfig):
     name = "sessions"
     label = "board"  # `sessions` belongs to django.contrib.sessions.
     verbose_name = "History"
+
+    def ready(self) -> None:
+        allow_long_lists()
 
 
 class OwnersAdminConfig(AdminConfig):

@@ -4,10 +4,9 @@ The state is in the database, since the spans of one trace may reach different p
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Q
@@ -15,6 +14,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from sessions.db.bulk import insert_rows, save_rows
+from sessions.db.sizes import in_batches
 from sessions.models import AgentSession, ApiKey, HeldSpan, LogEvent, Policy, TraceOutline
 from sessions.privacy.patterns import Redactor
 from todoboard.events import feeds
@@ -23,7 +23,6 @@ from todoboard.sources.otlp.drafts import Draft, addressed, event_of
 from todoboard.sources.otlp.outline import OUTLINE, Place, trimmed
 from todoboard.sources.otlp.placing import Link, Placer
 
-T = TypeVar("T")
 SpanName = tuple[str, str]
 """A trace id and a span id."""
 
@@ -56,7 +55,7 @@ def place(key: ApiKey, drafts: Sequence[Draft]) -> Placed:
     for draft in drafts:
         by_trace[draft.trace_id].append(draft)
     placed = Placed()
-    for trace_ids in _in_batches(sorted(by_trace)):  # In one order, so that two processes do not deadlock.
+    for trace_ids in in_batches(sorted(by_trace), _PER_QUERY):  # In one order, or two processes could deadlock.
         wanted = {name for name in trace_ids if any(draft.concerns_agents for draft in by_trace[name])}
         if unrelated := set(trace_ids) - wanted:
             known = TraceOutline.objects.filter(key=key, trace_id__in=unrelated)
@@ -69,7 +68,7 @@ def place(key: ApiKey, drafts: Sequence[Draft]) -> Placed:
 def place_held(key: ApiKey, trace_ids: Sequence[str]) -> Placed:
     """Look again at the held spans of some traces, which may have waited long enough by now."""
     placed = Placed()
-    for some in _in_batches(sorted(trace_ids)):
+    for some in in_batches(sorted(trace_ids), _PER_QUERY):
         _advance(key, {name: [] for name in some}, placed)
     return placed
 
@@ -85,8 +84,7 @@ def holding() -> dict[ApiKey, list[str]]:
 
 @transaction.atomic
 def forget_held(rows: Sequence[int]) -> None:
-    for some in _in_batches(rows):
-        HeldSpan.objects.filter(pk__in=some).delete()
+    HeldSpan.objects.filter(pk__in=rows).delete()
 
 
 def forget_old() -> None:
@@ -124,9 +122,8 @@ def _advance(key: ApiKey, arrivals: dict[str, list[Draft]], placed: Placed) -> N
     save_rows(TraceOutline, traces, fields=("nodes",))
     _hold(key, to_hold)
     placed.held += released
-    for some in _in_batches(list(released)):
-        for pk, events in HeldSpan.objects.filter(pk__in=some).values_list("pk", "events"):
-            placed.spans.append((*released[pk], _EVENTS.validate_json(events)))
+    for pk, events in HeldSpan.objects.filter(pk__in=list(released)).values_list("pk", "events"):
+        placed.spans.append((*released[pk], _EVENTS.validate_json(events)))
 
 
 def _locked_traces(key: ApiKey, trace_ids: Collection[str]) -> list[TraceOutline]:
@@ -169,7 +166,7 @@ def _logged_places(key: ApiKey, drafts: Sequence[Draft]) -> dict[SpanName, Place
         if event := next((each for each in draft.events if draft.span_id in (each.id or "").split(":")), None):
             marks[event.session, event.agent or "", event.id] = draft.trace_id, draft.span_id
     found = {}
-    for some in _in_batches(list(marks)):
+    for some in in_batches(marks, _PER_QUERY):
         sessions = AgentSession.objects.top_level().filter(
             project=key.project_id, owner=key.user_id, name__in={name for name, _, _ in some}
         )
@@ -178,7 +175,3 @@ def _logged_places(key: ApiKey, drafts: Sequence[Draft]) -> dict[SpanName, Place
             if name := marks.get((session, agent, source_id)):
                 found[name] = Place(session, agent or None)
     return found
-
-
-def _in_batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + _PER_QUERY] for start in range(0, len(items), _PER_QUERY))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import islice
 from typing import Any, Literal, TypeVar
 
 from django.core.exceptions import BadRequest
@@ -11,6 +10,7 @@ from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from sessions.api.sessions import find_session
+from sessions.db.sizes import in_batches
 from sessions.hosts import origin_of
 from sessions.models import AgentSession, TodoSnapshot, ToolCall
 from sessions.queries.calls import logged_events
@@ -132,8 +132,7 @@ def list_revisions(request: HttpRequest, session_id: str, query: Query[PageQuery
 
 
 def _calls(session: AgentSession, rows: Iterable[ToolCall], origin: str) -> Iterator[tuple[CallDocument, Position]]:
-    remaining = iter(rows)
-    while some := list(islice(remaining, _ROWS_AT_ONCE)):
+    for some in in_batches(rows, _ROWS_AT_ONCE):
         events = logged_events(some)
         for row in some:
             call = merge_call(events[row.session_id, row.call_id])

@@ -24,6 +24,8 @@ from django.db.models import (
     TextField,
 )
 
+from sessions.db.sizes import in_batches
+
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
 
@@ -49,8 +51,7 @@ def candidates(
     """
     groups = [group for group, values in wanted.items() if values]
     # The database tries every value in every group of a query, so a query takes only a few groups.
-    for start in range(0, len(groups), _GROUPS_PER_QUERY):
-        some = groups[start : start + _GROUPS_PER_QUERY]
+    for some in in_batches(groups, _GROUPS_PER_QUERY):
         values = {value for group in some for value in wanted[group]}
         yield from find(some, values)
 
@@ -77,8 +78,7 @@ class _Insert:
 
     def run(self, rows: Sequence[Model], on_conflict: str) -> None:
         with connection.cursor() as cursor:
-            for start in range(0, len(rows), self.rows_per_statement):
-                some = rows[start : start + self.rows_per_statement]
+            for some in in_batches(rows, self.rows_per_statement):
                 sql = f"{self.head} VALUES {', '.join([self.placeholders] * len(some))} {on_conflict} {self.tail}"
                 cursor.execute(sql, [value for row in some for value in self._values(row)])
                 if not self.with_key:

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from sessions.db.bulk import save_rows
 from sessions.db.prepared import prepared
+from sessions.db.sizes import any_of
 from sessions.models import AgentSession, AuditState, Finding, JudgedReply, PlanStep
 from sessions.projections import plans
 from sessions.projections.batch import Batch
@@ -54,7 +55,7 @@ class _Audit:
         self.changed_states: dict[int, AuditState] = {}
         self.upset_from: dict[int, datetime] = {}
         """For some agents, a time from which every verdict may change, however many calls later it was given."""
-        self.outdated = Q()
+        self.outdated: list[Q] = []
         self.found: list[Finding] = []
 
     def note_first_reports(self) -> None:
@@ -79,7 +80,7 @@ class _Audit:
                 self._replace_weakenings(pk, start, end, [each for _, result in judged for each in result.weakenings])
                 if agent.parent_id is None:
                     kinds = [kind for rule in rules_of(CallRule) for kind in (rule.kind, *rule.notices)]
-                    self.outdated |= Q(session=pk, kind__in=kinds, at__range=(start, end))
+                    self.outdated.append(Q(session=pk, kind__in=kinds, at__range=(start, end)))
                     self.found += [Finding.of(each, agent, at) for at, result in judged for each in result.findings]
 
     def judge_replies(self) -> None:
@@ -107,7 +108,7 @@ class _Audit:
         fields = ["step_data", "settled_at", "verdict", "badge"]
         save_rows(PlanStep, list(rows.values()), unique=["session", "step_id"], fields=fields)
         if rows:
-            self.outdated |= Q(step__in=[row.pk for row in rows.values()])
+            self.outdated.append(Q(step__in=[row.pk for row in rows.values()]))
 
     def judge_latest_calls(self) -> None:
         rules = rules_of(LatestCallsRule)
@@ -134,15 +135,15 @@ class _Audit:
                 self.found += [Finding.of(each, agent, ending.at) for each in judging.judge_session_end(agent.plan)]
 
     def save(self) -> None:
-        if self.outdated:
-            Finding.objects.filter(self.outdated).delete()
+        for outdated in any_of(self.outdated):
+            Finding.objects.filter(outdated).delete()
         self.found = list({(row.session_id, row.finding_id): row for row in self.found}.values())
         save_rows(Finding, self.found, unique=["session", "finding_id"])
         save_rows(AuditState, list(self.changed_states.values()), unique=["session"])
 
     def _replace_findings(self, scope: type[Rule], agents: Collection[int]) -> None:
         if agents:
-            self.outdated |= Q(session__in=agents, kind__in=kinds_of(scope))
+            self.outdated.append(Q(session__in=agents, kind__in=kinds_of(scope)))
 
     def _replace_weakenings(self, pk: int, start: datetime, end: datetime, found: list[Weakening]) -> None:
         state = self.states[pk]
@@ -169,7 +170,7 @@ class _Audit:
         start = min(changes.first, self.upset_from.get(pk, changes.first))
         if last and start <= last:
             span = (start, last if pk in self.upset_from else self.timelines[pk].reach_of(changes.last, last))
-            self.outdated |= Q(session=pk, kind__in=kinds_of(MessageRule), at__range=span)
+            self.outdated.append(Q(session=pk, kind__in=kinds_of(MessageRule), at__range=span))
             for row in self.agents[pk].judged_replies.filter(at__range=span):
                 yield row, [claim.statement for claim in row.reply.claims]
 

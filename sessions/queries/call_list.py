@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 
+from sessions.db.sizes import in_batches
 from sessions.models import AgentSession, ToolCall
 from sessions.queries.calls import logged_events
 from sessions.queries.finding_calls import findings_citing_the_call, findings_of_kind
@@ -107,8 +108,8 @@ def whole_summaries(calls: Sequence[ToolCall]) -> list[str]:
         call for call in named if not call.plan_note and (call.family in _COMMANDS or call.headline[-1:] == "…")
     ]
     whole = {}
-    for start in range(0, len(abridged), _CALLS_AT_ONCE):  # Their events hold their outputs, which can be large.
-        for key, events in logged_events(abridged[start : start + _CALLS_AT_ONCE]).items():
+    for some in in_batches(abridged, _CALLS_AT_ONCE):  # Their events hold their outputs, which can be large.
+        for key, events in logged_events(some).items():
             whole[key] = subject_of(merge_call(events).input)
     texts = (whole.get((call.session_id, call.call_id), call.gist) for call in named)
     return [call.gist_of_poll(text) if call.polled else text for call, text in zip(calls, texts, strict=True)]

@@ -9,6 +9,7 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 
 from sessions.db.prepared import prepared
+from sessions.db.sizes import any_of
 from sessions.models import AgentSession, PlanStep, PlanVerdict, Proposal
 from sessions.models.review import Decision
 from sessions.queries.proposals import latest_proposal, latest_proposal_id, proposals_by_id
@@ -148,13 +149,14 @@ def _standing(verdict: PlanVerdict, evicted: list[Step], proposal: Proposal | No
 
 def _evicted_since(verdicts: Iterable[PlanVerdict]) -> dict[int, list[Step]]:
     """Load the removed steps that a very long plan has evicted since the verdict. Most plans need no query."""
-    wanted = Q()
+    wanted = []
     for verdict in verdicts:
         content = verdict.content
         if verdict.session.plan.steps_forgotten > content.steps_forgotten:
             concerned = Q(step_id__in=[step.id for step in content.steps]) | Q(number__gt=content.steps_planned)
-            wanted |= Q(concerned, session=verdict.session_id)
+            wanted.append(Q(concerned, session=verdict.session_id))
     steps = defaultdict(list)
-    for row in PlanStep.objects.filter(wanted) if wanted else ():
-        steps[row.session_id].append(row.step)
+    for some in any_of(wanted):
+        for row in PlanStep.objects.filter(some):
+            steps[row.session_id].append(row.step)
     return steps
