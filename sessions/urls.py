@@ -5,6 +5,7 @@ from django.urls import path
 from sessions.api.root import api
 from sessions.views import (
     accounts,
+    answers,
     board,
     call_list,
     diffs,
@@ -43,6 +44,11 @@ urlpatterns = [
     path("search", search.search, name="search"),
     path("audit", call_list.audit, name="audit"),
     path("audit.csv", call_list.audit_csv, name="audit-csv"),
+    # Answering agents
+    path("sessions/<uuid:uid>/answer", answers.answer, name="answer"),
+    path("sessions/<uuid:uid>/send", answers.send_message, name="send-message"),
+    path("sessions/<uuid:uid>/stop", answers.stop, name="stop-turn"),
+    path("away", answers.set_away, name="away"),
     # Review
     path("review", review.queue, name="review"),
     path("sessions/<uuid:uid>/review/comment", review.comment, name="comment"),

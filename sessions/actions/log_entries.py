@@ -15,7 +15,7 @@ from todoboard.events import chain, feeds
 from todoboard.events.cleaning import clean
 from todoboard.events.timing import after
 
-_WRITTEN_BY_PEOPLE = ("text", "reason", "note")
+_WRITTEN_BY_PEOPLE = ("text", "reason", "note", "choices")
 
 
 class System(StrEnum):
@@ -72,7 +72,7 @@ def _fill(link: Link, entry: LogEntry, by: Actor, project_id: int) -> object:
     written = [name for name in _WRITTEN_BY_PEOPLE if fields.get(name)]
     if written and (policy := Policy.objects.filter(pk=project_id).exclude(patterns="").first()):
         redactor = Redactor(policy.patterns)
-        fields |= {name: redactor.text(fields[name]) for name in written}
+        fields |= {name: redactor.value(fields[name]) for name in written}
     link.type, link.writer = entry.type, _name_of(by)
     link.payload, link.salt = orjson.dumps(fields).decode(), chain.new_salt()
     link.digest = chain.payload_digest(link.salt, link.payload)

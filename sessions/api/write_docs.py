@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 
+from sessions.answering.wire import AnswersQuery, AnswersReply
 from sessions.ingest.events import EventsAnswer
 from sessions.ingest.inbox import InboxQuery
 from sessions.ingest.todo_write import TodoWrite, TodoWriteAnswer
@@ -39,6 +40,12 @@ _OPERATIONS: dict[str, tuple[str, str, type[BaseModel], type[BaseModel]]] = {
         "For a session of your own. An item is offered until its `id` comes back in `ack`, and never after.",
         InboxQuery,
         InboxAnswer,
+    ),
+    "/api/v1/answers": (
+        "Wait for a person's answer or message",
+        "A long poll, for a session of your own. Each answer is served once: check it, act on it, and acknowledge it.",
+        AnswersQuery,
+        AnswersReply,
     ),
     "/api/v1/events": (
         "Report events",

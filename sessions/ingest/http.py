@@ -5,7 +5,7 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
@@ -33,6 +33,8 @@ class Request:
     """The scheme and host that links in the reply should use."""
     arguments: dict[str, str]
     """The named parts of the route's path."""
+    disconnection: Callable[[], Awaitable[object]]
+    """Returns once the client has hung up."""
 
     async def parse(self, parser: Callable[[bytes], T]) -> T:
         """Run a parser on the decompressed body: in a thread, unless the body is too small to hold up the loop."""

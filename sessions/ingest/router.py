@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 
 from sessions import access, problems
 from sessions.hosts import is_our_host
-from sessions.ingest import events, inbox, mcp_route, otlp, todo_tools, todo_write
+from sessions.ingest import answers, events, inbox, mcp_route, otlp, todo_tools, todo_write
 from sessions.ingest.http import Reply, Request
 from sessions.models import ApiKey
 from sessions.problems import Problem
@@ -40,6 +40,7 @@ ROUTES = [
     Route("/api/v1/todo_write", todo_write.handle),
     Route("/api/v1/events", events.handle),
     Route("/api/v1/inbox", inbox.handle),
+    Route("/api/v1/answers", answers.handle),
     Route("/v1/traces", otlp.handle, otlp.refuse),
     Route("/api/v1/tools/(?P<style>[^/]+)/(?P<tool>[^/]+)", todo_tools.call),
     Route("/api/v1/reminders/(?P<style>[^/]+)", todo_tools.remind),
@@ -79,7 +80,7 @@ class WriteRouter:
                 raise Problem(405, "This route only takes POST.", {"Allow": "POST"})
             key = self.known_keys.get(digest) or await self._look_up(digest)
             origin = settings.CONFIG.public_url or f"http://{host}"
-            return await route.handle(Request(headers, await _read(receive), key, origin, arguments))
+            return await route.handle(Request(headers, await _read(receive), key, origin, arguments, receive))
         except DatabaseError:
             return route.refuse(problems.unavailable("The database is not answering."), headers)
         except Problem as problem:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from sessions import log_entries
 from sessions.models.log import Link, LogEvent
 
-FREE_TEXT_FIELDS = frozenset({"text", "reason", "account"})
+FREE_TEXT_FIELDS = frozenset({"text", "reason", "account", "choices"})
 _types: dict[str, type["LogEntry"]] = {}
 
 

@@ -1,3 +1,4 @@
+from sessions.models.answers import Absence, Answer, Dispatch, Listener, Prompt
 from sessions.models.calls import ToolCall
 from sessions.models.claims import JudgedReply
 from sessions.models.collisions import CollisionWarning
@@ -22,8 +23,10 @@ from sessions.models.waits import WaitPeriod
 from sessions.models.webhooks import Notification, Webhook
 
 __all__ = [
+    "Absence",
     "ActiveQuarter",
     "AgentSession",
+    "Answer",
     "ApiKey",
     "AuditState",
     "BranchVisit",
@@ -31,6 +34,7 @@ __all__ = [
     "Comment",
     "CommitReport",
     "Dismissal",
+    "Dispatch",
     "ErasedSession",
     "Erasure",
     "FileChange",
@@ -40,6 +44,7 @@ __all__ = [
     "Invitation",
     "JudgedReply",
     "ListVersion",
+    "Listener",
     "LogEvent",
     "Membership",
     "Message",
@@ -53,6 +58,7 @@ __all__ = [
     "Policy",
     "Project",
     "ProjectEvent",
+    "Prompt",
     "Proposal",
     "QuarterUsage",
     "Retelling",

@@ -41,7 +41,7 @@ class Redactor:
 
     def event(self, event: Event) -> Event:
         content = content_of(event)
-        redacted = {name: self._value(value) for name, value in content.items()}
+        redacted = {name: self.value(value) for name, value in content.items()}
         return event if redacted == content else event.model_copy(update=redacted)
 
     def text(self, text: str) -> str:
@@ -62,12 +62,12 @@ class Redactor:
         self._allowance = deadline - time.thread_time()
         return "".join(kept) + encoded[end:].decode(errors="replace") if kept else text
 
-    def _value(self, value: Any) -> Any:
+    def value(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, dict):
-            return {self.text(name): self._value(item) for name, item in value.items()}
-        return [self._value(item) for item in value] if isinstance(value, list) else value
+            return {self.text(name): self.value(item) for name, item in value.items()}
+        return [self.value(item) for item in value] if isinstance(value, list) else value
 
 
 def lines_of(patterns: str) -> list[str]:

@@ -1,12 +1,10 @@
 """The review queue and review forms. Each form is a page, which `static/js/review.js` shows in a dialog."""
 
-from typing import Any
 from uuid import UUID
 
-from django.forms import Form
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST, require_safe
 
 from sessions import access
 from sessions.actions import review
@@ -16,12 +14,11 @@ from sessions.models.review import Decision
 from sessions.queries.checklist import Checklist
 from sessions.queries.review import Review
 from sessions.queries.review_queue import Queue
+from sessions.views.dialogs import ask, done, form_view
 from todoboard.events.cleaning import valid_text
 
 _PLAN_CHANGED = "The plan changed while you were reading. It now stands as shown here. Check it, and send again."
 _FINDING_CHANGED = "The finding changed while you were reading. It now stands as shown here. Check it, and send again."
-
-form_view = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @require_safe
@@ -42,15 +39,15 @@ def comment(request: HttpRequest, uid: UUID) -> HttpResponse:
     if form.is_valid():
         text, for_agent = form.cleaned_data["text"], form.cleaned_data["for_agent"]
         review.comment(session, user, text, step_id=step_id, call_id=call_id if call else "", for_agent=for_agent)
-        return _done(request, session)
-    return _ask(request, "review/comment_form.html", session, form, step=step, call=call)
+        return done(request, session)
+    return ask(request, "review/comment_form.html", session, form, step=step, call=call)
 
 
 @require_POST
 def resolve(request: HttpRequest, uid: UUID, seq: int) -> HttpResponse:
     user, session = _under_review(request, uid)
     review.resolve(get_object_or_404(session.comments, seq=seq), user, is_resolved="reopen" not in request.POST)
-    return _done(request, session)
+    return done(request, session)
 
 
 @form_view
@@ -70,17 +67,17 @@ def verdict(request: HttpRequest, uid: UUID) -> HttpResponse:
             form.add_error(None, _PLAN_CHANGED)
             session = get_object_or_404(AgentSession, pk=session.pk)
         else:
-            return _done(request, session)
+            return done(request, session)
     audits = {row.step_id: row for row in session.steps.exclude(badge="")}
     plan = {"steps": Checklist.of(session.plan, audits).rows, "review": Review(session, user)}
-    return _ask(request, "review/verdict_form.html", session, form, approves=approves, **plan)
+    return ask(request, "review/verdict_form.html", session, form, approves=approves, **plan)
 
 
 @require_POST
 def request_review(request: HttpRequest, uid: UUID) -> HttpResponse:
     user, session = _under_review(request, uid)
     review.request_review(session, user)
-    return _done(request, session)
+    return done(request, session)
 
 
 @form_view
@@ -98,8 +95,8 @@ def judge_finding(request: HttpRequest, uid: UUID) -> HttpResponse:
         except review.FindingChangedError:
             form.add_error(None, _FINDING_CHANGED)
         else:
-            return _done(request, session)
-    return _ask(request, "review/ruling_form.html", session, form, finding=finding, confirms=confirms)
+            return done(request, session)
+    return ask(request, "review/ruling_form.html", session, form, finding=finding, confirms=confirms)
 
 
 def _under_review(request: HttpRequest, uid: UUID) -> tuple[User, AgentSession]:
@@ -107,12 +104,3 @@ def _under_review(request: HttpRequest, uid: UUID) -> tuple[User, AgentSession]:
     session = get_object_or_404(access.sessions_of(user), uid=uid)
     review.require_reviewer(user, session)
     return user, session
-
-
-def _ask(request: HttpRequest, template: str, session: AgentSession, form: Form, **context: Any) -> HttpResponse:
-    return render(request, template, {"session": session, "form": form, **context}, status=422 if form.errors else 200)
-
-
-def _done(request: HttpRequest, session: AgentSession) -> HttpResponse:
-    """The response after saving: 204 for a script, whose page is updated over its socket, or else a redirect."""
-    return HttpResponse(status=204) if request.headers.get("X-Requested-With") else redirect(session)

@@ -18,6 +18,8 @@ TOOL = "tool"
 """The server's own todo tools, called over HTTP."""
 MCP = "mcp"
 """The same tools, called over MCP."""
+ANSWER = "answer"
+"""The end of a wait, which the server reports once an agent has acknowledged an answer from the board."""
 LOG_ENTRY = ""
 """Marks a log entry, such as a review. An event's feed cannot be empty, so no write key can pass for a person."""
 

@@ -19,6 +19,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet.defer import Deferred
 
 from sessions.ingest.router import refusal
+from sessions.ingest.waiters import waiters
 from sessions.problems import Problem, body_too_large, unavailable
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
 from todoboard.server.startup import start_services
@@ -137,6 +138,7 @@ class Server(daphne.server.Server):  # type: ignore[misc]
     async def _drain(self) -> None:
         """Stop listening, answer the requests in flight, then end whatever is left."""
         self.draining = True
+        waiters.close()
         for port in self.ports:
             port.stopListening()
         running = {

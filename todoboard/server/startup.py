@@ -4,8 +4,10 @@ from functools import cache
 
 from django.conf import settings
 
+from sessions.ingest.waiters import waiters
 from sessions.jobs import runner
 from sessions.live.hub import hub
+from sessions.signals import Changes
 
 
 @cache
@@ -15,4 +17,9 @@ def start_services() -> None:
     if settings.CONFIG.redis_url:
         from sessions.live.relay import Relay  # Needs the `postgres` extra.
 
-        Relay(settings.CONFIG.redis_url, hub.notify).start()
+        Relay(settings.CONFIG.redis_url, _pass_on).start()
+
+
+def _pass_on(changes: Changes) -> None:
+    hub.notify(changes)
+    waiters.notify(changes)

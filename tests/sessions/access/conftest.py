@@ -8,6 +8,7 @@ from sessions.actions.keys import create_key
 from sessions.actions.passwords import create_reset_link
 from sessions.models import Invitation, Webhook
 from sessions.onboarding import client_wheel
+from tests.sessions.answers.agent import Agent
 from tests.support.events import call, labels, message, plan
 from todoboard.plans.content import PlanContent
 
@@ -28,6 +29,9 @@ def rows(team, private):
         call("s", "Bash", {"command": f"pytest {private}"}, f"{private} 3 failed in 1s", exit_code=1, call_id="run"),
         plan("s", f"x Run the {private} tests"),
         plan("s", private, agent="helper"),
+    )
+    Agent(team, title=private, cwd=f"/src/{private}").asks(
+        private, id="asked", digest="exact", accepts=["message", "stop"]
     )
     session = team.session("s")
     review.comment(session, team.reviewer, private)

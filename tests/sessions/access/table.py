@@ -117,6 +117,12 @@ PAGES = [
     *form("/sessions/{session}/review/verdict", REVIEWERS, decision="approved", seen="{plan}"),
     post("/sessions/{session}/review/request", REVIEWERS),
     *form("/sessions/{session}/review/finding?id={finding}", REVIEWERS, outcome="dismissed", text="Known"),
+    # Its key has no person, so it is the owners' to answer, and its machine has not let reviewers in.
+    *form("/sessions/{session}/answer?request=asked&digest=exact", OWNERS, decision="allow"),
+    get("/sessions/{session}/send", REVIEWERS),
+    post("/sessions/{session}/send", OWNERS, text="Go on"),
+    post("/sessions/{session}/stop", OWNERS),
+    post("/away", SIGNED_IN, away="yes"),
     *form("/sessions/{session}/log/erase", OWNERS),
     *form("/sessions/{session}/erase", OWNERS),
     # A project. The member and the key are the viewer's.
@@ -165,6 +171,7 @@ WRITES = [
     post("/api/v1/events", ANY_WRITE_KEY, events=[]),
     post("/api/v1/todo_write", ANY_WRITE_KEY, session="written", todos=[]),
     post("/api/v1/inbox", ANY_WRITE_KEY, session="watched"),
+    post("/api/v1/answers", ANY_WRITE_KEY, session="watched"),
     post("/v1/traces", ANY_WRITE_KEY, resourceSpans=[]),
     post("/api/v1/tools/replace/todo_write", ANY_WRITE_KEY, session="tooled", input={"todos": []}),
     post("/api/v1/reminders/replace", ANY_WRITE_KEY, session="tooled"),

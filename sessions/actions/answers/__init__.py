@@ -1,0 +1,1 @@
+"""A person `giving` an answer, an agent `polling` for it, and `settling` what became of it."""

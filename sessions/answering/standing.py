@@ -1,0 +1,37 @@
+"""Who may answer an agent. An answer runs commands on somebody's machine, so no key may, and no viewer."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sessions import access
+from sessions.answering.wire import Standing
+from sessions.models import AgentSession, Membership, User
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """A person, with the projects that they review and those that they own. By default, nobody."""
+
+    user_id: int | None = None
+    reviews: frozenset[int] = frozenset()
+    owns: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(cls, user: User) -> Self:
+        reviews, owns = (
+            frozenset(access.projects_of(user, role).values_list("pk", flat=True))
+            for role in (Membership.Role.REVIEWER, Membership.Role.OWNER)
+        )
+        return cls(user.pk, reviews, owns)
+
+    def standing_in(self, root: AgentSession) -> Standing | None:
+        """A session whose key has no person is its project's owners' own."""
+        if root.project_id not in self.reviews:
+            return None
+        is_own = root.owner_id == self.user_id if root.owner_id else root.project_id in self.owns
+        return "own" if is_own else "reviewer"
+
+
+def admits(who: str, standing: Standing | None) -> bool:
+    """Whether a machine whose setting is `who` takes answers from someone of this standing."""
+    return standing == "own" or (standing, who) == ("reviewer", "team")
