@@ -13,6 +13,7 @@ from django.utils import timezone
 from sessions import projections
 from sessions.actions import retellings
 from sessions.actions.keys import confirm_keys
+from sessions.actions.log_entries import System
 from sessions.db.bulk import candidates, insert_rows, save_rows
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, ApiKey, LogEvent
@@ -82,6 +83,20 @@ def append(submissions: Sequence[Submission], *, project: bool = True) -> list[R
         save_rows(AgentSession, changed)
     announce(changed)
     return receipts
+
+
+@transaction.atomic
+def append_as_server(root: AgentSession, event: Event) -> None:
+    """Log and project an event that no key sent, such as the end of a wait that a verdict has settled."""
+    batch = Batch(is_replay=False)
+    session = _lock_sessions([(root.project_id, root.name)])[root.project_id, root.name]
+    record = _extend(session, event, event.id or "", payload_of(event), System.SERVER.value, timezone.now())
+    batch.events.append(LoggedEvent(record, event.model_copy(update={"at": record.at, "id": record.source_id})))
+    insert_rows(LogEvent, [record])
+    projections.project(batch)
+    for outdated in batch.needs_rebuild:
+        rebuild(outdated)
+    announce([session])
 
 
 class _Logs:

@@ -4,6 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from sessions import access
+from sessions.actions import holds
 from sessions.actions.log_entries import record
 from sessions.actions.webhooks import queue_review_request
 from sessions.log_entries.review import Commented, CommentResolved, FindingJudged, PlanJudged, ReviewRequested
@@ -48,10 +49,12 @@ def judge_plan(
     """
     require_reviewer(by, session)
     _lock(session)
-    content = content_of(AgentSession.objects.get(pk=session.pk))
+    content = content_of(current := AgentSession.objects.get(pk=session.pk))
     if content.fingerprint != seen:
         raise PlanChangedError
     record(session, PlanJudged(decision=decision, content=content), by)
+    if not current.parent_id:
+        holds.end_wait(current)
     if note:
         record(session, Commented(text=note, decision=decision, for_agent=for_agent), by)
 

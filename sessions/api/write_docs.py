@@ -7,6 +7,7 @@ from pydantic.json_schema import models_json_schema
 
 from sessions.answering.wire import AnswersQuery, AnswersReply
 from sessions.ingest.events import EventsAnswer
+from sessions.ingest.holds import HoldAnswer, HoldQuery
 from sessions.ingest.inbox import InboxQuery
 from sessions.ingest.todo_write import TodoWrite, TodoWriteAnswer
 from sessions.problems import CONTENT_TYPE
@@ -46,6 +47,12 @@ _OPERATIONS: dict[str, tuple[str, str, type[BaseModel], type[BaseModel]]] = {
         "A long poll, for a session of your own. Each answer is served once: check it, act on it, and acknowledge it.",
         AnswersQuery,
         AnswersReply,
+    ),
+    "/api/v1/hold": (
+        "Ask whether the plan is approved",
+        "For an agent that holds its edits until then.",
+        HoldQuery,
+        HoldAnswer,
     ),
     "/api/v1/events": (
         "Report events",

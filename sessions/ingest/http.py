@@ -10,13 +10,17 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 import orjson
+from pydantic import BaseModel, ValidationError
 
 from sessions import problems
 from sessions.models import ApiKey
 from sessions.problems import Problem
+from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.limits import MAX_BODY_BYTES, MAX_DEPTH
+from todoboard.events.types import describe
 
 T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
 
 _QUICK_BYTES = 16 * 1024
 
@@ -71,6 +75,17 @@ def json_object(body: bytes) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise Problem(422, "The body must be a JSON object. See /api/v1/docs for its fields.")
     return document
+
+
+def validated(model: type[Model], body: bytes) -> Model:
+    """Clean and redact a body like an event, and validate it. A null stands for a field that was left out."""
+    try:
+        fields = clean_event(json_object(body))
+        return model.model_validate({name: value for name, value in fields.items() if value is not None})
+    except TooDeepError as error:
+        raise Problem(422, str(error)) from None
+    except ValidationError as error:
+        raise Problem(422, describe(error)) from None
 
 
 def _parse_leniently(body: bytes) -> Any:

@@ -3,17 +3,15 @@
 from functools import partial
 
 from channels.db import database_sync_to_async
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from sessions.actions.inbox import acknowledge
 from sessions.actions.todo_tools import own_session
-from sessions.ingest.http import Reply, Request, json_object
+from sessions.ingest.http import Reply, Request, validated
 from sessions.ingest.writer import writer
 from sessions.models import ApiKey
-from sessions.problems import Problem
 from sessions.queries.inbox import InboxAnswer, inbox_of
-from todoboard.events.cleaning import TooDeepError, clean_event
-from todoboard.events.types import Name, describe
+from todoboard.events.types import Name
 
 _MAX_ACKS = 1000
 
@@ -29,20 +27,10 @@ class InboxQuery(BaseModel):
 
 
 async def handle(request: Request) -> Reply:
-    query = await request.parse(_read)
+    query = await request.parse(partial(validated, InboxQuery))
     if query.ack:
         await writer.run(partial(acknowledge, request.key, query.session, frozenset(query.ack)))
     return Reply((await _answer(request.key, query)).model_dump_json().encode())
-
-
-def _read(body: bytes) -> InboxQuery:
-    try:
-        fields = clean_event(json_object(body))
-        return InboxQuery.model_validate({name: value for name, value in fields.items() if value is not None})
-    except TooDeepError as error:
-        raise Problem(422, str(error)) from None
-    except ValidationError as error:
-        raise Problem(422, describe(error)) from None
 
 
 @database_sync_to_async

@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 
 from sessions import access, problems
 from sessions.hosts import is_our_host
-from sessions.ingest import answers, events, inbox, mcp_route, otlp, todo_tools, todo_write
+from sessions.ingest import answers, events, holds, inbox, mcp_route, otlp, todo_tools, todo_write
 from sessions.ingest.http import Reply, Request
 from sessions.models import ApiKey
 from sessions.problems import Problem
@@ -41,6 +41,7 @@ ROUTES = [
     Route("/api/v1/events", events.handle),
     Route("/api/v1/inbox", inbox.handle),
     Route("/api/v1/answers", answers.handle),
+    Route("/api/v1/hold", holds.handle),
     Route("/v1/traces", otlp.handle, otlp.refuse),
     Route("/api/v1/tools/(?P<style>[^/]+)/(?P<tool>[^/]+)", todo_tools.call),
     Route("/api/v1/reminders/(?P<style>[^/]+)", todo_tools.remind),

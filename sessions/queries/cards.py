@@ -20,12 +20,14 @@ from sessions.queries.review_marks import Marks, has_marks, marks_of
 from sessions.queries.spending import spending_of
 from todoboard.audit.documents import SessionState
 from todoboard.audit.rules import FINDING_KINDS
+from todoboard.events.shortening import shorten
 from todoboard.pricing.spending import Spending
 
 ON_BOARD_FOR = timedelta(days=1)
 
 _RECENT = {f"recent_call_{age}": age for age in (3, 2, 1, 0)}
 _SUBAGENTS_SHOWN = 3
+_BRIEF_CHARS = 160
 _OTHER_FINDINGS_SHOWN = 2
 
 
@@ -87,6 +89,12 @@ class Card:
     @property
     def need(self) -> Need | None:
         return self.needs[0] if self.needs else None
+
+    @property
+    def plan_in_brief(self) -> str:
+        """The title of its prose plan, or else the steps that are left."""
+        steps = [step.content for step in self.session.plan.todos if step.status not in ("completed", "cancelled")]
+        return shorten(self.review.prose or " · ".join(steps), _BRIEF_CHARS)
 
     @property
     def running_call(self) -> ToolCall | None:

@@ -31,13 +31,16 @@ class Need:
     kind: WaitKind | None = None
     trouble: Trouble | None = None
     """None for a wait."""
+    is_hold: bool = False
+    """The agent's edits are held until its plan is approved."""
 
 
 def needs_of(session: AgentSession, subagents: Iterable[AgentSession], findings: Iterable[Finding]) -> list[Need]:
     """The needs of an agent and its subagents, oldest first. `findings` are their raised ones, of any kind."""
     agents = {agent.agent: agent for agent in (session, *subagents)}
     waits = (
-        Need(agents[wait.agent], wait.key, wait.label, wait.reason or "", wait.at, wait.kind) for wait in session.waits
+        Need(agents[wait.agent], wait.key, wait.label, wait.reason or "", wait.at, wait.kind, is_hold=wait.hold)
+        for wait in session.waits
     )
     return sorted([*waits, *_troubles(session, agents.values(), findings)], key=attrgetter("since"))
 

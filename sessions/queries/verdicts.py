@@ -13,6 +13,7 @@ from sessions.db.sizes import any_of
 from sessions.models import AgentSession, PlanStep, PlanVerdict, Proposal
 from sessions.models.review import Decision
 from sessions.queries.proposals import latest_proposal, latest_proposal_id, proposals_by_id
+from todoboard.events.holds import Approval
 from todoboard.plans.content import Difference, PlanContent, wording_of
 from todoboard.plans.following import beyond_prose
 from todoboard.plans.plan import Change, Step
@@ -102,6 +103,16 @@ def content_of(session: AgentSession) -> PlanContent:
     """The plan as it is now, which a new verdict would be bound to."""
     proposal = latest_proposal(session)
     return PlanContent.of(session.plan, proposal.digest if proposal else "")
+
+
+def approval_of(root: AgentSession) -> Approval:
+    """How a session's plan stands, for an agent whose edits are held."""
+    standing = standings_of([root]).get(root.pk)
+    if standing and not standing.is_outdated:
+        return "approved" if standing.is_approval else "changes_requested"
+    if standing and standing.is_approval:
+        return "outdated"
+    return "unreviewed" if root.plan.steps or root.proposals.exists() else "no_plan"
 
 
 def standings_of(sessions: Iterable[AgentSession]) -> dict[int, Standing]:

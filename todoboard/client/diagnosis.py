@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from todoboard.client import last_hook, listening, settings
+from todoboard.client import holding, last_hook, listening, settings
 from todoboard.client.connect import SETUPS
 from todoboard.client.connect.setup import TOOL, AgentSetup
 from todoboard.client.connection import Connection, find_connection, own_command
@@ -91,7 +91,8 @@ def _latest_hook(setup: AgentSetup) -> Finding:
         return Finding("note", setup.title, f"Connected, but no hook has run yet. {' '.join(setup.next_steps())}")
     when, outcome = _ago(latest[0]), latest[1]
     if outcome == last_hook.SPOOLED:
-        return Finding("ok", setup.title, f"Connected. Its last hook ran {when}. {listening.describe(setup.name)}")
+        choices = listening.describe(setup.name) + holding.describe(setup.name)
+        return Finding("ok", setup.title, f"Connected. Its last hook ran {when}. {choices}")
     if outcome == last_hook.OUTSIDE_FOLDERS:
         cure = "`connect` with --only or --everywhere changes them."
         return Finding("note", setup.title, f"Its last hook, {when}, ran outside the chosen folders. {cure}")

@@ -7,7 +7,7 @@ import os
 import sys
 from contextlib import suppress
 
-from todoboard.client import last_hook, settings
+from todoboard.client import holding, last_hook, settings
 from todoboard.client.connection import find_connection
 from todoboard.client.privacy import Privacy
 from todoboard.client.spool import Spool
@@ -19,7 +19,7 @@ from todoboard.sources.hooks.stamps import digest, now
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
     from todoboard.events.types import RawEvent
     from todoboard.sources.hooks.report import Report
@@ -41,6 +41,14 @@ def handle(agent: str, raw: bytes, moment: int) -> str:
     payload = json.loads(raw.decode(json.detect_encoding(raw), errors="replace"), strict=False)
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
+    if holding.is_on(agent):
+        from todoboard.client.holding.hooks import around
+
+        return around(agent, payload, lambda: _handle(agent, payload, moment))
+    return _handle(agent, payload, moment)
+
+
+def _handle(agent: str, payload: dict[str, Any], moment: int) -> str:
     if agent_named(agent).is_anothers(payload):  # That agent's own hook reports it, if it is connected.
         return ""
     report = translate(agent, payload, moment, os.environ)

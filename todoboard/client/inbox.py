@@ -10,11 +10,11 @@ from typing import Any
 
 import httpx
 
+from todoboard.client.catching_up import catch_up
 from todoboard.client.connection import Connection
 from todoboard.client.locking import try_lock
 from todoboard.client.loopback import is_loopback
 from todoboard.client.spool import Spool
-from todoboard.client.waking import wake_sender
 from todoboard.sources.hooks.stamps import digest
 
 logger = logging.getLogger("todoboard")
@@ -22,7 +22,6 @@ logger = logging.getLogger("todoboard")
 # The lock, three requests and the catching up must fit in a hook's ten seconds.
 _LOCK_SECONDS = 0.5
 ANSWER_SECONDS = 1.5
-CATCH_UP_SECONDS = 4
 _SHUNNED_SECONDS = 30
 _SHUNNED = os.path.join("inbox", "slow.json")
 
@@ -59,7 +58,7 @@ class Inbox:
     def _take(self, spool: Spool, feedback: bool, second_look: bool, transcript: str | None) -> str:
         if second_look:
             self._ask(spool)  # Waiting for events to reach a server that is away would be time lost.
-            second_look = _catch_up(spool, transcript)
+            second_look = catch_up(spool, transcript)  # Or it would be told of checks that it did run.
         answer = self._ask(spool, feedback=feedback, second_look=second_look)
         text, tickets = answer["text"], [item["id"] for item in (*answer["feedback"], *answer["second_look"])]
         if not tickets:
@@ -90,20 +89,6 @@ def _take_lock(path: str) -> int | None:
     while (lock := try_lock(path)) is None and time.monotonic() < deadline:
         time.sleep(0.02)
     return lock
-
-
-def _catch_up(spool: Spool, transcript: str | None) -> bool:
-    """A session judged without its last events would be told of checks that it did run."""
-    awaited = spool.records() + ([spool.ask_to_catch_up(transcript)] if transcript else [])
-    if awaited:
-        wake_sender(spool)
-    deadline = time.monotonic() + CATCH_UP_SECONDS
-    while awaited and time.monotonic() < deadline:
-        if spool.size(awaited[-1]):
-            time.sleep(0.02)
-        else:
-            awaited.pop()
-    return not awaited
 
 
 def _post(connection: Connection, body: dict[str, Any]) -> Any:

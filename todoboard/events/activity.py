@@ -89,6 +89,8 @@ class Activity(BaseModel):
             del self.subagents_at_work[min(self.subagents_at_work, key=self.subagents_at_work.__getitem__)]
 
     def _add_state(self, event: StateEvent) -> None:
+        if event.hold:
+            return
         at = time_of(event)
         if event.state in ("idle", "ended"):
             self.turn_changed_at = _latest(at, self.turn_changed_at)

@@ -137,6 +137,7 @@ class StateEvent(BaseEvent):
     tool: Name | None = Field(None, description="That call's tool, by which it is found if its id is not known.")
     wait_id: Name | None = Field(None, description="Names one wait, once. With `working`, the wait to end.")
     blocking: bool = Field(True, description="False for a wait that outlasts its call and its turn, until a prompt.")
+    hold: bool = Field(False, description="Opens or ends only the wait of held edits, and says nothing of the state.")
     reminder: bool = Field(False, description="Repeats `waiting` or `idle`, and counts only if that was not known.")
     failed: bool = Field(False, description="With `idle`: an error ended the turn.")
     background: Annotated[list[Name], Field(max_length=100)] | None = Field(

@@ -55,6 +55,10 @@ class Prose:
         return self.text == other.text or (self.text.endswith("…") and other.text.startswith(self.text[:-1]))
 
 
+def _proposes(event: StateEvent) -> bool:
+    return (event.state, event.kind) == ("waiting", "plan") and not (event.reminder or event.hold)
+
+
 def prose_in(event: Event) -> Prose | None:
     """Return the plan that an event proposes: by a plan tool, in a tagged reply, or as the reason for a wait."""
     question = ""
@@ -63,7 +67,7 @@ def prose_in(event: Event) -> Prose | None:
         text = plan.strip() if isinstance(plan, str) else ""
     elif isinstance(event, MessageEvent) and event.role == "assistant" and (block := proposed_plan(event.text)):
         text = block
-    elif isinstance(event, StateEvent) and (event.state, event.kind) == ("waiting", "plan") and not event.reminder:
+    elif isinstance(event, StateEvent) and _proposes(event):
         text = (event.reason or "").strip()
         if text.endswith("?") and "\n" not in text and len(text) <= _QUESTION_CHARS:
             text, question = "", text

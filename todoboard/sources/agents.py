@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 AGENT_NAMES = ("claude-code", "codex", "opencode", "gemini-cli", "copilot-cli", "cursor", "pi", "qwen-code")
 """In the order that pages and commands offer them. Names are stored with sessions, so none may change."""
+PLUGIN_CALL_EVENT = "BeforeCall"
+"""What our own plugins send before a call, while edits are held."""
 
 
 def additional_context(event: str, text: str) -> dict[str, Any]:
@@ -35,6 +37,12 @@ def additional_context(event: str, text: str) -> dict[str, Any]:
 def blocking_reason(event: str, text: str) -> dict[str, Any]:
     """The answer to a stop hook that makes the agent go on, with a text as its next prompt."""
     return {"decision": "block", "reason": text}
+
+
+def denied_permission(reason: str) -> dict[str, Any]:
+    """The answer that refuses a call and tells the model why, in the shape that most agents share."""
+    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": decision}
 
 
 class Agent:
@@ -55,6 +63,8 @@ class Agent:
         stop_event: str | None = None,
         stop_answer: Answer = additional_context,
         extended_turn_field: str = "stop_hook_active",
+        call_event: str | None = None,
+        refusal_answer: Callable[[str], dict[str, Any]] = denied_permission,
         is_anothers: Callable[[dict[str, Any]], bool] = lambda payload: False,
     ) -> None:
         self.name = name
@@ -79,6 +89,9 @@ class Agent:
         self.stop_answer = stop_answer
         self.extended_turn_field = extended_turn_field
         """The field of that event's payload that is set if a stop hook has already made this turn go on."""
+        self.call_event = call_event
+        """The hook event before a call, if `refusal_answer` can refuse it. Held edits need one."""
+        self.refusal_answer = refusal_answer
         self.is_anothers = is_anothers
         """Whether a payload comes from another agent, which has run the hooks that it found in this one's settings."""
 

@@ -172,6 +172,7 @@ WRITES = [
     post("/api/v1/todo_write", ANY_WRITE_KEY, session="written", todos=[]),
     post("/api/v1/inbox", ANY_WRITE_KEY, session="watched"),
     post("/api/v1/answers", ANY_WRITE_KEY, session="watched"),
+    post("/api/v1/hold", ANY_WRITE_KEY, session="watched"),
     post("/v1/traces", ANY_WRITE_KEY, resourceSpans=[]),
     post("/api/v1/tools/replace/todo_write", ANY_WRITE_KEY, session="tooled", input={"todos": []}),
     post("/api/v1/reminders/replace", ANY_WRITE_KEY, session="tooled"),

@@ -21,6 +21,9 @@ class Person:
     def approve(self, name):
         self._send(f"{self._path(name)}/review/verdict", {"decision": "approved"})
 
+    def request_changes(self, name, text):
+        self._send(f"{self._path(name)}/review/verdict", {"decision": "changes_requested"}, text=text)
+
     def dismiss(self, name, finding_id, reason):
         self._send(f"{self._path(name)}/review/finding", {"id": finding_id}, text=reason)
 

@@ -11,7 +11,7 @@ import pytest
 from tests.client.machine import todo_write
 from tests.sessions.review.people import Person
 from tests.support.events import plan
-from todoboard.client import inbox, listening
+from todoboard.client import catching_up, inbox, listening
 from todoboard.client.connection import Connection
 
 AGENT = "claude-code"
@@ -99,7 +99,7 @@ def test_there_is_no_second_look_while_events_are_missing(machine, project, monk
     spool = inbox.Spool.of(connection)
     record = spool.append([plan("behind", "x Fix the redirect", "Write a migration")])
     monkeypatch.setattr(inbox, "wake_sender", lambda spool: None)
-    monkeypatch.setattr(inbox, "CATCH_UP_SECONDS", 0.1)
+    monkeypatch.setattr(catching_up, "CATCH_UP_SECONDS", 0.1)
 
     assert inbox.Inbox(connection, "behind").take(second_look=True) == ""
     spool.remove(record)

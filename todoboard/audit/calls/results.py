@@ -25,7 +25,7 @@ _NEVER_RAN = re.compile(
     r"(?i)\s*+(?:<tool_use_error>|(?:the )?user (?:doesn't want|rejected|denied|declined)|pretooluse|failed to parse f"
     r"|permission (?:to use|for this|denied by)|(?:exec command|patch) rejected|this command requires approval"
     r"|(?:tool )?(?:call|execution) (?:was )?(?:denied|cancelled|blocked)|claude requested permissions"
-    r"|\[operation cancelled\] reason: user d)"
+    r"|\[operation cancelled\] reason: user d|.{0,100}?todoboard is holding your edits)"
 )
 _CUT_SHORT = re.compile(r"(?i)^(?:command timed out|\[request interrupted|aborted|interrupted by user)", re.MULTILINE)
 _SIGNALLED = frozenset({124, 130, 137, 141, 143, -1, -2, -9, -15})

@@ -45,7 +45,7 @@ class Clock(BaseModel):
 
 def moment_of(event: Event) -> Moment | None:
     at = time_of(event)
-    if isinstance(event, StateEvent):
+    if isinstance(event, StateEvent) and not event.hold:  # A held agent may go on reading.
         return Moment(at, follows_work=False, begins_wait=event.state != "working")
     if isinstance(event, MessageEvent):
         return Moment(at, follows_work=event.role == "assistant", begins_wait=False)

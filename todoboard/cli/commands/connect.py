@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from todoboard.client import last_hook, listening, local_server, settings
+from todoboard.client import holding, last_hook, listening, local_server, settings
 from todoboard.client.connect import SETUPS
 from todoboard.client.connect.applying import apply
 from todoboard.client.connect.files import SettingsFile
@@ -52,6 +52,9 @@ from todoboard.tools.styles import STYLES
     flag_value=remote_setting.ME,
     help="Let the board answer this agent's prompts and send it messages: you (the default), or reviewers too.",
 )
+@click.option(
+    "--hold-edits/--no-hold-edits", default=None, help="Refuse the agent's edits until a reviewer approves its plan."
+)
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 def command(
     agent: str,
@@ -65,6 +68,7 @@ def command(
     feedback: bool | None,
     second_look: bool | None,
     remote: str | None,
+    hold_edits: bool | None,
     dry_run: bool,
 ) -> None:
     """Have an agent report to the board. Safe to repeat.
@@ -74,6 +78,8 @@ def command(
     if folders and everywhere:
         raise click.UsageError("Give --only or --everywhere, not both.")
     setup = SETUPS[agent]
+    if hold_edits and not setup.agent.call_event:
+        raise click.ClickException(f"The edits of {setup.title} cannot be held. Nothing was changed.")
     try:
         saved = settings.load()
         steps = _choose_server(saved, url, key)
@@ -84,6 +90,7 @@ def command(
         if not dry_run:  # The limits first, so that no hook runs without them.
             settings.save(saved)
             listening.choose(agent, feedback=feedback, second_look=second_look)
+            holding.turn(agent, on=hold_edits)
             if changed:
                 last_hook.forget(agent)
         for line in apply(files, dry_run=dry_run):
@@ -96,7 +103,7 @@ def command(
         click.echo(f"{setup.title} is already connected.")
     click.echo(f"Sending: {describe_privacy(Privacy.of(saved))}")
     if not dry_run:
-        click.echo(listening.describe(agent))
+        click.echo(f"{listening.describe(agent)}{holding.describe(agent)}")
     click.echo(remote_setting.describe(agent, saved))
     if steps:
         click.echo("\n".join(["Still to do:", *(f"  - {step}" for step in steps)]))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from todoboard.client import last_hook, listening, settings
+from todoboard.client import holding, last_hook, listening, settings
 from todoboard.client.connect import SETUPS
 from todoboard.client.connect.applying import apply
 from todoboard.client.errors import ClientError
@@ -29,6 +29,7 @@ def command(agent: str, dry_run: bool) -> None:
             click.echo(line)
         if not dry_run:
             last_hook.forget(agent)
+            holding.turn(agent, on=False)
             for spool in Spool.all():
                 spool.unfollow(agent)
             if was_saved:

@@ -2,7 +2,7 @@
 // It picks the events that matter and hands them to `todoboard hook`, which redacts and spools them.
 // With feedback or the second look on, it also asks the hook for words to show the model.
 import { spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -10,14 +10,19 @@ const COMMAND = ["todoboard", "hook", "opencode"];
 const HOOK_TIMEOUT_MS = 10000;
 const LOOKUP_TIMEOUT_MS = 1000;
 const FORWARDED = /^(session\.(created|updated|compacted|error|idle)|(permission|question)\.(asked|replied|rejected))$/;
+const ONLY_LOOKS = new Set(["read", "grep", "glob", "list", "webfetch", "todowrite", "question", "task", "skill"]);
+const HOOK_FAILED =
+  "todoboard is holding your edits, so this call did not run. Its hook failed, so it cannot tell whether your plan " +
+  "is approved. Tell the user, and end your turn.";
 
-const SETTINGS = join(
+const STATE =
   {
     win32: join(process.env.LOCALAPPDATA || homedir(), "todoboard-client"),
     darwin: join(homedir(), "Library/Application Support/todoboard-client"),
-  }[process.platform] ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "todoboard"),
-  "settings.json",
-);
+  }[process.platform] ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "todoboard");
+const SETTINGS = join(STATE, "settings.json");
+
+const holdsEdits = () => existsSync(join(STATE, "hold-edits-opencode"));
 
 function isOn(feature) {
   try {
@@ -176,8 +181,10 @@ export const Todoboard = async ({ client, directory }) => {
   // opencode stores nothing that is added here, so what the model was told goes back in its place each time.
   async function tell(messages) {
     const id = messages.at(-1).info.sessionID;
-    if (compacting.delete(id) || !(isOn("feedback") || isOn("second_look"))) return;
+    if (compacting.delete(id) || !(isOn("feedback") || isOn("second_look") || holdsEdits())) return;
     const session = sessions.get(id) ?? (await pumping.then(() => sessionNamed(id)));
+    // An edit must be judged by the plan as the last reply left it.
+    if (holdsEdits()) await session.hasHeardOf(messages.at(-1).parts.filter((part) => part.type === "tool"));
     await listen(session, messages.at(-1)).catch(() => {});
     const { info } = messages.findLast((message) => message.info.role === "user");
     for (const [after, texts] of session.toldAfter) {
@@ -187,7 +194,20 @@ export const Todoboard = async ({ client, directory }) => {
     }
   }
 
+  // Throwing refuses the call, and the model gets the message.
+  async function guard({ tool, sessionID }, { args }) {
+    if (!holdsEdits() || ONLY_LOOKS.has(tool)) return;
+    const { root } = await pumping.then(() => sessionNamed(sessionID));
+    const call = { session_id: root, tool_name: tool, tool_input: args };
+    const printed = await runHook({ cwd: directory, hook_event_name: "BeforeCall", ...call });
+    if (!printed) throw new Error(HOOK_FAILED);
+    const { hookSpecificOutput: refusal, systemMessage: message } = JSON.parse(printed);
+    if (message) lookUp(() => client.tui.showToast({ body: { message, variant: "warning", duration: 15000 } }));
+    if (refusal) throw new Error(refusal.permissionDecisionReason);
+  }
+
   return {
+    "tool.execute.before": guard,
     "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
     "experimental.chat.messages.transform": (_, { messages }) => tell(messages).catch(() => {}),
     event: async ({ event }) => {

@@ -2,9 +2,24 @@
 // It hands Pi's events to `todoboard hook`, which redacts and spools them.
 // With feedback or the second look on, the hook may answer with words for the model.
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 
 const COMMAND = ["todoboard", "hook", "pi"];
 const HOOK_TIMEOUT_MS = 10000;
+const ONLY_LOOKS = new Set(["read", "grep", "find", "ls", "todo"]);
+const HOOK_FAILED =
+  "todoboard is holding your edits, so this call did not run. Its hook failed, so it cannot tell whether your plan " +
+  "is approved. Tell the user, and end your turn.";
+
+const STATE =
+  {
+    win32: join(process.env.LOCALAPPDATA || homedir(), "todoboard-client"),
+    darwin: join(homedir(), "Library/Application Support/todoboard-client"),
+  }[process.platform] ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "todoboard");
+
+const holdsEdits = () => existsSync(join(STATE, "hold-edits-pi"));
 
 // Resolves to what the hook printed.
 function runHook(input) {
@@ -50,6 +65,17 @@ export default function (pi) {
       }
     });
   }
+
+  pi.on("tool_call", async ({ toolName, input }, { sessionManager, cwd, ui }) => {
+    if (!holdsEdits() || ONLY_LOOKS.has(toolName)) return;
+    const session = { session_id: sessionManager.getSessionId(), transcript_path: sessionManager.getSessionFile() };
+    const call = { ...session, cwd, hook_event_name: "BeforeCall", tool_name: toolName, tool_input: input };
+    const printed = await queue.then(() => runHook(JSON.stringify(call)));
+    if (!printed) return { block: true, reason: HOOK_FAILED };
+    const { hookSpecificOutput: refusal, systemMessage } = JSON.parse(printed);
+    if (systemMessage) ui.notify(systemMessage, "warning");
+    if (refusal) return { block: true, reason: refusal.permissionDecisionReason };
+  });
 
   forward("session_start");
   forward("session_shutdown");

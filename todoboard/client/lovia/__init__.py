@@ -1,14 +1,16 @@
 """Reports a lovia agent: `Agent(plugins=[Todo(), BoardPlugin()])`. lovia is imported only once a run starts."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from todoboard.client.reporter import Reporter, logger
 
 if TYPE_CHECKING:
-    from lovia import RunContext
+    from lovia import Agent, RunContext
     from lovia.plugins import PluginInstance
 
 __all__ = ["BoardPlugin"]
+
+_Deps = TypeVar("_Deps")
 
 
 class BoardPlugin:
@@ -53,6 +55,13 @@ class BoardPlugin:
             self._latest = run.reporter
 
         return PluginInstance(hooks=hooks, aclose=close)
+
+    def hold_edits(self, agent: "Agent[_Deps]") -> "Agent[_Deps]":
+        """A copy of the agent, with this plugin, that may not write until its plan is approved on the board."""
+        from todoboard.client.lovia.holding import with_edits_held
+
+        others = [plugin for plugin in agent.plugins if plugin.name != self.name]
+        return with_edits_held(agent.clone(plugins=[*others, self]), self._url, self._key)
 
     def flush(self, timeout: float = 10) -> bool:
         """Wait until the server has the finished runs. For containers and CI jobs, whose spool is lost."""

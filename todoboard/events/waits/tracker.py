@@ -79,7 +79,7 @@ class _Tracker:
         if event.reminder and any(wait.blocking for wait in self.open):
             return
         new = _wait_of(event)
-        own = [wait for wait in self.open if wait.agent == new.agent]
+        own = [wait for wait in self.open if (wait.agent, wait.hold) == (new.agent, new.hold)]
         if known := self._tie(new, own) or next((wait for wait in own if _is_same(wait, new)), None):
             self._merge(known, new)
             return
@@ -91,7 +91,7 @@ class _Tracker:
             if new.wait_id:
                 return
             new.key = _key_of_report(event)
-        self._end_own(event, "replaced", lambda wait: _is_replaced(wait, new))
+        self._end_own(event, "replaced", lambda wait: not new.hold and _is_replaced(wait, new))
         if len(self.open) >= MAX_OPEN:
             oldest = self.open[0]
             self._end(event, "replaced", lambda wait: wait is oldest)
@@ -128,7 +128,9 @@ class _Tracker:
         return key in self.ended or any(wait.key == key for wait in self.open) or self.history.had_wait(key)
 
     def _state(self, event: StateEvent) -> None:
-        if event.state == "ended":
+        if event.hold:
+            self._end(event, "answered", lambda wait: wait.hold)
+        elif event.state == "ended":
             self._end(event, "abandoned", lambda wait: not event.agent or wait.agent == event.agent)
         elif event.state == "idle":
             self._end_own(event, "abandoned", lambda wait: wait.blocking)
@@ -170,13 +172,14 @@ class _Tracker:
             self._end_own(event, "answered", lambda wait: True)
             if not event.agent:
                 at = time_of(event)
-                self._end(event, "abandoned", lambda wait: not self.history.runs_in_background(wait.agent, at))
+                outlasts = self.history.runs_in_background
+                self._end(event, "abandoned", lambda wait: not (wait.hold or outlasts(wait.agent, at)))
         elif event.role == "assistant":
             # The model has replied again, so a call that was never reported is over.
             self._end_own(event, "answered", lambda wait: wait.is_loose or (bool(event.text) and _lacks_call(wait)))
 
     def _end_own(self, event: BaseEvent, ending: Ending, is_over: Callable[[Wait], bool]) -> None:
-        self._end(event, ending, lambda wait: wait.agent == (event.agent or "") and is_over(wait))
+        self._end(event, ending, lambda wait: wait.agent == (event.agent or "") and not wait.hold and is_over(wait))
 
     def _end(self, event: BaseEvent, ending: Ending, is_over: Callable[[Wait], bool]) -> None:
         for wait in filter(is_over, self.open):
@@ -198,7 +201,7 @@ def _wait_of(event: StateEvent) -> Wait:
         at=time_of(event),
         reason=event.reason and shorten(event.reason, REASON_CHARS, close_up=True),
         is_loose=event.blocking and not (event.call_id or event.tool or event.wait_id),
-        **event.model_dump(include={"kind", "call_id", "tool", "wait_id", "feed", "blocking"}),
+        **event.model_dump(include={"kind", "call_id", "tool", "wait_id", "feed", "blocking", "hold"}),
     )
 
 

@@ -28,6 +28,8 @@ class Wait(BaseModel):
     feed: str
     """The feed of the report that gave it its key."""
     blocking: bool = True
+    hold: bool = False
+    """The agent's edits are held. Only a verdict, a release or the end of the session ends it."""
     is_loose: bool = False
     """Its report named no call, tool or id, so any sign that the agent has gone on ends it."""
     amended_at: datetime | None = None

@@ -21,6 +21,7 @@ AGENT = Agent(
     transcripts=("projects",),
     resume_command="claude --resume {session}",
     todo_tool_off=True,
+    call_event="PreToolUse",
     context_events=("UserPromptSubmit", "PostToolBatch"),
     stop_event="Stop",
     # Context alone makes it go on. It would show the reason for a "block" to its model twice.

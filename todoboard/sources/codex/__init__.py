@@ -9,6 +9,7 @@ AGENT = Agent(
     transcripts=("sessions", "archived_sessions"),
     resume_command="codex resume {session}",
     todo_tool_off=True,
+    call_event="PreToolUse",
     context_events=("UserPromptSubmit", "PostToolUse"),
     stop_event="Stop",
     stop_answer=lambda _, text: {"decision": "block", "reason": text},

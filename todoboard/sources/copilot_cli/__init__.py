@@ -8,6 +8,8 @@ AGENT = Agent(
     home=("$COPILOT_HOME", "~/.copilot"),
     transcripts=("session-state",),
     resume_command="copilot --resume={session}",
+    call_event="PreToolUse",
+    refusal_answer=lambda text: {"permissionDecision": "deny", "permissionDecisionReason": text},
     context_events=("PostToolUse",),
     context_answer=lambda _, text: {"additionalContext": text},
     stop_event="Stop",

@@ -10,6 +10,7 @@ AGENT = Agent(
     moved_transcripts="$QWEN_RUNTIME_DIR/projects",
     resume_command="qwen --resume {session}",
     todo_tool_off=True,
+    call_event="PreToolUse",
     context_events=("PostToolUse", "PostToolUseFailure"),
     stop_event="Stop",
     stop_answer=blocking_reason,

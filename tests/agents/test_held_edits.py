@@ -1,0 +1,151 @@
+"""Held edits, with each real agent."""
+
+import pytest
+
+from tests.agents import test_gemini_cli
+from tests.agents.scripted_model import Reply, call
+from tests.agents.test_claude_code import claude, create  # noqa: F401
+from tests.agents.test_codex import codex  # noqa: F401
+from tests.agents.test_copilot_cli import copilot, sql, unpacked  # noqa: F401
+from tests.agents.test_gemini_cli import gemini  # noqa: F401
+from tests.agents.test_opencode import opencode  # noqa: F401
+from tests.agents.test_pi import pi  # noqa: F401
+from tests.agents.test_qwen_code import qwen  # noqa: F401
+from tests.sessions.review.people import Person
+
+REASON = "Its edits are held until the plan is approved"
+
+
+def is_held(session):
+    return [wait["reason"] for wait in session["waits"]] == [REASON]
+
+
+def story(rig, plan, write, shell, delegate=None):
+    """`plan` adds a step to the plan, and `write` makes a file."""
+    ana = Person(rig.project)
+
+    def has(*files, heard=""):
+        def check(request):
+            assert sorted(path.name for path in rig.folder.glob("*.py")) == list(files)
+            assert heard in request, request[-2000:]
+            assert "todoboard release" not in request
+
+        return check
+
+    def approves(request):
+        ana.approve(rig.until(is_held)["session"])
+        rig.until(lambda session: not session["waits"])
+
+    by_subagent = [delegate, write("sub.py"), has(heard="must approve your plan"), Reply("I am held.")]
+    return [
+        plan("Fix the slugs"),
+        write("early.py"),
+        has(heard="A reviewer must approve your plan first. Make sure"),
+        shell("echo x > shell.py"),
+        *(by_subagent if delegate else []),
+        has(),
+        approves,
+        write("approved.py"),
+        has("approved.py"),
+        plan("Drop the table"),
+        write("outdated.py"),
+        has("approved.py", heard="Your plan has changed since it was approved"),
+        lambda request: rig.until(is_held) and None,
+        Reply("The plan awaits approval."),
+    ]
+
+
+def whole_list(tool, field, item):
+    steps = []
+
+    def plan(step):
+        steps.append(item(step))
+        return call(tool, {field: list(steps)})
+
+    return plan
+
+
+@pytest.fixture(autouse=True)
+def only_the_approved_file_counts_as_changed(rig):
+    yield
+    rig.until(lambda session: [file["path"] for file in session["outcome"]["files"]] == ["approved.py"])
+
+
+def test_claude_code(rig, claude):  # noqa: F811
+    rig.connect("claude-code", "--hold-edits")
+    script = story(
+        rig,
+        create,
+        lambda name: call("Write", {"file_path": str(rig.folder / name), "content": "x"}),
+        lambda command: call("Bash", {"command": command}),
+        call("Agent", {"description": "Do it", "prompt": "Do it", "run_in_background": False}),
+    )
+    rig.run([claude[0], "--permission-mode", "acceptEdits", "--allowedTools", "Bash(echo:*)", "-p", "Go"], *script)
+
+
+def test_codex(rig, codex):  # noqa: F811
+    rig.connect("codex", "--hold-edits")
+    script = story(
+        rig,
+        whole_list("update_plan", "plan", lambda step: {"step": step, "status": "pending"}),
+        lambda name: call("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+x\n*** End Patch\n"),
+        lambda command: call("exec_command", {"cmd": command}),
+    )
+    rig.run([*codex, "-m", "gpt-5.5", "Go"], *script)
+
+
+def test_opencode(rig, opencode):  # noqa: F811
+    rig.connect("opencode", "--hold-edits")
+    script = story(
+        rig,
+        whole_list("todowrite", "todos", lambda step: {"content": step, "status": "pending", "priority": "high"}),
+        lambda name: call("write", {"filePath": str(rig.folder / name), "content": "x"}),
+        lambda command: call("bash", {"command": command, "description": "Run"}),
+        call("task", {"description": "Do it", "prompt": "Do it", "subagent_type": "general"}),
+    )
+    rig.run([opencode, "run", "Go"], *script)
+
+
+def test_pi(rig, pi):  # noqa: F811
+    rig.connect("pi", "--hold-edits")
+    script = story(
+        rig,
+        lambda step: call("todo", {"action": "add", "text": step}),
+        lambda name: call("write", {"path": name, "content": "x"}),
+        lambda command: call("bash", {"command": command}),
+    )
+    rig.run([*pi, "-p", "Go"], *script)
+
+
+def test_gemini_cli(rig, gemini):  # noqa: F811
+    rig.write(".gemini/settings.json", {**test_gemini_cli.SETTINGS, "model": {"name": "gemini-2.5-pro"}})
+    rig.connect("gemini-cli", "--hold-edits")
+    script = story(
+        rig,
+        whole_list("write_todos", "todos", lambda step: {"description": step, "status": "pending"}),
+        lambda name: call("write_file", {"file_path": str(rig.folder / name), "content": "x"}),
+        lambda command: call("run_shell_command", {"command": command}),
+    )
+    rig.run(gemini, *script)
+
+
+def test_qwen_code(rig, qwen):  # noqa: F811
+    rig.connect("qwen-code", "--hold-edits")
+    script = story(
+        rig,
+        whole_list("todo_write", "todos", lambda step: {"id": step, "content": step, "status": "pending"}),
+        lambda name: call("write_file", {"file_path": str(rig.folder / name), "content": "x"}),
+        lambda command: call("run_shell_command", {"command": command}),
+    )
+    rig.run([qwen, "--yolo", "-p", "Go"], *script)
+
+
+def test_copilot_cli(rig, copilot):  # noqa: F811
+    rig.connect("copilot-cli", "--hold-edits")
+    script = story(
+        rig,
+        lambda step: sql(f"INSERT INTO todos (id, title, status) VALUES ('{step}', '{step}', 'pending')"),
+        lambda name: call("create", {"path": str(rig.folder / name), "file_text": "x"}),
+        lambda command: call("bash", {"command": command, "description": "Run"}),
+    )
+    rig.run([*copilot, "--allow-all-tools", "-p", "Go"], *script)
