@@ -1,9 +1,10 @@
 """The server's settings as the operator gives them: `TODOBOARD_*` environment variables."""
 
 import ipaddress
-import secrets
+import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -14,7 +15,7 @@ from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from todoboard.client.folders import write_private
+from todoboard import data_files
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -22,6 +23,10 @@ DEFAULT_PORT = 8765
 
 class ConfigError(Exception):
     """An invalid setting. The message is one line that says what is wrong and how to fix it."""
+
+
+def _default_data_folder() -> Path:
+    return user_data_path("todoboard", appauthor=False)
 
 
 def _split_on_commas(value: object) -> object:
@@ -33,7 +38,7 @@ class Config(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="TODOBOARD_", env_ignore_empty=True)
 
-    data: Path = Field(default_factory=lambda: user_data_path("todoboard", appauthor=False))
+    data: Path = Field(default_factory=_default_data_folder)
     host: str = DEFAULT_HOST
     port: int = Field(DEFAULT_PORT, ge=1, le=65535)
     public_url: str | None = None
@@ -135,24 +140,37 @@ class Config(BaseSettings):
         """A file lock for setting up the data folder, since several commands may start at once."""
         return FileLock(self.data / "setup.lock")
 
-    def secret(self) -> str:
-        """Django's secret key. The data folder and the key are created on first use."""
-        path = self.data / "secret_key"
-        try:
+    def make_data_folder(self) -> None:
+        with self._writing():
             self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self.secret_key and not path.exists():
-                with self.lock():
-                    if not path.exists():
-                        write_private(path, secrets.token_urlsafe(50))
+
+    def secret(self) -> str:
+        """Django's secret key. The data folder, the key and SQLite's file are created on first use."""
+        self.make_data_folder()
+        with self._writing():
             if not self.database_url:
-                # Made here so that it is private from the start, and so that a read-only folder shows early.
-                self.sqlite_file.touch(mode=0o600)
-            return self.secret_key or path.read_text(encoding="utf-8").strip()
+                data_files.require_database(self.sqlite_file, self.lock())
+            return self.secret_key or data_files.secret_key(self.data / "secret_key", self.lock())
+
+    def describe_unwritable(self, error: OSError) -> str:
+        return (
+            f"Cannot write to the data folder {self.data} ({error.strerror}). "
+            "Set TODOBOARD_DATA to a folder that you can write to."
+        )
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except data_files.EmptyDatabaseError as error:
+            raise ConfigError(str(error)) from None
         except OSError as error:
-            raise ConfigError(
-                f"Cannot write to the data folder {self.data} ({error.strerror}). "
-                "Set TODOBOARD_DATA to a folder that you can write to."
-            ) from None
+            raise ConfigError(self.describe_unwritable(error)) from None
+
+
+def data_folder() -> Path:
+    """The data folder alone, for a command that must work whatever is wrong with the other settings."""
+    return Path(os.environ.get("TODOBOARD_DATA") or _default_data_folder()).expanduser().absolute()
 
 
 def _require_extra(*modules: str) -> None:

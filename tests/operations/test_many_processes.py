@@ -16,6 +16,7 @@ from tests.support.server import Server
 from tests.support.services import Postgres, Redis
 from tests.support.sockets import frame_with, open_socket
 from tests.support.waiting import eventually, is_listening
+from todoboard.client import local_server
 
 
 @pytest.fixture(scope="module")
@@ -132,3 +133,17 @@ def test_workers_share_a_port_are_replaced_and_end_with_their_supervisor(shared_
         assert "todoboard_events_total 10.0" in metrics
         ending(server)
         eventually(lambda: not is_listening(server.port), seconds=30)
+        left_by_a_kill = list(server.data.glob("metrics/*"))
+        assert len(left_by_a_kill) == (ending is Server.kill)
+        if left_by_a_kill:
+            server.start("--workers", "2")
+            assert not left_by_a_kill[0].exists()
+
+
+def test_a_second_server_on_one_folder_gets_the_agents_only_once_the_first_has_gone(shared_settings, tmp_path):
+    with Server(tmp_path, **shared_settings) as first, Server(tmp_path, **shared_settings) as second:
+        first.start()
+        second.start()
+        assert local_server.saved_url(str(first.data)) == first.url
+        first.stop()
+        eventually(lambda: local_server.saved_url(str(first.data)) == second.url)

@@ -79,6 +79,10 @@ def _database_lock() -> Iterator[None]:
 
 def _database_trouble(config: "Config", error: Exception) -> str:
     if not config.database_url:
+        from todoboard.data_files import describe_damage, is_damage
+
+        if is_damage(error):
+            return describe_damage(config.sqlite_file, str(error))
         return f"Cannot use the database in {config.data}: {error}."
     import psycopg
 
@@ -120,4 +124,11 @@ def _set_up_if_new(config: "Config") -> None:
     from todoboard.client import local_server
 
     if key := set_up_if_new():
+        if local_server.saved_in(str(config.data)):
+            click.echo(
+                f"Warning: {config.data} has been used before, but its database is gone or new, so this is a new "
+                "installation with no sessions, people or keys. If you did not intend that, check "
+                "TODOBOARD_DATABASE_URL or put a backup in place.",
+                err=True,
+            )
         local_server.save(str(config.data), config.local_url, key)

@@ -79,6 +79,13 @@ class Spool:
         """The names of the undelivered records, oldest first."""
         return self.names("queue")
 
+    def events_in(self, record: str) -> list[RawEvent] | None:
+        """A record's events: none if it has just been delivered and removed, and None if it is damaged."""
+        events = self.read(record).get("events")
+        if isinstance(events, list) and all(isinstance(event, dict) for event in events):
+            return events
+        return None if os.path.exists(self.path(record)) else []
+
     def follow(self, transcript: str, agent: str, folder: str | None) -> None:
         """Ask the sender to follow a transcript. The note's time says when its agent was last heard from."""
         name = os.path.join("following", f"{digest(transcript)}.json")

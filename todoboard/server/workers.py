@@ -2,26 +2,33 @@
 
 import logging
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from filelock import FileLock
 from prometheus_client import multiprocess
+
+from todoboard.client.locking import try_lock
 
 logger = logging.getLogger(__name__)
 
 _CHECK_EVERY_SECONDS = 0.5
 
 
-def supervise(listener: socket.socket, count: int) -> None:
+def supervise(listener: socket.socket, count: int, data: Path) -> None:
     """Keep `count` workers running until SIGTERM or SIGINT, then let each drain."""
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    with tempfile.TemporaryDirectory(prefix="todoboard-metrics-") as metrics_folder:
+    with _metrics_folder(data) as metrics_folder:
         workers = [_start(listener, metrics_folder) for _ in range(count)]
         while not stopping.wait(_CHECK_EVERY_SECONDS):
             for position, worker in enumerate(workers):
@@ -34,6 +41,23 @@ def supervise(listener: socket.socket, count: int) -> None:
             worker.terminate()
         for worker in workers:
             worker.wait()
+
+
+@contextmanager
+def _metrics_folder(data: Path) -> Iterator[str]:
+    """A folder for the workers' counts, locked while it is in use. Those of killed servers are removed here."""
+    parent = data / "metrics"
+    parent.mkdir(exist_ok=True)
+    with FileLock(data / "metrics.lock"):
+        for folder in parent.glob("*/"):
+            with suppress(FileNotFoundError):
+                if (lock := try_lock(str(folder / "in-use"))) is not None:
+                    os.close(lock)
+                    shutil.rmtree(folder)
+        own = tempfile.TemporaryDirectory(dir=parent)
+        try_lock(os.path.join(own.name, "in-use"))
+    with own as name:
+        yield name
 
 
 def _start(listener: socket.socket, metrics_folder: str) -> subprocess.Popen[bytes]:

@@ -9,6 +9,7 @@ import click
 
 from todoboard.audit.findings import counted
 from todoboard.cli.installation import installation
+from todoboard.data_files import describe_damage
 from todoboard.events.export import UnreadableExportError, read_verified
 from todoboard.events.verifying import AlteredError, Survey
 
@@ -21,7 +22,7 @@ _KEPT_HEAD = re.compile(r"([0-9a-f]{64})(?:\s++(.*))?", re.IGNORECASE)
 @click.option("--heads", "heads_file", type=click.File(errors="replace"), help="What --print-heads printed earlier.")
 @click.option("--print-heads", is_flag=True, help="Print every chain's head hash, to keep elsewhere.")
 def command(file: BinaryIO | None, heads: tuple[str, ...], heads_file: TextIO | None, print_heads: bool) -> None:
-    """Check the hash chains of the database, or of the export in FILE.
+    """Check the hash chains of the database, and SQLite's file, or the chains of the export in FILE.
 
     Exits with 0 if they are intact. Otherwise it names the first altered event, and exits with 1. A chain that was
     cut short or recomputed shows only against a head hash that was kept elsewhere.
@@ -46,9 +47,12 @@ def command(file: BinaryIO | None, heads: tuple[str, ...], heads_file: TextIO | 
 
 
 def _verify_database(survey: Survey) -> None:
-    with installation():
+    with installation() as config:
+        from sessions.archive.sqlite_file import first_fault
         from sessions.archive.verifying import verify_database
 
+        if not config.database_url and (fault := first_fault()):
+            raise click.ClickException(describe_damage(config.sqlite_file, fault))
         verify_database(survey)
 
 

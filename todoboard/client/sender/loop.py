@@ -100,19 +100,20 @@ class Sender:
                 break
         if not names:
             return False
-        events = [event for name in names for event in self._events_in(name)]
+        records = {name: self._spool.events_in(name) for name in names}
+        events = [event for record in records.values() for event in record or ()]
         self._deliver(events)
         self._commits.observe(events)
+        self._note_damage([name for name, record in records.items() if record is None])
         for name in names:  # Only now: a crash before this line sends them again, which changes nothing.
             self._spool.remove(name)
         return True
 
-    def _events_in(self, name: str) -> list[RawEvent]:
-        events = self._spool.read(name).get("events")
-        if isinstance(events, list) and all(isinstance(event, dict) for event in events):
-            return events
-        self._log(f"Skipped {name}, which is damaged.")
-        return []
+    def _note_damage(self, names: list[str]) -> None:
+        for name in names:
+            self._log(f"Skipped {name}, which is damaged.")
+            self._status.damaged += 1
+            self._status.save(self._spool)
 
     def _deliver(self, events: Sequence[RawEvent]) -> None:
         if not events:

@@ -18,6 +18,8 @@ class Status:
     last_rejection: str | None = None
     dropped: int = 0
     """Records that went because the spool was full."""
+    damaged: int = 0
+    """Records that went because they could not be read."""
 
     @classmethod
     def load(cls, spool: Spool) -> Self:
