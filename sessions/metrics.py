@@ -12,6 +12,7 @@ COMMIT_SECONDS = Histogram(
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
 )
 EVENTS = Counter("todoboard_events", "Events committed.")
+EVENTS_BY_WORKERS = Counter("todoboard_history_events", "Those of the events that worker processes folded.")
 WRITES_TURNED_AWAY = Counter("todoboard_writes_turned_away", "Requests that got 503.", ["cause"])
 
 

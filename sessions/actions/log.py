@@ -61,8 +61,14 @@ def append(submissions: Sequence[Submission], *, project: bool = True) -> list[R
 
     Without `project`, the sessions are only marked for a rebuild, so that a fault in a projection loses no event.
     """
+    return append_with_keys(submissions, confirm_keys({submission.key for submission in submissions}), project=project)
+
+
+def append_with_keys(
+    submissions: Sequence[Submission], valid_keys: Collection[ApiKey], *, project: bool = True
+) -> list[Receipt]:
+    """`append`, for a caller that sees to the transaction and to the keys."""
     batch = Batch(is_replay=False)
-    valid_keys = confirm_keys({submission.key for submission in submissions})
     receipts = [Receipt(batch, key_revoked=submission.key not in valid_keys) for submission in submissions]
     admitted = [submission for submission in submissions if submission.key in valid_keys]
     logs = _Logs(admitted)

@@ -1,20 +1,19 @@
 """`POST /api/v1/events`: accepts a batch of events."""
 
+from collections.abc import Collection
+from functools import partial
+from typing import NamedTuple
+
 from pydantic import BaseModel
 
 from sessions.actions.log import NOT_YOURS, Submission
-from sessions.ingest import plan_handles
-from sessions.ingest.http import Reply, Request, json_object
+from sessions.ingest import history, plan_handles
+from sessions.ingest.http import Reply, Request
+from sessions.ingest.reading import Rejection, items_in, valid_events
 from sessions.ingest.writer import writer
 from sessions.models import ApiKey
-from sessions.problems import Problem
-from todoboard.events.limits import MAX_EVENTS
-from todoboard.events.types import InvalidEventError, parse_event
 
-
-class Rejection(BaseModel):
-    index: int
-    error: str
+_EVENTS_PER_PART = 500
 
 
 class EventsAnswer(BaseModel):
@@ -23,28 +22,41 @@ class EventsAnswer(BaseModel):
     rejected: list[Rejection]
 
 
+class _Part(NamedTuple):
+    """Events that are committed together."""
+
+    submission: Submission
+    indexes: list[int]
+    """Where each stood in the request."""
+
+
 async def handle(request: Request) -> Reply:
-    submission, indexes, rejected = await request.parse(lambda body: _read(request.key, body))
-    receipt = await writer.write(submission)
-    await plan_handles.link(submission)
-    rejected += [Rejection(index=indexes[position], error=NOT_YOURS) for position in receipt.refused]
-    rejected.sort(key=lambda rejection: rejection.index)
-    answer = EventsAnswer(accepted=receipt.accepted, duplicates=receipt.duplicates, rejected=rejected)
+    is_bulk = len(request.raw_body) in history.BODY_BYTES and not request.is_encoded
+    taken = await history.store(request.key, request.raw_body) if is_bulk else history.Taken()
+    answer = EventsAnswer(accepted=taken.folded.accepted, duplicates=taken.folded.duplicates, rejected=[])
+    if not taken.is_all:
+        parts, answer.rejected = await request.parse(partial(_read, request.key, taken.indexes, is_bulk))
+        for part in parts:
+            await _write(part, answer)
+    answer.rejected.sort(key=lambda rejection: rejection.index)
     return Reply(answer.model_dump_json().encode())
 
 
-def _read(key: ApiKey, body: bytes) -> tuple[Submission, list[int], list[Rejection]]:
-    """The valid events, where each stood in the request, and the invalid ones."""
-    items = json_object(body).get("events")
-    if not isinstance(items, list):
-        raise Problem(422, 'events: must be a list. Send {"events": [...]}.')
-    if len(items) > MAX_EVENTS:
-        raise Problem(413, f"events: {len(items)} is over the limit of {MAX_EVENTS:,} a request. Send them in parts.")
-    events, indexes, rejected = [], [], []
-    for index, item in enumerate(items):
-        try:
-            events.append(parse_event(item))
-            indexes.append(index)
-        except InvalidEventError as error:
-            rejected.append(Rejection(index=index, error=str(error)))
-    return Submission(key, events), indexes, rejected
+async def _write(part: _Part, answer: EventsAnswer) -> None:
+    receipt = await writer.write(part.submission)
+    await plan_handles.link(part.submission)
+    answer.accepted += receipt.accepted
+    answer.duplicates += receipt.duplicates
+    answer.rejected += [Rejection(index=part.indexes[position], error=NOT_YOURS) for position in receipt.refused]
+
+
+def _read(key: ApiKey, taken: Collection[int], is_bulk: bool, body: bytes) -> tuple[list[_Part], list[Rejection]]:
+    """The valid events that no worker took, and the invalid ones."""
+    by_index, rejected = valid_events((index, item) for index, item in enumerate(items_in(body)) if index not in taken)
+    indexes, events = list(by_index), list(by_index.values())
+    # In parts, live agents get their turns between. But if a later part fails, a resend must be recognised.
+    if is_bulk and events and all(event.id for event in events):
+        parts = [slice(start, start + _EVENTS_PER_PART) for start in range(0, len(events), _EVENTS_PER_PART)]
+    else:
+        parts = [slice(None)]
+    return [_Part(Submission(key, events[part]), indexes[part]) for part in parts], rejected

@@ -40,12 +40,20 @@ class Request:
     disconnection: Callable[[], Awaitable[object]]
     """Returns once the client has hung up."""
 
+    @property
+    def is_encoded(self) -> bool:
+        """Whether the body is not plain, by its header or by gzip's first bytes."""
+        return self._encoding != "identity" or self.raw_body.startswith(b"\x1f\x8b")
+
+    @property
+    def _encoding(self) -> str:
+        return self.headers.get("content-encoding", "identity").strip().lower()
+
     async def parse(self, parser: Callable[[bytes], T]) -> T:
         """Run a parser on the decompressed body: in a thread, unless the body is too small to hold up the loop."""
-        encoding = self.headers.get("content-encoding", "identity").strip().lower()
-        if encoding not in ("identity", "gzip", "x-gzip"):
+        if self._encoding not in ("identity", "gzip", "x-gzip"):
             raise Problem(415, "That Content-Encoding is not supported. Send the body plain, or with gzip.")
-        if encoding != "identity" or self.raw_body.startswith(b"\x1f\x8b"):
+        if self.is_encoded:
             return await asyncio.to_thread(lambda: parser(_gunzip(self.raw_body)))
         if len(self.raw_body) > _QUICK_BYTES:
             return await asyncio.to_thread(parser, self.raw_body)

@@ -57,9 +57,12 @@ class Writer:
             raise problems.unknown_key(ApiKey.Scope.WRITE)
         return receipt
 
-    async def run(self, action: Callable[[], T]) -> T:
-        """Run a transaction of its own between commits, so that it never fights them for SQLite's lock."""
-        result: T = await self._enqueue(_Job(action), self._live)
+    async def run(self, action: Callable[[], T], *, size: int = 0) -> T:
+        """Run a transaction of its own between commits, so that it never fights them for SQLite's lock.
+
+        `size` is about how many bytes it writes, if they are many.
+        """
+        result: T = await self._enqueue(_Job(action, size), self._live if size <= _LIVE_BYTES else self._bulky)
         return result
 
     @property

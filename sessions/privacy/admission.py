@@ -69,6 +69,11 @@ class Admission:
                 dict.fromkeys(erasure.fingerprints, erasure.at)
             )
 
+    @property
+    def terms(self) -> object:
+        """Equal for two filters that treat new sessions alike."""
+        return self._patterns, self._erased_until, self._undated
+
     def is_of_erased_session(self, project_id: int, event: Event, source_id: str) -> bool:
         """Whether an event predates its session's erasure. Later events under that name start a new session."""
         name = (project_id, event.session)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import httpx
 import orjson
@@ -12,18 +12,26 @@ from todoboard.client.connection import Connection
 from todoboard.client.errors import DeliveryError, KeyRefusedError, ServerAwayError
 from todoboard.client.loopback import is_loopback
 from todoboard.events.cleaning import TooDeepError
-from todoboard.events.limits import MAX_BODY_BYTES, MIB
+from todoboard.events.limits import MAX_BODY_BYTES, MAX_EVENTS, MIB
 from todoboard.events.screening import cleaned_json
 from todoboard.events.types import RawEvent
 
-# Well under the server's limits, so that a large import does not hold up live agents.
-_BATCH_EVENTS = 500
-_BATCH_BYTES = 4 * MIB
 _ENVELOPE = b'{"events":[%b]}'
 _BUSY = frozenset({429, 503})
 _ABOUT_THE_BODY = frozenset({400, 413, 422})
 
 _Batch = list[tuple[int, bytes]]
+
+
+class BatchSize(NamedTuple):
+    events: int
+    encoded_bytes: int
+
+
+SMALL = BatchSize(500, 4 * MIB)
+"""What the server's writer takes in one commit without holding up live agents."""
+BULK = BatchSize(MAX_EVENTS, 6 * MIB)
+"""For whole sessions, which the server folds in other processes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,10 +81,10 @@ class Delivery:
             raise self._unexpected(answer)
         self._count(answer, [], Receipt())
 
-    def send(self, events: Iterable[RawEvent]) -> Receipt:
+    def send(self, events: Iterable[RawEvent], size: BatchSize = SMALL) -> Receipt:
         """Redact and post events, and return once all are stored or rejected. Raises `DeliveryError`."""
         receipt = Receipt()
-        for batch in _batches(_encode(events, receipt)):
+        for batch in _batches(_encode(events, receipt), size):
             self._send_batch(batch, receipt)
         receipt.rejected.sort(key=lambda rejection: rejection.index)
         return receipt
@@ -149,11 +157,11 @@ def _encode(events: Iterable[RawEvent], receipt: Receipt) -> Iterator[tuple[int,
             yield index, encoded
 
 
-def _batches(events: Iterable[tuple[int, bytes]]) -> Iterator[_Batch]:
+def _batches(events: Iterable[tuple[int, bytes]], most: BatchSize) -> Iterator[_Batch]:
     batch: _Batch = []
     size = 0
     for index, encoded in events:
-        if batch and (len(batch) == _BATCH_EVENTS or size + len(encoded) > _BATCH_BYTES):
+        if batch and (len(batch) == most.events or size + len(encoded) > most.encoded_bytes):
             yield batch
             batch, size = [], 0
         batch.append((index, encoded))

@@ -29,9 +29,23 @@ def add(passages: Sequence[tuple[Passage, Words]]) -> None:
     # In ascending order: FTS5 writes out a segment whenever the row id falls.
     rows = sorted(((passage.second << ID_BITS) + passage.pk, text) for passage, text in indexed)
     with connection.cursor() as cursor:
+        cursor.executemany("INSERT INTO board_search (rowid, words) VALUES (%s, %s)", rows)
+
+
+def create_in_scratch() -> None:
+    """In a scratch database, a plain table stands in for the index, and keeps the words for `copy_from_scratch`."""
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE TABLE main.board_search (words TEXT)")
         cursor.execute(
-            "INSERT INTO board_search (rowid, words) SELECT CAST(key AS INTEGER), value FROM json_each(%s)",
-            [orjson.dumps({str(place): text for place, text in rows}).decode()],
+            "CREATE TRIGGER main.passage_deleted AFTER DELETE ON board_passage BEGIN "
+            f"DELETE FROM board_search WHERE rowid = (old.second << {ID_BITS}) + old.id; END"
+        )
+
+
+def copy_from_scratch() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO main.board_search (rowid, words) SELECT rowid, words FROM scratch.board_search ORDER BY rowid"
         )
 
 

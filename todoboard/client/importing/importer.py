@@ -1,22 +1,30 @@
 """Sends transcripts to a server, and keeps count."""
 
+import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
 from todoboard.client.connection import Connection
-from todoboard.client.delivery import Delivery, Receipt
+from todoboard.client.delivery import BULK, SMALL, BatchSize, Delivery
 from todoboard.client.importing.follower import Follower
 from todoboard.client.privacy import Privacy
+from todoboard.events.limits import MIB
+from todoboard.events.types import RawEvent
+from todoboard.sources.files.discovery import newest_first, size_with_companions
 from todoboard.sources.files.problems import OnProblem, Problem, UnreadableFileError
-from todoboard.sources.files.transcript import Chunk
+from todoboard.sources.files.transcript import CHUNK_EVENTS, Chunk
 
-# One file is read while the server stores another.
-_LANES = 2
+# A request for each of the server's workers, one for its writer, and one that is being read.
+_LANES = min(os.cpu_count() or 1, 6) + 2
+_GROUP_BYTES = 5 * MIB
+_MOST_BYTES_HELD = 16 * MIB
 
 
 @dataclass
@@ -44,8 +52,16 @@ class Tally:
         return self
 
 
+class _Piece(NamedTuple):
+    chunk: Chunk
+    events: list[RawEvent]
+    """Those that may be sent."""
+    tally: Tally
+    """Its file's."""
+
+
 class Importer:
-    """Sends one file at a time. Raises `DeliveryError`, after which the same call goes on where it stopped."""
+    """Sends files. Raises `DeliveryError`, after which the same call goes on where it stopped."""
 
     def __init__(
         self, connection: Connection, on_problem: OnProblem, stop: threading.Event, *, again: bool = False
@@ -60,40 +76,78 @@ class Importer:
         self.follower.close()
         self.delivery.close()
 
-    def send(self, path: Path, on_chunk: Callable[[Chunk], object] | None = None) -> Tally:
-        tally = Tally()
-        try:
-            for chunk in self.follower.read(path):
-                self._deliver(chunk, tally)
-                self.follower.commit(chunk)
-                if on_chunk:
-                    on_chunk(chunk)
-                if self._stop.is_set():
-                    break
-        except UnreadableFileError as error:
-            tally.unreadable.append(error)
-        tally.unchanged = not (tally.formats or tally.unreadable or tally.kept_private)
-        return tally
+    def send(self, paths: Sequence[Path], on_chunk: Callable[[Chunk], object] = lambda chunk: None) -> Tally:
+        """The first request holds all that fits, since the server is quickest with new sessions that arrive whole."""
+        tallies = {path: Tally() for path in paths}
+        pieces = self._read(tallies)
+        for size, some in chain([(BULK, list(_first_request(pieces)))], ((SMALL, [piece]) for piece in pieces)):
+            self._deliver(some, size)
+            for piece in some:
+                self.follower.commit(piece.chunk)
+                on_chunk(piece.chunk)
+        total = Tally()
+        for tally in tallies.values():
+            tally.unchanged = not (tally.formats or tally.unreadable or tally.kept_private)
+            total += tally
+        return total
 
-    def _deliver(self, chunk: Chunk, tally: Tally) -> None:
+    def _read(self, tallies: Mapping[Path, Tally]) -> Iterator[_Piece]:
+        for path, tally in tallies.items():
+            try:
+                for chunk in self.follower.read(path):
+                    yield _Piece(chunk, self._allowed_events(chunk, tally), tally)
+                    if self._stop.is_set():
+                        return
+            except UnreadableFileError as error:
+                tally.unreadable.append(error)
+
+    def _allowed_events(self, chunk: Chunk, tally: Tally) -> list[RawEvent]:
         sessions = {str(event["session"]) for event in chunk.events}
         allowed = {session for session in sessions if self._privacy.allows(chunk.folders.get(session))}
-        events = [event for event in chunk.events if str(event["session"]) in allowed]
-        receipt = self.delivery.send(self._privacy.filter(events))
-        self._report_rejections(chunk.path, receipt)
         if allowed:
             tally.formats[chunk.position.format] = 1
         tally.sessions |= allowed
         tally.kept_private |= sessions - allowed
-        tally.stored += receipt.accepted
-        tally.duplicates += receipt.duplicates
-        tally.rejected += len(receipt.rejected)
+        return list(self._privacy.filter(event for event in chunk.events if str(event["session"]) in allowed))
 
-    def _report_rejections(self, path: Path, receipt: Receipt) -> None:
-        for error, times in Counter(rejection.error for rejection in receipt.rejected).items():
+    def _deliver(self, pieces: Sequence[_Piece], size: BatchSize) -> None:
+        origins = [piece for piece in pieces for _ in piece.events]
+        receipt = self.delivery.send((event for piece in pieces for event in piece.events), size)
+        if origins:  # The receipt does not tell the files apart, and only the sum is shown.
+            origins[0].tally.stored += receipt.accepted
+            origins[0].tally.duplicates += receipt.duplicates
+            origins[0].tally.rejected += len(receipt.rejected)
+        refusals = Counter((origins[each.index].chunk.path, each.error) for each in receipt.rejected)
+        for (path, error), times in refusals.items():
             self._on_problem(
                 Problem(path, None, f"{'an event was' if times == 1 else f'{times} events were'} refused: {error}")
             )
+
+
+def _first_request(pieces: Iterator[_Piece]) -> Iterator[_Piece]:
+    """Takes pieces until another might not fit."""
+    events, offsets = 0, {}
+    for piece in pieces:
+        yield piece
+        events += len(piece.events)
+        offsets[piece.chunk.path] = piece.chunk.position.offset
+        if events > BULK.events - CHUNK_EVENTS or sum(offsets.values()) >= _MOST_BYTES_HELD:
+            return
+
+
+def _groups(files: Iterable[Path]) -> Iterator[list[Path]]:
+    """Files that one request is likely to hold. A larger one is alone."""
+    group: list[Path] = []
+    total = 0
+    for file in files:
+        size = size_with_companions(file)
+        if group and total + size > _GROUP_BYTES:
+            yield group
+            group, total = [], 0
+        group.append(file)
+        total += size
+    if group:
+        yield group
 
 
 def import_files(
@@ -104,10 +158,10 @@ def import_files(
     *,
     again: bool = False,
 ) -> Tally:
-    """Send the files, and return once all is stored. `on_progress` gets a file and the share that is done."""
-    waiting: SimpleQueue[Path] = SimpleQueue()
-    for file in files:
-        waiting.put(file)
+    """Send the files, newest first, and return once all is stored. `on_progress` gets a file and its share done."""
+    waiting: SimpleQueue[list[Path]] = SimpleQueue()
+    for group in _groups(newest_first(files)):
+        waiting.put(group)
     stop = threading.Event()
 
     def report(chunk: Chunk) -> None:
@@ -119,9 +173,10 @@ def import_files(
         try:
             importer.delivery.check()
             while not stop.is_set():
-                path = waiting.get_nowait()
-                tally += importer.send(path, report)
-                on_progress(path, 1)
+                paths = waiting.get_nowait()
+                tally += importer.send(paths, report)
+                for path in paths:
+                    on_progress(path, 1)
         except Empty:
             pass
         finally:
@@ -131,7 +186,7 @@ def import_files(
     total = Tally()
     with ThreadPoolExecutor(_LANES) as pool:
         try:
-            for finished in as_completed([pool.submit(lane) for _ in range(_LANES)]):
+            for finished in as_completed([pool.submit(lane) for _ in range(min(_LANES, waiting.qsize()))]):
                 total += finished.result()
         finally:
             stop.set()

@@ -12,7 +12,7 @@ import watchfiles
 from todoboard.client.connection import Connection
 from todoboard.client.errors import DeliveryError
 from todoboard.client.importing.importer import Importer
-from todoboard.sources.files.discovery import agent_folders, find_files, is_agent_file, may_be_transcript
+from todoboard.sources.files.discovery import agent_folders, find_files, is_agent_file, may_be_transcript, newest_first
 from todoboard.sources.files.position import Stamp
 from todoboard.sources.files.problems import UnknownFormatError
 
@@ -70,7 +70,7 @@ class _Watcher:
         for changed in self._changes(folders, polling):
             if time.monotonic() >= next_sweep:
                 next_sweep = time.monotonic() + _SWEEP_SECONDS
-                self.due |= dict.fromkeys(find_files(self.paths))
+                self.due |= dict.fromkeys(newest_first(find_files(self.paths)))
             # A file that was named is polled, because watching its whole folder could cost far more.
             self.due |= dict.fromkeys([*changed, *(path for path in self.paths if path.is_file())])
             self._send_due()
@@ -118,7 +118,7 @@ class _Watcher:
         stamp = _stamp(path)
         if stamp is None or self.left_alone.get(path) == stamp:
             return
-        tally = self.importer.send(path)
+        tally = self.importer.send([path])
         for error in tally.unreadable:
             if path not in self.left_alone and (path in self.paths or not isinstance(error, UnknownFormatError)):
                 self.warn(str(error))

@@ -37,6 +37,22 @@ def find_files(paths: Iterable[str | Path] = ()) -> list[Path]:
     return [path for path in dict.fromkeys(found) if path not in included]
 
 
+def newest_first(files: Iterable[Path]) -> list[Path]:
+    """By when they were last written."""
+    return sorted(files, key=lambda file: stat.st_mtime if (stat := _stat(file)) else 0, reverse=True)
+
+
+def size_with_companions(path: Path) -> int:
+    return sum(stat.st_size for file in (path, *companions(path)) if (stat := _stat(file)))
+
+
+def _stat(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except OSError:  # Reading it will report the cause.
+        return None
+
+
 def unread_history() -> list[Path]:
     """The files in the agents' folders that look like history, and that no reader takes for its agent's."""
     found = (file for folder in agent_folders() for file in _walk(folder, _looks_like_history))

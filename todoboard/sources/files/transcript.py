@@ -24,7 +24,7 @@ QUIET_SECONDS = 600
 """A file that has not grown for this long counts as finished."""
 
 _CHUNK_BYTES = 2 * MIB
-_CHUNK_EVENTS = 1000
+CHUNK_EVENTS = 1000
 _LINES_REMEMBERED = 200_000
 _BAD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
@@ -109,7 +109,7 @@ class _Reading:
                     break
                 position.offset += line.size
                 position.line += line.complete
-                if position.offset - chunk_start >= _CHUNK_BYTES or len(self.events) >= _CHUNK_EVENTS:
+                if position.offset - chunk_start >= _CHUNK_BYTES or len(self.events) >= CHUNK_EVENTS:
                     chunk_start = position.offset
                     yield self._chunk(proof_of(sampled, position.offset))
             self._settle()
@@ -124,7 +124,7 @@ class _Reading:
             self.position.offset += 1
             if self.position.offset > known:
                 self.events.append(event)
-            if len(self.events) >= _CHUNK_EVENTS:
+            if len(self.events) >= CHUNK_EVENTS:
                 yield self._chunk(proof.hexdigest())
         self._settle()
         yield self._chunk(proof.hexdigest())
