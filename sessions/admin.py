@@ -54,7 +54,7 @@ class AgentSessionAdmin(ReadOnlyAdmin):
     list_filter = [("project", admin.RelatedOnlyFieldListFilter), "state", "source"]
     list_select_related = ["project"]
     search_fields = ["title", "name"]
-    exclude = ["summary_data", "plan_folded_until", "projection_version"]
+    exclude = ["summary_data", "plan_folded_until", "projection_version", "replay_data"]
 
     @admin.display(description="session")
     def short_title(self, row: AgentSession) -> str:

@@ -1,11 +1,15 @@
-"""Django middleware for the browser's time zone and for trailing slashes."""
+"""Django middleware for the browser's time zone, for trailing slashes, and for pages that wait for a rebuild."""
 
 from collections.abc import Callable
 from zoneinfo import ZoneInfo
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import is_valid_path
 from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+
+from sessions.problems import StillRebuilding
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -34,3 +38,16 @@ def optional_trailing_slash(get_response: View) -> View:
         return get_response(request)
 
     return middleware
+
+
+class RebuildingPage(MiddlewareMixin):
+    """Stands in for a page whose session is still being rebuilt, and reloads until it is."""
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, StillRebuilding):
+            return None
+        response = render(request, "rebuilding/page.html", status=exception.status)
+        response["Retry-After"] = "1"
+        if request.method == "GET":
+            response["Refresh"] = "1"
+        return response

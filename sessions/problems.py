@@ -29,6 +29,14 @@ class Problem(Exception):  # noqa: N818
         return HttpResponse(self.body, status=self.status, content_type=CONTENT_TYPE, headers=self.headers)
 
 
+class StillRebuilding(Problem):
+    """The answer needs sessions whose rebuild is not complete."""
+
+    def __init__(self, subject: str) -> None:
+        detail = f"{subject} being rebuilt from the log, as after an upgrade. Nothing is lost. Try again shortly."
+        super().__init__(503, detail, {"Retry-After": "1"})
+
+
 def body_too_large() -> Problem:
     limit = MAX_BODY_BYTES // MIB
     return Problem(413, f"The body is over the limit of {limit} MiB, before or after gzip. Send fewer events at once.")

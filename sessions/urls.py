@@ -16,6 +16,7 @@ from sessions.views import (
     keys,
     log,
     members,
+    rebuilding,
     review,
     search,
     session,
@@ -25,6 +26,7 @@ from sessions.views import (
 
 urlpatterns = [
     path("api/v1/", api.urls),
+    path("rebuilding", rebuilding.progress, name="rebuild-progress"),
     path("healthz", health.healthz, name="healthz"),
     path("metrics", health.prometheus, name="metrics"),
     # The board

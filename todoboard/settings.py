@@ -42,6 +42,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "sessions.middleware.browser_time_zone",
+    "sessions.middleware.RebuildingPage",
 ]
 
 ROOT_URLCONF = "todoboard.urls"
@@ -112,6 +113,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": []},
         "todoboard.requests": {"level": "INFO" if CONFIG.log_requests else "WARNING"},
+        "sessions.jobs.rebuilding": {"level": "INFO"},
         "psycopg.pool": {"level": "ERROR"},  # It would report every failed attempt of an outage.
         # A refused request concerns its client, not the operator.
         "django.request": {"level": "ERROR"},

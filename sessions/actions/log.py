@@ -18,8 +18,8 @@ from sessions.db.bulk import candidates, insert_rows, save_rows
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, ApiKey, LogEvent
 from sessions.privacy.admission import Admission
+from sessions.projections.arrivals import project_arrivals
 from sessions.projections.batch import Batch, LoggedEvent
-from sessions.projections.rebuild import rebuild
 from sessions.signals import announce
 from todoboard.events import chain
 from todoboard.events.amendments import amendment_id, amendment_to, has_price_details
@@ -79,9 +79,7 @@ def append_with_keys(
     insert_rows(LogEvent, [logged.record for logged in batch.events])
     changed = {logged.record.session for logged in batch.events}
     if project:
-        projections.project(batch)
-        for session in batch.needs_rebuild:
-            rebuild(session)
+        project_arrivals(batch)
         retellings.note(logs.resends)
     else:
         for session in changed:
@@ -99,9 +97,7 @@ def append_as_server(root: AgentSession, event: Event) -> None:
     record = _extend(session, event, event.id or "", payload_of(event), System.SERVER.value, timezone.now())
     batch.events.append(LoggedEvent(record, event.model_copy(update={"at": record.at, "id": record.source_id})))
     insert_rows(LogEvent, [record])
-    projections.project(batch)
-    for outdated in batch.needs_rebuild:
-        rebuild(outdated)
+    project_arrivals(batch)
     announce([session])
 
 

@@ -81,16 +81,29 @@ def _with_first_accounts(resends: Collection[Resend]) -> Iterator[tuple[Resend, 
 def _keep(resend: Resend, first: LogEvent, parts: list[str]) -> None:
     later = resend.later
     agents = AgentSession.objects.filter(project=resend.key.project_id, name=later.session, agent=first.agent)
-    if (agent := agents.filter(calls__call_id=first.call_id, calls__finished_at__isnull=False).first()) is None:
+    if resend.session.is_rebuilding:
+        agent = _caller_by_the_log(first)
+    else:
+        agent = agents.filter(calls__call_id=first.call_id, calls__finished_at__isnull=False).first()
+    if agent is None:
         return
     told = [entry_of(row.record) for row in first.retellings.select_related("record")]
     accounts = [entry.as_event(first, later.session) for entry in told if isinstance(entry, CallRetold)]
     if len(accounts) < _MAX_ACCOUNTS and all(map(resend.differences_from, accounts)):
         entry = CallRetold(of=first.seq, parts=parts, event_type=later.type, account=orjson.loads(payload_of(later)))
-        was_unchanged = not agent.findings.filter(kind=history_changed.RULE.kind).exists()
+        is_news = not (agent.root.is_rebuilding or agent.findings.filter(kind=history_changed.RULE.kind).exists())
         log_entries.record(agent, entry, by=resend.key)
-        if was_unchanged:  # One rewritten transcript can change hundreds of calls.
+        if is_news:  # One rewritten transcript can change hundreds of calls.
             _notify(agent)
+
+
+def _caller_by_the_log(first: LogEvent) -> AgentSession | None:
+    """The agent of a call that has finished, while neither may have a row yet."""
+    root = first.session
+    events = (record.as_event(root.name) for record in root.log.filter(call_id=first.call_id, agent=first.agent))
+    if any(isinstance(event, CallEvent) and event.has_result for event in events):
+        return AgentSession(parent=root, agent=first.agent)
+    return None
 
 
 def _notify(agent: AgentSession) -> None:

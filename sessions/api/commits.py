@@ -10,6 +10,7 @@ from ninja import Query, Router, Schema
 from pydantic import Field
 
 from sessions import access
+from sessions.actions.rebuilding import require_rebuilt
 from sessions.api.auth import reader_of
 from sessions.api.sessions import Text
 from sessions.hosts import origin_of
@@ -37,6 +38,7 @@ class CommitQuery(Schema):
 @router.get("/commits", response=Origins, summary="Find the sessions behind commits")
 def find_commits(request: HttpRequest, query: Query[CommitQuery]) -> Origins:
     """One item for each session that is linked to a commit with one of these ids, or with the same patch."""
+    require_rebuilt(access.sessions_of(reader_of(request)))
     roots = reports_matching(query.sha, query.patch_id).values("root")
     sessions = access.sessions_of(reader_of(request)).filter(pk__in=roots).select_related("project")
     found = sessions.prefetch_related("subagents").order_by("started_at", "pk")

@@ -9,7 +9,9 @@ from ninja import Query, Router, Schema
 from pydantic import AfterValidator, Field
 
 from sessions import access
+from sessions.actions.rebuilding import PAGE_PATIENCE, PATIENCE, catch_up, rebuilt
 from sessions.api.auth import reader_of
+from sessions.api.rebuilding import RebuildingSummary
 from sessions.hosts import origin_of
 from sessions.models import AgentSession
 from sessions.problems import Problem
@@ -43,8 +45,9 @@ class SessionQuery(Schema):
 
 
 class SessionPage(Schema):
-    items: list[SessionSummary]
+    items: list[SessionSummary | RebuildingSummary]
     next: str | None
+    rebuilding: int = Field(0, description="How many of your sessions are being rebuilt. Filters may miss those.")
 
 
 @router.get("/sessions", response=SessionPage, summary="List sessions")
@@ -61,14 +64,24 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
         branch=query.branch,
         commit=query.commit,
     )
+    rebuilding = AgentSession.objects.rebuilding().filter(project__in=projects)
+    if left := rebuilding.count():
+        wanted = rebuilding.filter(name=query.session) if query.session else rebuilding
+        catch_up(wanted.order_by("-received_at")[: query.limit], PATIENCE if query.session else PAGE_PATIENCE)
+        left = rebuilding.count()
     if filters.q:
         page = sessions_found(filters.search(), query.cursor, query.limit)
     else:
         page = filters.page("started_at", query.cursor, query.limit)
     prefetch_related_objects(page.items, "subagents")
     origin, stuck = origin_of(request), stuck_findings_of(page.items)
-    items = [summary_of(session, origin, is_stuck=bool(stuck[session.pk])) for session in page.items]
-    return SessionPage(items=items, next=page.next)
+    items = [
+        RebuildingSummary.of(each, origin)
+        if each.is_rebuilding
+        else summary_of(each, origin, is_stuck=bool(stuck[each.pk]))
+        for each in page.items
+    ]
+    return SessionPage(items=items, next=page.next, rebuilding=left)
 
 
 @router.get("/sessions/{session_id}", response=SessionDocument, summary="Read a session")
@@ -84,7 +97,8 @@ def read_report(request: HttpRequest, session_id: str) -> HttpResponse:
 
 
 def find_session(request: HttpRequest, session_id: str) -> AgentSession:
+    sessions = access.sessions_of(reader_of(request)).select_related("project", "parent__project")
     try:
-        return access.sessions_of(reader_of(request)).select_related("project", "parent__project").get(uid=session_id)
+        return rebuilt(lambda: sessions.get(uid=session_id))
     except (AgentSession.DoesNotExist, ValidationError):
         raise Problem(404, "No such session in your projects. Use an `id` from GET /api/v1/sessions.") from None

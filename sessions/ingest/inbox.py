@@ -6,10 +6,11 @@ from channels.db import database_sync_to_async
 from pydantic import BaseModel, ConfigDict, Field
 
 from sessions.actions.inbox import acknowledge
+from sessions.actions.rebuilding import rebuilt
 from sessions.actions.todo_tools import own_session
 from sessions.ingest.http import Reply, Request, validated
 from sessions.ingest.writer import writer
-from sessions.models import ApiKey
+from sessions.models import AgentSession, ApiKey
 from sessions.queries.inbox import InboxAnswer, inbox_of
 from todoboard.events.types import Name
 
@@ -33,10 +34,12 @@ async def handle(request: Request) -> Reply:
     return Reply((await _answer(request.key, query)).model_dump_json().encode())
 
 
-@database_sync_to_async
+@partial(database_sync_to_async, thread_sensitive=False)  # Not on the shared thread, as it may wait for a rebuild.
 def _answer(key: ApiKey, query: InboxQuery) -> InboxAnswer:
     """The inbox, which is empty if the session's first event has not arrived yet."""
     root = own_session(key, query.session)
+    if root and root.is_rebuilding:
+        root = rebuilt(partial(AgentSession.objects.get, pk=root.pk))
     return (
         inbox_of(root, query.agent, feedback=query.feedback, second_look=query.second_look) if root else InboxAnswer()
     )

@@ -1,6 +1,7 @@
 """`POST /api/v1/todo_write`: shorthand for one finished `todo_write` call."""
 
 import uuid
+from functools import partial
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -8,6 +9,7 @@ from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sessions.actions.log import ERASED, NOT_YOURS, Receipt, Submission
+from sessions.actions.rebuilding import rebuilt
 from sessions.ingest.http import Reply, Request, json_object
 from sessions.ingest.writer import writer
 from sessions.models import AgentSession, ApiKey
@@ -96,10 +98,10 @@ def _just_applied(receipt: Receipt, key: ApiKey, call: ToolCallEvent) -> tuple[A
     return None
 
 
-@database_sync_to_async
+@partial(database_sync_to_async, thread_sensitive=False)  # Not on the shared thread, as it may wait for a rebuild.
 def _as_stored(key: ApiKey, call: ToolCallEvent) -> tuple[AgentSession, Outcome]:
-    """The outcome of a resent request: the current list, or the same refusal as before."""
+    """For a request that was resent, or that a rebuild projected: the current list, or the refusal."""
     agents = AgentSession.objects.filter(project=key.project_id, name=call.session)
-    session = agents.filter(agent=call.agent or "").first() or agents.get(agent="")
+    session = rebuilt(lambda: agents.filter(agent=call.agent or "").first() or agents.get(agent=""))
     trial = apply_call(Plan(), merge_call([call.model_copy(update={"at": timezone.now()})]))
     return session, trial if trial.effect == "unreadable" else Outcome("unchanged", session.plan)

@@ -87,6 +87,8 @@ class CallRetold(SessionEntry):
     def project(self, record: LogEvent) -> None:
         original = record.session.log.get(seq=self.of)
         Retelling.objects.create(record=record, original=original)
+        if record.session.is_rebuilding:
+            return  # The rebuild projects every entry again at its end, when the call is there.
         agents = AgentSession.objects.filter(project=record.session.project_id, name=record.session.name)
         agent = agents.get(agent=record.agent)
         cited = CallRef(agent.agent, original.call_id)

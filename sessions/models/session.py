@@ -28,6 +28,13 @@ class AgentSessionQuerySet(models.QuerySet["AgentSession"]):
     def top_level(self) -> Self:
         return self.filter(parent=None)
 
+    def rebuilding(self) -> Self:
+        return self.filter(is_rebuilding=True)
+
+    def rebuilt(self) -> Self:
+        """The agents, subagents too, whose projections can be relied on."""
+        return self.filter(is_rebuilding=False).exclude(parent__is_rebuilding=True)
+
     def in_state(self, state: SessionState) -> Self:
         """For top-level sessions."""
         since = timezone.now() - SILENT_AFTER
@@ -56,6 +63,8 @@ class AgentSession(models.Model):
 
     # The rest is projected from the log.
     projection_version = models.PositiveIntegerField(default=0)
+    is_rebuilding = models.BooleanField(default=False, help_text="What is projected of it is old, or only a part.")
+    replay_data = models.JSONField(default=dict)
     summary_data = models.JSONField(default=dict)
     title = models.TextField(blank=True)
     source = models.TextField(blank=True)
@@ -85,6 +94,7 @@ class AgentSession(models.Model):
             # Partial, or SQLite would take `parent IS NULL` for selective, and read every session through it.
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="subagents"),
             models.Index(fields=["project"], condition=Q(state="waiting"), name="waiting_sessions"),
+            models.Index(fields=["project"], condition=Q(is_rebuilding=True), name="rebuilding_sessions"),
             models.Index(fields=["projection_version"], condition=Q(parent=None), name="sessions_by_version"),
             models.Index(
                 fields=["project", "outcome_state", "updated_at"], condition=Q(parent=None), name="sessions_by_outcome"
@@ -168,7 +178,7 @@ class AgentSession(models.Model):
     @property
     def is_behind_its_log(self) -> bool:
         """Whether projecting some of its events failed, and no rebuild has succeeded since."""
-        return self.root.projection_version == 0
+        return self.root.projection_version == 0 and not self.root.is_rebuilding
 
     @property
     def is_running(self) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from django.db.models import Q
+
 from sessions.models import (
     ActiveQuarter,
     AgentSession,
@@ -48,6 +50,8 @@ from sessions.projections.stage import Stage
 VERSION = 2
 """Raise it, once a release, when the same log would now project differently. Older sessions are then rebuilt."""
 
+_ROWS_PER_PIECE = 500
+
 STAGES = (
     Stage(summaries.add_events),
     Stage(todo_lists.drop_echoes),
@@ -79,6 +83,17 @@ def project(batch: Batch) -> None:
     """Bring the projections up to date with a batch. The caller rebuilds the sessions in `batch.needs_rebuild`."""
     for stage in STAGES:
         stage.run(batch)
+
+
+def delete_some(root: AgentSession) -> bool:
+    """Delete a bounded part of what `forget` would, for a session and its subagents. False if nothing was left."""
+    agents = AgentSession.objects.filter(Q(pk=root.pk) | Q(parent=root.pk))
+    models = (model for stage in reversed(STAGES) if not stage.forget for model in stage.models)
+    for rows in (model._default_manager for model in models):
+        if some := list(rows.filter(session__in=agents).order_by().values_list("pk", flat=True)[:_ROWS_PER_PIECE]):
+            rows.filter(pk__in=some).only("pk").delete()
+            return True
+    return False
 
 
 def forget(agents: Collection[AgentSession]) -> None:

@@ -27,7 +27,7 @@ def add_events(batch: Batch) -> None:
 
 def save(batch: Batch) -> None:
     for session in batch.sessions.values():
-        _copy_to_columns(session, session.summary)
+        copy_to_columns(session)
     save_rows(AgentSession, batch.sessions.values())
 
 
@@ -66,7 +66,8 @@ def _subagents(parents: Collection[int], names: Collection[str]) -> QuerySet[Age
     return AgentSession.objects.filter(parent__in=parents, agent__in=names)
 
 
-def _copy_to_columns(session: AgentSession, summary: Summary) -> None:
+def copy_to_columns(session: AgentSession) -> None:
+    summary = session.summary
     session.summary_data = summary.model_dump(mode="json", exclude_defaults=True)
     session.title = summary.title
     session.source = summary.label("source")

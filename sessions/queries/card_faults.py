@@ -6,14 +6,14 @@ from functools import cached_property
 from django.utils import timezone
 
 from sessions.models import AgentSession, Dismissal, Finding
-from sessions.queries.cards import ON_BOARD_FOR, Card, load_cards
+from sessions.queries.cards import ON_BOARD_FOR, Card, current_dismissals, load_cards
 from sessions.queries.faults import load_around_faults
 from sessions.queries.needs import Need
 from sessions.queries.review_marks import Marks
 
 
 class BrokenCard(Card):
-    """A placeholder for a card that failed to load. It is placed and filtered by plain columns alone."""
+    """A placeholder for a card that failed to load, or is being rebuilt. Plain columns alone place and filter it."""
 
     @cached_property
     def needs(self) -> list[Need]:
@@ -34,7 +34,17 @@ def _placed_cards(session_ids: Collection[int]) -> list[Card]:
     cards = load_cards(session_ids)
     for card in cards:
         _ = card.section, card.order  # Computed lazily, so they could fail later, while the board is sorted.
+    if others := set(session_ids) - {card.session.pk for card in cards}:
+        cards += _rebuilding(others)
     return cards
+
+
+def _rebuilding(session_ids: Collection[int]) -> list[Card]:
+    sessions = AgentSession.objects.top_level().filter(pk__in=session_ids).select_related("project")
+    cards = {each.pk: BrokenCard(each, recent_calls=[], review=Marks(), now=timezone.now()) for each in sessions}
+    for pk, user_id in current_dismissals(cards):
+        cards[pk].dismissed_by.add(user_id)
+    return list(cards.values())
 
 
 def _placeholders(session_id: int) -> list[Card]:

@@ -172,7 +172,7 @@ class Card:
 
 
 def load_cards(session_ids: Collection[int]) -> list[Card]:
-    """In a few queries, however long the sessions are."""
+    """In a few queries, however long the sessions are. Leaves out those that are being rebuilt."""
     sessions = {session.pk: session for session in _sessions(session_ids)}
 
     def having(part: str) -> list[int]:
@@ -193,7 +193,7 @@ def load_cards(session_ids: Collection[int]) -> list[Card]:
     settled = {pk: [step.id for step in each.plan.steps if step.settled_at] for pk, each in sessions.items()}
     for step in candidates(_judged_steps, settled):
         cards[step.session_id].judged_steps[step.step_id] = step
-    for pk, user_id in _current_dismissals(having("dismissals")):
+    for pk, user_id in current_dismissals(having("dismissals")):
         cards[pk].dismissed_by.add(user_id)
     for pk, collisions in collisions_of([pk for pk, each in sessions.items() if may_collide(each)]).items():
         cards[pk].collisions = collisions
@@ -219,7 +219,8 @@ def _sessions(ids: Collection[int]) -> QuerySet[AgentSession]:
         "has_dismissals": Exists(Dismissal.objects.filter(session=OuterRef("pk"))),
         "has_reviews": has_marks(),
     }
-    return AgentSession.objects.filter(pk__in=ids).select_related("project").annotate(**recent, **parts)
+    sessions = AgentSession.objects.filter(pk__in=ids, is_rebuilding=False)
+    return sessions.select_related("project").annotate(**recent, **parts)
 
 
 @prepared
@@ -238,7 +239,7 @@ def _judged_steps(sessions: Collection[int], step_ids: Collection[str]) -> Query
 
 
 @prepared
-def _current_dismissals(sessions: Collection[int]) -> QuerySet[Dismissal, tuple[int, int]]:
+def current_dismissals(sessions: Collection[int]) -> QuerySet[Dismissal, tuple[int, int]]:
     dismissals = Dismissal.objects.filter(session__in=sessions, log_length=F("session__log_length"))
     return dismissals.values_list("session", "user")
 

@@ -43,8 +43,9 @@ class Queue:
     def plans(self) -> list[PlanToReview]:
         """The plans to review, longest wait first. Each agent appears once, with its most urgent reason."""
         verdicts = all_verdicts().filter(session__project__in=self.projects).order_by("-session__updated_at")
+        verdicts = verdicts.filter(session__is_rebuilding=False).exclude(session__parent__is_rebuilding=True)
         latest = list(verdicts.select_related("session__parent", "session__project")[:_VERDICTS_CHECKED])
-        waiting = AgentSession.objects.filter(project__in=self.projects, state="waiting")
+        waiting = AgentSession.objects.rebuilt().filter(project__in=self.projects, state="waiting")
         reasons = (
             *load_around_faults(latest, _outdated, lambda verdict: _unreadable(verdict.session), "the verdict"),
             *self._requested(),
@@ -77,7 +78,7 @@ class Queue:
 
     @property
     def _findings(self) -> QuerySet[Finding]:
-        return Finding.objects.raised().filter(~ruled(), root__project__in=self.projects)
+        return Finding.objects.raised().filter(~ruled(), root__project__in=self.projects, root__is_rebuilding=False)
 
     @property
     def _comments(self) -> QuerySet[Comment]:

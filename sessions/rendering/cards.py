@@ -13,6 +13,8 @@ logger = logging.getLogger(__name__)
 
 def card_html(card: Card) -> str:
     """Render a card, or a placeholder if that fails, so that one bad session does not take the board down."""
+    if card.session.is_rebuilding:
+        return render_to_string("board/rebuilding_card.html", {"card": card})
     if not isinstance(card, BrokenCard):
         try:
             return render_to_string("board/card.html", {"card": card})

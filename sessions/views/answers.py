@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from sessions import access
 from sessions.actions.answers import giving
+from sessions.actions.rebuilding import rebuilt
 from sessions.forms.answers import MessageForm, PromptForm
 from sessions.models import AgentSession, User
 from sessions.models.answers import Action
@@ -68,7 +69,7 @@ def set_away(request: HttpRequest) -> HttpResponse:
 
 def _to_answer(request: HttpRequest, uid: UUID) -> tuple[User, AgentSession]:
     user = access.signed_in(request)
-    session = get_object_or_404(access.sessions_of(user), uid=uid)
+    session = rebuilt(lambda: get_object_or_404(access.sessions_of(user), uid=uid))
     giving.require_standing(user, session)
     return user, session
 

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from sessions import access
 from sessions.actions import review
+from sessions.actions.rebuilding import rebuilt
 from sessions.forms.review import CommentForm, RulingForm, VerdictForm
 from sessions.models import AgentSession, Finding, Ruling, User
 from sessions.models.review import Decision
@@ -101,6 +102,6 @@ def judge_finding(request: HttpRequest, uid: UUID) -> HttpResponse:
 
 def _under_review(request: HttpRequest, uid: UUID) -> tuple[User, AgentSession]:
     user = access.signed_in(request)
-    session = get_object_or_404(access.sessions_of(user), uid=uid)
+    session = rebuilt(lambda: get_object_or_404(access.sessions_of(user), uid=uid))
     review.require_reviewer(user, session)
     return user, session

@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from sessions import access
+from sessions.actions.rebuilding import PAGE_PATIENCE, rebuilt
 from sessions.models import AgentSession
 from sessions.queries.calls import call_detail
 from sessions.queries.review import Review
@@ -24,7 +25,8 @@ _MAX_DIGITS = 9
 
 
 def visible_session(request: HttpRequest, uid: UUID) -> AgentSession:
-    return get_object_or_404(access.sessions_of(request.user).select_related("project", "parent"), uid=uid)
+    sessions = access.sessions_of(request.user).select_related("project", "parent")
+    return rebuilt(lambda: get_object_or_404(sessions, uid=uid), PAGE_PATIENCE)
 
 
 @require_safe

@@ -47,7 +47,7 @@ def open_prompt(root: AgentSession, agent: str, request: PromptRequest, **lease:
 
 def follow_wait(root: AgentSession, prompt: Prompt) -> None:
     """Tie an open prompt to its wait once that has been reported, and close it once that has ended."""
-    if prompt.is_closed or any(wait.key == prompt.wait_key for wait in root.waits):
+    if prompt.is_closed or root.is_rebuilding or any(wait.key == prompt.wait_key for wait in root.waits):
         return
     periods = WaitPeriod.objects.filter(root=root)
     # A wait gets another key if a hook reports it after the transcript did, and then the old one has no row.

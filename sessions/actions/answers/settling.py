@@ -45,6 +45,8 @@ def lapse_of(root: AgentSession, dispatch: Dispatch) -> Result | None:
     is_overdue = dispatch.expires_at <= timezone.now()
     if dispatch.is_served:
         return Result.UNACKNOWLEDGED if is_overdue else None
+    if root.is_rebuilding:  # Its turns are being replayed, and say nothing of the present one.
+        return Result.UNCOLLECTED if is_overdue else None
     if dispatch.action == Action.STOP and root.summary.turn_changed_at != dispatch.turn_changed_at:
         return Result.TOO_LATE
     return Result.UNCOLLECTED if is_overdue or root.state == "ended" else None

@@ -81,6 +81,7 @@ def history_admin(model):
 
 PAGES = [
     get("/healthz", ANYONE),
+    get("/rebuilding", SIGNED_IN),
     get("/metrics", ANY_READ_KEY),
     get("/install/{wheel}", ANYONE),
     # Accounts. For a link, the token is the credential.

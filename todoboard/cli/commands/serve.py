@@ -88,14 +88,14 @@ def _run(options: ServeOptions, claim: RunningServer | None) -> None:
         listener = _listen(config.host, config.port)
 
         from sessions.actions.demo import clear_demo
-        from sessions.projections.rebuild import outdated_sessions, rebuild_each
+        from sessions.actions.rebuilding import mark_outdated
 
         if claim:
             clear_demo()  # The last one's agents have stopped, and would seem to wait for ever.
             local_server.save(str(config.data), config.local_url)
         else:
             threading.Thread(target=_take_over_when_free, args=[config], name="take-over", daemon=True).start()
-        list(rebuild_each(outdated_sessions()))
+        mark_outdated()
         if options.demo:
             from sessions.demo import start_demo
 

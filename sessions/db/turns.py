@@ -1,0 +1,45 @@
+"""Lets long work, such as a rebuild or an erasure, share SQLite's one write lock with agents and people.
+
+SQLite keeps no queue: whoever finds the lock taken tries again every 100 ms. Work that starts its next transaction at
+once would win every time, however short its transactions are.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from django.db import connection, transaction
+
+_BURST_SECONDS = 0.4
+_PAUSE_SECONDS = 0.12
+
+
+class _Turns:
+    def __init__(self) -> None:
+        # Or two pieces of work would fill each other's pauses.
+        self._lock = threading.Lock()
+        self._burst_began = self._last_ended = 0.0
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        with self._lock:
+            if self._last_ended - self._burst_began > _BURST_SECONDS:
+                time.sleep(max(self._last_ended + _PAUSE_SECONDS - time.monotonic(), 0))
+            if (now := time.monotonic()) >= self._last_ended + _PAUSE_SECONDS:
+                self._burst_began = now
+            try:
+                yield
+            finally:
+                self._last_ended = time.monotonic()
+
+
+_turns = _Turns()
+
+
+@contextmanager
+def piece_of_work() -> Iterator[None]:
+    """One of many short transactions, with pauses between them in which others can write."""
+    is_shared = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _turns.take() if is_shared else nullcontext(), transaction.atomic():
+        yield
