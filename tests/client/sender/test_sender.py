@@ -13,6 +13,7 @@ from tests.client.stand_in import accept, stand_in
 from tests.support.server import eventually, free_port
 from todoboard.client import local_server, settings, waking
 from todoboard.client.connection import Connection
+from todoboard.client.sender.head_start import send_first_records
 from todoboard.client.sender.loop import Sender
 from todoboard.client.sender.status import Status
 from todoboard.client.spool import Spool
@@ -98,6 +99,15 @@ def test_there_is_one_sender_and_it_exits_with_its_folder_even_in_mid_request():
             eventually(lambda: is_free(lock), seconds=10)
 
     assert not os.path.exists(spool.folder)
+
+
+def test_the_head_start_spares_the_loop_only_what_the_server_plainly_stored():
+    rejecting = 200, {"accepted": 1, "duplicates": 0, "rejected": [{"index": 1, "error": "no"}]}, {}
+    for answer, sent in ((accept, 2), (lambda events: rejecting, 0), (lambda events: (503, {}, {}), 0)):
+        with stand_in(answer) as server:
+            spool = spool_with(server.url, 2)
+            assert len(send_first_records(spool)) == sent
+            assert (len(server.requests), len(spool.records())) == (1, 2)
 
 
 def test_a_backlog_for_an_old_key_goes_out_under_that_key():

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 from todoboard.client.locking import try_lock
+from todoboard.client.sender.head_start import send_first_records
 from todoboard.client.spool import Spool
 from todoboard.client.waking import wake_sender
 
@@ -24,13 +25,14 @@ def main(folder: str) -> None:
     if (lock := _take_lock(spool)) is None:
         return
     threading.Thread(target=_exit_with_folder, args=(spool, os.fstat(lock)), daemon=True).start()
+    sent = send_first_records(spool)
 
     from todoboard.client.sender.loop import Sender
 
     for other in Spool.all():  # A reboot leaves no sender for a key that is no longer in use.
         if other.records():
             wake_sender(other)
-    went_idle = Sender(spool).run()
+    went_idle = Sender(spool).run(already_sent=sent)
     os.close(lock)
     if went_idle and spool.records():  # Written just now, by a hook that saw our lock and started nobody.
         wake_sender(spool)

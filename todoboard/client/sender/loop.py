@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from todoboard.client import local_server
@@ -51,13 +51,14 @@ class Sender:
         self._newest_record = ""
         self._backoff = 0.0
 
-    def run(self) -> bool:
+    def run(self, already_sent: Sequence[str] = ()) -> bool:
         """Deliver until nothing has happened for long.
 
         Returns True if idle, False if it gave up on a backlog for now.
         """
         self._status.save(self._spool)
         self._commits.start()
+        self._finish(already_sent, self._note_delivery)
         patience = self._idle_seconds
         try:
             while time.monotonic() - self._active_at < patience or self._has_reason_to_stay():
@@ -98,16 +99,19 @@ class Sender:
             names.append(name)
             if (size := size + self._spool.size(name)) >= _BATCH_BYTES:
                 break
+        self._finish(names, self._deliver)
+        return bool(names)
+
+    def _finish(self, names: Sequence[str], deliver: Callable[[Sequence[RawEvent]], None]) -> None:
         if not names:
-            return False
+            return
         records = {name: self._spool.events_in(name) for name in names}
         events = [event for record in records.values() for event in record or ()]
-        self._deliver(events)
+        deliver(events)
         self._commits.observe(events)
         self._note_damage([name for name, record in records.items() if record is None])
         for name in names:  # Only now: a crash before this line sends them again, which changes nothing.
             self._spool.remove(name)
-        return True
 
     def _note_damage(self, names: list[str]) -> None:
         for name in names:
@@ -128,6 +132,13 @@ class Sender:
             self._status.rejected += 1
             self._status.last_rejection = rejection.error
             self._log(f"The server rejected event {events[rejection.index].get('id')!r}: {rejection.error!r}")
+        self._note_success()
+
+    def _note_delivery(self, events: Sequence[RawEvent]) -> None:
+        self._agents.observe(events)
+        self._note_success()
+
+    def _note_success(self) -> None:
         self._backoff = 0
         self._status.delivered_at, self._status.error = time.time(), None
         self._status.save(self._spool)
