@@ -1,7 +1,10 @@
+import pytest
+
 from tests.cli.test_connect import home, run  # noqa: F401
 from tests.cli.test_connect_tool import connect  # noqa: F401
 from tests.client.fixtures import machine  # noqa: F401
 from todoboard.client import settings
+from todoboard.client.connect import SETUPS
 from todoboard.client.remote.setting import who_may_answer
 
 
@@ -22,3 +25,31 @@ def test_a_dry_run_turns_nothing_on(connect):  # noqa: F811
     connect("codex", "--remote", "--dry-run")
 
     assert who_may_answer("codex") is None
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini-cli", "copilot-cli", "qwen-code"])
+def test_hooks_are_fitted_for_waiting_and_put_back(connect, home, agent):  # noqa: F811
+    connect(agent)
+    path = SETUPS[agent].hooks_file().path
+    plain = path.read_text()
+
+    connect(agent, "--remote")
+    assert path.read_text() != plain
+    assert "already connected" in connect(agent)
+    assert "problem" not in run("doctor")
+
+    fitted = path.read_text()
+    path.write_text(plain)
+    assert "not set up to wait" in run("doctor", status=1)
+    path.write_text(fitted)
+    connect(agent, "--remote", "off")
+    assert path.read_text() == plain
+
+    connect(agent, "--remote")
+    run("disconnect", agent)
+    assert not path.exists() or "todoboard" not in path.read_text()
+
+
+def test_an_agent_that_cannot_be_answered_is_refused(connect):  # noqa: F811
+    assert "Cursor cannot be answered" in connect("cursor", "--remote", status=1)
+    assert who_may_answer("cursor") is None

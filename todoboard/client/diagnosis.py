@@ -60,6 +60,8 @@ def _agent(setup: AgentSetup) -> Iterator[Finding]:
                 yield Finding("problem", setup.title, f"It was connected, but its hooks are gone. {setup.reconnect}")
             return
         yield from (Finding("problem", setup.title, fault) for fault in setup.faults())
+        if remote_setting.who_may_answer(setup.name):
+            yield from (Finding("problem", setup.title, fault) for fault in setup.remote_faults())
         yield from (Finding("note", setup.title, caution) for caution in setup.cautions())
         if style := settings.load().get("agents", {}).get(setup.name, {}).get(TOOL):
             if not setup.mcp_entry().is_current(style, find_connection()):

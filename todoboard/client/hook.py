@@ -36,6 +36,16 @@ def run_and_exit(agent: str) -> NoReturn:
     os._exit(0)  # Tidying up the interpreter would only keep the agent waiting.
 
 
+def listen_and_exit(agent: str) -> NoReturn:
+    """Wait in the background for a message from the board. Any failure is a silent exit with 0."""
+    status = 0
+    with suppress(BaseException):
+        from todoboard.client.remote.listener import listen
+
+        status = listen(agent, sys.stdin.buffer.read())
+    os._exit(status)
+
+
 def handle(agent: str, raw: bytes, moment: int) -> str:
     """Spool one payload's events, wake the sender, and print any reply. Returns any outcome, for `doctor`."""
     payload = json.loads(raw.decode(json.detect_encoding(raw), errors="replace"), strict=False)
@@ -63,6 +73,11 @@ def _handle(agent: str, payload: dict[str, Any], moment: int) -> str:
     if report.transcript:
         spool.follow(report.transcript, agent, report.folder)
     wake_sender(spool)
+    if agent in saved.get("remote", ()):
+        from todoboard.client.remote.hooks import respond
+
+        if respond(payload, report, spool):
+            return last_hook.SPOOLED
     if agent in saved.get("feedback", ()) or agent in saved.get("second_look", ()):
         from todoboard.client.replies import reply
 

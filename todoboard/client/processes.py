@@ -24,10 +24,10 @@ def note_hook(spool: Spool, session: str, *, waits: bool) -> None:
     """Note the ancestors of this hook, and which of them an earlier hook of the session had too."""
     if sys.platform == "win32":
         return
-    name, ancestors = _note_of(session), _ancestors()
+    name, current = _note_of(session), ancestors()
     earlier = spool.read(name).get("ancestors", ())
-    lasting = [process for process in ancestors if process in earlier]
-    note = {"hook": identity_of(os.getpid()), "ancestors": ancestors, "lasting": lasting}
+    lasting = [process for process in current if process in earlier]
+    note = {"hook": identity_of(os.getpid()), "ancestors": current, "lasting": lasting}
     spool.write(name, {"session": session, "place": place(), "waits": waits, **note})
 
 
@@ -74,9 +74,10 @@ def place() -> str:
     return f"{os.uname().nodename} {namespace}"
 
 
-def _ancestors() -> list[str]:
+def ancestors() -> list[str]:
+    """The identities of this process's nearest ancestors, nearest first. None are known on Windows."""
     found: list[str] = []
-    pid = os.getppid()
+    pid = 0 if sys.platform == "win32" else os.getppid()
     while pid and len(found) < _ANCESTORS and (identity := identity_of(pid)):
         found.append(identity)
         pid = int(fields[1]) if (fields := _status(pid)) else 0

@@ -7,11 +7,12 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from todoboard.client.connect import commands
 from todoboard.client.connect.files import JsonFile, SettingsFile
-from todoboard.client.connect.hook_table import Hook
-from todoboard.client.connect.hooked import TIMEOUT_SECONDS, HookedSetup
+from todoboard.client.connect.hook_table import Hook, HookTable
+from todoboard.client.connect.hooked import TIMEOUT_SECONDS, WAITING_SECONDS, HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
 from todoboard.client.connect.switch import Memory, Switch
 from todoboard.client.connection import Connection
@@ -20,6 +21,15 @@ from todoboard.sources.claude_code.hooks import EVENTS
 
 _FIRST_VERSION_WITH_ARGS = (2, 1, 139)
 _PERMISSION = "mcp__todoboard"
+_LISTEN = "--listen"
+# A listener ends when it wakes the agent, which counts as a prompt. An interrupted turn has no Stop.
+_LISTENING_EVENTS = ("SessionStart", "UserPromptSubmit")
+_IN_THE_BACKGROUND = {
+    "timeout": WAITING_SECONDS,
+    "asyncRewake": True,
+    "rewakeSummary": "A message from todoboard",
+    "rewakeMessage": "todoboard:",
+}
 
 
 class ClaudeCode(HookedSetup):
@@ -27,19 +37,36 @@ class ClaudeCode(HookedSetup):
     events = EVENTS.keys()
     todo_switch = Switch("env.CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
     hooks_off = Switch("disableAllHooks", True)
+    waiting_events = ("PermissionRequest",)
 
-    def hook(self) -> Hook:
+    def hook(self, *options: str) -> Hook:
         """On Windows the shell is Git Bash or PowerShell, and no quoting suits both, so `args` avoids the shell.
 
         A plain command stays where it will do: older versions ignore `args`, as may other agents that read this file.
         """
-        program, *rest = arguments = commands.hook_arguments(self.name)
+        program, *rest = arguments = [*commands.hook_arguments(self.name), *options]
         hook: Hook = {"type": "command", "command": shlex.join(arguments), "timeout": TIMEOUT_SECONDS}
         if not commands.on_windows():
             return hook
         if not commands.needs_quoting(arguments):
             return hook | {"command": " ".join(arguments)}
         return hook if _lacks_args() else hook | {"command": program, "args": rest}
+
+    def fit_remote(self, files: list[SettingsFile], *, is_on: bool) -> None:
+        super().fit_remote(files, is_on=is_on)
+        listeners = self._listeners(files[0])
+        if is_on:
+            listeners.install(_LISTENING_EVENTS, self.hook(_LISTEN) | _IN_THE_BACKGROUND)
+        else:
+            listeners.remove()
+
+    def disconnect(self, memory: Memory) -> list[SettingsFile]:
+        files = super().disconnect(memory)
+        self._listeners(files[0]).remove()
+        return files
+
+    def _listeners(self, hooks: SettingsFile) -> HookTable:
+        return HookTable(cast(JsonFile, hooks), f"{self.name} {_LISTEN}")
 
     def hook_faults(self, hook: Hook) -> Iterator[str]:
         yield from super().hook_faults(hook)

@@ -14,6 +14,8 @@ class Codex(HookedSetup):
     events = EVENTS.keys()
     todo_switch = Switch("tools.update_plan.enabled", True)
     hooks_off = Switch("features.hooks", False)
+    waiting_events = ("PermissionRequest", "PreToolUse")
+    remote_events = ("Interrupt",)
 
     def hook(self) -> Hook:
         return {"type": "command", "command": self.hook_command()}

@@ -17,6 +17,9 @@ class CopilotCli(HookedSetup):
     events = EVENTS.keys()
     flat_version = 1
     hooks_off = Switch("disableAllHooks", True)
+    waiting_events = ("PreToolUse",)
+    remote_events = ("PermissionRequest",)
+    timeout_field = "timeoutSec"
 
     def hook(self) -> Hook:
         """Copilot denies a tool whose hook fails, so the command succeeds even once todoboard is uninstalled."""

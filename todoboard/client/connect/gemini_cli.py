@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from todoboard.client.connect.files import JsonFile, SettingsFile
 from todoboard.client.connect.gemini_limits import sandbox_obstacle, trust_cautions
 from todoboard.client.connect.hook_table import Hook
-from todoboard.client.connect.hooked import HookedSetup
+from todoboard.client.connect.hooked import WAITING_SECONDS, HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
 from todoboard.client.connect.switch import Switch
 from todoboard.sources.gemini_cli import AGENT
@@ -20,6 +20,8 @@ class GeminiCli(HookedSetup):
     # `write_todos` is offered to Gemini 2 models alone, and cannot be forced. The tracker replaces it, for every model.
     todo_switch = Switch("experimental.taskTracker", True)
     hooks_off = Switch("hooksConfig.enabled", False)
+    waiting_events = ("BeforeTool",)
+    waiting_timeout = WAITING_SECONDS * 1000
 
     def hook(self) -> Hook:
         command = self.hook_command()

@@ -1,7 +1,7 @@
 """Edits the `hooks` table that most agents' settings have, leaving others' entries alone."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from todoboard.client.connect.files import JsonFile
@@ -15,13 +15,14 @@ class HookTable:
     """todoboard's entries in one settings file's `hooks` table.
 
     Each event has a list of groups with their own `hooks`, as in Claude Code. A `flat` table has no groups.
+    `run` is what follows `todoboard hook` in the entries' command.
     """
 
-    def __init__(self, file: JsonFile, agent: str, *, flat: bool = False) -> None:
+    def __init__(self, file: JsonFile, run: str, *, flat: bool = False) -> None:
         self._file = file
         self._flat = flat
         # Any installation's hook is ours, so that connecting again from a new place replaces it.
-        self._our_command = re.compile(rf"todoboard(?:\.exe)?['\"]? hook {re.escape(agent)}(?: \|\| true)?$")
+        self._our_command = re.compile(rf"todoboard(?:\.exe)?['\"]? hook {re.escape(run)}(?: \|\| true)?$")
         if not isinstance(file.data.get("hooks", {}), dict):
             raise file.unusable("`hooks` is not an object")
 
@@ -49,9 +50,22 @@ class HookTable:
         if changed:
             self._file.changes.append(f"run `{command_of(hook)}` on {', '.join(changed)}")
 
-    def remove(self) -> None:
-        """Remove our hook from every event."""
-        events = list(self.hooks())
+    def set_timeout(self, events: Iterable[str], field: str, timeout: int | None) -> None:
+        """Set how long the agent lets our hook run on these events. None leaves it to the agent."""
+        changed = []
+        for event in events:
+            for hook in [hook for _, hook in self._ours(event) if hook.get(field) != timeout]:
+                if timeout is None:
+                    del hook[field]
+                else:
+                    hook[field] = timeout
+                changed.append(event)
+        if changed:
+            self._file.changes.append(f"set the hook's {field} to {timeout or 'the default'} on {', '.join(changed)}")
+
+    def remove(self, only: Collection[str] | None = None) -> None:
+        """Remove our hook from every event, or from these."""
+        events = [event for event in self.hooks() if only is None or event in only]
         for event in events:
             for group, hook in list(self._ours(event)):
                 group["hooks"].remove(hook)

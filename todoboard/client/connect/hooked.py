@@ -3,6 +3,7 @@
 import json
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
+from typing import cast
 
 from todoboard.client.connect import commands
 from todoboard.client.connect.files import JsonFile, SettingsFile
@@ -11,6 +12,8 @@ from todoboard.client.connect.setup import TOOL, AgentSetup
 from todoboard.client.connect.switch import Memory, Switch
 
 TIMEOUT_SECONDS = 10
+WAITING_SECONDS = 7 * 24 * 3600
+"""The timeout of a hook that waits for the board. It ends sooner by itself, with its prompt or its agent."""
 _ADDED_VERSION = "version"
 
 
@@ -24,6 +27,13 @@ class HookedSetup(AgentSetup):
     """The setting that turns the todo tool on, for an agent that ships with it off."""
     hooks_off: Switch | None = None
     """The setting with which the agent runs no hooks at all."""
+    waiting_events: Collection[str] = ()
+    """Those of `events` on which the hook waits for an answer from the board."""
+    remote_events: Collection[str] = ()
+    """Further events, which only answering from the board needs."""
+    timeout_field = "timeout"
+    waiting_timeout = WAITING_SECONDS
+    """In that field's unit."""
 
     @abstractmethod
     def hook(self) -> Hook:
@@ -56,6 +66,17 @@ class HookedSetup(AgentSetup):
             self.todo_switch.restore(switches, memory)
         return [hooks] if switches is hooks else [hooks, switches]
 
+    def fit_remote(self, files: list[SettingsFile], *, is_on: bool) -> None:
+        hooks = cast(JsonFile, files[0])
+        table, field = self._table(hooks), self.timeout_field
+        if is_on:
+            table.install(self.remote_events, self.hook())
+            table.set_timeout(self.waiting_events, field, self.waiting_timeout)
+        else:
+            table.remove(self.remote_events)
+            raised = [event for event, hook in table.hooks().items() if hook.get(field) == self.waiting_timeout]
+            table.set_timeout(raised, field, self.hook().get(field))
+
     def disconnect(self, memory: Memory) -> list[SettingsFile]:
         switches = self.switches_file(hooks := self.hooks_file())
         self._table(hooks).remove()
@@ -76,6 +97,11 @@ class HookedSetup(AgentSetup):
             yield from self.hook_faults(hook)
         if self.hooks_off and self.hooks_off.is_on(switches := self.switches_file(hooks)):
             yield f"`{self.hooks_off.name}` is {json.dumps(self.hooks_off.on)} in {switches.path}. Remove it."
+
+    def remote_faults(self) -> Iterator[str]:
+        self.fit_remote([hooks := self.hooks_file()], is_on=True)
+        if hooks.changes:
+            yield f"Its hooks are not set up to wait for answers from the board. {self.reconnect}"
 
     def hook_faults(self, hook: Hook) -> Iterator[str]:
         """The problems of one of our entries."""

@@ -3,7 +3,7 @@
 from todoboard.client.connect import commands
 from todoboard.client.connect.files import JsonFile
 from todoboard.client.connect.hook_table import Hook
-from todoboard.client.connect.hooked import TIMEOUT_SECONDS, HookedSetup
+from todoboard.client.connect.hooked import TIMEOUT_SECONDS, WAITING_SECONDS, HookedSetup
 from todoboard.client.connect.mcp_entry import McpEntry
 from todoboard.client.connect.switch import Switch
 from todoboard.sources.qwen_code import AGENT
@@ -15,6 +15,8 @@ class QwenCode(HookedSetup):
     events = EVENTS.keys()
     todo_switch = Switch("tools.todoWrite.enabled", True)
     hooks_off = Switch("disableAllHooks", True)
+    waiting_events = ("PermissionRequest",)
+    waiting_timeout = WAITING_SECONDS * 1000  # It takes any value from 1000 up for milliseconds.
 
     def hook(self) -> Hook:
         hook = {"type": "command", "name": "todoboard", "command": self.hook_command(), "timeout": TIMEOUT_SECONDS}

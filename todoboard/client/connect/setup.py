@@ -66,6 +66,10 @@ class AgentSetup(ABC):
     def fit_remote(self, files: list[SettingsFile], *, is_on: bool) -> None:  # noqa: B027
         """Add or remove what answering from the board needs in `files`, which `connect` returned."""
 
+    def remote_faults(self) -> Iterator[str]:
+        """The problems in its settings that stop the board from answering it."""
+        yield from ()
+
     def lacks_todo_tool(self) -> bool:
         return False
 

@@ -24,8 +24,14 @@ def output_and_exit_code(tool: object, result: str) -> tuple[str, int | None]:
 
 def question_in(arguments: object) -> str:
     """The question of an `ask_user` call, with its choices."""
+    words, choices = question_and_choices(arguments)
+    return describe_questions([{"question": words, "options": choices}])
+
+
+def question_and_choices(arguments: object) -> tuple[str | None, list[str]]:
+    """The same, apart."""
     fields = mapping(arguments)
     answers = list(mapping(mapping(fields.get("requestedSchema")).get("properties")).values())
     choices = mapping(answers[0]).get("enum") if len(answers) == 1 else fields.get("choices")
-    words = text(fields.get("message") or fields.get("question"))
-    return describe_questions([{"question": words, "options": choices}])
+    labels = [str(mapping(each).get("label", each)) for each in choices] if isinstance(choices, list) else []
+    return text(fields.get("message") or fields.get("question")), labels
