@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from tests.agents.terminal import Terminal
@@ -70,6 +71,23 @@ class Rig:
     def shows(self, *steps):
         """For a script: hold the model's next reply until the board has this plan, so that it is seen live."""
         return lambda request: self.until(lambda session: plan_of(session) == list(steps))
+
+    def model_hears(self, words):
+        eventually(lambda: any(words in request for request in self.model.requests), seconds=60)
+
+    def rests(self):
+        """Wait until the script is used up and the turn is over."""
+        self.until(lambda session: not self.model.script and session["state"] == "idle", seconds=60)
+
+    def running_hooks(self):
+        """The arguments of the hooks that run on this machine now."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                words = (process / "cmdline").read_text().split("\0")[:-1]
+                if "hook" in words and (process / "cwd").readlink() == self.folder:
+                    found.append(" ".join(words[words.index("hook") + 1 :]))
+        return found
 
     def log(self):
         return stored_log(self.project, self.session()["session"])

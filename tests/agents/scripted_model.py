@@ -117,9 +117,12 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = []
         self.failures = []
+        self.requests = []
 
     def reply_to(self, request):
         is_aside = not json.loads(request).get("tools") and "update_plan" not in request  # Such as asking for a title.
+        if not is_aside:
+            self.requests.append(request)
         while self.script and not is_aside:
             step = self.script.pop(0)
             try:

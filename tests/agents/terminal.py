@@ -36,7 +36,14 @@ class Terminal:
 
     def wait_for(self, words):
         """Programs place words with escape codes as often as with spaces, so neither counts."""
-        eventually(lambda: words.replace(" ", "") in self._text().replace(" ", ""), seconds=60)
+        eventually(lambda: self.has_shown(words), seconds=60)
+
+    def has_shown(self, words):
+        return words.replace(" ", "") in self._text().replace(" ", "")
+
+    def forget(self):
+        """From now on, `wait_for` counts only what is drawn anew."""
+        self._shown = b""
 
     def press(self, keys):
         os.write(self._keyboard, keys.encode())
