@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -59,12 +60,23 @@ def may_create_projects(user: User) -> bool:
     return user.is_superuser or owned_projects(user).exists()
 
 
+def is_linked(user: User) -> bool:
+    """Whether the user has an identity at the single sign-on provider that is set up now."""
+    issuer = settings.CONFIG.oidc_issuer
+    return bool(issuer and user.pk) and user.identities.filter(issuer=issuer).exists()
+
+
+def uses_password(user: User) -> bool:
+    """Whether the user may have a password and sign in with it. For a linked one, it would get around the provider."""
+    return settings.CONFIG.passwords and not is_linked(user)
+
+
 def may_reset_password(owner: User, member: User) -> bool:
     """Whether `owner` may make a password reset link for `member`.
 
     The link gives full use of the account, so `owner` must own every project that `member` is in.
     """
-    if member == owner or member.is_superuser:
+    if member == owner or member.is_superuser or not uses_password(member):
         return False
     theirs = projects_of(member)
     return theirs.exists() and not theirs.exclude(pk__in=owned_projects(owner)).exists()

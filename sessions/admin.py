@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -14,8 +13,6 @@ from sessions.rendering.formats import as_text
 from todoboard.events.shortening import shorten
 
 _TITLE_CHARS = 60
-
-admin.site.unregister(Group)  # Roles come from memberships, so groups would grant nothing.
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]

@@ -24,6 +24,11 @@ class OwnersAdminSite(admin.AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         return access.owned_projects(request.user).exists()
 
+    def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
+        """Leave out what other apps offer, such as Django's groups and allauth's tokens: none of it is in use."""
+        models: Any = [model_or_iterable] if isinstance(model_or_iterable, type) else model_or_iterable
+        super().register([model for model in models if model._meta.app_label == "board"], admin_class, **options)
+
     def get_urls(self) -> list[Any]:
         # "View on site" would tell any owner the address of any project's session.
         return [url for url in super().get_urls() if getattr(url, "name", None) != "view_on_site"]

@@ -21,6 +21,7 @@ from sessions.views import (
     search,
     session,
     session_list,
+    sso,
     webhook,
 )
 
@@ -72,6 +73,10 @@ urlpatterns = [
     path("accounts/link/<slug:token>", accounts.sign_in_link, name="sign-in-link"),
     path("accounts/reset/<slug:token>", accounts.reset_password, name="reset-password"),
     path("accounts/join/<slug:token>", joining.join, name="join"),
+    path("accounts/sso/start", sso.start, name="sso-start"),
+    path("accounts/sso/callback", sso.callback, name="sso-callback"),
+    path("accounts/sso/welcome", sso.welcome, name="sso-welcome"),
+    path("accounts/sso/link", sso.link, name="sso-link"),
     path("install/<str:name>", joining.download_wheel, name="wheel"),
     path("projects", members.projects, name="projects"),
     path("projects/<int:pk>", members.members, name="project"),

@@ -9,7 +9,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SLOW_FIXTURES = {
-    *("server", "own_server", "cold_server", "hosts", "release"),
+    *("server", "own_server", "cold_server", "hosts", "release", "sso"),
     *("machine", "browser", "db", "transactional_db"),
 }
 
@@ -56,6 +56,15 @@ def cold_server(tmp_path):
     """A server that is not yet started, and that starts and exits as it does for a user, without forking."""
     with Server(tmp_path, cold=True) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def sso(tmp_path_factory):
+    """An OpenID Connect provider, and a running server that signs people in through it."""
+    from tests.support.sso import SingleSignOn  # Slow to import.
+
+    with SingleSignOn(tmp_path_factory.mktemp("sso")) as both:
+        yield both
 
 
 @pytest.fixture

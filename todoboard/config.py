@@ -1,6 +1,5 @@
 """The server's settings as the operator gives them: `TODOBOARD_*` environment variables."""
 
-import ipaddress
 import os
 import sys
 from collections.abc import Iterator
@@ -13,9 +12,10 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import NoDecode, SettingsConfigDict
 
 from todoboard import data_files
+from todoboard.sso_config import SingleSignOnConfig, is_loopback
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -33,7 +33,7 @@ def _split_on_commas(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-class Config(BaseSettings):
+class Config(SingleSignOnConfig):
     """The validated settings. Each field is read from `TODOBOARD_` and its name in capitals."""
 
     model_config = SettingsConfigDict(env_prefix="TODOBOARD_", env_ignore_empty=True)
@@ -114,7 +114,7 @@ class Config(BaseSettings):
 
     @model_validator(mode="after")
     def _public_when_exposed(self) -> Self:
-        if not self.public_url and not _is_loopback(self.host):
+        if not self.public_url and not is_loopback(self.host):
             raise ValueError(
                 f"{self.host} is not a loopback address. Set TODOBOARD_PUBLIC_URL to the address that people "
                 "will open, such as https://board.example.com"
@@ -176,13 +176,6 @@ def data_folder() -> Path:
 def _require_extra(*modules: str) -> None:
     if not all(map(find_spec, modules)):
         raise ValueError("this needs the `postgres` extra: run `make install EXTRA=postgres` in the checkout")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _bracketed(host: str) -> str:

@@ -45,6 +45,10 @@ MIDDLEWARE = [
     "sessions.middleware.RebuildingPage",
 ]
 
+if CONFIG.oidc_issuer:
+    INSTALLED_APPS += ["allauth.account", "allauth.socialaccount"]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
+
 ROOT_URLCONF = "todoboard.urls"
 ASGI_APPLICATION = "todoboard.asgi.application"
 TEST_RUNNER = "tests.runner.PytestRunner"

@@ -37,14 +37,22 @@ def open_project(name: str, owner: User | None = None, *, by: Actor = System.SER
 
 
 @transaction.atomic
-def set_role(project: Project, user: User, role: str, *, by: Actor = System.SERVER) -> None:
+def set_role(project: Project, user: User, role: str, *, by: Actor = System.SERVER, group: str = "") -> None:
+    """Give the user a role. `group` is for the log: the single sign-on group that the role comes from."""
     earlier = _locked_role(project, user)
     if earlier == role:
         return
     if earlier == OWNER:
         _give_up_ownership(project, user, by)
-    Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
-    record_in_project(project, RoleChanged(person=user.username, role=str(role), earlier_role=earlier), by)
+    membership = project.memberships.filter(user=user).first() or Membership(project=project, user=user)
+    if membership.group and Membership.rank(role) < Membership.rank(membership.role):
+        # Lowering a group's role must not turn it into one that outlasts the group.
+        membership.role_without_group = min(membership.role_without_group, role, key=Membership.rank)
+    else:
+        membership.group, membership.role_without_group = "", ""
+    membership.role = role
+    membership.save()
+    record_in_project(project, RoleChanged(person=user.username, role=str(role), earlier_role=earlier, group=group), by)
     announce_access_change()
 
 
@@ -64,12 +72,16 @@ def remove_member(project: Project, user: User, *, by: Actor) -> None:
 
 
 @transaction.atomic
-def add_person(username: str, password: str, project_name: str, role: str, *, by: Actor) -> bool:
-    """Give a person a password and a role. Returns whether they are new."""
+def add_person(username: str, password: str | None, project_name: str, role: str, *, by: Actor) -> bool:
+    """Give a person a role, and a password unless it is None. Returns whether they are new."""
     user = User.objects.filter(username=username).first() or User(username=username)
     is_new = user.pk is None
     user.full_clean(exclude=["password"])
-    set_password(user, password, by=by)
+    if password is not None:
+        set_password(user, password, by=by)
+    elif is_new:
+        user.set_unusable_password()
+        user.save()
     set_role(open_project(project_name, user if role == OWNER else None, by=by), user, role, by=by)
     return is_new
 
@@ -87,13 +99,18 @@ def redeem_sign_in_link(token: str) -> User | None:
     return link.user if link and link.user.is_active and link.use_up() else None
 
 
+def is_only_owner(project: Project, user: User) -> bool:
+    owners = project.memberships.filter(role=OWNER)
+    return owners.filter(user=user).exists() and not owners.filter(user__is_active=True).exclude(user=user).exists()
+
+
 def _locked_role(project: Project, user: User) -> str | None:
     project.lock()
     return project.memberships.filter(user=user).values_list("role", flat=True).first()
 
 
 def _give_up_ownership(project: Project, user: User, by: Actor) -> None:
-    if not project.memberships.filter(role=OWNER, user__is_active=True).exclude(user=user).exists():
+    if is_only_owner(project, user):
         raise ValidationError(f"{user} is the only owner of {project}. Make someone else an owner first.")
     # Or they could let themselves back in with a link that they had kept.
     for invitation in Invitation.valid().filter(project=project, made_by=user):

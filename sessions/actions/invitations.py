@@ -30,7 +30,15 @@ def withdraw_invitation(invitation: Invitation, *, by: Actor) -> None:
 
 def find_invitation(token: str) -> Invitation | None:
     """The valid invitation with this token, provided that its maker still owns the project."""
-    found = Invitation.find(token)
+    return _if_made_by_an_owner(Invitation.find(token))
+
+
+def invitation_numbered(number: int) -> Invitation | None:
+    """The same, for someone who has shown the token earlier."""
+    return _if_made_by_an_owner(Invitation.valid().filter(pk=number).first())
+
+
+def _if_made_by_an_owner(found: Invitation | None) -> Invitation | None:
     return found if found and access.has_role(found.made_by, found.project, Membership.Role.OWNER) else None
 
 

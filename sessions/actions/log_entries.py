@@ -24,6 +24,7 @@ class System(StrEnum):
     COMMAND_LINE = "the command line"
     RETENTION = "retention"
     SERVER = "the server"
+    SINGLE_SIGN_ON = "single sign-on"
 
 
 Actor = User | ApiKey | System

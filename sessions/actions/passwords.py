@@ -14,6 +14,8 @@ from sessions.signals import announce_access_change
 
 def set_password(user: User, password: str, *, by: Actor) -> None:
     """Set an already validated password, which signs the user out of every browser."""
+    if not access.uses_password(user):
+        raise ValidationError(f"{user} can have no password, since single sign-on has taken its place.")
     user.set_password(password)  # Slow on purpose, so it stays out of the transaction.
     with transaction.atomic():
         _save_password(user, PasswordSet(person=user.username), by)

@@ -8,6 +8,7 @@ from sessions.projections import STAGES
 KEPT = {
     # By their names in exports, which never change, in an order that puts a row after those that it refers to.
     "user": "board.User",
+    "identity": "board.Identity",
     "project": "board.Project",
     "membership": "board.Membership",
     "key": "board.ApiKey",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -37,25 +38,43 @@ class SignInForm(auth_forms.AuthenticationForm):
         throttle.reset()
         return self.cleaned_data
 
+    def confirm_login_allowed(self, user: Any) -> None:
+        super().confirm_login_allowed(user)
+        if not access.uses_password(user):
+            raise ValidationError(f"This account signs in with {settings.CONFIG.oidc_name}, not with a password.")
 
-class NewPersonForm(auth_forms.UserCreationForm):  # type: ignore[type-arg]
-    password1 = _password_field("Password", "new-password", _PASSWORD_HELP)
-    password2 = _password_field("Password again", "new-password")
 
+class NameForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["username"]
         field_classes = {"username": auth_forms.UsernameField}
         help_texts = {"username": "It goes on your sessions and reviews. No spaces."}
 
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if User.objects.filter(username__iexact=name).exists():
+            raise ValidationError("That name is taken. If the account is yours, link it instead.")
+        return name
 
-class NewPasswordForm(forms.Form):
-    password1 = _password_field("New password", "new-password", _PASSWORD_HELP)
-    password2 = _password_field("New password again", "new-password")
 
+class NewPersonForm(auth_forms.UserCreationForm):  # type: ignore[type-arg]
+    password1 = _password_field("Password", "new-password", _PASSWORD_HELP)
+    password2 = _password_field("Password again", "new-password")
+
+    class Meta(NameForm.Meta):
+        pass
+
+
+class _UserForm(forms.Form):
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(data)
         self.user = user
+
+
+class NewPasswordForm(_UserForm):
+    password1 = _password_field("New password", "new-password", _PASSWORD_HELP)
+    password2 = _password_field("New password again", "new-password")
 
     def clean_password1(self) -> str:
         password: str = self.cleaned_data["password1"]
@@ -67,9 +86,8 @@ class NewPasswordForm(forms.Form):
             raise ValidationError("The two passwords differ.")
 
 
-class PasswordChangeForm(NewPasswordForm):
+class CurrentPasswordForm(_UserForm):
     current = _password_field("Current password", "current-password")
-    field_order = ["current"]
 
     def __init__(self, request: HttpRequest, data: Any) -> None:
         super().__init__(access.signed_in(request), data)
@@ -82,6 +100,10 @@ class PasswordChangeForm(NewPasswordForm):
         if not self.user.check_password(self.cleaned_data["current"]):
             raise ValidationError("That is not your current password.")
         throttle.reset()
+
+
+class PasswordChangeForm(CurrentPasswordForm, NewPasswordForm):
+    field_order = ["current"]
 
 
 class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]

@@ -20,11 +20,13 @@ class RoleChanged(ProjectEntry):
     person: str
     role: str
     earlier_role: str | None = None
+    group: str = ""
 
     def describe(self) -> str:
+        why = f", for the group {self.group}" if self.group else ""
         if self.earlier_role:
-            return f"changed {self.person} from {self.earlier_role} to {self.role}"
-        return f"added {self.person} as {_with_article(self.role)}"
+            return f"changed {self.person} from {self.earlier_role} to {self.role}{why}"
+        return f"added {self.person} as {_with_article(self.role)}{why}"
 
 
 class MemberRemoved(ProjectEntry):
@@ -109,3 +111,31 @@ class PasswordSet(ProjectEntry):
 
     def describe(self) -> str:
         return f"set the password of {self.person}" + (f", with a link from {self.link_from}" if self.link_from else "")
+
+
+class IdentityLinked(ProjectEntry):
+    type = "identity_linked"
+    person: str
+    issuer: str
+    subject: str
+
+    def describe(self) -> str:
+        return f"linked the account {self.person} to the subject {self.subject} at {self.issuer}"
+
+
+class IdentityUnlinked(ProjectEntry):
+    type = "identity_unlinked"
+    person: str
+    issuer: str
+
+    def describe(self) -> str:
+        return f"unlinked the account {self.person} from {self.issuer}"
+
+
+class OnlyOwnerKept(ProjectEntry):
+    type = "only_owner_kept"
+    person: str
+    group: str
+
+    def describe(self) -> str:
+        return f"kept {self.person} as the only owner, although the group {self.group} no longer makes them one"

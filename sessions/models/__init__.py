@@ -9,7 +9,7 @@ from sessions.models.erasure import ErasedSession, Erasure, Policy, Retelling
 from sessions.models.findings import AuditState, Finding
 from sessions.models.log import LogEvent, ProjectEvent
 from sessions.models.outcome import OutcomeCheckpoint, Pause
-from sessions.models.people import Membership, Project, User
+from sessions.models.people import Identity, Membership, Project, User
 from sessions.models.plans import PlanStep, TodoSnapshot
 from sessions.models.proposals import Proposal
 from sessions.models.review import Comment, PlanVerdict, ReviewRequest, Ruling, SecondLook
@@ -41,6 +41,7 @@ __all__ = [
     "Finding",
     "FormSubmission",
     "HeldSpan",
+    "Identity",
     "Invitation",
     "JudgedReply",
     "ListVersion",

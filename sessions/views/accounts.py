@@ -1,7 +1,9 @@
 """Views for signing in and out, and for passwords."""
 
 import time
+from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -10,6 +12,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_http_methods
@@ -32,9 +35,25 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
+def must_give_password(request: HttpRequest) -> bool:
+    """Whether changing how one signs in takes the current password. Not just after a sign-in link: it may be lost."""
+    user = access.signed_in(request)
+    came_by_link = time.time() - request.session.get(_LINK_USED_AT, 0) < SignInLink.life.total_seconds()
+    return user.has_usable_password() and access.uses_password(user) and not came_by_link
+
+
 class SignIn(LoginView):
     form_class = SignInForm
     template_name = "accounts/login.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        is_for_linking = settings.CONFIG.oidc_issuer and self.get_redirect_url() == reverse("sso-link")
+        return super().get_context_data(is_for_linking=is_for_linking, **kwargs)
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not settings.CONFIG.passwords:
+            return self.render_to_response(self.get_context_data(form=None), status=403)
+        return super().post(request, *args, **kwargs)
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_valid(form)
@@ -70,10 +89,10 @@ def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
 @require_form_methods
 @sensitive_post_parameters()
 def change_password(request: HttpRequest) -> HttpResponse:
-    """The password page. Just after signing in by link, the current password is not asked for: it may be lost."""
     user = access.signed_in(request)
-    came_by_link = time.time() - request.session.get(_LINK_USED_AT, 0) < SignInLink.life.total_seconds()
-    asks_current = user.has_usable_password() and not came_by_link
+    if not access.uses_password(user):
+        return redirect("sso-link")
+    asks_current = must_give_password(request)
     form = PasswordChangeForm(request, posted(request)) if asks_current else NewPasswordForm(user, posted(request))
     if not form.is_valid():
         return render(request, "accounts/password.html", {"form": form})

@@ -1,5 +1,6 @@
 """Views for new members: accepting an invitation, connecting an agent, and downloading the client."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
@@ -17,7 +18,7 @@ from sessions.actions.invitations import accept_invitation, find_invitation
 from sessions.actions.throttle import remember_browser
 from sessions.forms.accounts import KeyForm, NewPersonForm
 from sessions.hosts import origin_of
-from sessions.models import Invitation, User
+from sessions.models import Invitation, Project, User
 from sessions.onboarding import client_wheel, first_steps
 from sessions.views import shown_once
 from sessions.views.accounts import posted, require_form_methods
@@ -33,26 +34,35 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "accounts/link_ended.html", {"kind": "invitation", "life": "a week"}, status=403)
     project, user = invitation.project, request.user
     if user.is_authenticated and project.memberships.filter(user=user).exists():
-        messages.info(request, f"You are in {project} already, so the invitation is still good for someone else.")
-        return redirect(project)
-    form = None if user.is_authenticated else NewPersonForm(posted(request))
-    if request.method == "POST" and (form is None or form.is_valid()):
+        return already_in(request, project)
+    form = NewPersonForm(posted(request)) if user.is_anonymous and settings.CONFIG.passwords else None
+    if request.method == "POST" and (form.is_valid() if form else user.is_authenticated):
         try:
             return _welcome(request, invitation, form.save(commit=False) if form else access.signed_in(request))
         except ValidationError as error:
             messages.error(request, " ".join(error.messages))
         except IntegrityError:
             messages.error(request, "Someone has just taken that name.")
-    return render(request, "accounts/join.html", {"invitation": invitation, "form": form})
+    return render(request, "accounts/join.html", {"invitation": invitation, "token": token, "form": form})
 
 
 def _welcome(request: HttpRequest, invitation: Invitation, user: User) -> HttpResponse:
     key = accept_invitation(invitation, user)
     login(request, user)
-    messages.success(request, f"Welcome to {invitation.project}, {user}.")
-    response = shown_once.redirect_with(request, reverse("connect", args=[invitation.project_id]), key)
+    response = greet(request, invitation, key)
     remember_browser(response, user)
     return response
+
+
+def greet(request: HttpRequest, invitation: Invitation, key: str) -> HttpResponse:
+    """Send someone who has just joined, and is signed in, to the commands that connect their agents."""
+    messages.success(request, f"Welcome to {invitation.project}, {request.user}.")
+    return shown_once.redirect_with(request, reverse("connect", args=[invitation.project_id]), key)
+
+
+def already_in(request: HttpRequest, project: Project) -> HttpResponse:
+    messages.info(request, f"You are in {project} already, so the invitation is still good for someone else.")
+    return redirect(project)
 
 
 @require_safe

@@ -89,6 +89,9 @@ def remove(request: HttpRequest, pk: int, person: int) -> HttpResponse:
 @require_POST
 def make_reset_link(request: HttpRequest, pk: int, person: int) -> HttpResponse:
     project, member = _owned_project_and_member(request, pk, person)
+    if not access.uses_password(member):
+        messages.error(request, f"{member} has no password to reset, since single sign-on has taken its place.")
+        return redirect(project)
     try:
         link = passwords.create_reset_link(member, by=access.signed_in(request))
     except PermissionDenied:

@@ -91,6 +91,11 @@ PAGES = [
     get("{sign_in_link}", ANYONE),
     *form("{reset_link}", ANYONE),
     *form("{invitation_link}", ANYONE),
+    # Single sign-on is off here. `SINGLE_SIGN_ON` has the same routes with it on.
+    post("/accounts/sso/start", NOT_THERE),
+    get("/accounts/sso/callback", NOT_THERE),
+    *form("/accounts/sso/welcome", NOT_THERE),
+    *form("/accounts/sso/link", page(404, 404, 404, 404)),
     # Across projects.
     get("/", SIGNED_IN),
     get("/sessions", SIGNED_IN),
@@ -167,6 +172,19 @@ PAGES = [
     get("/admin/board/user/", ADMIN_LACKS),
     *(each for model in ("agentsession", "toolcall", "todosnapshot", "logevent") for each in history_admin(model)),
 ]
+
+SINGLE_SIGN_ON = [
+    post("/accounts/sso/start", ANYONE),
+    get("/accounts/sso/callback?code=guess&state=guess", rule(*[403] * 9)),
+    *form("/accounts/sso/welcome", ANYONE, username="nobody"),  # Sends on whoever has not come from the provider.
+    *form("/accounts/sso/link", SIGNED_IN),
+    # None of allauth's own pages is served.
+    get("/accounts/signup/", NOT_THERE),
+    get("/accounts/oidc/oidc/login/", NOT_THERE),
+    get("/admin/socialaccount/", ADMIN_LACKS),
+    get("/admin/account/", ADMIN_LACKS),
+]
+"""Tried in tests/sessions/sso, on a server that has a provider."""
 
 WRITES = [
     post("/api/v1/events", ANY_WRITE_KEY, events=[]),

@@ -30,6 +30,7 @@ FIELDS = {
     "/sessions/{session}/erase": {"confirmed": "on"},
     "/projects/{project}/webhook": {"url": "http://127.0.0.1/", "topics": "finding"},
 }
+TRIED_ELSEWHERE = ("/admin/", "/accounts/sso/")
 SIGNED_OUT = ("/accounts/login/", "{reset_link}", "{invitation_link}")
 
 
@@ -64,7 +65,7 @@ def test_every_form_gets_its_first_answer_again_and_changes_nothing_more(team, r
     team.viewer.save()
     browsers = {True: browser_of(None), False: browser_of(team.owner)}
     cookies = {which: deepcopy(client.cookies) for which, (client, _) in browsers.items()}
-    for each in (each for each in PAGES if each.method == "POST" and not each.path.startswith("/admin/")):
+    for each in (each for each in PAGES if each.method == "POST" and not each.path.startswith(TRIED_ELSEWHERE)):
         client, token = browsers[which := each.path in SIGNED_OUT]
         fields = token | {name: value.format(**rows) for name, value in each.body.items()} | FIELDS.get(each.path, {})
         with transaction.atomic():
