@@ -41,6 +41,7 @@ LEFT_BEHIND = {
     "board.Dispatch",
     "board.FormSubmission",
     "board.HeldSpan",
+    "board.ImportProgress",
     "board.Listener",
     "board.Notification",
     "board.PasswordReset",

@@ -1,11 +1,13 @@
 """`POST /api/v1/events`: accepts a batch of events."""
 
+import re
 from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from sessions.actions.imports import note_progress
 from sessions.actions.log import NOT_YOURS, Submission
 from sessions.ingest import history, plan_handles
 from sessions.ingest.http import Reply, Request
@@ -14,6 +16,7 @@ from sessions.ingest.writer import writer
 from sessions.models import ApiKey
 
 _EVENTS_PER_PART = 500
+_PROGRESS = re.compile(r"([0-9]{1,9})/([0-9]{1,9})")
 
 
 class EventsAnswer(BaseModel):
@@ -38,6 +41,8 @@ async def handle(request: Request) -> Reply:
         parts, answer.rejected = await request.parse(partial(_read, request.key, taken.indexes, is_bulk))
         for part in parts:
             await _write(part, answer)
+    if progress := _PROGRESS.fullmatch(request.headers.get("todoboard-import", "")):
+        await writer.run(partial(note_progress, request.key, int(progress[1]), int(progress[2])))
     answer.rejected.sort(key=lambda rejection: rejection.index)
     return Reply(answer.model_dump_json().encode())
 

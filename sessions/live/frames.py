@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 
 from sessions.queries.board import EARLIER_CARDS, Board
 from sessions.queries.cards import Card
+from sessions.queries.imports import Progress
 from sessions.rendering.cards import card_html
 
 
@@ -24,6 +25,10 @@ def removal(card: Card, *, dismissed: bool) -> str:
     """Take a card off the board. A dismissed one leaves a marker, by which the page counts and restores it."""
     marker = render_to_string("board/hidden_card.html", {"card": card}) if dismissed else ""
     return _frame("remove", id=str(card.session.uid), html=marker)
+
+
+def importing(imports: Progress) -> str:
+    return _frame("importing", html=render_to_string("board/importing.html", {"imports": imports}))
 
 
 def changed(erasures: int = 0) -> str:

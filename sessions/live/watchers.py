@@ -14,6 +14,7 @@ from sessions.models import AgentSession
 from sessions.queries.board import Board
 from sessions.queries.card_faults import load_cards_or_placeholders
 from sessions.queries.cards import Card
+from sessions.queries.imports import Import, Progress, recent_imports
 
 
 class Socket(Protocol):
@@ -45,6 +46,10 @@ class Update:
     @cached_property
     def cards(self) -> list[Card]:
         return load_cards_or_placeholders(self.session_ids)
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        return recent_imports()
 
     def card_frame(self, card: Card) -> str:
         if card.session.pk not in self._cards:
@@ -91,9 +96,11 @@ class BoardWatcher(Watcher):
     """Sends a board page its rendered cards."""
 
     board: Board
+    _imports_shown: Progress = field(default=Progress(), init=False)
 
     def catch_up(self, update: Update) -> list[str]:
-        return [update.board_frame(self.board)]
+        self._imports_shown = Progress()  # A whole board clears the notice.
+        return [update.board_frame(self.board), *self._news_of_imports(update)]
 
     def follow(self, update: Update) -> list[str]:
         if len(update.cards) < len(update.session_ids):  # One was deleted, and nothing is left to name its card by.
@@ -104,7 +111,11 @@ class BoardWatcher(Watcher):
             else frames.removal(card, dismissed=self.board.passes(card))
             for card in update.cards
             if card.session.project_id in self.viewer.project_ids
-        ]
+        ] + self._news_of_imports(update)
+
+    def _news_of_imports(self, update: Update) -> list[str]:
+        before, self._imports_shown = self._imports_shown, Progress.of(update.imports, self.viewer.project_ids)
+        return [] if self._imports_shown == before else [frames.importing(self._imports_shown)]
 
 
 @dataclass(eq=False)

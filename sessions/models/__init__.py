@@ -7,6 +7,7 @@ from sessions.models.conversation import FileChange, Message
 from sessions.models.credentials import ApiKey, Invitation, PasswordReset, SignInLink, SignInThrottle
 from sessions.models.erasure import ErasedSession, Erasure, Policy, Retelling
 from sessions.models.findings import AuditState, Finding
+from sessions.models.imports import ImportProgress
 from sessions.models.log import LogEvent, ProjectEvent
 from sessions.models.outcome import OutcomeCheckpoint, Pause
 from sessions.models.people import Identity, Membership, Project, User
@@ -42,6 +43,7 @@ __all__ = [
     "FormSubmission",
     "HeldSpan",
     "Identity",
+    "ImportProgress",
     "Invitation",
     "JudgedReply",
     "ListVersion",

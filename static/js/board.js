@@ -6,6 +6,7 @@ import { announceNewWaits } from "./notifications.js";
 import { listen } from "./socket.js";
 
 const sections = document.getElementById("sections");
+const importNotice = document.getElementById("importing");
 const baseTitle = document.title;
 
 const cardsIn = (section) => [...sections.querySelectorAll(`.card[data-section="${section}"]`)];
@@ -51,7 +52,11 @@ function recount() {
 }
 
 const handlers = {
+  importing({ html }) {
+    morph(importNotice, [...parse(html).childNodes], "innerHTML");
+  },
   board({ html }) {
+    importNotice.replaceChildren();
     morph(sections, [...parse(html).children], "innerHTML");
     sections.querySelectorAll(".card").forEach(offerAsFilters);
   },

@@ -14,6 +14,8 @@ from tests.browser.accessibility import serious_violations
 from tests.support.events import ago, call, labels, message, plan, state, todos
 from tests.support.server import Server, scratch_environment
 from tests.support.services import Postgres, Redis
+from todoboard.client.connection import Connection
+from todoboard.client.delivery import Delivery
 from todoboard.client.lovia import BoardPlugin
 
 MARKUP = '"><img src=x onerror="window.hacked=1"><script>window.hacked=1</script>{{7*7}}'
@@ -209,3 +211,16 @@ def test_a_subagents_wait_is_also_on_the_page_that_its_card_opens(page, own_proj
     own_project.send(call("s", "Bash", "rm -r dist", agent="scout"))
     expect(page.locator(".wait")).to_have_count(0)
     expect(page.locator("#session-head .state")).to_have_text("Working")
+
+
+def test_an_imports_progress_shows_on_an_open_board_of_its_project_alone(page, server, own_project):
+    notice = page.locator("#importing")
+    with Delivery(Connection(server.url, server.project("elsewhere").write_key)) as delivery:
+        delivery.report_import(1, 500)
+    with Delivery(Connection(server.url, own_project.write_key)) as delivery:
+        delivery.report_import(3, 40)
+        expect(notice).to_contain_text("3 of 40 transcripts", timeout=20_000)
+        page.reload()
+        expect(notice.get_by_role("progressbar")).to_have_attribute("value", "3")
+        delivery.report_import(40, 40)
+        expect(notice).to_contain_text("The import has finished.", timeout=20_000)

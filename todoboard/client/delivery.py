@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -80,6 +81,11 @@ class Delivery:
         if answer.status_code != httpx.codes.OK:
             raise self._unexpected(answer)
         self._count(answer, [], Receipt())
+
+    def report_import(self, done: int, total: int) -> None:
+        """Tell the board how many files an import has sent. Any trouble shows in the import's own requests."""
+        with suppress(httpx.RequestError):
+            self._http.post(self._url, content=_ENVELOPE % b"", headers={"Todoboard-Import": f"{done}/{total}"})
 
     def send(self, events: Iterable[RawEvent], size: BatchSize = SMALL) -> Receipt:
         """Redact and post events, and return once all are stored or rejected. Raises `DeliveryError`."""

@@ -3,8 +3,8 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -23,6 +23,8 @@ from todoboard.sources.files.transcript import CHUNK_EVENTS, Chunk
 
 # A request for each of the server's workers, one for its writer, and one that is being read.
 _LANES = min(os.cpu_count() or 1, 6) + 2
+_SECONDS_BETWEEN_REPORTS = 1
+_SECONDS_PER_REPORT = 5
 _GROUP_BYTES = 5 * MIB
 _MOST_BYTES_HELD = 16 * MIB
 
@@ -135,36 +137,36 @@ def _first_request(pieces: Iterator[_Piece]) -> Iterator[_Piece]:
             return
 
 
-def _groups(files: Iterable[Path]) -> Iterator[list[Path]]:
+def _groups(files: Iterable[Path]) -> SimpleQueue[list[Path]]:
     """Files that one request is likely to hold. A larger one is alone."""
+    groups: SimpleQueue[list[Path]] = SimpleQueue()
     group: list[Path] = []
     total = 0
     for file in files:
         size = size_with_companions(file)
         if group and total + size > _GROUP_BYTES:
-            yield group
+            groups.put(group)
             group, total = [], 0
         group.append(file)
         total += size
-    if group:
-        yield group
+    groups.put(group)
+    return groups
 
 
 def import_files(
     connection: Connection,
-    files: Iterable[Path],
+    files: Collection[Path],
     on_problem: OnProblem,
     on_progress: Callable[[Path, float], object],
     *,
     again: bool = False,
 ) -> Tally:
     """Send the files, newest first, and return once all is stored. `on_progress` gets a file and its share done."""
-    waiting: SimpleQueue[list[Path]] = SimpleQueue()
-    for group in _groups(newest_first(files)):
-        waiting.put(group)
-    stop = threading.Event()
+    waiting = _groups(newest_first(files))
+    stop, has_news, done = threading.Event(), threading.Event(), list[Path]()
 
     def report(chunk: Chunk) -> None:
+        has_news.set()
         if chunk.position.container == "lines":
             on_progress(chunk.path, min(chunk.position.offset / max(chunk.position.stamp.size, 1), 1))
 
@@ -175,6 +177,7 @@ def import_files(
             while not stop.is_set():
                 paths = waiting.get_nowait()
                 tally += importer.send(paths, report)
+                done.extend(paths)
                 for path in paths:
                     on_progress(path, 1)
         except Empty:
@@ -183,11 +186,17 @@ def import_files(
             importer.close()
         return tally
 
-    total = Tally()
-    with ThreadPoolExecutor(_LANES) as pool:
+    total, is_on_board = Tally(), False
+    with ThreadPoolExecutor(_LANES) as pool, Delivery(connection, timeout=_SECONDS_PER_REPORT) as board:
         try:
-            for finished in as_completed([pool.submit(lane) for _ in range(min(_LANES, waiting.qsize()))]):
-                total += finished.result()
+            running = {pool.submit(lane) for _ in range(min(_LANES, waiting.qsize()))}
+            while running:
+                finished, running = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
+                for each in finished:
+                    total += each.result()
+                # An import that is over in a moment, or that finds nothing new, needs no notice.
+                if is_on_board := is_on_board or bool(running and has_news.is_set()):
+                    board.report_import(len(done), len(files))
         finally:
             stop.set()
     return total
