@@ -46,6 +46,7 @@ urlpatterns = [
     path("sessions", session_list.session_list, name="sessions"),
     path("search", search.search, name="search"),
     path("audit", call_list.audit, name="audit"),
+    path("audit/answers", call_list.audit_answers, name="audit-answers"),
     path("audit.csv", call_list.audit_csv, name="audit-csv"),
     # Answering agents
     path("sessions/<uuid:uid>/answer", answers.answer, name="answer"),

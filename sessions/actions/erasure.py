@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from sessions import projections
 from sessions.actions import log_entries
+from sessions.actions.answers import prompts
 from sessions.log_entries.erasure import EventsErased, SessionErased
 from sessions.models import AgentSession, ErasedSession, LogEvent, Policy
 from sessions.models.session import AgentSessionQuerySet
@@ -71,6 +72,7 @@ def erase(
         ["payload", "salt"],
         batch_size=200,
     )
+    prompts.close(root.prompts.all())  # An open prompt holds a copy of its call.
     rebuild(root)
     events = [record.as_event(root.name) for record in whole if not record.is_entry]
     entry = EventsErased(

@@ -10,11 +10,11 @@ from sessions.models import AgentSession, Membership, User
 
 @dataclass(frozen=True)
 class Answerer:
-    """A person, with the projects that they review and those that they own. By default, nobody."""
+    """A person, with the projects that they review and those that they own."""
 
-    user_id: int | None = None
-    reviews: frozenset[int] = frozenset()
-    owns: frozenset[int] = frozenset()
+    user_id: int | None
+    reviews: frozenset[int]
+    owns: frozenset[int]
 
     @classmethod
     def of(cls, user: User) -> Self:
@@ -30,6 +30,9 @@ class Answerer:
             return None
         is_own = root.owner_id == self.user_id if root.owner_id else root.project_id in self.owns
         return "own" if is_own else "reviewer"
+
+
+NOBODY = Answerer(None, frozenset(), frozenset())
 
 
 def admits(who: str, standing: Standing | None) -> bool:

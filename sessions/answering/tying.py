@@ -20,7 +20,7 @@ def is_named(prompt: Prompt, wait: Wait) -> bool:
 def wait_of(prompt: Prompt, waits: Iterable[Wait], taken: Collection[str]) -> Wait | None:
     """`taken` are the keys of the waits that other prompts have had, which a mere likeness never takes over."""
     alike = []
-    for wait in waits:
+    for wait in (each for each in waits if not each.hold):
         if is_named(prompt, wait):
             return wait
         if wait.key not in taken and _is_alike(prompt, wait):

@@ -2,11 +2,12 @@
 
 import logging
 import threading
-import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from operator import itemgetter
 
 from sessions.actions.demo import reset_demo_project
 from sessions.demo.agents import all_scripts
+from sessions.demo.player import Player
 from todoboard.client.connection import Connection
 from todoboard.client.delivery import Delivery
 from todoboard.client.errors import ClientError
@@ -20,16 +21,21 @@ def start_demo(url: str) -> None:
 
 
 def _play(connection: Connection) -> None:
-    """Send at once what the scripts place in the past, then the rest as its time comes."""
+    """Send at once what the scripts place in the past. Each agent that is left then plays on by itself."""
     start = datetime.now(UTC)
-    cues = sorted((cue for script in all_scripts() for cue in script.cues), key=lambda cue: cue[0])
-    events = [(second, {**event, "at": (start + timedelta(seconds=second)).isoformat()}) for second, event in cues]
+    players = [Player(script, connection, start) for script in all_scripts()]
     try:
         with Delivery(connection) as delivery:
-            delivery.send(event for second, event in events if second <= 0)
-            for second, event in events:
-                if second > 0:
-                    time.sleep(max(second - (datetime.now(UTC) - start).total_seconds(), 0))
-                    delivery.send([event])
+            delivery.send(sorted((event for player in players for event in player.due()), key=itemgetter("at")))
     except ClientError as error:
         logger.warning("The demo has stopped: %s", error)
+        return
+    for player in players:
+        threading.Thread(target=_play_on, args=[player], name="demo", daemon=True).start()
+
+
+def _play_on(player: Player) -> None:
+    try:
+        player.play()
+    except ClientError as error:
+        logger.info("A demo agent has stopped: %s", error)  # As each does when the server shuts down.

@@ -1,5 +1,6 @@
 """The demo's agents. Their repositories and results are made up."""
 
+from sessions.demo import sequels
 from sessions.demo.script import Script
 
 MINUTE = 60
@@ -58,13 +59,17 @@ def _waiting() -> list[Script]:
         .plan("Read the order model", "Decide where the money goes", "Add the refund endpoint")
         .read("orders/models.py")
         .advance()
-        .wait("question", "Refund to the card, or as store credit?"),
+        .ask("Refund to the card, or as store credit?", "To the card", "Store credit", then=sequels.add_refunds),
         Script("Purge stale index shards", "search/main", "claude-code", starts=-4 * MINUTE, pace=15)
         .prompt("The search disk is nearly full. Clear out what we no longer use.")
         .plan("Find unused shards", "Delete them")
         .run("du -sh shards/*", "41G\tshards/live\n212G\tshards/old")
         .advance()
-        .wait("permission", "rm -rf shards/old"),
+        .ask_to_run("rm -rf shards/old", then=sequels.purge_shards),
+        Script("Cache exchange rates", "billing/rates", "claude-code", starts=-2 * MINUTE, pace=15)
+        .prompt("Every invoice fetches the exchange rates again. Plan a fix first.")
+        .read("rates/client.py", "invoices/totals.py")
+        .propose(sequels.RATES_PLAN, then=sequels.cache_rates),
         flaky,
     ]
 
@@ -100,7 +105,7 @@ def _working() -> list[Script]:
         .run("pytest tests/ledger", "17 passed in 48.02s", seconds=48)
         .advance()
         .edit("ledger/export.py", "entries.all()", "entries.exclude(voided=True)")
-        .wait("question", "Should the export include voided entries?"),
+        .ask("Should the export include voided entries?", "Include them", "Leave them out", then=sequels.export_ledger),
         Script("Lazy-load images", "web/perf", "gemini-cli", starts=-24, pace=4)
         .prompt("The gallery loads every image at once. Load them as they scroll into view.")
         .read("src/Gallery.tsx")

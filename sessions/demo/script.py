@@ -1,15 +1,22 @@
 """A builder for the timed events of a scripted demo agent."""
 
+from collections.abc import Callable
 from hashlib import sha256
 from typing import Any, Self
 
 from django.utils.text import slugify
 
 from sessions.actions.demo import SESSION_PREFIX
+from todoboard.client.remote.request import Answer, Question, Request
 from todoboard.events.types import RawEvent
 
 _MODELS = {"codex": "gpt-5", "gemini-cli": "gemini-2.5-pro"}
 _USUAL_MODEL = "claude-sonnet-4-5"
+_PACE_WHEN_WATCHED = 3
+
+
+Sequel = Callable[["Script", Answer], "Script"]
+"""What an agent does once its prompt has been answered."""
 
 
 class Script:
@@ -18,7 +25,12 @@ class Script:
     def __init__(self, title: str, where: str, source: str, *, starts: float, pace: float) -> None:
         """`where` is `repository/branch`. `starts` is in seconds from now, and `pace` the seconds between actions."""
         self.cues: list[tuple[float, RawEvent]] = []
-        self._address = {"session": SESSION_PREFIX + slugify(title)}
+        self.name = SESSION_PREFIX + slugify(title)
+        self.request: Request | None = None
+        """The prompt at which its cues stop."""
+        self._sequel: Sequel = lambda script, answer: script
+        self._call_id = ""
+        self._address = {"session": self.name}
         self._clock, self._pace = starts, pace
         self._todos: dict[str, str] = {}
         self._repository, self._branch = where.split("/")
@@ -85,8 +97,29 @@ class Script:
         del self._address["agent"]
         return self._emit("tool_result", call_id=call_id, output=", ".join(paths))
 
-    def wait(self, kind: str, reason: str) -> Self:
-        return self._pause(1)._emit("state", state="waiting", kind=kind, reason=reason)
+    def ask(self, question: str, *options: str, then: Sequel) -> Self:
+        arguments = {"questions": [{"question": question, "options": [{"label": option} for option in options]}]}
+        request = Request("question", "AskUserQuestion", arguments, ["answer"], questions=[Question(question, options)])
+        return self._wait(request, question, then)
+
+    def ask_to_run(self, command: str, *, then: Sequel) -> Self:
+        return self._wait(Request("permission", "Bash", {"command": command}, ["allow", "deny"]), command, then)
+
+    def propose(self, plan: str, *, then: Sequel) -> Self:
+        return self._wait(Request("plan", "ExitPlanMode", {"plan": plan}, ["approve", "send_back"]), plan, then)
+
+    def go_on(self, answer: Answer, second: float) -> Self:
+        """Add the cues that follow an answer to its prompt, which came at this second."""
+        self.request, self._clock, self._pace = None, second, _PACE_WHEN_WATCHED
+        words = answer.text or "; ".join(map(", ".join, answer.choices))
+        self._emit("tool_result", call_id=self._call_id, output=words, refused=answer.action in ("deny", "send_back"))
+        self._sequel(self, answer)
+        return self
+
+    def _wait(self, request: Request, reason: str, sequel: Sequel) -> Self:
+        kind, tool = request.body["kind"], str(request.body["tool"])
+        self.request, self._sequel, self._call_id = request, sequel, self._start(tool, request.body["input"])
+        return self._pause(1)._emit("state", state="waiting", kind=kind, reason=reason, call_id=self._call_id)
 
     def finish_turn(self) -> Self:
         return self._pause(1)._emit("state", state="idle")
@@ -98,7 +131,7 @@ class Script:
         call_id = self._start(tool, arguments)
         return self._pause(seconds)._emit("tool_result", call_id=call_id, output=output, **result)
 
-    def _start(self, tool: str, arguments: dict[str, Any]) -> str:
+    def _start(self, tool: str, arguments: object) -> str:
         call_id = f"call-{len(self.cues)}"
         self._pause(self._pace)._emit("tool_call", call_id=call_id, tool=tool, input=arguments)
         return call_id

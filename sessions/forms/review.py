@@ -30,6 +30,8 @@ class CommentForm(forms.Form):
 class VerdictForm(forms.Form):
     decision = forms.TypedChoiceField(choices=Decision.choices, coerce=Decision, widget=forms.HiddenInput)
     seen = forms.CharField(widget=forms.HiddenInput)
+    request = forms.CharField(required=False, widget=forms.HiddenInput)
+    digest = forms.CharField(required=False, widget=forms.HiddenInput)
     text = Prose("Note", required=False)
     for_agent = forms.BooleanField(label="Send to the agent", required=False)
 

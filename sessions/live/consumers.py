@@ -7,6 +7,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import QueryDict
 
 from sessions import access
+from sessions.answering.standing import Answerer
 from sessions.hosts import is_our_origin
 from sessions.live.hub import hub
 from sessions.live.watchers import BoardWatcher, SessionWatcher, Viewer, Watcher
@@ -39,13 +40,14 @@ class PageConsumer(AsyncWebsocketConsumer):
 
     def _admit(self) -> Watcher | None:
         user, sign_in = self.scope["user"], self.scope["session"].session_key
-        return self.watch(Viewer(user.pk, sign_in, user.get_session_auth_hash(), access.project_ids_of(user)))
+        rights = access.project_ids_of(user), Answerer.of(user)
+        return self.watch(Viewer(user.pk, sign_in, user.get_session_auth_hash(), *rights))
 
 
 class BoardConsumer(PageConsumer):
     def watch(self, viewer: Viewer) -> Watcher:
         query = QueryDict(self.scope["query_string"])
-        return BoardWatcher(self, viewer, Board.of(viewer.user_id, viewer.project_ids, query))
+        return BoardWatcher(self, viewer, Board.of(viewer.user_id, viewer.project_ids, query, viewer.answerer))
 
 
 class SessionConsumer(PageConsumer):

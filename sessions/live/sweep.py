@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from sessions import access
+from sessions.answering.standing import Answerer
 from sessions.live.watchers import Viewer
 from sessions.models import AgentSession, User
 from sessions.models.session import SILENT_AFTER, AgentSessionQuerySet
@@ -71,14 +72,16 @@ class Sweep:
 
 
 def outdated_viewers(viewers: Collection[Viewer]) -> set[Viewer]:
-    """The viewers who have signed out or changed their password, or whose projects are no longer the same."""
+    """The viewers who have signed out or changed their password, or whose projects or roles have changed."""
     sign_ins = SignIn.objects.filter(pk__in={viewer.sign_in for viewer in viewers}, expire_date__gt=timezone.now())
     still_signed_in = set(sign_ins.values_list("pk", flat=True))
     users = User.objects.filter(pk__in={viewer.user_id for viewer in viewers})
-    current = {user.pk: (user.get_session_auth_hash(), access.project_ids_of(user)) for user in users}
+    current = {
+        user.pk: (user.get_session_auth_hash(), access.project_ids_of(user), Answerer.of(user)) for user in users
+    }
     return {
         viewer
         for viewer in viewers
         if viewer.sign_in not in still_signed_in
-        or current.get(viewer.user_id) != (viewer.auth_hash, viewer.project_ids)
+        or current.get(viewer.user_id) != (viewer.auth_hash, viewer.project_ids, viewer.answerer)
     }

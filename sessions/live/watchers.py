@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 from django.db.models import Count, QuerySet
 
+from sessions.answering.standing import Answerer
+from sessions.answering.wire import Standing
 from sessions.db.prepared import prepared
 from sessions.live import frames
 from sessions.models import AgentSession
@@ -32,6 +34,7 @@ class Viewer:
     auth_hash: str
     """Changes with their password."""
     project_ids: frozenset[int]
+    answerer: Answerer
 
 
 class Update:
@@ -39,7 +42,7 @@ class Update:
 
     def __init__(self, session_ids: Collection[int]) -> None:
         self.session_ids = session_ids
-        self._cards: dict[int, str] = {}
+        self._cards: dict[tuple[int, Standing | None], str] = {}
         self._boards: dict[Board, str] = {}
         self._sessions: dict[int, str] = {}
 
@@ -51,10 +54,10 @@ class Update:
     def imports(self) -> list[Import]:
         return recent_imports()
 
-    def card_frame(self, card: Card) -> str:
-        if card.session.pk not in self._cards:
-            self._cards[card.session.pk] = frames.card(card)
-        return self._cards[card.session.pk]
+    def card_frame(self, card: Card, standing: Standing | None) -> str:
+        if (key := (card.session.pk, standing)) not in self._cards:
+            self._cards[key] = frames.card(card, standing)
+        return self._cards[key]
 
     def board_frame(self, board: Board) -> str:
         if board not in self._boards:
@@ -106,7 +109,7 @@ class BoardWatcher(Watcher):
         if len(update.cards) < len(update.session_ids):  # One was deleted, and nothing is left to name its card by.
             return self.catch_up(update)
         return [
-            update.card_frame(card)
+            update.card_frame(card, self.board.standing_at(card))
             if self.board.shows(card)
             else frames.removal(card, dismissed=self.board.passes(card))
             for card in update.cards

@@ -1,9 +1,10 @@
 """Answering agents from the board. Only `Answer` comes from the log. The rest says who is listening right now."""
 
 from datetime import datetime
+from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from sessions.models.log import LogEvent
@@ -70,6 +71,12 @@ class Prompt(Lease):
     def __str__(self) -> str:
         return f"Prompt {self.request_id}"
 
+    @property
+    def plan(self) -> str:
+        """The text of the plan that it asks about, or "" if it did not bring one."""
+        plan = self.input.get("plan") if isinstance(self.input, dict) else self.input
+        return plan.strip() if isinstance(plan, str) else ""
+
 
 class Action(models.TextChoices):
     ALLOW = "allow", "Allowed"
@@ -87,6 +94,12 @@ class Result(models.TextChoices):
     REFUSED = "refused", "Not delivered: the agent's machine refused it"
     UNCOLLECTED = "uncollected", "Not delivered: the agent never fetched it"
     UNACKNOWLEDGED = "unacknowledged", "Sent, but never acknowledged"
+
+
+class AnswerQuerySet(models.QuerySet["Answer"]):
+    def with_progress(self) -> Self:
+        """Give each an `is_on_its_way`, which its `status` needs."""
+        return self.annotate(is_on_its_way=Exists(Dispatch.objects.filter(pk=OuterRef("pk"))))
 
 
 class Answer(Signed):
@@ -107,12 +120,29 @@ class Answer(Signed):
     result = models.CharField(max_length=16, choices=Result, blank=True)
     settled_at = models.DateTimeField(null=True, blank=True)
 
+    objects = AnswerQuerySet.as_manager()
+    is_on_its_way: bool
+    subject = ""
+    """What it answered, in a line, once a query has filled that in."""
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["root", "seq"], name="one_answer_per_position")]
         indexes = [models.Index(fields=["at"], name="answers_by_time")]
 
     def __str__(self) -> str:
-        return f"{self.author}: {self.get_action_display()}"
+        return f"{self.author}: {self.get_action_display().lower()}"
+
+    def get_absolute_url(self) -> str:
+        return self.session.url_at(event=self.seq)
+
+    @property
+    def status(self) -> str:
+        """An answer that a restore found on its way has no result, and never gets one."""
+        return self.get_result_display() or ("On its way" if self.is_on_its_way else "Never acknowledged")
+
+    @property
+    def has_failed(self) -> bool:
+        return self.result != Result.DELIVERED and not self.is_on_its_way
 
 
 class Dispatch(models.Model):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.db import models
 from django.db.models import Q
 
+from sessions.models.answers import Answer
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
 from todoboard.audit.calls.facts import Facts
@@ -78,6 +79,8 @@ class ToolCall(models.Model):
 
     polled: PolledCommand | None = None
     """Set by `queries.polls.name_polled_commands`."""
+    answer: Answer | None = None
+    """Set by `queries.answers.add_answers`."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "call_id"], name="one_call_per_id")]

@@ -8,6 +8,8 @@ from typing import Self
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from sessions.answering.standing import NOBODY, Answerer
+from sessions.answering.wire import Standing
 from sessions.models import AgentSession, Finding
 from sessions.models.session import AgentSessionQuerySet
 from sessions.queries.card_faults import load_cards_or_placeholders
@@ -27,8 +29,9 @@ ANY_FINDING = "any"
 class Sections(dict[Section, list[Card]]):
     """A board's cards by section, in order, and apart from them those that its user has dismissed."""
 
-    def __init__(self) -> None:
+    def __init__(self, board: "Board") -> None:
         super().__init__({section: [] for section in Section})
+        self.board = board
         self.dismissed: list[Card] = []
         self.old_waits_left_out = 0
 
@@ -43,12 +46,19 @@ class Board:
     """Session fields, each with the value that it must have."""
     finding_kinds: frozenset[str] = frozenset()
     """If there are any, a card must have a finding of one of them."""
+    answerer: Answerer = NOBODY
 
     @classmethod
-    def of(cls, user_id: int, project_ids: Collection[int], query: Mapping[str, object]) -> Self:
+    def of(
+        cls, user_id: int, project_ids: Collection[int], query: Mapping[str, object], answerer: Answerer = NOBODY
+    ) -> Self:
         wanted = tuple((field, valid_text(str(query[name]))) for name, field in FILTERS.items() if query.get(name))
         kinds = frozenset(kind for kind in Finding.KINDS if query.get("finding") in (kind, ANY_FINDING))
-        return cls(user_id, frozenset(project_ids), wanted, kinds)
+        return cls(user_id, frozenset(project_ids), wanted, kinds, answerer)
+
+    def standing_at(self, card: Card) -> Standing | None:
+        """Readers of one standing get the same card, as do all readers where nobody can answer."""
+        return self.answerer.standing_in(card.session) if card.presence else None
 
     def shows(self, card: Card) -> bool:
         """Whether a card is visible to this user, passes the filters and is not dismissed."""
@@ -67,7 +77,7 @@ class Board:
         if self.finding_kinds:
             findings = Finding.objects.raised().filter(root=OuterRef("pk"), kind__in=self.finding_kinds)
             sessions = sessions.filter(Exists(findings))
-        sections = Sections()
+        sections = Sections(self)
         cards = load_cards_or_placeholders(self._on_board(sessions))
         for card in sorted(filter(self.passes, cards), key=attrgetter("order")):
             (sections.dismissed if self.user_id in card.dismissed_by else sections[card.section]).append(card)

@@ -16,6 +16,7 @@ from sessions.queries.card_outcomes import Changes, changes_of, last_replies_of
 from sessions.queries.checklist import FAULTS, Checklist
 from sessions.queries.collisions import Collision, collisions_of, may_collide
 from sessions.queries.needs import Need, needs_of
+from sessions.queries.presence import Presence, has_presence, presences_of
 from sessions.queries.review_marks import Marks, has_marks, marks_of
 from sessions.queries.spending import spending_of
 from todoboard.audit.documents import SessionState
@@ -58,6 +59,8 @@ class Card:
     last_reply: str = ""
     """Loaded, like `changes`, only once the turn has ended."""
     changes: Changes = field(default_factory=Changes)
+    presence: Presence | None = None
+    """None unless its agent has listened for answers from the board."""
     collisions: list[Collision] = field(default_factory=list)
 
     @cached_property
@@ -197,6 +200,8 @@ def load_cards(session_ids: Collection[int]) -> list[Card]:
         cards[pk].dismissed_by.add(user_id)
     for pk, collisions in collisions_of([pk for pk, each in sessions.items() if may_collide(each)]).items():
         cards[pk].collisions = collisions
+    for pk, presence in presences_of([sessions[pk] for pk in having("presence")]).items():
+        cards[pk].presence = presence
     _add_results([card for card in cards.values() if card.is_at_rest])
     return list(cards.values())
 
@@ -218,6 +223,7 @@ def _sessions(ids: Collection[int]) -> QuerySet[AgentSession]:
         "has_findings": Exists(Finding.objects.filter(root=OuterRef("pk"))),
         "has_dismissals": Exists(Dismissal.objects.filter(session=OuterRef("pk"))),
         "has_reviews": has_marks(),
+        "has_presence": has_presence(),
     }
     sessions = AgentSession.objects.filter(pk__in=ids, is_rebuilding=False)
     return sessions.select_related("project").annotate(**recent, **parts)

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from sessions.answering.standing import admits
 from sessions.answering.wire import Standing
 from sessions.db.prepared import prepared
-from sessions.models import Absence, AgentSession, Dispatch, Listener, Membership, Prompt
+from sessions.models import Absence, AgentSession, Answer, Dispatch, Listener, Membership, Prompt, WaitPeriod
 from sessions.models.answers import Action
 
 _ACTIONS = {
@@ -20,13 +20,16 @@ _ACTIONS = {
     "plan": (Action.SEND_BACK, Action.APPROVE),
 }
 _REFUSALS = (Action.DENY, Action.SEND_BACK)
+_ANSWERS_SHOWN_FOR = timedelta(minutes=10)
 
 
 def actions_of(prompt: Prompt) -> list[Action]:
     """The answers that a prompt can take. What was cut or withheld can only be refused."""
     offered = [action for action in _ACTIONS[prompt.kind] if action in prompt.actions]
-    can_be_read = prompt.is_whole and bool(prompt.questions if prompt.kind == "question" else prompt.input is not None)
-    return offered if can_be_read else [action for action in offered if action in _REFUSALS]
+    content = {"permission": prompt.input is not None, "question": prompt.questions, "plan": prompt.plan}
+    return (
+        offered if prompt.is_whole and content[prompt.kind] else [action for action in offered if action in _REFUSALS]
+    )
 
 
 @dataclass
@@ -35,13 +38,14 @@ class Presence:
     listener: Listener | None = None
     prompts: list[Prompt] = field(default_factory=list)
     """Those of its open waits, closed ones too, oldest first."""
-    dispatches: list[Dispatch] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+    """The recent ones, those on their way and those to its open waits, oldest first."""
 
     def instructions_from(self, standing: Standing | None) -> set[str]:
         """Which of `message` and `stop` would reach the agent from someone of this standing."""
         state = self.root.current_state()
         taken = {action for who, actions in self._takers() if admits(who, standing) for action in actions}
-        if state == "idle" or any(each.action == Action.STOP for each in self.dispatches):
+        if state == "idle" or any(each.action == Action.STOP and each.is_on_its_way for each in self.answers):
             taken.discard(Action.STOP)
         return set() if state == "ended" else taken
 
@@ -53,6 +57,13 @@ class Presence:
             yield self.listener.who, self.listener.takes_later
 
 
+def has_presence() -> Q:
+    """A condition for a query of sessions. Most have never had a listener, and are spared the queries."""
+    return Q(Exists(Listener.objects.filter(root=OuterRef("pk")))) | Q(
+        Exists(Prompt.objects.filter(root=OuterRef("pk")))
+    )
+
+
 def presence_of(root: AgentSession) -> Presence:
     return presences_of([root])[root.pk]
 
@@ -61,8 +72,8 @@ def presences_of(roots: Collection[AgentSession]) -> dict[int, Presence]:
     found = {root.pk: Presence(root) for root in roots}
     for listener in listeners_of(found):
         found[listener.root_id].listener = listener
-    for dispatch in dispatches_of(found):
-        found[dispatch.root_id].dispatches.append(dispatch)
+    for answer in _shown_answers(found, timezone.now() - _ANSWERS_SHOWN_FOR):
+        found[answer.root_id].answers.append(answer)
     keys = defaultdict(set, {root.pk: {wait.key for wait in root.waits} for root in roots if root.waits})
     for prompt in _prompts(list(keys), {key for each in keys.values() for key in each}):
         if prompt.wait_key in keys[prompt.root_id]:
@@ -95,6 +106,13 @@ def listeners_of(roots: Collection[int]) -> QuerySet[Listener]:
 @prepared
 def dispatches_of(roots: Collection[int]) -> QuerySet[Dispatch]:
     return Dispatch.objects.filter(root__in=roots).order_by("pk")
+
+
+@prepared
+def _shown_answers(roots: Collection[int], since: datetime) -> QuerySet[Answer]:
+    open_wait = WaitPeriod.objects.filter(root=OuterRef("root"), key=OuterRef("wait_key"), ended_at=None)
+    answers = Answer.objects.with_progress().filter(root__in=roots).defer("text", "choices").order_by("seq")
+    return answers.filter(Q(at__gt=since) | Q(is_on_its_way=True) | Q(Exists(open_wait)))
 
 
 @prepared

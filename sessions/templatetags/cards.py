@@ -2,8 +2,13 @@
 
 from django import template
 
-from sessions.rendering.cards import card_html
+from sessions.queries.board import Board
+from sessions.queries.cards import Card
+from sessions.rendering import cards
 
 register = template.Library()
 
-register.simple_tag(card_html)
+
+@register.simple_tag
+def card_html(card: Card, board: Board) -> str:
+    return cards.card_html(card, board.standing_at(card))

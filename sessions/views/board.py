@@ -4,14 +4,17 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from sessions import access
 from sessions.actions import dismissals
+from sessions.answering.standing import Answerer
 from sessions.hosts import origin_of
 from sessions.onboarding.first_steps import first_steps
 from sessions.queries.board import ANY_FINDING, EARLIER_CARDS, Board
 from sessions.queries.cards import Section
+from sessions.queries.presence import absences_of
 from todoboard.audit.rules import RULES
 
 _STATES = frozenset(Section) - {Section.EARLIER}
@@ -21,7 +24,7 @@ _STATES = frozenset(Section) - {Section.EARLIER}
 def board(request: HttpRequest) -> HttpResponse:
     user = access.signed_in(request)
     projects = list(access.projects_of(user))
-    shown = Board.of(user.pk, [project.pk for project in projects], request.GET)
+    shown = Board.of(user.pk, [project.pk for project in projects], request.GET, Answerer.of(user))
     choices = shown.choices() | {"project": {project.name for project in projects}}
     filters = [
         # A value from the URL stays on offer, so that the form shows what is being applied.
@@ -40,6 +43,8 @@ def board(request: HttpRequest) -> HttpResponse:
             (ANY_FINDING, "Any finding"),
             *((rule.kind, rule.label) for rule in RULES if not rule.is_quiet),
         ],
+        "may_answer": bool(shown.answerer.reviews),
+        "is_away": bool(absences_of(user.pk, timezone.now())),
         "first_steps": first_steps(user, projects, origin_of(request)),
     }
     return render(request, "board/page.html", context)

@@ -13,6 +13,7 @@ from sessions import access
 from sessions.forms.filters import CallFilterForm
 from sessions.hosts import origin_of
 from sessions.models import ToolCall
+from sessions.queries.answers import add_answers, answers_in
 from sessions.queries.call_list import CallFilters, whole_summaries
 from sessions.queries.session_list import label_choices, tool_choices
 from sessions.rendering.csv import BYTE_ORDER_MARK, csv_lines
@@ -24,6 +25,7 @@ _CALLS_A_CHUNK = 1000
 _COLUMNS = (
     *("started_at", "project", "repository", "person", "agent", "session", "title", "subagent", "call_id", "tool"),
     *("summary", "files_changed", "outcome", "exit_code", "seconds", "url", "family", "check"),
+    *("answer", "answered_by", "answer_status"),
 )
 
 
@@ -32,6 +34,7 @@ def audit(request: HttpRequest) -> HttpResponse:
     form = _form(request)
     filters = form.filters()
     page = filters.page(request.GET.get("cursor"), _CALLS_A_PAGE)
+    add_answers(page.items)
     rows = list(zip(page.items, filters.finding_titles(page.items), strict=True))
     choices = tool_choices(filters.projects) | {"repository": label_choices(filters.projects)["repository"]}
     context = {"form": form, "page": page, "rows": rows, "choices": choices}
@@ -52,6 +55,13 @@ def audit_csv(request: HttpRequest) -> HttpResponseBase:
     )
 
 
+@require_safe
+def audit_answers(request: HttpRequest) -> HttpResponse:
+    """Messages and stops belong to no call, so answers have a list of their own too."""
+    page = answers_in(access.project_ids_of(request.user), request.GET.get("cursor"), _CALLS_A_PAGE)
+    return render(request, "answers/audit.html", {"page": page})
+
+
 def _form(request: HttpRequest) -> CallFilterForm:
     return CallFilterForm(request.GET, list(access.projects_of(request.user)))
 
@@ -62,6 +72,7 @@ def _chunks(filters: CallFilters, origin: str) -> Iterator[str]:
     while cursor is not None:
         page = filters.page(cursor, _CALLS_A_CHUNK)
         prefetch_related_objects([call.session for call in page.items], "project")
+        add_answers(page.items)
         summaries = whole_summaries(page.items)
         rows = (_cells(call, summary, origin) for call, summary in zip(page.items, summaries, strict=True))
         yield csv_lines([cells[name] for name in _COLUMNS] for cells in rows)
@@ -89,4 +100,7 @@ def _cells(call: ToolCall, summary: str, origin: str) -> dict[str, object]:
         "url": origin + call.get_absolute_url(),
         "family": call.family,
         "check": run.tally if run else "",
+        "answer": call.answer.action if call.answer else "",
+        "answered_by": call.answer.author if call.answer else "",
+        "answer_status": call.answer.status if call.answer else "",
     }

@@ -1,18 +1,22 @@
 """The review queue and review forms. Each form is a page, which `static/js/review.js` shows in a dialog."""
 
+from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
 from sessions import access
 from sessions.actions import review
+from sessions.actions.answers import giving
 from sessions.actions.rebuilding import rebuilt
 from sessions.forms.review import CommentForm, RulingForm, VerdictForm
 from sessions.models import AgentSession, Finding, Ruling, User
 from sessions.models.review import Decision
 from sessions.queries.checklist import Checklist
+from sessions.queries.offers import plan_prompt_for
 from sessions.queries.review import Review
 from sessions.queries.review_queue import Queue
 from sessions.views.dialogs import ask, done, form_view
@@ -59,19 +63,31 @@ def verdict(request: HttpRequest, uid: UUID) -> HttpResponse:
     decision = Decision.APPROVED if approves else Decision.CHANGES_REQUESTED
     form = VerdictForm(sent, initial={"decision": decision, "for_agent": not approves})
     if form.is_valid():
-        given = form.cleaned_data
         try:
-            review.judge_plan(
-                session, user, given["decision"], seen=given["seen"], note=given["text"], for_agent=given["for_agent"]
-            )
+            _give_verdict(session, user, form.cleaned_data)
         except review.PlanChangedError:
             form.add_error(None, _PLAN_CHANGED)
-            session = get_object_or_404(AgentSession, pk=session.pk)
+        except giving.NotAnswerableError as error:
+            form.add_error(None, f"{error} Nothing was recorded. Check the plan, and send again.")
         else:
             return done(request, session)
+        session = get_object_or_404(AgentSession, pk=session.pk)
+    prompt = plan_prompt_for(user, session, giving.PLAN_ACTIONS[decision])
     audits = {row.step_id: row for row in session.steps.exclude(badge="")}
     plan = {"steps": Checklist.of(session.plan, audits).rows, "review": Review(session, user)}
-    return ask(request, "review/verdict_form.html", session, form, approves=approves, **plan)
+    return ask(request, "review/verdict_form.html", session, form, approves=approves, prompt=prompt, **plan)
+
+
+@transaction.atomic
+def _give_verdict(session: AgentSession, user: User, given: dict[str, Any]) -> None:
+    """Record the verdict, and answer the agent's prompt if the form said that it would. Both happen, or neither."""
+    decision, note, for_agent = given["decision"], given["text"], given["for_agent"]
+    if given["request"]:
+        sends_back = decision == Decision.CHANGES_REQUESTED
+        binding = {"request_id": given["request"], "digest": given["digest"]}
+        giving.answer_plan(session, user, decision, note=note if sends_back else "", **binding)
+        for_agent &= not sends_back  # The answer has carried the note.
+    review.judge_plan(session, user, decision, seen=given["seen"], note=note, for_agent=for_agent)
 
 
 @require_POST

@@ -11,6 +11,7 @@ from sessions import access
 from sessions.actions.rebuilding import PAGE_PATIENCE, rebuilt
 from sessions.models import AgentSession
 from sessions.queries.calls import call_detail
+from sessions.queries.offers import controls_for
 from sessions.queries.review import Review
 from sessions.queries.session_page import places
 from sessions.queries.session_page.family import Family
@@ -48,6 +49,7 @@ def session(request: HttpRequest, uid: UUID) -> HttpResponse:
     is_lost = place is None and any(name in query for name in _PLACES)
     review = Review(family.session, request.user)
     context = {"session": family.session, "page": page, "review": review, "is_lost": is_lost}
+    context["controls"] = controls_for(access.signed_in(request), family.root)
     return render(request, "session/page.html", context)
 
 

@@ -75,7 +75,7 @@ const handlers = {
 
 // The whole card opens its session, unless the click was meant for something in it or ended a selection.
 sections.addEventListener("click", (event) => {
-  const control = event.target.closest("a, button, .card details");
+  const control = event.target.closest("a, button, .card details, .presses");
   const link = event.target.closest(".card")?.querySelector("h3 a");
   if (control?.dataset.dismiss) hide(control);
   else if (link && !control && getSelection().isCollapsed) {

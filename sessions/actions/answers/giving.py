@@ -15,9 +15,12 @@ from sessions.answering.wire import Standing
 from sessions.log_entries.answers import Answered
 from sessions.models import Absence, AgentSession, Answer, Dispatch, Prompt, User
 from sessions.models.answers import Action
+from sessions.models.review import Decision
+from sessions.queries.offers import plan_prompt_for
 from sessions.queries.presence import actions_of, presence_of
 from sessions.signals import announce
 
+PLAN_ACTIONS = {Decision.APPROVED: Action.APPROVE, Decision.CHANGES_REQUESTED: Action.SEND_BACK}
 AWAY_FOR = timedelta(hours=12)
 """A forgotten switch must not go on hiding the terminal's prompts."""
 
@@ -47,7 +50,7 @@ def answer_prompt(
     text: str = "",
     choices: Sequence[Sequence[str]] = (),
 ) -> Answer:
-    """Answer the one prompt that has this id and digest. A plan's verdict is the caller's to record."""
+    """Answer the one prompt that has this id and digest."""
     root = _locked(session)
     prompt = answerable_prompt(root, by, request_id, digest)
     if action not in actions_of(prompt):
@@ -66,6 +69,17 @@ def answer_prompt(
     )
     prompts.close_one(prompt)
     return _dispatch(root.subagents.get(agent=wait.agent) if wait.agent else root, entry, by, _COLLECTED_WITHIN)
+
+
+@transaction.atomic
+def answer_plan(agent: AgentSession, by: User, decision: Decision, *, request_id: str, digest: str, note: str) -> None:
+    """Answer the prompt about an agent's latest plan. Call it in the transaction that records the verdict."""
+    answerable_prompt(root := _locked(agent), by, request_id, digest)
+    action = PLAN_ACTIONS[decision]
+    prompt = plan_prompt_for(by, AgentSession.objects.get(pk=agent.pk), action)
+    if prompt is None or prompt.request_id != request_id:
+        raise NotAnswerableError("The agent's prompt is about another plan than this one.")
+    answer_prompt(root, by, action, request_id=request_id, digest=digest, text=note)
 
 
 def answerable_prompt(root: AgentSession, by: User, request_id: str, digest: str) -> Prompt:

@@ -92,7 +92,7 @@ def _end_wait(root: AgentSession, key: ApiKey, answer: Answer) -> None:
     waits = AgentSession.objects.get(pk=root.pk).waits
     if (wait := next((each for each in waits if each.key == answer.wait_key), None)) is None:
         return
-    if not (wait.wait_id or wait.call_id) and sum(each.agent == wait.agent for each in waits) > 1:
+    if not (wait.wait_id or wait.call_id) and sum(each.agent == wait.agent and not each.hold for each in waits) > 1:
         return  # The event would end the others too.
     offered_at = root.prompts.filter(request_id=answer.request_id).values_list("offered_at", flat=True).first()
     # By the agent's clock, which may differ from ours.

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import connection
 
-from sessions.models import AgentSession, FileChange, Message, ToolCall
+from sessions.models import AgentSession, Answer, FileChange, Message, ToolCall
 from sessions.queries.session_page.positions import Span
 
 PLANNING = '{"role":"plan"}'
@@ -16,6 +16,7 @@ PLANNING = '{"role":"plan"}'
 # Worded as the partial index of such calls is, so that the database uses it.
 _UNSUCCESSFUL = "shown_outcome IN ('failed', 'refused', 'unreadable')"
 _CALLS, _MESSAGES, _FILES, _SESSIONS = (m._meta.db_table for m in (ToolCall, Message, FileChange, AgentSession))
+_ANSWERS = Answer._meta.db_table
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class Counts:
     todo_calls: int = 0
     failed: int = 0
     messages: int = 0
+    """Answers from the board too."""
     first_call_at: datetime | None = None
     last_call_at: datetime | None = None
     refused: int = 0
@@ -44,7 +46,8 @@ def count_in(session: AgentSession, spans: Sequence[Span]) -> list[Counts]:
             (SELECT count(*) FROM {_CALLS}
                 WHERE plan_of_id IN ({planners}) AND {_within("started_at")} AND facts_json = %s {own}),
             (SELECT count(*) {calls} AND {_UNSUCCESSFUL}),
-            (SELECT count(*) FROM {_MESSAGES} WHERE session_id = {session.pk:d} AND {_within("at")}),
+            (SELECT count(*) FROM {_MESSAGES} WHERE session_id = {session.pk:d} AND {_within("at")})
+                + (SELECT count(*) FROM {_ANSWERS} WHERE session_id = {session.pk:d} AND {_within("at")}),
             (SELECT min(started_at) {calls}),
             (SELECT max(started_at) {calls}),
             (SELECT count(*) {calls} AND {_UNSUCCESSFUL} AND shown_outcome = 'refused'),

@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from sessions.models import AgentSession, FileChange, Message, ToolCall
+from sessions.models import AgentSession, Answer, FileChange, Message, ToolCall
+from sessions.queries.answers import add_answers, add_subjects
 from sessions.queries.audit import calls_of
 from sessions.queries.claims import LinkedClaim, claims_in
 from sessions.queries.polls import name_polled_commands
@@ -93,7 +94,20 @@ class Started:
         return Position(self.agent.started_at, 0)
 
 
-Item = Said | Called | Started
+@dataclass
+class Replied:
+    """A person's answer or message from the board."""
+
+    template: ClassVar[str] = "answers/item.html"
+
+    answer: Answer
+
+    @property
+    def position(self) -> Position:
+        return Position(self.answer.at, self.answer.seq)
+
+
+Item = Said | Called | Started | Replied
 
 
 @dataclass(frozen=True)
@@ -121,6 +135,10 @@ class Stream:
 
     def messages(self) -> QuerySet[Message]:
         return Message.objects.none() if self.only else self.session.messages.filter(self.span.condition("at"))
+
+    def answers(self) -> QuerySet[Answer]:
+        answers = self.session.answers.with_progress().filter(self.span.condition("at"))
+        return answers.none() if self.only else answers
 
     def start_for(self, position: Position, lead: int) -> Position:
         """Where to read from, so that `lead` items come before the one at a position."""
@@ -151,6 +169,9 @@ def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk
         start = items[0].position.just_before
     add_texts(stream.session, [item for item in items if isinstance(item, Said)])
     _describe_calls([item for item in items if isinstance(item, Called)], family, nest=not stream.only)
+    add_subjects([item.answer for item in items if isinstance(item, Replied)])
+    if stream.only:  # Otherwise the answers stand among the calls.
+        add_answers([item.row for item in items if isinstance(item, Called)])
     return Chunk(
         without_repeats(items),
         start,
@@ -195,6 +216,7 @@ def _first_items(stream: Stream, family: Family) -> list[Item]:
     items: list[Item] = [
         *map(Called, stream.calls().order_by(f"{sign}started_at", f"{sign}seq")[: ITEMS + 1]),
         *map(Said, stream.messages().order_by(f"{sign}at", f"{sign}seq")[: ITEMS + 1]),
+        *map(Replied, stream.answers().order_by(f"{sign}at", f"{sign}seq")[: ITEMS + 1]),
     ]
     if not stream.only and stream.session.parent_id is None:
         items += [item for item in map(Started, family.unclaimed) if stream.span.holds(item.position)]

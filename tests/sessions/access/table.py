@@ -101,6 +101,7 @@ PAGES = [
     get("/sessions", SIGNED_IN),
     get("/search?q=tests", SIGNED_IN),
     get("/audit", SIGNED_IN),
+    get("/audit/answers", SIGNED_IN),
     get("/audit.csv", SIGNED_IN),
     get("/review", SIGNED_IN),
     get("/projects", SIGNED_IN),

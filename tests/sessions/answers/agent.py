@@ -24,6 +24,10 @@ def answer_path(session_id, request):
     return f"/sessions/{session_id}/answer?request={request['id']}&digest={request['digest']}"
 
 
+def has_allow(page):
+    return ">Allow</button>" in page
+
+
 class Agent:
     def __init__(self, team, name="s", key=None, who="me", **known):
         self.team, self.name, self.who, self.key = team, name, who, key or team.write_key
@@ -48,6 +52,13 @@ class Agent:
     def offers(self, request, **fields):
         self.poll(request=request, wait=25, **fields)
         return request
+
+    def acknowledges(self, **fields):
+        self.poll(ack=[{"id": answer.id} for answer in self.poll(**fields).answers])
+
+    def finishes(self):
+        """The calls that wait get their results, as after an answer in the terminal."""
+        self.send(*({"session": self.name, "type": "tool_result", "call_id": w.call_id} for w in self.session.waits))
 
     def press(self, request, person=None, **fields):
         return self.post(answer_path(self.session.uid, request), person, **fields)

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from django.db import OperationalError
 
+from sessions.answering.standing import Answerer
 from sessions.live import hub
 from sessions.live.sweep import Sweep
 from sessions.live.watchers import BoardWatcher, Viewer
@@ -18,7 +19,9 @@ from tests.support.events import plan, state
 
 def watcher_of(team):
     user, projects = team.viewer, frozenset([team.project.pk])
-    viewer = Viewer(user.pk, team.client_of(user).session.session_key, user.get_session_auth_hash(), projects)
+    viewer = Viewer(
+        user.pk, team.client_of(user).session.session_key, user.get_session_auth_hash(), projects, Answerer.of(user)
+    )
     return BoardWatcher(None, viewer, Board(user.pk, projects))
 
 

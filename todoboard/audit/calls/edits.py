@@ -11,8 +11,8 @@ from todoboard.audit.calls import arguments
 from todoboard.events.calls import Call
 from todoboard.events.cleaning import is_cut
 
-_OLD = ("old_string", "oldString", "old_str", "old_text", "oldText", "old", "search")
-_NEW = ("new_string", "newString", "new_str", "new_text", "newText", "new", "replace")
+OLD_TEXT_FIELDS = ("old_string", "oldString", "old_str", "old_text", "oldText", "old", "search")
+NEW_TEXT_FIELDS = ("new_string", "newString", "new_str", "new_text", "newText", "new", "replace")
 _WHOLE = ("content", "contents", "file_text", "new_source", "insert_text", "text")
 _ENVELOPE_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _UNIFIED_HEAD = re.compile(r"^--- (?:a/)?+([^\t\n]++).*+\n\+\+\+ (?:b/)?+([^\t\n]++).*+\n(?=@@)", re.MULTILINE)
@@ -118,13 +118,14 @@ def _made_a_new_file(call: Call) -> bool:
 
 
 def _replacement(fields: Mapping[str, Any]) -> list[Line]:
-    old, new = _text(fields, _OLD), _text(fields, _NEW)
+    old, new = _text(fields, OLD_TEXT_FIELDS), _text(fields, NEW_TEXT_FIELDS)
     if old is None and new is None:
         return []
-    return list(_compare(_lines(old or ""), _lines(new or "")))
+    return list(compare_lines(_lines(old or ""), _lines(new or "")))
 
 
-def _compare(old: list[str], new: list[str]) -> Iterator[Line]:
+def compare_lines(old: list[str], new: list[str]) -> Iterator[Line]:
+    """Yield every line of both texts, as removed, added or the same."""
     blocks = list(Indel.opcodes(old, new)) if len(old) + len(new) <= _MAX_COMPARED_LINES else []
     done_old = done_new = 0
     for block in blocks:

@@ -1,0 +1,114 @@
+"""What one reader can do about a session from the board, and what has become of earlier answers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from sessions.answering.standing import Answerer, admits
+from sessions.answering.wire import Standing
+from sessions.models import AgentSession, Answer, Prompt, User
+from sessions.models.answers import Action
+from sessions.queries.presence import Presence, actions_of, presence_of
+from sessions.queries.proposals import latest_proposal
+
+_OPTIONS_IN_A_ROW = 4
+_OPTION_CHARS = 40
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One wait, as one reader can answer it."""
+
+    root: AgentSession
+    latest_prompt: Prompt | None
+    standing: Standing | None
+    answer: Answer | None
+
+    @property
+    def prompt(self) -> Prompt | None:
+        """Only while its listener is there, and takes this reader's answers."""
+        return self.latest_prompt if self._is_admitted and self._is_live else None
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return actions_of(self.prompt) if self.prompt else []
+
+    @property
+    def url(self) -> str:
+        assert self.prompt
+        binding = {"request": self.prompt.request_id, "digest": self.prompt.digest}
+        return f"{reverse('answer', args=[self.root.uid])}?{urlencode(binding)}"
+
+    @property
+    def quick_options(self) -> list[str]:
+        """The options of a lone question, if a press on one is a whole answer and they fit in a row."""
+        questions: list[dict[str, Any]] = self.prompt.questions if self.prompt else []
+        options = questions[0]["options"] if len(questions) == 1 and not questions[0]["multiple"] else []
+        fit = len(options) <= _OPTIONS_IN_A_ROW and all(0 < len(option) <= _OPTION_CHARS for option in options)
+        return options if fit else []
+
+    @property
+    def needs_terminal(self) -> bool:
+        """Whether saying yes, at least, takes the terminal."""
+        if self.answer and not self.answer.has_failed and not self.prompt:
+            return False
+        return not {Action.ALLOW, Action.ANSWER, Action.APPROVE}.intersection(self.actions)
+
+    @property
+    def is_anothers(self) -> bool:
+        return self._is_live and not self._is_admitted
+
+    @property
+    def would_wait_if_away(self) -> bool:
+        hides = bool(self.latest_prompt and self.latest_prompt.hides_prompt)
+        return hides and self.standing == "own" and not self._is_live and not self.answer
+
+    @property
+    def _is_live(self) -> bool:
+        return bool(self.latest_prompt and self.latest_prompt.is_held)
+
+    @property
+    def _is_admitted(self) -> bool:
+        return bool(self.latest_prompt and admits(self.latest_prompt.who, self.standing))
+
+
+@dataclass(frozen=True)
+class Controls:
+    """A session's presence, for readers of one standing."""
+
+    presence: Presence
+    standing: Standing | None
+
+    @cached_property
+    def instructions(self) -> set[str]:
+        return self.presence.instructions_from(self.standing)
+
+    @property
+    def latest_answer(self) -> Answer | None:
+        """Unless it is shown beside its wait."""
+        latest = self.presence.answers[-1] if self.presence.answers else None
+        return None if latest and any(wait.key == latest.wait_key for wait in self.presence.root.waits) else latest
+
+    def offer(self, wait_key: str) -> Offer:
+        prompt = next((each for each in reversed(self.presence.prompts) if each.wait_key == wait_key), None)
+        answer = next((each for each in reversed(self.presence.answers) if each.wait_key == wait_key), None)
+        return Offer(self.presence.root, prompt, self.standing, answer)
+
+
+def controls_for(user: User, root: AgentSession) -> Controls:
+    return Controls(presence_of(root), Answerer.of(user).standing_in(root))
+
+
+def plan_prompt_for(user: User, agent: AgentSession, action: Action) -> Prompt | None:
+    """The prompt that this person's verdict on the agent's latest plan would answer, if there is one."""
+    keys = [wait.key for wait in agent.waits if wait.agent == agent.agent and wait.kind in ("plan", None)]
+    offers = map(controls_for(user, agent.root).offer, keys) if keys else ()
+    prompt = next((offer.prompt for offer in offers if action in offer.actions), None)
+    if prompt and action == Action.APPROVE:
+        # The form shows the plan in the log, so that must be the very plan that the prompt asks about.
+        proposal = latest_proposal(agent)
+        return prompt if proposal and proposal.text == prompt.plan else None
+    return prompt

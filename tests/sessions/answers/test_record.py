@@ -1,0 +1,59 @@
+"""Answers in the log: on the pages, and through a rebuild and an erasure."""
+
+from sessions.actions import erasure
+from sessions.models import Answer, Prompt
+from sessions.projections.rebuild import rebuild
+from tests.sessions.answers.agent import has_allow
+from tests.support.events import state
+
+
+def test_an_answer_shows_in_the_conversation_the_audit_and_the_log(team, agent):
+    agent.press(request := agent.asks(), decision="deny", text="Keep the build")
+    agent.acknowledges(request=request)
+    for path in (None, "/audit/answers", "/audit"):
+        page = agent.page(path, team.viewer)
+        assert "web-owner: denied" in page
+        assert "Delivered" in page
+    assert "Keep the build" in agent.page()
+    assert "denied, from the board" in agent.page(f"{agent.session.get_absolute_url()}/log")
+    assert b"deny,web-owner,Delivered" in b"".join(team.client_of(team.viewer).get("/audit.csv").streaming_content)
+
+
+def test_a_message_shows_where_nothing_else_has_happened(agent):
+    agent.send(state("s", "idle"))
+    agent.poll(accepts=["message"], wait=25)
+    agent.post("send", text="Anyone there?")
+    assert "Anyone there?" in agent.page()
+
+
+def test_a_rebuild_keeps_answers_and_serves_none_again(agent):
+    agent.press(delivered := agent.asks("make one"), decision="allow")
+    agent.acknowledges(request=delivered)
+    agent.press(served := agent.asks("make two"), decision="allow")
+    agent.poll(request=served)
+    before = list(Answer.objects.order_by("seq").values())
+    rebuild(agent.session)
+    Prompt.objects.all().delete()
+    assert list(Answer.objects.order_by("seq").values()) == before
+    assert [wait.reason for wait in agent.session.waits] == ["make two"]
+    assert (agent.poll(request=served).answers, agent.poll(request=served).open) == ([], False)
+
+
+def test_erasing_a_text_takes_it_from_answers_and_prompts_but_keeps_who_answered(team, agent):
+    agent.press(request := agent.asks("use quince"), decision="deny", text="Never quince")
+    agent.acknowledges(request=request)
+    agent.asks("eat quince")
+    erasure.erase(agent.session, team.owner, text="quince")
+    agent.asks("buy quince")
+    assert "quince" not in agent.page() + agent.page("/") + agent.page("/audit/answers")
+    assert "quince" not in str([*Prompt.objects.values(), *agent.session.log.values()])
+    assert has_allow(agent.page("/"))
+    erasure.erase(agent.session, team.owner, positions=[Answer.objects.get().seq])
+    assert Answer.objects.values_list("author", "action", "text", "result").get() == (
+        "web-owner",
+        "deny",
+        "",
+        "delivered",
+    )
+    erasure.erase_session(agent.session, team.owner)
+    assert not Prompt.objects.exists()
