@@ -88,6 +88,18 @@ def project_ids_of(reader: Reader) -> frozenset[int]:
     return frozenset(projects_of(reader).values_list("pk", flat=True))
 
 
+def roles_of(user: User) -> dict[int, str]:
+    """The user's role in each of their projects, by the project's id."""
+    if user.is_superuser or not user.is_active:
+        return dict.fromkeys(project_ids_of(user), Membership.Role.OWNER)
+    return dict(_memberships(user.pk))
+
+
+@prepared
+def _memberships(user: int) -> QuerySet[Membership, tuple[int, str]]:
+    return Membership.objects.filter(user=user).values_list("project", "role")
+
+
 def sessions_of(reader: Reader) -> AgentSessionQuerySet:
     return AgentSession.objects.filter(project__in=projects_of(reader))
 

@@ -18,10 +18,9 @@ class Answerer:
 
     @classmethod
     def of(cls, user: User) -> Self:
-        reviews, owns = (
-            frozenset(access.projects_of(user, role).values_list("pk", flat=True))
-            for role in (Membership.Role.REVIEWER, Membership.Role.OWNER)
-        )
+        roles = access.roles_of(user)
+        reviews = frozenset(pk for pk, role in roles.items() if role != Membership.Role.VIEWER)
+        owns = frozenset(pk for pk, role in roles.items() if role == Membership.Role.OWNER)
         return cls(user.pk, reviews, owns)
 
     def standing_in(self, root: AgentSession) -> Standing | None:

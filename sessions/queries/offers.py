@@ -11,7 +11,7 @@ from sessions.answering.standing import Answerer, admits
 from sessions.answering.wire import Standing
 from sessions.models import AgentSession, Answer, Prompt, User
 from sessions.models.answers import Action
-from sessions.queries.presence import Presence, actions_of, presence_of
+from sessions.queries.presence import Presence, actions_of, has_presence, presence_of
 from sessions.queries.proposals import latest_proposal
 
 _OPTIONS_IN_A_ROW = 4
@@ -99,6 +99,8 @@ class Controls:
 
 
 def controls_for(user: User, root: AgentSession) -> Controls:
+    if not AgentSession.objects.filter(has_presence(), pk=root.pk).exists():
+        return Controls(Presence(root), None)
     return Controls(presence_of(root), Answerer.of(user).standing_in(root))
 
 
