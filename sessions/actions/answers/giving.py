@@ -88,6 +88,8 @@ def answerable_prompt(root: AgentSession, by: User, request_id: str, digest: str
     prompt = root.prompts.filter(request_id=request_id, digest=digest).first()
     if prompt and not admits(prompt.who, standing):
         raise PermissionDenied
+    if root.is_rebuilding:
+        raise NotAnswerableError("The session is being rebuilt, so its waits are not known. Try again shortly.")
     if prompt and not prompt.is_closed and any(wait.key == prompt.wait_key for wait in root.waits):
         if prompt.is_held:
             return prompt

@@ -165,7 +165,8 @@ def _given(answer: Answer) -> GivenAnswer:
 @prepared
 def _locked_session(project: int, name: str) -> QuerySet[AgentSession]:
     sessions = AgentSession.objects.filter(project=project, name=name, agent="")
-    return sessions.only("project", "parent", "name", "agent", "owner", "state", "summary_data").select_for_update()
+    needed = ("project", "parent", "name", "agent", "owner", "state", "summary_data", "is_rebuilding")
+    return sessions.only(*needed).select_for_update()
 
 
 @prepared

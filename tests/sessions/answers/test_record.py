@@ -16,7 +16,9 @@ def test_an_answer_shows_in_the_conversation_the_audit_and_the_log(team, agent):
         assert "Delivered" in page
     assert "Keep the build" in agent.page()
     assert "denied, from the board" in agent.page(f"{agent.session.get_absolute_url()}/log")
-    assert b'"deny","web-owner","Delivered"' in b"".join(team.client_of(team.viewer).get("/audit.csv").streaming_content)
+    assert b'"deny","web-owner","Delivered"' in b"".join(
+        team.client_of(team.viewer).get("/audit.csv").streaming_content
+    )
 
 
 def test_a_message_shows_where_nothing_else_has_happened(agent):
