@@ -129,18 +129,11 @@ class KeyForm(forms.Form):
     )
 
 
-class WebhookForm(forms.Form):
+class AddressForm(forms.Form):
     url = forms.CharField(
         label="Address",
         max_length=2000,
         widget=forms.URLInput({"placeholder": "https://hooks.slack.com/services/…", "autocomplete": "off"}),
-    )
-    topics = forms.MultipleChoiceField(
-        label="Send a message when",
-        choices=[choice for choice in Topic.choices if choice[0] != Topic.TEST],
-        widget=forms.CheckboxSelectMultiple,
-        initial=Topic.values,
-        error_messages={"required": "Choose at least one."},
     )
 
     def clean_url(self) -> str:
@@ -151,3 +144,13 @@ class WebhookForm(forms.Form):
         except addresses.UndeliverableError as error:
             raise ValidationError(str(error)) from None
         return url
+
+
+class WebhookForm(AddressForm):
+    topics = forms.MultipleChoiceField(
+        label="Send a message when",
+        choices=[choice for choice in Topic.choices if choice[0] != Topic.TEST],
+        widget=forms.CheckboxSelectMultiple,
+        initial=Topic.values,
+        error_messages={"required": "Choose at least one."},
+    )

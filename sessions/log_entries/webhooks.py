@@ -1,4 +1,4 @@
-"""Log entries for changes to a project's webhook. Only the host is logged, since the rest of the URL is secret."""
+"""Log entries for changes to webhooks. Only the host is logged, since the rest of the URL is secret."""
 
 from sessions.log_entries.base import ProjectEntry
 
@@ -18,3 +18,20 @@ class WebhookRemoved(ProjectEntry):
 
     def describe(self) -> str:
         return f"removed the webhook to {self.host}"
+
+
+class PersonalWebhookSet(ProjectEntry):
+    type = "personal_webhook_set"
+    host: str
+    quotes_agents: bool
+
+    def describe(self) -> str:
+        return f"had their agents' waits sent to {self.host}, {'with' if self.quotes_agents else 'without'} their text"
+
+
+class PersonalWebhookRemoved(ProjectEntry):
+    type = "personal_webhook_removed"
+    host: str
+
+    def describe(self) -> str:
+        return f"stopped having their agents' waits sent to {self.host}"

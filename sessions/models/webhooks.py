@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.utils import timezone
 
-from sessions.models.people import Project
+from sessions.models.people import Project, User
 from sessions.models.session import AgentSession
 
 
@@ -16,10 +16,28 @@ class Topic(models.TextChoices):
 
 
 class Webhook(models.Model):
-    project = models.OneToOneField(Project, models.CASCADE, related_name="webhook")
+    """An address that gets messages: a project's, or a person's own, which hears only of their agents' waits."""
+
+    class Format(models.TextChoices):
+        NTFY = "ntfy", "ntfy"
+        SLACK = "slack", "Slack, or another service that takes its format"
+
+    project = models.OneToOneField(Project, models.CASCADE, null=True, blank=True, related_name="webhook")
+    user = models.OneToOneField(User, models.CASCADE, null=True, blank=True, related_name="webhook")
     url = models.CharField(max_length=2000)
     secret = models.CharField(max_length=64, help_text="Signs each message, so it cannot be stored hashed.")
     topics = models.JSONField(default=list)
+    format = models.CharField(max_length=16, choices=Format, default=Format.SLACK)
+    # Someone at the terminal answers most prompts in five seconds, and late events clear most passing findings.
+    delay = models.PositiveIntegerField(default=5, help_text="The seconds for which a message is held back.")
+    quotes_agents = models.BooleanField(default=True, help_text="Messages hold titles, questions and commands.")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(project=None) ^ models.Q(user=None), name="webhook_of_project_or_person"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.host
@@ -56,7 +74,9 @@ class Notification(models.Model):
     error = models.CharField(max_length=400, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["session", "topic", "subject"], name="one_notification_each")]
+        constraints = [
+            models.UniqueConstraint(fields=["session", "topic", "subject", "webhook"], name="one_notification_each")
+        ]
         indexes = [models.Index(fields=["due_at"], condition=models.Q(status="pending"), name="pending_notifications")]
 
     def __str__(self) -> str:

@@ -28,15 +28,23 @@ def queue(batch: Batch) -> None:
     if batch.is_replay:
         return
     since = timezone.now() - NOTIFY_WITHIN
-    alerts = [*_new_waits(batch, since), *_recent_findings(batch, since)]
-    if not alerts or not (hooks := outbox.webhooks_of({item.agent.project_id for item in alerts})):
+    waits = list(_new_waits(batch, since))
+    if not (alerts := [*waits, *_recent_findings(batch, since)]):
         return
-    live = _live_sessions(batch, {item.agent.root_id for item in alerts}, since)
+    of_projects = outbox.webhooks_of({alert.agent.project_id for alert in alerts})
+    of_people = outbox.personal_webhooks_of({alert.agent.root for alert in waits})
+    addressed = [
+        (alert, of_projects[alert.agent.project_id]) for alert in alerts if alert.agent.project_id in of_projects
+    ]
+    addressed += [(alert, hook) for alert in waits for hook in of_people[alert.agent.root_id]]
+    if not addressed:
+        return
+    live = _live_sessions(batch, {alert.agent.root_id for alert in alerts}, since)
     outbox.queue(
         [
-            Notification(webhook=hooks[agent.project_id], session=agent, topic=topic, subject=subject)
-            for agent, topic, subject in alerts
-            if agent.project_id in hooks and agent.root_id in live
+            Notification(webhook=hook, session=agent, topic=topic, subject=subject)
+            for (agent, topic, subject), hook in addressed
+            if agent.root_id in live
         ]
     )
 

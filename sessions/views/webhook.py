@@ -12,7 +12,7 @@ from sessions.forms.accounts import WebhookForm
 from sessions.models import Membership, Project, Webhook
 from sessions.views.accounts import posted, require_form_methods
 
-_RECENT_MESSAGES = 20
+RECENT_MESSAGES = 20
 
 
 @never_cache
@@ -25,7 +25,7 @@ def webhook(request: HttpRequest, pk: int) -> HttpResponse:
         webhooks.set_webhook(project, **form.cleaned_data, by=access.signed_in(request))
         messages.success(request, "The webhook is saved.")
         return redirect("webhook", pk)
-    recent = hook.notifications.select_related("session").order_by("-pk")[:_RECENT_MESSAGES] if hook else []
+    recent = hook.notifications.select_related("session").order_by("-pk")[:RECENT_MESSAGES] if hook else []
     return render(request, "projects/webhook.html", {"project": project, "hook": hook, "form": form, "recent": recent})
 
 

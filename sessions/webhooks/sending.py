@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from datetime import timedelta
 from functools import cache
 from ssl import SSLContext
@@ -19,13 +20,14 @@ _CONNECT_SECONDS = 4
 _LONGEST_DELAY_SECONDS = 6 * 3600
 
 
-def send(address: str, secret: str, message_id: str, body: bytes) -> None:
+def send(address: str, secret: str, message_id: str, body: bytes, own_headers: Mapping[str, str] | None = None) -> None:
     """POST a signed body. Raises `UndeliverableError` unless the receiver answers 2xx."""
     url = addresses.parse(address)
     headers = {
         "Host": url.netloc.decode(),
         "User-Agent": "todoboard",
         "Content-Type": "application/json",
+        **(own_headers or {}),
         **signed_headers(secret, message_id, body),
     }
     allowed = addresses.resolve(url)

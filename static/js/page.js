@@ -4,6 +4,11 @@ import "./filters.js";
 
 document.cookie = `todoboard_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
 
+// The server never sees a link's fragment, such as the wait that a notification names, so signing in would lose it.
+for (const next of document.querySelectorAll('input[name="next"]')) {
+  if (next.value && !next.value.includes("#")) next.value += location.hash;
+}
+
 async function copy(button) {
   const code = button.parentElement.querySelector("code");
   getSelection().selectAllChildren(code);

@@ -37,6 +37,7 @@ def rows(team, private):
     review.comment(session, team.reviewer, private)
     create_key(team.project, "read", team.viewer)
     # Nothing is delivered: no sender runs beside the test database.
+    Webhook.objects.create(user=team.owner, url="http://127.0.0.1/")
     Webhook.objects.create(project=team.project, url="http://127.0.0.1/")
     return {
         "project": team.project.pk,

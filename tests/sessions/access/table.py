@@ -88,6 +88,9 @@ PAGES = [
     *form("/accounts/login/", ANYONE),
     post("/accounts/logout/", SIGNED_IN),
     *form("/accounts/password/", SIGNED_IN),
+    *form("/accounts/notifications/", SIGNED_IN),
+    post("/accounts/notifications/test", page(IN, 404, 404, 404)),  # Only the owner has an address.
+    post("/accounts/notifications/remove", page(IN, 404, 404, 404)),
     get("{sign_in_link}", ANYONE),
     *form("{reset_link}", ANYONE),
     *form("{invitation_link}", ANYONE),

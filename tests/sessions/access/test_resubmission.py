@@ -24,6 +24,7 @@ NEW_PASSWORD = {"password1": PASSWORD, "password2": PASSWORD}
 FIELDS = {
     "/accounts/login/": {"username": "web-viewer", "password": PASSWORD},
     "/accounts/password/": NEW_PASSWORD,
+    "/accounts/notifications/": {"url": "http://127.0.0.1/topic", "format": "ntfy", "delay": "30"},
     "{reset_link}": NEW_PASSWORD,
     "{invitation_link}": {"username": "newcomer", **NEW_PASSWORD},
     "/sessions/{session}/log/erase": {"positions": "2", "confirmed": "on"},

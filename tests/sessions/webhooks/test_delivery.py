@@ -110,7 +110,7 @@ def test_a_new_address_gets_a_new_secret(team, hook):
 
 def test_old_rows_are_cleared_away(hook):
     webhooks.queue_test(hook)
-    Notification.objects.update(due_at=timezone.now() - webhooks.KEPT_FOR)
+    Notification.objects.update(status="delivered", due_at=timezone.now() - webhooks.KEPT_FOR)
     webhooks.queue_test(hook)
     webhooks.forget_old()
     assert Notification.objects.count() == 1
