@@ -9,6 +9,7 @@ import orjson
 from django.conf import settings
 
 from sessions.models import AgentSession, Notification, Project
+from sessions.models.answers import Result
 from sessions.models.webhooks import Topic
 from todoboard.events.shortening import shorten
 from todoboard.events.waits.wait import Wait
@@ -41,10 +42,13 @@ def origin() -> str:
 
 
 def wait_of(notification: Notification, agent: AgentSession) -> Wait | None:
-    """The wait that a notification tells of, if it is still open."""
+    """The wait that a notification tells of, if it is still open and has no answer from the board."""
     key = notification.subject.removeprefix(Notification.WAIT)
     # An earlier release named a wait by its time.
-    return next((wait for wait in agent.waits if key in (wait.key, wait.at.isoformat())), None)
+    wait = next((wait for wait in agent.waits if key in (wait.key, wait.at.isoformat())), None)
+    # An allowed call's wait may last until the call ends.
+    answers = agent.root.all_answers.filter(wait_key=key, result__in=["", Result.DELIVERED])
+    return wait if wait and not answers.exists() else None
 
 
 def payload_for(notification: Notification, project: Project) -> Payload | None:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from sessions.actions import erasure, webhooks
 from sessions.actions.keys import create_key
-from sessions.models import Membership, Notification, Project, Webhook
+from sessions.models import Answer, Membership, Notification, Project, Webhook
 from sessions.projections.rebuild import rebuild
 from tests.sessions.webhooks.receiver import Receiver
 from tests.support.events import ago, labels, state
@@ -116,6 +116,16 @@ def test_nothing_leaves_once_it_no_longer_applies(team, listen, arrived, meanwhi
     assert Notification.objects.exists()
     meanwhile(team)
     assert arrived() == []
+
+
+@pytest.mark.parametrize(("result", "messages"), [("", 0), ("delivered", 0), ("uncollected", 1)])
+def test_an_answer_from_the_board_counts_unless_it_was_lost(team, listen, arrived, result, messages):
+    listen(team.owner)
+    team.send(asks())
+    session = team.session("s")
+    place = {"session": session, "root": session, "record": session.log.get(), "seq": 1, "at": timezone.now()}
+    Answer.objects.create(**place, wait_key=session.waits[0].key, action="answer", result=result)
+    assert len(arrived()) == messages
 
 
 def test_history_and_the_demo_are_not_news(team, listen):

@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("board", "0015_single_sign_on"),
+        ("board", "0016_imports"),
     ]
 
     operations = [
