@@ -101,7 +101,8 @@ def _memberships(user: int) -> QuerySet[Membership, tuple[int, str]]:
 
 
 def sessions_of(reader: Reader) -> AgentSessionQuerySet:
-    return AgentSession.objects.filter(project__in=projects_of(reader))
+    """Not an erased one whose rows are still being deleted, which is its own parent."""
+    return AgentSession.objects.filter(project__in=projects_of(reader), parent__parent=None)
 
 
 def bearer_digest(authorization: str) -> str:

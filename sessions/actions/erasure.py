@@ -1,8 +1,10 @@
 """Erase a text, events or sessions. Once that has committed, `scrub` takes them out of the database's files."""
 
 import logging
-from collections.abc import Collection
-from dataclasses import dataclass
+import math
+import threading
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import timedelta
 from operator import attrgetter
 
@@ -11,16 +13,18 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from sessions import projections
-from sessions.actions import log_entries
+from sessions.actions import deletion, log_entries, rehearsal
 from sessions.actions.answers import prompts
-from sessions.log_entries.erasure import EventsErased, SessionErased
-from sessions.models import AgentSession, ErasedSession, LogEvent, Policy
+from sessions.actions.rebuilding import catch_up
+from sessions.db import rewriting
+from sessions.db.turns import piece_of_work
+from sessions.log_entries.erasure import Anchors, EventsErased, SessionErased
+from sessions.models import AgentSession, ErasedSession, Erasure, LogEvent, Policy
 from sessions.models.session import AgentSessionQuerySet
 from sessions.privacy import payloads
 from sessions.privacy.admission import fingerprints_of, trace_of
-from sessions.privacy.copies import erasable, holding, with_copies
-from sessions.projections import search
-from sessions.projections.rebuild import rebuild
+from sessions.privacy.copies import erasable, holding, may_have_later_copies, with_copies
+from sessions.projections import rebuild, search
 from sessions.queries.erasure_effects import Effects, Holdings
 from sessions.signals import announce
 from todoboard.events.excising import excised
@@ -28,6 +32,9 @@ from todoboard.events.payloads import ARRIVAL_ID
 from todoboard.events.verifying import remains_digest
 
 logger = logging.getLogger(__name__)
+
+_REHEARSALS = 3
+_scrubbing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,32 @@ class Erased:
     """What else went with them."""
 
 
+@dataclass(frozen=True)
+class _Order:
+    """What an owner has asked to erase."""
+
+    root_id: int
+    by: log_entries.Actor
+    positions: Collection[int]
+    text: str
+    reason: str = ""
+
+
+@dataclass
+class _Result:
+    log_length: int
+    """How much of the log was searched."""
+    left: dict[LogEvent, str]
+    """What remains of each record's payload."""
+    whole: list[LogEvent]
+    anchors: Anchors = field(default_factory=Anchors)
+    losses: list[str] = field(default_factory=list)
+
+    @property
+    def erased(self) -> Erased:
+        return Erased(sorted(self.left, key=attrgetter("seq")), {record.seq for record in self.whole}, self.losses)
+
+
 def erase_events(
     session: AgentSession, positions: Collection[int], by: log_entries.Actor, reason: str = ""
 ) -> list[LogEvent]:
@@ -49,7 +82,6 @@ def erase_events(
     return erase(session, by, positions=positions, reason=reason).records
 
 
-@transaction.atomic
 def erase(
     session: AgentSession, by: log_entries.Actor, *, positions: Collection[int] = (), text: str = "", reason: str = ""
 ) -> Erased:
@@ -57,54 +89,37 @@ def erase(
 
     A record from which the text cannot be cut goes whole. Events that arrive later lose the text too.
     """
-    root = AgentSession.objects.select_for_update().get(pk=session.root_id)
-    cut = {record: payloads.without(record, text) for record in holding(root, text)} if text else {}
-    chosen = [*erasable(root).filter(seq__in=positions), *(record for record, left in cut.items() if left is None)]
-    whole = with_copies(root, chosen)
-    left = {record: payload for record, payload in cut.items() if payload} | {r: payloads.emptied(r) for r in whole}
-    if not left:
-        return Erased([], set(), [])
-    if root.projection_version < projections.VERSION:
-        rebuild(root)
-    before = Holdings.of(root.pk)
-    LogEvent.objects.bulk_update(
-        [LogEvent(pk=record.pk, payload=payload, salt="") for record, payload in left.items()],
-        ["payload", "salt"],
-        batch_size=200,
-    )
-    prompts.close(root.prompts.all())  # An open prompt holds a copy of its call.
-    rebuild(root)
-    events = [record.as_event(root.name) for record in whole if not record.is_entry]
-    entry = EventsErased(
-        remains=dict(sorted((record.seq, remains_digest(payload)) for record, payload in left.items())),
-        fingerprints=sorted({mark for event in events for mark in fingerprints_of(root, event)}),
-        reason=excised(reason, text) if text else reason,
-        excised=sorted(record.seq for record in left.keys() - whole),
-        trace=trace_of(root, text) if text else None,
-        anchors=Effects(before, Holdings.of(root.pk), text).anchors(),
-    )
-    log_entries.record(root, entry, by)
-    Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
-    losses = list(Effects(before, Holdings.of(root.pk), text).losses())
-    return Erased(sorted(left, key=attrgetter("seq")), {record.seq for record in whole}, losses)
+    order = _Order(session.root_id, by, positions, text, reason)
+    for _ in range(_REHEARSALS if _is_worth_a_copy(order) else 0):
+        with rehearsal.on_a_copy(order.root_id):
+            rehearsed = _erase_at_once(order)
+        if erased := _erase_as_rehearsed(order, rehearsed):
+            catch_up([session.root], math.inf)
+            return erased
+    return _erase_at_once(order).erased
 
 
-@transaction.atomic
 def rehearse(
     session: AgentSession, by: log_entries.Actor, *, positions: Collection[int] = (), text: str = ""
 ) -> Erased:
-    """Find out what `erase` would do, by doing it and rolling back. Nothing else could say so truly."""
-    erased = erase(session, by, positions=positions, text=text)
-    transaction.set_rollback(True)
+    """Find out what `erase` would do, by doing it and rolling back, or on a copy. Nothing else could say so truly."""
+    order = _Order(session.root_id, by, positions, text)
+    if _is_worth_a_copy(order):
+        with rehearsal.on_a_copy(order.root_id):
+            return _erase_at_once(order).erased
+    with transaction.atomic():
+        erased = _erase_at_once(order).erased
+        transaction.set_rollback(True)
     return erased
 
 
-@transaction.atomic
 def erase_session(session: AgentSession, by: log_entries.Actor, reason: str = "") -> None:
     """Erase a session with its subagents. The project's log keeps its id and its head hash."""
-    if root := AgentSession.objects.select_for_update().filter(pk=session.root_id).first():
-        _delete(root, by, reason)
-        Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
+    with transaction.atomic():
+        if root := AgentSession.objects.top_level().select_for_update().filter(pk=session.root_id).first():
+            _delete(root, by, reason)
+            Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
+    deletion.finish()
 
 
 def expired_sessions(project_id: int, days: int) -> AgentSessionQuerySet:
@@ -115,33 +130,36 @@ def expired_sessions(project_id: int, days: int) -> AgentSessionQuerySet:
 
 
 def erase_expired_sessions() -> int:
-    """Apply each project's retention, a session at a time so that writers get their turn. Returns how many went."""
+    """Apply each project's retention, in pieces so that writers get their turn. Returns how many went."""
     erased = 0
     for project_id, days in Policy.objects.exclude(retention_days=None).values_list("pk", "retention_days"):
         expired = expired_sessions(project_id, days or 0).filter(project__policy__retention_days=days)
         for pk in list(expired.values_list("pk", flat=True)):
-            with transaction.atomic():
+            with piece_of_work():
                 # Asked again under the lock: an event may have come since, or an owner may have had second thoughts.
                 if root := expired.select_for_update(of=["self"]).filter(pk=pk).first():
                     _delete(root, log_entries.System.RETENTION, "")
                     erased += 1
+    deletion.finish()
     return erased
 
 
 def scrub() -> bool:
     """Rewrite the files that still hold erased text. False if that must wait; a background job then tries again."""
-    due = list(Policy.objects.filter(scrubs_due__gt=0).values_list("pk", "scrubs_due"))
-    if not due:
-        return True
-    try:
-        # Free pages are zeroed as they are freed, but a page's unused middle can keep a row that has moved.
-        done = clear_leftovers(vacuum=True)
-    except DatabaseError as error:
-        logger.warning("Erased text is still in the database's files (%s). Trying again.", type(error).__name__)
-        return False
-    for pk, count in due if done else ():
-        Policy.objects.filter(pk=pk, scrubs_due=count).update(scrubs_due=0)
-    return done
+    with _scrubbing:
+        due = list(Policy.objects.filter(scrubs_due__gt=0).values_list("pk", "scrubs_due"))
+        if not due:
+            return True
+        try:
+            deletion.finish()
+            catch_up(AgentSession.objects.rebuilding().filter(pk__in=Erasure.objects.values("session")), math.inf)
+            done = clear_leftovers(vacuum=True)
+        except DatabaseError as error:
+            logger.warning("Erased text is still in the database's files (%s). Trying again.", type(error).__name__)
+            return False
+        for pk, count in due if done else ():
+            Policy.objects.filter(pk=pk, scrubs_due=count).update(scrubs_due=0)
+        return done
 
 
 def clear_leftovers(*, vacuum: bool = False) -> bool:
@@ -149,11 +167,78 @@ def clear_leftovers(*, vacuum: bool = False) -> bool:
     search.purge()
     if connection.vendor != "sqlite":
         return True
-    with connection.cursor() as cursor:
-        if vacuum:
-            cursor.execute("VACUUM")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not cursor.fetchone()[0]
+    # First of all, or the file would be rewritten in vain every minute for as long as a reader stays.
+    if not rewriting.empty_write_ahead_log():
+        return False
+    if vacuum:
+        rewriting.rewrite_file()
+    return not vacuum or rewriting.empty_write_ahead_log()
+
+
+def _is_worth_a_copy(order: _Order) -> bool:
+    """Whether to spare SQLite's other writers the wait for a long session's rebuild."""
+    is_wanted = bool(order.positions or order.text) and rehearsal.is_possible()
+    return is_wanted and not rebuild.is_short(AgentSession.objects.get(pk=order.root_id))
+
+
+@transaction.atomic
+def _erase_at_once(order: _Order) -> _Result:
+    root, text = AgentSession.objects.select_for_update().get(pk=order.root_id), order.text
+    cut = {record: payloads.without(record, text) for record in holding(root, text)} if text else {}
+    uncut = (record for record, left in cut.items() if left is None)
+    whole = with_copies(root, [*erasable(root).filter(seq__in=order.positions), *uncut])
+    left = {record: payload for record, payload in cut.items() if payload} | {r: payloads.emptied(r) for r in whole}
+    result = _Result(root.log_length, left, whole)
+    if not left:
+        return result
+    if root.projection_version < projections.VERSION:
+        rebuild.rebuild(root)
+    before = Holdings.of(root.pk)
+    _overwrite(left)
+    rebuild.rebuild(root)
+    result.anchors = Effects(before, Holdings.of(root.pk), text).anchors()
+    _log(root, order, result)
+    result.losses = list(Effects(before, Holdings.of(root.pk), text).losses())
+    return result
+
+
+@transaction.atomic
+def _erase_as_rehearsed(order: _Order, result: _Result) -> Erased | None:
+    """Erase from the log, and leave the projections to a rebuild. None if the rehearsal no longer holds."""
+    root, text, seen = AgentSession.objects.select_for_update().get(pk=order.root_id), order.text, result.log_length
+    cut = {record: payloads.without(record, text) for record in holding(root, text, after=seen)} if text else {}
+    has_new_entries = root.log.entries().filter(seq__gt=seen).exists()
+    if has_new_entries or not all(cut.values()) or may_have_later_copies(root, result.whole, after=seen):
+        return None
+    result.left |= {record: payload for record, payload in cut.items() if payload}
+    if result.left:
+        _overwrite(result.left)
+        rebuild.begin(root)
+        # What lists go on showing during a rebuild, and what it would come to last.
+        AgentSession.objects.filter(Q(pk=root.pk) | Q(parent=root)).update(title="", repository="", branch="")
+        rebuild.replay_entries(root.pk)
+        _log(root, order, result)
+    return result.erased
+
+
+def _overwrite(left: Mapping[LogEvent, str]) -> None:
+    records = [LogEvent(pk=record.pk, payload=payload, salt="") for record, payload in left.items()]
+    LogEvent.objects.bulk_update(records, ["payload", "salt"], batch_size=200)
+
+
+def _log(root: AgentSession, order: _Order, result: _Result) -> None:
+    events = [record.as_event(root.name) for record in result.whole if not record.is_entry]
+    entry = EventsErased(
+        remains=dict(sorted((record.seq, remains_digest(payload)) for record, payload in result.left.items())),
+        fingerprints=sorted({mark for event in events for mark in fingerprints_of(root, event)}),
+        reason=excised(order.reason, order.text) if order.text else order.reason,
+        excised=sorted(record.seq for record in result.left.keys() - result.whole),
+        trace=trace_of(root, order.text) if order.text else None,
+        anchors=result.anchors,
+    )
+    log_entries.record(root, entry, order.by)
+    prompts.close(root.prompts.all())  # An open prompt holds a copy of its call.
+    Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
 
 
 def _delete(root: AgentSession, by: log_entries.Actor, reason: str) -> None:
@@ -172,4 +257,4 @@ def _delete(root: AgentSession, by: log_entries.Actor, reason: str) -> None:
     erased = SessionErased(id=root.uid, events=root.log_length, head=root.head, reason=reason)
     log_entries.record_in_project(root.project, erased, by)
     announce([root])
-    root.delete()
+    deletion.delete_or_hide(root)

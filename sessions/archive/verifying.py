@@ -1,8 +1,10 @@
 """Verifying the hash chains stored in the database."""
 
+from django.db.models import F
+
 from sessions.archive.exporting import in_pages
 from sessions.db.snapshot import snapshot
-from sessions.models import AgentSession, LogEvent, Project
+from sessions.models import AgentSession, ErasedSession, LogEvent, Project
 from todoboard.events import chain
 from todoboard.events.verifying import AlteredError, ProjectCheck, SessionCheck, Survey
 
@@ -12,7 +14,8 @@ def verify_database(survey: Survey) -> None:
     with snapshot():
         for session in in_pages(AgentSession.objects.top_level().only("uid", "name", "log_length", "head"), "pk"):
             verify_session(session, survey)
-        if LogEvent.objects.count() != survey.events:
+        being_deleted = AgentSession.objects.filter(parent=F("pk"), uid__in=ErasedSession.objects.values("uid"))
+        if LogEvent.objects.count() - LogEvent.objects.filter(session__in=being_deleted).count() != survey.events:
             raise AlteredError("The log holds events of a session whose row was removed, or made a subagent's.")
         for project in Project.objects.order_by("pk"):
             verify_project(project, survey)

@@ -5,17 +5,21 @@ code that runs there reads all other tables as they are, and fails if it writes 
 reserved in the real database. So they are copied as they stand, even if they hold an id in JSON or in a text.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 Ids = Mapping[str, range]
 """Those that are reserved, by table."""
+
+_TABLE_READ = re.compile(r'\b(FROM|JOIN) (?=")')
+"""Where Django's SQL names a table. Left alone, the name would mean the scratch database's, which is still empty."""
 
 
 class OutOfIdsError(Exception):
@@ -44,14 +48,15 @@ def reserve_ids(tables: Collection[str], count: int) -> Ids:
 
 
 @contextmanager
-def scratch_database(ids: Ids) -> Iterator[None]:
+def scratch_database(ids: Ids, *, on_disk: bool = False) -> Iterator[None]:
     """Make this thread's queries go to a new scratch database, which has the tables of `ids`.
 
     Work there needs no transaction, and had better have none: one would hold up the real database's checkpoints.
     """
     real = connections[DEFAULT_DB_ALIAS]
     settings = copy(real.settings_dict)
-    settings.update(NAME=":memory:", OPTIONS={"timeout": settings["OPTIONS"]["timeout"]})
+    name = "file:" if on_disk else ":memory:"  # With no path, it is a temporary file that nobody else can open.
+    settings.update(NAME=name, OPTIONS={"timeout": settings["OPTIONS"]["timeout"]})
     scratch = connections[DEFAULT_DB_ALIAS] = type(real)(settings, DEFAULT_DB_ALIAS)
     try:
         _set_up(Path(real.settings_dict["NAME"]).absolute(), ids)
@@ -87,6 +92,17 @@ def copy_from_scratch(tables: Collection[str]) -> None:
     with connection.cursor() as cursor:
         for table in map(connection.ops.quote_name, tables):
             cursor.execute(f"INSERT INTO main.{table} SELECT * FROM scratch.{table}")
+
+
+def copy_to_scratch(querysets: Iterable[QuerySet[Model]]) -> None:
+    """Fill the scratch database's tables with these rows of the real ones."""
+    with connection.cursor() as cursor:
+        for rows in querysets:
+            meta = rows.model._meta
+            sql, parameters = rows.order_by().values("pk").query.sql_with_params()
+            table, key = (connection.ops.quote_name(name or "") for name in (meta.db_table, meta.pk.column))
+            keys = _TABLE_READ.sub(r"\1 real.", sql)
+            cursor.execute(f"INSERT INTO main.{table} SELECT * FROM real.{table} WHERE {key} IN ({keys})", parameters)
 
 
 def _set_up(real_file: Path, ids: Ids) -> None:

@@ -7,7 +7,7 @@ once would win every time, however short its transactions are.
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from django.db import connection, transaction
 
@@ -37,9 +37,13 @@ class _Turns:
 _turns = _Turns()
 
 
+def turn() -> AbstractContextManager[None]:
+    """Hold it while writing, and others can write in the pauses between turns."""
+    return _turns.take() if connection.vendor == "sqlite" and not connection.in_atomic_block else nullcontext()
+
+
 @contextmanager
 def piece_of_work() -> Iterator[None]:
-    """One of many short transactions, with pauses between them in which others can write."""
-    is_shared = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _turns.take() if is_shared else nullcontext(), transaction.atomic():
+    """One of many short transactions, in a turn of its own."""
+    with turn(), transaction.atomic():
         yield

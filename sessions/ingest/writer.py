@@ -14,6 +14,7 @@ from django.db import IntegrityError, InterfaceError, OperationalError, connecti
 
 from sessions import metrics, problems
 from sessions.actions.log import Receipt, Submission, append
+from sessions.db.rewriting import is_rewriting
 from sessions.models import ApiKey
 from sessions.problems import Problem
 from todoboard.events.limits import MIB
@@ -146,6 +147,8 @@ def _transact(action: Callable[[], T], attempts: int = _ATTEMPTS) -> T:
         # Another process created the same session first, or the two locked each other. Rolling back settled it.
         if attempts > 1 and (isinstance(error, IntegrityError) or cause == "DeadlockDetected"):
             return _transact(action, attempts - 1)
+        if cause == "SQLITE_BUSY" and is_rewriting.is_set():
+            return _transact(action, attempts)
         if isinstance(error, IntegrityError) or cause == "SQLITE_ERROR":
             raise  # The statement's fault, which waiting will not cure.
         logger.error("The database refused a write: %s", cause)

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from sessions.actions import erasure
+from sessions.actions import deletion, erasure
 from sessions.jobs.runner import every
 
 
@@ -12,4 +12,6 @@ def apply_retention() -> None:
 
 @every(timedelta(minutes=1))
 def finish_erasures() -> None:
+    if deletion.finish():  # Perhaps retention's, for which no scrub is due.
+        erasure.clear_leftovers()
     erasure.scrub()

@@ -73,7 +73,7 @@ class Update:
 
 @prepared
 def _erasure_counts(sessions: Collection[int]) -> QuerySet[AgentSession, Any]:
-    return AgentSession.objects.filter(pk__in=sessions).values_list("pk").annotate(count=Count("erasures"))
+    return AgentSession.objects.top_level().filter(pk__in=sessions).values_list("pk").annotate(count=Count("erasures"))
 
 
 @dataclass(eq=False)

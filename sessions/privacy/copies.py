@@ -30,9 +30,22 @@ def erasable_entry_types() -> set[str]:
     return types_with_free_text() - {ERASURE}
 
 
-def holding(session: AgentSession, text: str) -> list[LogEvent]:
-    """Return the erasable records that would show this text on a page or in search."""
-    return [record for record in erasable(session).order_by("seq").iterator(chunk_size=200) if holds(record, text)]
+def holding(session: AgentSession, text: str, after: int = 0) -> list[LogEvent]:
+    """Return the erasable records, after a position, that would show this text on a page or in search."""
+    records = erasable(session).filter(seq__gt=after).order_by("seq")
+    return [record for record in records.iterator(chunk_size=200) if holds(record, text)]
+
+
+def may_have_later_copies(session: AgentSession, records: Collection[LogEvent], after: int) -> bool:
+    """Whether `with_copies` may have more to add, from the agents' events after a position."""
+
+    def marks(record: LogEvent) -> set[object]:
+        place = (record.agent, record.call_id or record.at)
+        return {place, *(() if record.is_entry else gists_of(record.as_event(session.name)))}
+
+    known = {mark for record in records for mark in marks(record)}
+    later = session.root.log.by_agents().filter(seq__gt=after)
+    return bool(known) and any(known & marks(record) for record in later.iterator(chunk_size=200))
 
 
 def names_hold(session: AgentSession, text: str) -> bool:

@@ -93,7 +93,7 @@ def advance(session_id: int) -> bool:
 
 
 def _locked(session_id: int) -> AgentSession:
-    return AgentSession.objects.select_for_update().get(pk=session_id)
+    return AgentSession.objects.top_level().select_for_update().get(pk=session_id)
 
 
 def _replay_of(root: AgentSession) -> Replay:
@@ -131,7 +131,7 @@ def _replay_piece(root: AgentSession) -> bool:
         return False
     columns = {name: getattr(root, name) for name in _LISTED_BY}  # The last piece may have had no events to save them.
     row.update(projection_version=projections.VERSION, is_rebuilding=False, replay_data={}, **columns)
-    _replay_entries(root.pk)
+    replay_entries(root.pk)
     announce([root])
     return True
 
@@ -146,7 +146,8 @@ def _next_records(root: AgentSession, after: int, end: int) -> tuple[list[LogEve
     return records, end
 
 
-def _replay_entries(session_id: int) -> None:
+def replay_entries(session_id: int) -> None:
+    """Recompute what comes from log entries, such as comments."""
     for model in apps.get_models():
         if issubclass(model, EntryProjection):
             model._default_manager.filter(record__session=session_id).delete()

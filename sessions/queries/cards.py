@@ -225,7 +225,7 @@ def _sessions(ids: Collection[int]) -> QuerySet[AgentSession]:
         "has_reviews": has_marks(),
         "has_presence": has_presence(),
     }
-    sessions = AgentSession.objects.filter(pk__in=ids, is_rebuilding=False)
+    sessions = AgentSession.objects.top_level().filter(pk__in=ids, is_rebuilding=False)
     return sessions.select_related("project").annotate(**recent, **parts)
 
 

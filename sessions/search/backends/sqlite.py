@@ -10,12 +10,14 @@ import orjson
 from django.db import connection
 
 from sessions.db.bulk import insert_rows
+from sessions.db.turns import piece_of_work
 from sessions.models import Passage
 from sessions.search.backends.base import ID_BITS, Lookup, Statement
 from sessions.search.terms import Term, tagged
 from sessions.search.words import Words, tag
 
 _MAX_TAGS = 64
+_PAGES_PER_MERGE = 500
 
 
 def add(passages: Sequence[tuple[Passage, Words]]) -> None:
@@ -74,9 +76,19 @@ def purge() -> None:
 
     A deletion only adds a marker, which itself names the word. Merging every segment drops both.
     """
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA secure_delete = ON")
-        cursor.execute("INSERT INTO board_search (board_search) VALUES ('optimize')")
+    # With more, a few new segments would look like no work to do, and end a merge that is half done.
+    _command("usermerge", 2)
+    written = _command("merge", -_PAGES_PER_MERGE)  # The sign starts a merge of all segments.
+    while written >= _PAGES_PER_MERGE:
+        written = _command("merge", _PAGES_PER_MERGE)
+
+
+def _command(name: str, value: int) -> int:
+    """Returns how many rows it changed, which is at least the number of the index's pages that it wrote."""
+    with piece_of_work(), connection.cursor() as cursor:
+        before = connection.connection.total_changes
+        cursor.execute("INSERT INTO board_search (board_search, rank) VALUES (%s, %s)", [name, value])
+        return int(connection.connection.total_changes - before)
 
 
 def _narrowed(lookup: Lookup) -> Lookup:

@@ -1,0 +1,202 @@
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from sessions import projections
+from sessions.actions import deletion, erasure, rehearsal, review
+from sessions.actions.policy import set_retention
+from sessions.archive.exporting import installation_lines
+from sessions.db import rewriting
+from sessions.ingest import writer
+from sessions.jobs.erasure import finish_erasures
+from sessions.models import AgentSession, LogEvent, Policy
+from sessions.projections import rebuild
+from sessions.projections.stage import Stage
+from sessions.search.backends import sqlite as search_index
+from tests.sessions.log.helpers import SECRET, tables_holding, verified
+from tests.support.events import call, labels, message, plan
+
+pytestmark = pytest.mark.django_db(transaction=True)
+on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="It is about SQLite's one lock, or its files.")
+PIECE = 4
+
+
+class StoppedError(BaseException):
+    """Stands for the server being killed."""
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(rebuild, "EVENTS_PER_PIECE", PIECE)
+    monkeypatch.setattr(projections, "_ROWS_PER_PIECE", PIECE)
+
+
+@pytest.fixture
+def session(team):
+    reads = [call("s", "Read", {"file_path": f"{n}.py"}, f"token {SECRET}", agent=f"a{n % 6}") for n in range(12)]
+    team.send(labels("s", title=f"Rotate {SECRET}"), plan("s", f"Revoke {SECRET}"), *reads)
+    return team.session("s")
+
+
+def stop(*_):
+    raise StoppedError
+
+
+def files():
+    name = connection.settings_dict["NAME"]
+    return b"".join(path.read_bytes() for path in (Path(name), Path(f"{name}-wal")) if path.exists()).lower()
+
+
+@pytest.mark.parametrize("by_retention", [False, True])
+def test_no_statement_deletes_more_than_a_piece(team, session, by_retention):
+    counts = []
+
+    def count(execute, sql, parameters, many, context):
+        result = execute(sql, parameters, many, context)
+        counts.extend([context["cursor"].rowcount] if sql.startswith("DELETE") else [])
+        return result
+
+    set_retention(team.project, 1, team.owner)
+    AgentSession.objects.update(received_at=timezone.now() - timedelta(days=3))
+    with connection.execute_wrapper(count):
+        erasure.erase_expired_sessions() if by_retention else erasure.erase_session(session, team.owner)
+    assert max(counts) == PIECE
+    assert not AgentSession.objects.exists()
+    assert tables_holding(SECRET) == set()
+
+
+def test_an_interrupted_erasure_has_hidden_the_session_and_finishes_later(team, session, monkeypatch):
+    helper = team.session("s", "a1")
+    with monkeypatch.context() as patch:
+        patch.setattr(deletion, "_delete_some_records", stop)
+        with pytest.raises(StoppedError):
+            erasure.erase_session(session, team.owner)
+    assert LogEvent.objects.exists()
+    browser = team.client_of(team.owner)
+    assert [browser.get(each.get_absolute_url()).status_code for each in (session, helper)] == [404, 404]
+    assert str(session.uid) not in browser.get("/").text + browser.get("/sessions").text
+    assert SECRET not in repr(list(installation_lines()))
+    assert verified().erased_sessions == {str(session.uid): session.head}
+    team.send(plan("s", "Start again"))
+    finish_erasures()
+    assert tables_holding(SECRET) == set()
+    assert [todo["content"] for todo in team.document("s")["todos"]] == ["Start again"]
+    assert connection.vendor != "sqlite" or SECRET.lower().encode() not in files()
+
+
+@on_sqlite
+def test_a_text_leaves_a_long_session_and_its_files_without_a_replay_under_the_lock(team, session, monkeypatch):
+    review.comment(session, team.owner, f"Is {SECRET} live?", step_id=session.plan.steps[0].id)
+    real, replayed = connection.settings_dict["NAME"], []
+
+    def note(batch):
+        if connection.settings_dict["NAME"] == real:
+            replayed.append(AgentSession.objects.get(pk=session.pk).is_rebuilding)
+
+    monkeypatch.setattr(projections, "STAGES", (Stage(note), *projections.STAGES))
+    foreseen = erasure.rehearse(session, team.owner, text=SECRET)
+    assert (len(foreseen.records), replayed, team.session("s").title) == (15, [], f"Rotate {SECRET}")
+    assert erasure.erase(session, team.owner, text=SECRET) == foreseen
+    assert set(replayed) == {True}
+    assert erasure.scrub()
+    assert SECRET.lower().encode() not in files()
+    document = team.document("s")
+    assert document["reviews"]["comments"][0]["step_id"] == document["steps"][0]["id"]
+    assert (document["title"], verified().sessions) == ("Rotate [redacted by an owner]", 1)
+
+
+@on_sqlite
+@pytest.mark.parametrize("as_text", [True, False])
+def test_what_arrives_during_the_rehearsal_is_erased_too(team, monkeypatch, as_text):
+    team.send(*(message("s", "user", f"Step {n}") for n in range(PIECE)), message("s", "user", SECRET, feed="hook"))
+    late, go_on = [message("s", "user", SECRET, feed="transcript")], erasure._erase_as_rehearsed
+
+    def arrive_first(*arguments):
+        team.send(*late)
+        late.clear()
+        return go_on(*arguments)
+
+    monkeypatch.setattr(erasure, "_erase_as_rehearsed", arrive_first)
+    erasure.erase(team.session("s"), team.owner, **({"text": SECRET} if as_text else {"positions": [PIECE + 1]}))
+    assert tables_holding(SECRET) == set()
+    assert verified().sessions == 1
+
+
+@on_sqlite
+def test_a_text_whose_erasure_was_interrupted_goes_later(team, session, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(erasure, "catch_up", stop)
+        with pytest.raises(StoppedError):
+            erasure.erase(session, team.owner, text=SECRET)
+    assert SECRET not in team.client_of(team.owner).get("/").text
+    finish_erasures()
+    assert SECRET.lower().encode() not in files()
+
+
+@on_sqlite
+def test_a_copy_keeps_to_its_session_and_leaves_the_lock_free(team, session):
+    team.send(plan("other", "Step"))
+    with (
+        closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0)) as other,
+        rehearsal.on_a_copy(session.pk),
+    ):
+        other.execute("BEGIN IMMEDIATE")
+        assert LogEvent.objects.all().delete()[0] == session.log_length
+    assert LogEvent.objects.count() == session.log_length + 1
+
+
+@on_sqlite
+def test_the_search_index_is_merged_in_pieces_while_events_arrive(team, monkeypatch):
+    for turn in range(6):
+        words = " ".join(f"w{n}x{turn}harmless{n * 7919}" for n in range(1500))
+        team.send(message("kept", "user", words), message("gone", "user", f"zz{turn}vxsecret"))
+    team.session("gone").delete()
+    command, merges = search_index._command, []
+
+    def between_writes(name, value):
+        merges.append(name)
+        for _ in range(3):
+            team.send(message("kept", "user", "more"))
+        return command(name, value)
+
+    monkeypatch.setattr(search_index, "_PAGES_PER_MERGE", 20)
+    monkeypatch.setattr(search_index, "_command", between_writes)
+    assert erasure.clear_leftovers()
+    assert merges.count("merge") > 2
+    assert b"vxsecret" not in files()
+
+
+@on_sqlite
+def test_the_file_is_rewritten_through_the_disk_and_not_while_a_reader_would_undo_the_work(team, session, monkeypatch):
+    monkeypatch.setattr(rewriting, "_CHECKPOINT_TRIES", 1)
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM board_logevent").fetchall()
+        erasure.erase_session(session, team.owner)
+        with CaptureQueriesContext(connection) as queries:
+            assert not erasure.scrub()
+            reader.rollback()
+            assert erasure.scrub()
+    statements = [query["sql"] for query in queries if query["sql"].startswith(("VACUUM", "PRAGMA temp_store ="))]
+    assert statements == ["PRAGMA temp_store = 1", "VACUUM", "PRAGMA temp_store = 2"]
+    assert Policy.objects.get().scrubs_due == 0
+
+
+def test_the_writer_outwaits_a_rewrite_of_the_file(monkeypatch):
+    cause = sqlite3.OperationalError()
+    cause.sqlite_errorname = "SQLITE_BUSY"
+    timeouts = [OperationalError() for _ in range(5)]
+
+    def write():
+        if timeouts:
+            raise timeouts.pop() from cause
+        return "written"
+
+    monkeypatch.setattr(rewriting.is_rewriting, "is_set", lambda: True)
+    assert writer._transact(write) == "written"
