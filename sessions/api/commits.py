@@ -41,7 +41,7 @@ def find_commits(request: HttpRequest, query: Query[CommitQuery]) -> Origins:
     require_rebuilt(access.sessions_of(reader_of(request)))
     roots = reports_matching(query.sha, query.patch_id).values("root")
     sessions = access.sessions_of(reader_of(request)).filter(pk__in=roots).select_related("project")
-    found = sessions.prefetch_related("subagents").order_by("started_at", "pk")
+    found = sessions.order_by("started_at", "pk")
     return Origins(items=[item for session in found for item in _origins(session, query, origin_of(request))])
 
 

@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 from django.core.exceptions import ValidationError
-from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router, Schema
 from pydantic import AfterValidator, Field
@@ -73,7 +72,6 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
         page = sessions_found(filters.search(), query.cursor, query.limit)
     else:
         page = filters.page("started_at", query.cursor, query.limit)
-    prefetch_related_objects(page.items, "subagents")
     origin, stuck = origin_of(request), stuck_findings_of(page.items)
     items = [
         RebuildingSummary.of(each, origin)

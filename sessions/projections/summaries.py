@@ -4,12 +4,10 @@ import uuid
 from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import QuerySet
-
 from sessions.db.bulk import candidates, insert_rows, save_rows
-from sessions.db.prepared import prepared
 from sessions.models import AgentSession
 from sessions.projections.batch import Batch
+from sessions.queries.agents import subagents_named
 from todoboard.events.summary import Summary
 
 
@@ -46,7 +44,7 @@ def _load_agents(batch: Batch) -> None:
         batch.sessions[logged.record.session_id, ""] = logged.record.session
         if logged.record.agent:
             names[logged.record.session_id].add(logged.record.agent)
-    stored = {(row.parent_id, row.agent): row for row in candidates(_subagents, names)}
+    stored = {(row.parent_id, row.agent): row for row in candidates(subagents_named, names)}
     new = []
     for parent_id, agents in names.items():
         parent = batch.sessions[parent_id, ""]
@@ -59,11 +57,6 @@ def _load_agents(batch: Batch) -> None:
             child.parent, child.owner = parent, parent.owner
             batch.sessions[parent_id, name] = child
     insert_rows(AgentSession, new)
-
-
-@prepared
-def _subagents(parents: Collection[int], names: Collection[str]) -> QuerySet[AgentSession]:
-    return AgentSession.objects.filter(parent__in=parents, agent__in=names)
 
 
 def copy_to_columns(session: AgentSession) -> None:

@@ -1,14 +1,14 @@
 """The audit's queries: the calls that its rules read, and the report on what they found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
 
 from sessions.db.prepared import prepared
-from sessions.models import AgentSession, ToolCall
+from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from todoboard.audit.calls.facts import Facts
 from todoboard.audit.findings import Judgement
 from todoboard.audit.report import Report
@@ -22,8 +22,16 @@ _PROBLEMS = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 def report_of(session: AgentSession) -> Report:
     """One agent's steps with their verdicts and calls, its findings, notices and claims, in four queries."""
     rows = list(session.steps.all())
+    calls = calls_of(session) if rows else calls_of(session).filter(plan_of=session)
+    records = records_of(calls.order_by("started_at", "seq"), session)
+    return report_from(session, rows, session.findings.order_by("at", "finding_id"), records)
+
+
+def report_from(
+    session: AgentSession, rows: Sequence[PlanStep], stored: Iterable[Finding], records: Sequence[CallRecord]
+) -> Report:
     findings = defaultdict(list)
-    for finding in session.findings.order_by("at", "finding_id"):
+    for finding in stored:
         findings[finding.step_id].append(finding.finding)
     judgements = {
         row.step_id: Judgement.model_validate(
@@ -31,13 +39,12 @@ def report_of(session: AgentSession) -> Report:
         )
         for row in rows
     }
-    calls = calls_of(session) if rows else calls_of(session).filter(plan_of=session)
     return Report(
         session.plan,
         [row.step for row in rows],
         judgements,
         findings[None],
-        records_of(calls.order_by("started_at", "seq"), session),
+        records,
         [] if session.parent_id else [row.reply for row in session.judged_replies.order_by("at", "seq")],
         session.waits,
     )
@@ -60,6 +67,12 @@ def cited_calls(session: AgentSession, cited: Collection[CallRef]) -> dict[CallR
 
 def records_of(calls: QuerySet[ToolCall], session: AgentSession) -> list[CallRecord]:
     return _records(calls.values_list(*_COLUMNS), session.agent)
+
+
+def own_records(calls: QuerySet[ToolCall]) -> Iterator[tuple[int, CallRecord]]:
+    """Calls of several agents, each with its agent's key, and as that agent sees it."""
+    for pk, *row in calls.values_list("session", *_COLUMNS):
+        yield pk, _records([row], reader=row[0])[0]
 
 
 class StoredCall(NamedTuple):

@@ -53,7 +53,6 @@ def _placeholders(session_id: int) -> list[Card]:
 
 def _placeholder(session: AgentSession) -> BrokenCard:
     card = BrokenCard(session, recent_calls=[], review=Marks(), now=timezone.now())
-    card.subagents = list(session.subagents.all())
     card.findings = list(Finding.objects.raised().filter(root=session).only("kind"))
     dismissals = Dismissal.objects.filter(session=session, log_length=session.log_length)
     card.dismissed_by = set(dismissals.values_list("user", flat=True))

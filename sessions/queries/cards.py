@@ -1,16 +1,19 @@
 """A top-level session as the board shows it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, TextChoices
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery, Sum, TextChoices
 from django.utils import timezone
 
 from sessions.db.bulk import candidates
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Dismissal, Finding, PlanStep, ToolCall
+from sessions.models.session import SILENT_AFTER
+from sessions.queries.agents import subagents_named
 from sessions.queries.calls import calls_by_key
 from sessions.queries.card_outcomes import Changes, changes_of, last_replies_of
 from sessions.queries.checklist import FAULTS, Checklist
@@ -18,9 +21,9 @@ from sessions.queries.collisions import Collision, collisions_of, may_collide
 from sessions.queries.needs import Need, needs_of
 from sessions.queries.presence import Presence, has_presence, presences_of
 from sessions.queries.review_marks import Marks, has_marks, marks_of
-from sessions.queries.spending import spending_of
+from sessions.queries.spending import total_spending_of
 from todoboard.audit.documents import SessionState
-from todoboard.audit.rules import FINDING_KINDS
+from todoboard.audit.rules import FINDING_KINDS, stuck
 from todoboard.events.shortening import shorten
 from todoboard.pricing.spending import Spending
 
@@ -52,6 +55,9 @@ class Card:
     review: Marks
     now: datetime
     subagents: list[AgentSession] = field(default_factory=list)
+    """Only those that the card may name: at work, waiting or stuck. A session can have thousands of others."""
+    subagent_count: int = 0
+    subagents_calls: int = 0
     findings: list[Finding] = field(default_factory=list)
     """Its subagents' too."""
     judged_steps: dict[str, PlanStep] = field(default_factory=dict)
@@ -137,7 +143,7 @@ class Card:
     @property
     def call_count(self) -> int:
         """With its subagents', as on its page."""
-        return sum(agent.call_count for agent in (self.session, *self.subagents))
+        return self.session.call_count + self.subagents_calls
 
     @property
     def leads_with_review(self) -> bool:
@@ -161,7 +167,7 @@ class Card:
 
     @cached_property
     def spending(self) -> Spending:
-        return spending_of([self.session, *self.subagents])
+        return total_spending_of(self.session)
 
     @property
     def _has_only_old_waits(self) -> bool:
@@ -188,11 +194,9 @@ def load_cards(session_ids: Collection[int]) -> list[Card]:
         pk: Card(session, [calls[each] for each in call_ids[pk] if each in calls], reviews.get(pk, Marks()), now)
         for pk, session in sessions.items()
     }
-    for subagent in _subagents(having("subagents")):
-        subagent.parent = sessions[subagent.root_id]
-        cards[subagent.root_id].subagents.append(subagent)
     for finding in _raised_findings(having("findings")):
         cards[finding.root_id].findings.append(finding)
+    _add_subagents({pk: cards[pk] for pk in having("subagents")}, now)
     settled = {pk: [step.id for step in each.plan.steps if step.settled_at] for pk, each in sessions.items()}
     for step in candidates(_judged_steps, settled):
         cards[step.session_id].judged_steps[step.step_id] = step
@@ -204,6 +208,21 @@ def load_cards(session_ids: Collection[int]) -> list[Card]:
         cards[pk].presence = presence
     _add_results([card for card in cards.values() if card.is_at_rest])
     return list(cards.values())
+
+
+def _add_subagents(cards: Mapping[int, Card], now: datetime) -> None:
+    for pk, count, calls in _subagent_totals(cards):
+        cards[pk].subagent_count, cards[pk].subagents_calls = count, calls
+    waiting = {pk: {wait.agent for wait in card.session.waits} - {""} for pk, card in cards.items()}
+    troubles = (each for card in cards.values() for each in card.findings if each.kind == stuck.RULE.kind)
+    named = {
+        *_subagents_at_work(cards, now - SILENT_AFTER),
+        *candidates(subagents_named, waiting),
+        *_agents({each.session_id for each in troubles if each.session_id != each.root_id}),
+    }
+    for subagent in sorted(named, key=lambda each: (each.started_at, each.agent)):
+        subagent.parent = cards[subagent.root_id].session
+        cards[subagent.root_id].subagents.append(subagent)
 
 
 def _add_results(cards: Collection[Card]) -> None:
@@ -230,8 +249,20 @@ def _sessions(ids: Collection[int]) -> QuerySet[AgentSession]:
 
 
 @prepared
-def _subagents(sessions: Collection[int]) -> QuerySet[AgentSession]:
-    return AgentSession.objects.filter(parent__in=sessions).order_by("started_at")
+def _subagent_totals(sessions: Collection[int]) -> QuerySet[AgentSession, Any]:
+    subagents = AgentSession.objects.filter(parent__in=sessions)
+    return subagents.values_list("parent").annotate(Count("pk"), Sum("call_count"))
+
+
+@prepared
+def _subagents_at_work(sessions: Collection[int], since: datetime) -> QuerySet[AgentSession]:
+    subagents = AgentSession.objects.filter(parent__in=sessions, state="working", updated_at__gt=since)
+    return subagents.exclude(parent__state="ended")
+
+
+@prepared
+def _agents(keys: Collection[int]) -> QuerySet[AgentSession]:
+    return AgentSession.objects.filter(pk__in=keys)
 
 
 @prepared

@@ -10,7 +10,8 @@ from sessions.queries.needs import stuck_findings_of
 from sessions.queries.outcome import calls_with_actions
 from sessions.queries.review_documents import reviews_of
 from sessions.queries.session_page.files import files_of
-from sessions.queries.spending import spending_of
+from sessions.queries.spending import total_spending_of
+from sessions.queries.subagent_documents import Parts, parts_of_subagents
 from todoboard.audit.changes.commits import Commit
 from todoboard.audit.changes.documents import FileDocument
 from todoboard.audit.documents import FindingDocument, SessionDocument, SessionSummary, WaitDocument
@@ -18,7 +19,7 @@ from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, U
 
 
 def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = None) -> SessionSummary:
-    """For many sessions, prefetch their `subagents`, whose tokens count too, and look up which are stuck."""
+    """For many sessions, look up which are stuck all at once."""
     if is_stuck is None:
         is_stuck = bool(stuck_findings_of([session])[session.pk])
     root, waits, error = session.root, [WaitDocument.of(wait) for wait in session.waits], session.summary.error
@@ -44,17 +45,17 @@ def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = No
         revision=session.revision,
         tool_calls=session.call_count,
         outcome=OutcomeSummary(state=session.outcome.state),
-        usage=UsageDocument.of(spending_of([session, *([] if session.parent_id else session.subagents.all())])),
+        usage=UsageDocument.of(total_spending_of(session)),
     )
 
 
 def document_of(session: AgentSession, origin: str) -> SessionDocument:
-    subagents = [] if session.parent_id else session.subagents.order_by("started_at", "agent")
+    subagents = [] if session.parent_id else parts_of_subagents(session)
     commits = commits_of(session)
     document = report_of(session).document(
         summary_of(session, origin),
         outcome_document_of(session, commits),
-        (document_of(each, origin) for each in subagents),
+        (_subagent_document(each, origin) for each in subagents),
         branches_of(session, commits),
     )
     document.notices += [FindingDocument.of(collision.notice(origin)) for collision in collisions_with(session)]
@@ -65,3 +66,10 @@ def document_of(session: AgentSession, origin: str) -> SessionDocument:
 def outcome_document_of(session: AgentSession, commits: Sequence[Commit]) -> OutcomeDocument:
     files = [FileDocument.of(file) for file in files_of(session, commits)]
     return OutcomeDocument.of(session.outcome, calls_with_actions(session), files, commit_documents(session, commits))
+
+
+def _subagent_document(parts: Parts, origin: str) -> SessionDocument:
+    summary = summary_of(parts.agent, origin, is_stuck=parts.is_stuck)
+    document = parts.report.document(summary, parts.outcome, branches=parts.branches)
+    document.reviews = parts.reviews
+    return document

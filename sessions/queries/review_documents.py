@@ -1,5 +1,7 @@
 """One agent's reviews as part of its session document."""
 
+from collections.abc import Iterable
+
 from sessions.models import AgentSession, Comment, ReviewRequest
 from sessions.queries.verdicts import Standing, standings_of
 from todoboard.audit.review_documents import ReviewsDocument
@@ -14,6 +16,12 @@ def reviews_of(agent: AgentSession) -> ReviewsDocument:
         "rulings": list(agent.rulings.with_outdated().order_by("pk")),
     }
     return ReviewsDocument.model_validate(reviews, from_attributes=True)
+
+
+def reviews_by_agent(root: AgentSession, subagents: Iterable[AgentSession]) -> dict[int, ReviewsDocument]:
+    """Every review is a log entry that names its agent, so one query finds the few subagents that have any."""
+    reviewed = set(root.log.entries().values_list("agent", flat=True).distinct())
+    return {agent.pk: reviews_of(agent) if agent.agent in reviewed else ReviewsDocument() for agent in subagents}
 
 
 def _verdict(standing: Standing) -> dict[str, object]:

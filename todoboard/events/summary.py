@@ -43,6 +43,8 @@ class Summary(Activity):
     """The channels that some event yields to."""
     tokens: list[Tally] = []
     """Not filled by `add`: whether a message counts may depend on the events that came with it."""
+    subagents_tokens: list[Tally] = []
+    """The sum of its subagents' `shares_of`. Only the server keeps it."""
 
     def add(self, event: Event) -> None:
         """Update the summary with one event."""

@@ -86,6 +86,23 @@ def counted_once(tallies: Sequence[Tally]) -> list[Tally]:
     return [tally for tally in tallies if fullest[tally.model] == tally.feed]
 
 
+def shares_of(tallies: Sequence[Tally], usual_model: str) -> list[Tally]:
+    """The tallies of one agent that count, fit to be added to other agents': with no feed, and with their model."""
+    counted = (tally for tally in counted_once(tallies) if tally.total > 0)
+    return [tally.model_copy(update={"feed": "", "model": tally.model or usual_model}) for tally in counted]
+
+
+def add_shares(totals: list[Tally], shares: Sequence[Tally], sign: int = 1) -> None:
+    """Add to several agents' totals, or take back. Their ranges of sizes and times stay wide enough for all."""
+    for share in shares:
+        signed = share.model_copy(update={name: sign * getattr(share, name) for name in ("responses", *COUNTS)})
+        if (total := _find(totals, share)) is None:
+            totals.append(signed)
+        else:
+            total.add(signed)
+    totals[:] = [total for total in totals if total.total]
+
+
 def _single(response: MessageEvent, usage: Usage, sign: int) -> Tally:
     size, at = usage.input + usage.cache_read + usage.cache_write, time_of(response)
     counts = {name: getattr(usage, name) for name in COUNTS} | {

@@ -1,7 +1,7 @@
 """The files that an agent changed, and each file's diffs. The main agent's include its subagents'."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,18 +37,18 @@ def changes_of(session: AgentSession) -> QuerySet[Any]:
 
 def files_of(session: AgentSession, commits: Sequence[Commit] | None = None) -> list[ChangedFile]:
     """Each changed file with its line totals, by path. Pass the session's commits if they are at hand."""
-    totals = (
-        _rows_of(session)
-        .values_list("path")
-        .annotate(Sum("added"), Sum("removed"), Max("at"), calls=Count("pk"), counted=Count("added"))
-    )
-    changes = [
-        Change(path, added, removed, at, calls) if counted == calls else Change(path, None, None, at, calls)
-        for path, added, removed, at, calls, counted in totals
-    ]
+    changes = [change for _, change in line_totals(_rows_of(session), by="root")]
     if commits is None:
         commits = commits_of(session) if any(change.added is None for change in changes) else ()
     return changed_files(changes, commits, session.folder_prefix)
+
+
+def line_totals(rows: QuerySet[FileChange], by: str) -> Iterator[tuple[int, Change]]:
+    """Each file's changes as one, apart for each value of a column."""
+    sums = (Sum("added"), Sum("removed"), Max("at"))
+    totals = rows.values_list(by, "path").annotate(*sums, calls=Count("pk"), counted=Count("added"))
+    for key, path, added, removed, at, calls, counted in totals:
+        yield key, Change(path, added, removed, at, calls) if counted == calls else Change(path, None, None, at, calls)
 
 
 def file_count(session: AgentSession) -> int:
