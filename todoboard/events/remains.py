@@ -10,7 +10,7 @@ _KEPT = frozenset({
     "session", "agent", "type", "id", "at", "feed", "call_id", "yields_to", "withheld", "amends",
     "source", "parent_call_id", "forked_from",
     "role", "usage", "tool", "is_error", "exit_code", "parent_list", "state", "kind",
-    "refused", "wait_id", "blocking", "reminder", "failed", "background",
+    "refused", "wait_id", "blocking", "reminder", "failed", "background", "hold",
     "sha", "replaces", "made_by", "committed_at", "has_other_changes",
 })  # fmt: skip
 _SHORTEST_GIST_OF_A_CALL = 12
