@@ -1,11 +1,14 @@
 """What a list says of a session that is being rebuilt."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from sessions.actions.rebuilding import PAGE_PATIENCE, PATIENCE, catch_up
 from sessions.models import AgentSession
+from sessions.queries.rebuilding import is_anything_rebuilding
 from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.documents import OutcomeSummary
 
@@ -53,3 +56,13 @@ class RebuildingSummary(BaseModel):
             state=session.current_state(),
             **labels,
         )
+
+
+def catch_up_for_list(projects: Collection[int], name: str, limit: int) -> int:
+    """Rebuild the session that is asked for by name, or else briefly the newest. Returns how many are left."""
+    if not is_anything_rebuilding():
+        return 0
+    rebuilding = AgentSession.objects.rebuilding().filter(project__in=projects)
+    wanted = rebuilding.filter(name=name) if name else rebuilding
+    catch_up(wanted.order_by("-received_at").only("uid", "parent")[:limit], PATIENCE if name else PAGE_PATIENCE)
+    return rebuilding.count()

@@ -8,9 +8,9 @@ from ninja import Query, Router, Schema
 from pydantic import AfterValidator, Field
 
 from sessions import access
-from sessions.actions.rebuilding import PAGE_PATIENCE, PATIENCE, catch_up, rebuilt
+from sessions.actions.rebuilding import rebuilt
 from sessions.api.auth import reader_of
-from sessions.api.rebuilding import RebuildingSummary
+from sessions.api.rebuilding import RebuildingSummary, catch_up_for_list
 from sessions.hosts import origin_of
 from sessions.models import AgentSession
 from sessions.problems import Problem
@@ -63,11 +63,7 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
         branch=query.branch,
         commit=query.commit,
     )
-    rebuilding = AgentSession.objects.rebuilding().filter(project__in=projects)
-    if left := rebuilding.count():
-        wanted = rebuilding.filter(name=query.session) if query.session else rebuilding
-        catch_up(wanted.order_by("-received_at")[: query.limit], PATIENCE if query.session else PAGE_PATIENCE)
-        left = rebuilding.count()
+    left = catch_up_for_list(projects, query.session, query.limit)
     if filters.q:
         page = sessions_found(filters.search(), query.cursor, query.limit)
     else:

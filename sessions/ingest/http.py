@@ -23,6 +23,7 @@ T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 
 _QUICK_BYTES = 16 * 1024
+_FREELY_INFLATED_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,8 @@ class Request:
     """The named parts of the route's path."""
     disconnection: Callable[[], Awaitable[object]]
     """Returns once the client has hung up."""
+    make_room: Callable[[], Awaitable[None]]
+    """Waits until there is memory for a body of the largest size, and keeps it until the request is answered."""
 
     @property
     def is_encoded(self) -> bool:
@@ -54,10 +57,17 @@ class Request:
         if self._encoding not in ("identity", "gzip", "x-gzip"):
             raise Problem(415, "That Content-Encoding is not supported. Send the body plain, or with gzip.")
         if self.is_encoded:
-            return await asyncio.to_thread(lambda: parser(_gunzip(self.raw_body)))
+            return await asyncio.to_thread(parser, await self._inflated())
         if len(self.raw_body) > _QUICK_BYTES:
             return await asyncio.to_thread(parser, self.raw_body)
         return parser(self.raw_body)
+
+    async def _inflated(self) -> bytes:
+        if (plain := await asyncio.to_thread(_gunzip, self.raw_body, _FREELY_INFLATED_BYTES)) is None:
+            await self.make_room()
+            if (plain := await asyncio.to_thread(_gunzip, self.raw_body, MAX_BODY_BYTES)) is None:
+                raise problems.body_too_large()
+        return plain
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,11 +118,10 @@ def _parse_leniently(body: bytes) -> Any:
         raise Problem(400, f"The body is not valid JSON ({error}). Send one JSON object.") from None
 
 
-def _gunzip(body: bytes) -> bytes:
+def _gunzip(body: bytes, limit: int) -> bytes | None:
+    """None if it is over the limit."""
     try:
-        plain = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+        plain = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
     except (OSError, EOFError, zlib.error):
         raise Problem(400, "The body is not whole, valid gzip. Compress it again, or send it plain.") from None
-    if len(plain) > MAX_BODY_BYTES:
-        raise problems.body_too_large()
-    return plain
+    return plain if len(plain) <= limit else None

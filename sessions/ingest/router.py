@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -12,13 +14,19 @@ from django.db import Error as DatabaseError
 from sessions import access, problems
 from sessions.hosts import is_our_host
 from sessions.ingest import answers, events, holds, inbox, mcp_route, otlp, todo_tools, todo_write
+from sessions.ingest.allowance import Allowance
 from sessions.ingest.http import Reply, Request
 from sessions.models import ApiKey
 from sessions.problems import Problem
-from todoboard.events.limits import MAX_BODY_BYTES
+from todoboard.events.limits import MAX_BODY_BYTES, MIB
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+
+BODY_SIZE = "todoboard.body_size"
+"""The key in the ASGI scope by which our server tells of a large body that is still on disk."""
+
+_BYTES_IN_FLIGHT = MAX_BODY_BYTES + 8 * MIB
 
 
 def _as_problem_document(problem: Problem, headers: dict[str, str]) -> Reply:
@@ -64,6 +72,8 @@ class WriteRouter:
         self.routes = [(re.compile(route.path + "/?"), route) for route in ROUTES]
         # Saves a query per request. The writer confirms each key again as it commits.
         self.known_keys: dict[str, ApiKey] = {}
+        # Apart, or requests that each hold a share could wait for each other to get a second one.
+        self.for_bodies, self.for_inflating = Allowance(_BYTES_IN_FLIGHT), Allowance(MAX_BODY_BYTES)
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         for pattern, route in self.routes:
@@ -81,13 +91,21 @@ class WriteRouter:
                 raise Problem(405, "This route only takes POST.", {"Allow": "POST"})
             key = self.known_keys.get(digest) or await self._look_up(digest)
             origin = settings.CONFIG.public_url or f"http://{host}"
-            return await route.handle(Request(headers, await _read(receive), key, origin, arguments, receive))
+            async with AsyncExitStack() as shares:
+                if size := scope.get(BODY_SIZE):
+                    await shares.enter_async_context(self.for_bodies.share(size))
+                make_room = partial(self._make_room_to_inflate, shares)
+                request = Request(headers, await _read(receive), key, origin, arguments, receive, make_room)
+                return await route.handle(request)
         except DatabaseError:
             return route.refuse(problems.unavailable("The database is not answering."), headers)
         except Problem as problem:
             if problem.status == 401:
                 self.known_keys.pop(digest, None)
             return route.refuse(problem, headers)
+
+    async def _make_room_to_inflate(self, shares: AsyncExitStack) -> None:
+        await shares.enter_async_context(self.for_inflating.share(MAX_BODY_BYTES))
 
     async def _look_up(self, digest: str) -> ApiKey:
         key: ApiKey = await database_sync_to_async(access.require_key)(digest, ApiKey.Scope.WRITE)

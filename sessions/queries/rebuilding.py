@@ -2,6 +2,10 @@
 
 from typing import TypedDict
 
+from django.db.models import QuerySet
+
+from sessions.db.prepared import prepared
+from sessions.models import AgentSession
 from sessions.models.session import AgentSessionQuerySet
 
 
@@ -11,8 +15,17 @@ class RebuildProgress(TypedDict):
     total: int
 
 
+def is_anything_rebuilding() -> bool:
+    """One look at an index that is nearly always empty, and so cheap enough for every request."""
+    return bool(_one_rebuilding())
+
+
+@prepared
+def _one_rebuilding() -> QuerySet[AgentSession, int]:
+    return AgentSession.objects.rebuilding().values_list("project", flat=True)[:1]
+
+
 def progress_of(sessions: AgentSessionQuerySet) -> RebuildProgress:
-    """Sessions are counted only while some are left, so this costs one look at an empty index at other times."""
     left = sessions.rebuilding().count()
     total = sessions.top_level().count() if left else 0
     return {"left": left, "done": total - left, "total": total}

@@ -1,8 +1,8 @@
 """Finds passages, newest first. The cost follows the size of the page, not the number of matches."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from django.core.exceptions import BadRequest
 from django.db import connection
@@ -10,6 +10,7 @@ from django.db import connection
 from sessions.queries.paging import BAD_CURSOR, Page
 from sessions.search.backends import backend
 from sessions.search.backends.base import LAST_PLACE, Lookup, Statement
+from sessions.search.time_limit import TimeLimit
 
 _HITS_AT_A_TIME = 500
 
@@ -27,9 +28,10 @@ class Search:
     """Runs one lookup against the index, page by page."""
 
     lookup: Lookup
+    time_limit: TimeLimit = field(default_factory=TimeLimit)
 
     def hits(self, cursor: str | None, size: int) -> Page[Hit]:
-        return _page(_fetch(_after(self.lookup, cursor), size + 1), size)
+        return _page(self._fetch(_after(self.lookup, cursor), size + 1), size)
 
     def sessions(self, cursor: str | None, size: int) -> Page[Hit]:
         """Each top-level session's newest hit."""
@@ -38,10 +40,10 @@ class Search:
         newest: list[Hit] = []
         seen: set[int] = set()
         while len(newest) <= size:
-            hits = _fetch(replace(rest, without_roots=seen), _HITS_AT_A_TIME)
+            hits = self._fetch(replace(rest, without_roots=seen), _HITS_AT_A_TIME)
             firsts = {hit.root_id: hit for hit in reversed(hits)}
             seen |= firsts.keys()
-            shown = Search(replace(earlier_pages, roots=firsts.keys())).roots() if cursor else set()
+            shown = replace(self, lookup=replace(earlier_pages, roots=firsts.keys())).roots() if cursor else set()
             newest += sorted((hit for root, hit in firsts.items() if root not in shown), reverse=True)
             if len(hits) < _HITS_AT_A_TIME:
                 break
@@ -52,9 +54,9 @@ class Search:
         """The newest few of each of these sessions, in one query."""
         if roots and any(term.is_prefix for term in self.lookup.terms):
             # The index gathers every word with the prefix anew for each lookup, which is dearer than surplus hits.
-            hits = _run([backend().select(replace(self.lookup, roots=roots))])
+            hits = self._run([backend().select(replace(self.lookup, roots=roots))])
         else:
-            hits = _run(_limited(replace(self.lookup, roots=[root]), each) for root in roots)
+            hits = self._run(_limited(replace(self.lookup, roots=[root]), each) for root in roots)
         return {root: [hit for hit in hits if hit.root_id == root][:each] for root in roots}
 
     def roots(self) -> set[int]:
@@ -62,13 +64,21 @@ class Search:
         if _is_hopeless(self.lookup):
             return set()
         sql, parameters = backend().select(self.lookup)
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT DISTINCT root_id FROM ({sql}) AS hits", parameters)
-            return {root for (root,) in cursor.fetchall()}
+        return {root for (root,) in self._rows(f"SELECT DISTINCT root_id FROM ({sql}) AS hits", parameters)}
 
+    def _fetch(self, lookup: Lookup, limit: int) -> list[Hit]:
+        return [] if _is_hopeless(lookup) else self._run([_limited(lookup, limit)])
 
-def _fetch(lookup: Lookup, limit: int) -> list[Hit]:
-    return [] if _is_hopeless(lookup) else _run([_limited(lookup, limit)])
+    def _run(self, statements: Iterable[Statement]) -> list[Hit]:
+        if not (parts := list(statements)):
+            return []
+        sql, parameters = " UNION ALL ".join(sql for sql, _ in parts), [each for _, values in parts for each in values]
+        return sorted(map(Hit._make, self._rows(sql, parameters)), reverse=True)
+
+    def _rows(self, sql: str, parameters: list[Any]) -> list[Any]:
+        with connection.cursor() as cursor, self.time_limit.enforced():
+            cursor.execute(sql, parameters)
+            return list(cursor.fetchall())
 
 
 def _is_hopeless(lookup: Lookup) -> bool:
@@ -78,14 +88,6 @@ def _is_hopeless(lookup: Lookup) -> bool:
 def _limited(lookup: Lookup, limit: int) -> Statement:
     sql, parameters = backend().select(lookup)
     return f"SELECT * FROM ({sql} LIMIT {limit:d}) AS hits", parameters
-
-
-def _run(statements: Iterable[Statement]) -> list[Hit]:
-    if not (parts := list(statements)):
-        return []
-    with connection.cursor() as cursor:
-        cursor.execute(" UNION ALL ".join(sql for sql, _ in parts), [each for _, values in parts for each in values])
-        return sorted(map(Hit._make, cursor.fetchall()), reverse=True)
 
 
 def _page(hits: list[Hit], size: int) -> Page[Hit]:

@@ -2,6 +2,7 @@
 
 import re
 import string
+import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
@@ -13,6 +14,10 @@ from sessions.search.terms import Term
 _CHARS = 240
 _LEAD_CHARS = 60
 _MATCHES_WEIGHED = 50
+_MATCHES_TRIED = 20_000
+_MAX_CHARS = 1_100_000
+_OPENING_CHARS = 5_000
+_SECONDS_FOR_LONG_TEXTS = 0.3
 _SPACE = re.compile(r"\s+")
 _SPACES = frozenset(string.whitespace)
 
@@ -35,9 +40,19 @@ class Highlighter:
 
     def __init__(self, terms: Sequence[Term]) -> None:
         self.patterns = [_pattern(term) for term in terms]
+        self._seconds_left = _SECONDS_FOR_LONG_TEXTS
 
     def snippet(self, text: str) -> list[Piece]:
-        """Return a few lines from where most of the terms stand together, or else from the beginning."""
+        """Return a few lines from where most of the terms stand together, or else from the beginning.
+
+        Once long texts have used up their time, only the opening of each is searched.
+        """
+        began = time.thread_time()
+        pieces = self._snippet(text[: _MAX_CHARS if self._seconds_left > 0 else _OPENING_CHARS])
+        self._seconds_left -= time.thread_time() - began
+        return pieces
+
+    def _snippet(self, text: str) -> list[Piece]:
         text = words.composed(text)
         folded = words.fold(text)
         matches = sorted(self._matches(folded))
@@ -68,7 +83,7 @@ class Highlighter:
     def _matches(self, folded: str) -> Iterator[_Match]:
         lowered = folded.lower()
         for term, pattern in enumerate(self.patterns):
-            spans = (found.span() for found in pattern.finditer(lowered))
+            spans = (found.span() for found in islice(pattern.finditer(lowered), _MATCHES_TRIED))
             whole = (span for span in spans if _is_edge(folded, span[0]) and _is_edge(folded, span[1]))
             yield from (_Match(start, end, term) for start, end in islice(whole, _MATCHES_WEIGHED))
 

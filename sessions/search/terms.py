@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate
 
 from sessions.search import words
 
 _MAX_TERMS = 16
 _MAX_PHRASE_WORDS = 64
+_MAX_WORDS = 64
 _MIN_PREFIX_CHARS = 3
 _PIECE = re.compile(r'["“”]([^"“”]*)["“”]?|([^\s"“”]+)')
 
@@ -23,7 +25,10 @@ class Term:
 def parse(query: str) -> tuple[Term, ...]:
     """Split a query into terms: words, quoted phrases, and prefixes that end in `*`."""
     terms = (_term(quoted or bare, is_prefix=bare.endswith("*")) for quoted, bare in _PIECE.findall(query))
-    return tuple(dict.fromkeys(filter(None, terms)))[:_MAX_TERMS]
+    distinct = tuple(dict.fromkeys(filter(None, terms)))[:_MAX_TERMS]
+    # The index reads every place where each word stands, again for each time that the query has it.
+    totals = accumulate(len(term.spellings[0]) for term in distinct)
+    return tuple(term for term, total in zip(distinct, totals, strict=True) if total <= _MAX_WORDS)
 
 
 def phrase(text: str) -> tuple[Term, ...]:

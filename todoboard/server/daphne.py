@@ -9,25 +9,28 @@ import daphne.server  # isort: skip
 
 import asyncio
 import gc
+import io
 import logging
 import socket
 from http import HTTPStatus
-from typing import Any
+from typing import IO, Any
 
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet.defer import Deferred
 
-from sessions.ingest.router import refusal
+from sessions.ingest.router import BODY_SIZE, refusal
 from sessions.ingest.waiters import waiters
 from sessions.problems import Problem, body_too_large, unavailable
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
+from todoboard.server.spooling import SPOOLED_BODY, reading_spooled_bodies
 from todoboard.server.startup import start_services
 
 reactor = daphne.server.reactor
 request_log = logging.getLogger("todoboard.requests")
 
 MAX_UNSENT_BYTES = 4 * MIB
+_SPOOLED_FROM = MIB // 4
 _DRAIN_SECONDS = 10
 _LINGER_SECONDS = 5
 _STALLED_SECONDS = 120
@@ -40,6 +43,8 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
 
     received = 0
     refused = False
+    spooled_body: IO[bytes] | None = None
+    content: IO[bytes]
 
     def gotLength(self, length: int | None) -> None:  # noqa: N802
         # curl labels JSON as a form, and Django parses real forms itself.
@@ -61,6 +66,9 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
             self._refuse(unavailable("The server is shutting down."))
         if self.refused:
             return self.channel.loseConnection()
+        if self.received > _SPOOLED_FROM and not self.requestHeaders.hasHeader(b"Upgrade"):
+            # Daphne would read all of it into memory now, whoever sent it and however many others are there.
+            self.spooled_body, self.content = self.content, io.BytesIO()
         return super().process()
 
     def handle_exception(self, exception: BaseException) -> None:
@@ -97,7 +105,7 @@ class Server(daphne.server.Server):  # type: ignore[misc]
 
     def __init__(self, application: Any, listener: socket.socket | None = None, **options: Any) -> None:
         """Serves on a socket that already listens, or else on Daphne's `endpoints`."""
-        super().__init__(application, **{"endpoints": ["listener"], **_OPTIONS, **options})
+        super().__init__(reading_spooled_bodies(application), **{"endpoints": ["listener"], **_OPTIONS, **options})
         self.ports: list[Any] = []
         self.draining = False
         if listener:
@@ -117,6 +125,11 @@ class Server(daphne.server.Server):  # type: ignore[misc]
         start_services()
         gc.freeze()  # Start-up objects are permanent, and rescanning them causes pauses.
         gc.set_threshold(20_000)  # A commit makes thousands of objects, nearly all gone by its end.
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        if isinstance(protocol, BoundedRequest) and protocol.spooled_body:
+            scope |= {SPOOLED_BODY: protocol.spooled_body, BODY_SIZE: protocol.received}
+        return super().create_application(protocol, scope)
 
     def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:
         if protocol == "http" and request_log.isEnabledFor(logging.INFO):

@@ -37,7 +37,7 @@ def pieces(monkeypatch):
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(rebuilding, "catch_up", lambda *_: False)
-    monkeypatch.setattr("sessions.api.sessions.catch_up", lambda *_: False)
+    monkeypatch.setattr("sessions.api.rebuilding.catch_up", lambda *_: False)
 
 
 def story(name):

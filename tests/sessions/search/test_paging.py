@@ -63,11 +63,11 @@ def test_a_made_up_cursor_is_refused(client, path, cursor):
 @pytest.mark.parametrize(
     ("path", "most"),
     [
-        ("/sessions", 12),
-        ("/search?q=otter", 19),
-        ("/search?q=otter&file=a.py&repository=web", 21),
-        ("/audit", 9),
-        ("/audit?finding=any", 10),
+        ("/sessions", 13),
+        ("/search?q=otter", 20),
+        ("/search?q=otter&file=a.py&repository=web", 22),
+        ("/audit", 11),
+        ("/audit?finding=any", 12),
         ("/api/v1/sessions", 7),
         ("/api/v1/sessions?q=otter", 7),
     ],
