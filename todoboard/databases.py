@@ -15,7 +15,7 @@ _PRAGMAS = (
 
 def sqlite(file: Path) -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "todoboard.sqlite",
         "NAME": file,
         "CONN_MAX_AGE": None,  # Opening one costs more than most requests.
         "OPTIONS": {

@@ -6,7 +6,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -117,6 +117,7 @@ def _json_text(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
+@lru_cache(maxsize=8192)  # An event gives its time to several rows.
 def _sqlite_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
 

@@ -28,11 +28,9 @@ class OutOfIdsError(Exception):
 
 def tables_of(models: Collection[type[Model]]) -> list[str]:
     """Each after those that it refers to. While a reference dangles, SQLite searches for it at every insert."""
-    referred = {
-        model: [field.related_model for field in model._meta.fields if field.related_model in {*models} - {model}]
-        for model in models
-    }
-    return [model._meta.db_table for model in TopologicalSorter(referred).static_order()]
+    referred = {model: {field.related_model for field in model._meta.fields} for model in models}
+    earlier = {model: [other for other in models if other in referred[model] - {model}] for model in models}
+    return [model._meta.db_table for model in TopologicalSorter(earlier).static_order()]
 
 
 def reserve_ids(tables: Collection[str], count: int) -> Ids:

@@ -17,8 +17,7 @@ from sessions.problems import Problem
 from todoboard.audit.documents import TodoDocument
 from todoboard.events import feeds
 from todoboard.events.calls import merge_call
-from todoboard.events.cleaning import TooDeepError
-from todoboard.events.screening import cleaned
+from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.types import Event, Name, SessionEvent, ToolCallEvent, describe
 from todoboard.plans.fold import apply_call
 from todoboard.plans.plan import Outcome, Plan
@@ -77,7 +76,7 @@ async def handle(request: Request) -> Reply:
 
 def _read(key: ApiKey, body: bytes) -> tuple[ToolCallEvent, Submission]:
     try:
-        write = TodoWrite.model_validate(cleaned(json_object(body)))
+        write = TodoWrite.model_validate(clean_event(json_object(body)))
     except TooDeepError as error:
         raise Problem(422, str(error)) from None
     except ValidationError as error:

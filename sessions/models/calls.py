@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.db import models
 from django.db.models import Q
 
+from sessions.db.rows import Row
 from sessions.models.answers import Answer
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
@@ -21,7 +22,7 @@ class PolledCommand(NamedTuple):
     is_certain: bool
 
 
-class ToolCall(models.Model):
+class ToolCall(Row):
     """What lists need to know of a call. Its input and result stay in the log."""
 
     class Outcome(models.TextChoices):

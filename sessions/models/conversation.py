@@ -1,11 +1,12 @@
 from django.db import models
 from django.db.models import Q
 
+from sessions.db.rows import Row
 from sessions.models.calls import ToolCall
 from sessions.models.session import AgentSession
 
 
-class Message(models.Model):
+class Message(Row):
     """Where a message or a marker stands in an agent's conversation. Its text stays in the log."""
 
     class Kind(models.TextChoices):
@@ -42,7 +43,7 @@ class Message(models.Model):
         return self.kind in self.MARKERS
 
 
-class FileChange(models.Model):
+class FileChange(Row):
     """One file that one call changed. It repeats the call's place, so that a step's files are counted in an index."""
 
     root = models.ForeignKey(AgentSession, models.CASCADE, related_name="+", db_index=False)

@@ -2,6 +2,7 @@ from typing import Self
 
 from django.db import models
 
+from sessions.db.rows import Row
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
 from todoboard.events import feeds
@@ -12,7 +13,7 @@ PERSON = "person:"
 """Starts the `writer` of a person's entry. No key's prefix holds a colon."""
 
 
-class Link(models.Model):
+class Link(Row):
     """One link of an append-only hash chain."""
 
     seq = models.PositiveBigIntegerField("position")

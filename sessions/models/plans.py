@@ -4,6 +4,7 @@ from itertools import tee
 
 from django.db import models
 
+from sessions.db.rows import Row
 from sessions.models.calls import ToolCall
 from sessions.models.session import AgentSession
 from todoboard.plans import deltas
@@ -12,7 +13,7 @@ from todoboard.plans.plan import Change, Plan, Step
 _ROWS_AT_ONCE = 20
 
 
-class TodoSnapshot(models.Model):
+class TodoSnapshot(Row):
     """The plan after one call changed it. Read it from `plan`: most rows' `plan_data` holds only a delta."""
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="snapshots", db_index=False)
@@ -54,7 +55,7 @@ class TodoSnapshot(models.Model):
         return [Change.model_validate(change) for change in self.change_data]
 
 
-class PlanStep(models.Model):
+class PlanStep(Row):
     """A step as it last stood. A plan forgets steps that left long ago; this table does not."""
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="steps", db_index=False)

@@ -1,10 +1,11 @@
 from django.db import models
 
+from sessions.db.rows import Row
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
 
 
-class Passage(models.Model):
+class Passage(Row):
     """One thing that a search can find. Its text stays where it is: this row only says where that is.
 
     Migration 0002 builds each database's full-text index on this table. On SQLite that includes a trigger, which a

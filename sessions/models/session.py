@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlencode
 
+from sessions.db.rows import Row
 from sessions.models.people import Project, User
 from todoboard.audit.changes.files import folder_prefix
 from todoboard.audit.documents import SessionState
@@ -46,7 +47,7 @@ class AgentSessionQuerySet(models.QuerySet["AgentSession"]):
         return self.filter(state=state)
 
 
-class AgentSession(models.Model):
+class AgentSession(Row):
     """One agent's session. A subagent is a child, and its events are in its parent's log."""
 
     uid = models.UUIDField("id", unique=True, default=uuid.uuid4, editable=False)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from django.db import models
 
+from sessions.db.rows import Row
 from sessions.models.people import Project
 from sessions.models.session import AgentSession
 
@@ -22,7 +23,7 @@ def start_of_quarter(quarter: int) -> datetime:
     return datetime.fromtimestamp(quarter * _QUARTER_SECONDS, UTC)
 
 
-class ActiveQuarter(models.Model):
+class ActiveQuarter(Row):
     """A quarter hour in which a top-level session, or one of its subagents, has an event."""
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="active_quarters", db_index=False)
@@ -38,7 +39,7 @@ class ActiveQuarter(models.Model):
         return f"{self.session} at {start_of_quarter(self.quarter)}"
 
 
-class QuarterUsage(models.Model):
+class QuarterUsage(Row):
     """One of an agent's tallies of tokens, within a quarter hour. It holds no cost, since prices can change."""
 
     session = models.ForeignKey(AgentSession, models.CASCADE, related_name="+", db_index=False)

@@ -42,6 +42,11 @@ def _stored_states(agents: Collection[int]) -> QuerySet[AuditState]:
     return AuditState.objects.filter(pk__in=agents)
 
 
+@prepared
+def _findings_on(steps: Collection[int]) -> QuerySet[Finding, int]:
+    return Finding.objects.filter(step__in=steps).values_list("pk", flat=True)
+
+
 class _Audit:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
@@ -107,8 +112,8 @@ class _Audit:
                 self.found += [Finding.of(each, self.agents[row.session_id], at, row) for each in judgement.findings]
         fields = ["step_data", "settled_at", "verdict", "badge"]
         save_rows(PlanStep, list(rows.values()), unique=["session", "step_id"], fields=fields)
-        if rows:
-            self.outdated.append(Q(step__in=[row.pk for row in rows.values()]))
+        if earlier := _findings_on([row.pk for row in rows.values()]):
+            self.outdated.append(Q(pk__in=earlier))
 
     def judge_latest_calls(self) -> None:
         rules = rules_of(LatestCallsRule)

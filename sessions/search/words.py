@@ -17,7 +17,8 @@ MAX_WORD_CHARS = 100
 _GAP, _TAG, _CHANGED = "¦", "§", "¶"
 
 _ASCII = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == ord("\n") else ord(" ") for byte in range(256))
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # Unlike `+`, this form gets the engine's quick scan.
+# Unlike `{1,16}`, this form gets the engine's quick scan.
+_BEYOND_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]{0,15})")
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, variation selectors and the soft hyphen.
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\ufe00-\ufe0f\u00ad]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -44,8 +45,16 @@ def fold(text: str) -> str:
     Each character is folded by itself, so `fold_character` can trace a position back. The text must be in NFC.
     """
     if not text.isascii():
-        text = _BEYOND_ASCII.sub(lambda run: "".join(map(fold_character, run[0])), text)
+        parts = _BEYOND_ASCII.split(text)
+        parts[1::2] = map(_fold_run, parts[1::2])
+        text = "".join(parts)
     return text.encode().translate(_ASCII).decode()
+
+
+@lru_cache(maxsize=1000)
+def _fold_run(run: str) -> str:
+    """Tools print the same few symbols on every line."""
+    return "".join(map(fold_character, run))
 
 
 @lru_cache(maxsize=20_000)

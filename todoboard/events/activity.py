@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
@@ -19,7 +19,7 @@ class Declaration(BaseModel):
 
     state: State
     at: datetime
-    background: list[str] = []
+    background: list[str] = Field(default_factory=list)
 
 
 class Failure(BaseModel):
@@ -43,13 +43,13 @@ class Activity(BaseModel):
     turn_changed_at: datetime | None = None
     """The latest prompt or end of a turn. No call from before it is still running."""
     idle_reminder_at: datetime | None = None
-    waits: list[Wait] = []
+    waits: list[Wait] = Field(default_factory=list)
     """The open waits, oldest first. The main agent's include its subagents'."""
     wait_ended_at: datetime | None = None
     """No wait ended later than this."""
     abandoned_at: datetime | None = None
     """When a subagent's wait was last left unanswered, which is the only sign that it was interrupted."""
-    subagents_at_work: dict[str, datetime] = {}
+    subagents_at_work: dict[str, datetime] = Field(default_factory=dict)
     """Those that have not ended, each with the last time that it began some work."""
 
     @property

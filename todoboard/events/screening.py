@@ -36,7 +36,7 @@ _SIGNS = (
 
 def _compiled() -> "re2._Regexp[bytes]":
     options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
+    options.encoding = re2.Options.Encoding.LATIN1  # type: ignore[attr-defined]
     return re2.compile("|".join(_SIGNS).encode(), options)
 
 

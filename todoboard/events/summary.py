@@ -7,6 +7,8 @@ import re
 from datetime import datetime
 from typing import Any
 
+from pydantic import Field
+
 from todoboard.events.activity import Activity
 from todoboard.events.prompts import subject_of
 from todoboard.events.repositories import repository_at
@@ -33,15 +35,15 @@ _MARKUP = re.compile(r"^#{1,6} |\[([^]\n]+)\]\(https?://[^)\s]+\)", re.MULTILINE
 class Summary(Activity):
     """The accumulated summary, stored as JSON with the session."""
 
-    labels: dict[str, tuple[datetime, Any]] = {}
+    labels: dict[str, tuple[datetime, Any]] = Field(default_factory=dict)
     first_prompt: tuple[datetime, str] | None = None
     started_at: datetime | None = None
     updated_at: datetime | None = None
-    channels: set[str] = set()
+    channels: set[str] = Field(default_factory=set)
     """Which feeds have sent calls and which messages, as `call:FEED` and `message:FEED`."""
-    awaited_channels: set[str] = set()
+    awaited_channels: set[str] = Field(default_factory=set)
     """The channels that some event yields to."""
-    tokens: list[Tally] = []
+    tokens: list[Tally] = Field(default_factory=list)
     """Not filled by `add`: whether a message counts may depend on the events that came with it."""
     subagents_tokens: list[Tally] = []
     """The sum of its subagents' `shares_of`. Only the server keeps it."""
@@ -59,8 +61,10 @@ class Summary(Activity):
 
     def widen(self, at: datetime) -> None:
         """Make the session's span include this moment, as it must a subagent's events."""
-        self.started_at = min(at, self.started_at or at)
-        self.updated_at = max(at, self.updated_at or at)
+        if self.started_at is None or at < self.started_at:
+            self.started_at = at
+        if self.updated_at is None or at > self.updated_at:
+            self.updated_at = at
 
     def counts(self, event: Event) -> bool:
         """Whether an event is used. One that yields to another feed is not, once that feed has reported."""

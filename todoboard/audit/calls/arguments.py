@@ -70,9 +70,14 @@ def command_of(call: Call) -> str | None:
             return "\n".join(value) if name == "commands" else shlex.join(value)
         if isinstance(value, str):
             return value
-    if not call.withheld and re.search("(?i)bash|shell|terminal|command", call.tool):
+    if not call.withheld and _is_named_like_a_shell(call.tool):
         return call.input if isinstance(call.input, str) and not fields else text_in(fields, "script", "input")
     return None
+
+
+@lru_cache(maxsize=1024)
+def _is_named_like_a_shell(tool: str) -> bool:
+    return re.search("(?i)bash|shell|terminal|command", tool) is not None
 
 
 def folder_of(call: Call) -> str:

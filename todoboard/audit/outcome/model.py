@@ -41,7 +41,7 @@ class LastRun(BaseModel):
     narrower_passed: bool = False
     """It failed, and a later run that left out what failed has passed."""
     edits_since: int = 0
-    files_since: list[str] = []
+    files_since: list[str] = Field(default_factory=list)
     """The first few files of those edits."""
     changed_since: bool = False
     """Something was done since that may mend a failure, such as an edit or an installation."""
@@ -77,14 +77,14 @@ class Coverage(BaseModel):
 class Outcome(BaseModel):
     """A running account, whose size does not grow with the session."""
 
-    coverage: Coverage = Coverage()
+    coverage: Coverage = Field(default_factory=Coverage)
     weakenings: Sequence[Weakening] = ()
     """Like the coverage, these come from outside the fold, and are in no checkpoint."""
     edits: int = 0
     """The calls that changed code."""
     changed_files: bool = False
     """Any file was changed, prose too."""
-    runs: dict[Kind, LastRun] = {}
+    runs: dict[Kind, LastRun] = Field(default_factory=dict)
     has_unseen_calls: bool = False
     doubt: Doubt | None = None
     """The latest since the last edit."""
