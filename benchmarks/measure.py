@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.support.server import Server
@@ -32,6 +32,15 @@ def memory_mb(pid: int, field: str = "VmRSS") -> float:
 def cpu_seconds(pid: int) -> float:
     user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def family_of(pid: int) -> list[int]:
+    """A process and its descendants."""
+    children: list[str] = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):  # The thread has ended.
+            children += (thread / "children").read_text().split()
+    return [pid, *(each for child in children for each in family_of(int(child)))]
 
 
 def run_measured(command: list[str], environment: dict[str, str]) -> tuple[float, float, float]:
