@@ -84,7 +84,13 @@ def main() -> int:
         for number in range(COLD_ROUNDS):
             machines["down"].stop_senders()
             results.setdefault("8 steps, starting the sender", []).append(pair(machines["down"], plan_payload(number)))
-        return int(max([report(name, pairs) for name, pairs in results.items()]) > TARGET)
+        is_too_slow = max([report(name, pairs) for name, pairs in results.items()]) > TARGET
+
+        machines["up"].output_of("connect", "claude-code", "--remote")  # No target holds for this.
+        for event, what in (("PostToolUse", "a hook that only reports"), ("PreToolUse", "a hook that asks the board")):
+            payloads = (plan_payload(number).replace(b"PostToolUse", event.encode()) for number in range(COLD_ROUNDS))
+            report(f"--remote, {what}", [pair(machines["up"], payload) for payload in payloads])
+        return int(is_too_slow)
 
 
 if __name__ == "__main__":

@@ -53,3 +53,14 @@ def test_hooks_are_fitted_for_waiting_and_put_back(connect, home, agent):  # noq
 def test_an_agent_that_cannot_be_answered_is_refused(connect):  # noqa: F811
     assert "Cursor cannot be answered" in connect("cursor", "--remote", status=1)
     assert who_may_answer("cursor") is None
+
+
+def test_leave_to_answer_does_not_pass_to_another_server(connect):  # noqa: F811
+    connect("codex", "--remote")
+    settings.save(settings.load() | {"key": "an-earlier-key"})
+    connect("claude-code", "--remote")
+    assert who_may_answer("codex") == "me"
+
+    settings.save(settings.load() | {"url": "https://old.example.com", "key": "its-key"})
+    assert "To let the new server answer codex" in connect("claude-code", "--remote", "team")
+    assert (who_may_answer("codex"), who_may_answer("claude-code")) == (None, "team")

@@ -23,3 +23,7 @@ class ServerAwayError(DeliveryError):
 
 class KeyRefusedError(DeliveryError):
     """The key is unknown, revoked or not a write key."""
+
+
+class HungUpError(Exception):
+    """The caller no longer wanted the server's reply."""

@@ -103,7 +103,7 @@ def test_a_server_that_refuses_or_makes_no_sense_decides_nothing(reply):
 
 
 def test_a_server_that_is_away_or_slow_decides_nothing(monkeypatch):
-    monkeypatch.setattr(channel, "REPLY_SECONDS", 0.1)
+    monkeypatch.setattr(channel, "PATIENT_SECONDS", 0.1)
     released = threading.Event()
 
     assert channel_to(f"http://127.0.0.1:{free_port()}").ask(permission()) is None

@@ -82,7 +82,9 @@ def command(
         raise click.ClickException(f"The edits of {setup.title} cannot be held. Nothing was changed.")
     try:
         saved = settings.load()
+        earlier = _server_in(saved)
         steps = _choose_server(saved, url, key)
+        steps += _distrust_new_server(saved, earlier, spared=agent if remote else None)
         _choose_limits(saved, folders, everywhere, content)
         _choose_remote(setup, saved, remote)
         files = _set_up(setup, saved, tool, todo_tool, lambda: find_connection(url, key))
@@ -121,6 +123,21 @@ def _choose_remote(setup: AgentSetup, saved: dict[str, Any], who: str | None) ->
     if who not in (None, remote_setting.OFF) and not setup.can_be_answered:
         raise ClientError(f"{setup.title} cannot be answered from the board. Nothing was changed.")
     remote_setting.choose(saved, setup.name, who)
+
+
+def _server_in(saved: dict[str, Any]) -> tuple[str, str] | None:
+    return (saved["url"], saved["key"]) if saved.get("url") and saved.get("key") else local_server.load()
+
+
+def _distrust_new_server(saved: dict[str, Any], earlier: tuple[str, str] | None, spared: str | None) -> list[str]:
+    """One server serves all agents, and leave to answer them was given to the old one. A new key or port is no move."""
+    current = _server_in(saved)
+    if not (earlier and current) or set(earlier) & set(current):
+        return []
+    answered = [name for name in SETUPS if name != spared and remote_setting.who_may_answer(name, saved)]
+    for name in answered:
+        remote_setting.choose(saved, name, remote_setting.OFF)
+    return [f"To let the new server answer {name}, run `{own_command()} connect {name} --remote`." for name in answered]
 
 
 def _set_up(

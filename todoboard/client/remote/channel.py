@@ -6,16 +6,17 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from todoboard.client.connection import Connection
-from todoboard.client.errors import DeliveryError
+from todoboard.client.errors import DeliveryError, HungUpError
 from todoboard.client.remote.request import MESSAGE, Answer, Request
 from todoboard.client.remote.setting import ME, TEAM
-from todoboard.client.remote.transport import HungUpError, post
 
 DELIVERED, TOO_LATE, REFUSED = "delivered", "too_late", "refused"
 
 POLL_SECONDS = 25
 REPLY_SECONDS = 1.5
 """How much longer than its `wait` a poll may take before the server counts as away."""
+PATIENT_SECONDS = 10
+"""The same where nobody is kept waiting: the terminal shows its prompt, or the poll only listens."""
 HIDDEN_SECONDS = 3
 """How long the terminal's prompt may stay hidden from a person who has not said that they are away."""
 
@@ -94,8 +95,10 @@ class Channel:
         """Ask once, waiting up to `wait` seconds or until `is_over`. Raises `DeliveryError`."""
         began = time.monotonic()
         fields = {"request": request and request.body, "accepts": list(accepts), "wait": wait}
+        holds_nobody_up = not request.hides_prompt if request else wait > 0
+        patience = PATIENT_SECONDS if holds_nobody_up else REPLY_SECONDS
         try:
-            reply = self._post(fields, wait + REPLY_SECONDS, lambda: is_over() or not self._who())
+            reply = self._post(fields, wait + patience, lambda: is_over() or not self._who())
         except HungUpError:
             return Poll([], is_open=False, is_away=False)
         if not isinstance(reply, dict) or not isinstance(reply.get("answers"), list):
@@ -132,6 +135,8 @@ class Channel:
     def _post(self, fields: dict[str, Any], seconds: float, is_over: Callable[[], bool], who: str = "") -> Any:
         if not (who := who or self._who() or ""):
             raise HungUpError
+        from todoboard.client.remote.transport import post  # It takes longer to load than many a hook takes to run.
+
         return post(self._connection, _PATH, {**self._address, "who": who, **fields}, seconds, is_over)
 
 

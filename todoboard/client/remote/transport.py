@@ -14,15 +14,11 @@ from urllib import request as urllib
 from urllib.parse import urlsplit
 
 from todoboard.client.connection import Connection
-from todoboard.client.errors import DeliveryError, ServerAwayError
+from todoboard.client.errors import DeliveryError, HungUpError, ServerAwayError
 from todoboard.client.loopback import is_loopback
 from todoboard.events.limits import MAX_BODY_BYTES
 
-_LOOK_SECONDS = 0.1
-
-
-class HungUpError(Exception):
-    """The caller no longer wanted the reply."""
+_LOOK_SECONDS = 0.25
 
 
 def post(connection: Connection, path: str, body: Any, seconds: float, is_over: Callable[[], bool]) -> Any:
