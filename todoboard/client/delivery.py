@@ -160,7 +160,7 @@ def _encode(events: Iterable[RawEvent], receipt: Receipt) -> Iterator[tuple[int,
         if len(encoded) + len(_ENVELOPE) > MAX_BODY_BYTES:
             receipt.rejected.append(Rejection(index, f"the event is larger than {MAX_BODY_BYTES // MIB} MiB"))
         else:
-            yield index, encoded
+            yield index, bytes(memoryview(encoded))  # A copy, since each result of orjson's keeps 8 kB or more.
 
 
 def _batches(events: Iterable[tuple[int, bytes]], most: BatchSize) -> Iterator[_Batch]:

@@ -1,5 +1,6 @@
 """`todoboard import`: sends transcripts to a server."""
 
+import gc
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from todoboard.sources.files.problems import Problem, UnknownFormatError
 from todoboard.sources.registry import KNOWN_FORMATS, READERS
 
 _PROBLEMS_SHOWN = 50
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.command("import")
@@ -31,6 +33,7 @@ def command(paths: tuple[Path, ...], keep_watching: bool, again: bool, url: str 
 
     Each file's format is detected. A second run sends only what is new.
     """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Events have no cycles, and would be searched again and again.
     try:
         connection = find_connection(url, key)
         succeeded = _import(connection, paths, again)

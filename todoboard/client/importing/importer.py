@@ -28,6 +28,9 @@ _SECONDS_PER_REPORT = 5
 _GROUP_BYTES = 5 * MIB
 _MOST_BYTES_HELD = 16 * MIB
 
+# Threads gain nothing by reading at once. In turn, the newest sessions are on their way sooner.
+_reading = threading.Lock()
+
 
 @dataclass
 class Tally:
@@ -82,7 +85,9 @@ class Importer:
         """The first request holds all that fits, since the server is quickest with new sessions that arrive whole."""
         tallies = {path: Tally() for path in paths}
         pieces = self._read(tallies)
-        for size, some in chain([(BULK, list(_first_request(pieces)))], ((SMALL, [piece]) for piece in pieces)):
+        with _reading:
+            first = list(_first_request(pieces))
+        for size, some in chain([(BULK, first)], ((SMALL, [piece]) for piece in pieces)):
             self._deliver(some, size)
             for piece in some:
                 self.follower.commit(piece.chunk)
