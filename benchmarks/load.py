@@ -19,13 +19,15 @@ class Poster:
     key: str
 
     async def post(self, path: str, body: object) -> int:
+        return (await self.exchange(path, body))[0]
+
+    async def exchange(self, path: str, body: object) -> tuple[int, bytes]:
         content = orjson.dumps(body)
         head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.key}\r\n"
         self.writer.write(f"{head}Content-Length: {len(content)}\r\n\r\n".encode() + content)
         answer = await self.reader.readuntil(b"\r\n\r\n")
-        if length := _LENGTH.search(answer):
-            await self.reader.readexactly(int(length[1]))
-        return int(answer[9:12])
+        length = _LENGTH.search(answer)
+        return int(answer[9:12]), await self.reader.readexactly(int(length[1]) if length else 0)
 
 
 @asynccontextmanager

@@ -1,5 +1,6 @@
 """200 agents, 50 boards and a large import for ten minutes, while the server is killed 20 times.
 
+Agents also edit, test and report, which gives each an outcome, and some ask permission, which a person gives.
 A kill would hide a leak, so the agents and boards then go on for half as long again, while its memory is watched.
 `python -m benchmarks.soak MINUTES` runs a shorter one, with as many kills a minute.
 """
@@ -14,6 +15,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median, quantiles
 
+import httpx
+
+from benchmarks.answering import Person, Prompt
 from benchmarks.boards import Board, open_boards
 from benchmarks.history import write_history
 from benchmarks.load import poster
@@ -21,11 +25,19 @@ from benchmarks.measure import memory_mb, report, running_server, scratch
 from tests.support.server import TODOBOARD, Server
 
 AGENTS = 200
+ASKERS = 10
 BOARDS = 50
 KILLS_A_MINUTE = 2
 IMPORT_MB_A_MINUTE = 60
 SECONDS_BETWEEN_CALLS = 5
 MEMORY_SAMPLES = 20
+SERVER_AWAY = (OSError, asyncio.IncompleteReadError, httpx.TransportError)
+WORK: list[dict[str, object]] = [
+    {"tool": "Read", "input": {"path": "app.py"}},
+    {"tool": "Edit", "input": {"file_path": "app.py", "old_string": "a = 1", "new_string": "a = 2"}},
+    {"tool": "Bash", "input": {"command": "pytest -q"}, "output": "12 passed in 1.02s", "exit_code": 0},
+    {"tool": "Read", "input": {"path": "test_app.py"}},
+]
 
 
 class Soak:
@@ -40,11 +52,16 @@ class Soak:
         self.memory: list[float] = []
         """Every few seconds, once the kills are over."""
         self.kills = 0
+        self.person = Person(server)
+        self.served: Counter[str] = Counter()
+        """How often each prompt's agent was given an answer."""
 
     async def run(self, history: Path) -> None:
         async with open_boards(self.server, BOARDS) as boards, asyncio.TaskGroup() as tasks:
             for number in range(AGENTS):
                 tasks.create_task(self.agent(f"agent-{number}"))
+            for number in range(ASKERS):
+                tasks.create_task(self.asker(f"asker-{number}"))
             tasks.create_task(self.probe(boards[0]))
             tasks.create_task(self.import_history(history))
             await self.kill_repeatedly()
@@ -57,7 +74,7 @@ class Soak:
     async def deliver(self, event: dict[str, object]) -> None:
         """Resend until acknowledged, as the client's spool does."""
         for _ in range(600):
-            with suppress(OSError, asyncio.IncompleteReadError):
+            with suppress(*SERVER_AWAY):
                 async with poster(self.server.port, self.project.write_key) as http:
                     if await http.post("/api/v1/events", {"events": [event]}) == 200:
                         self.acknowledged.add((str(event["session"]), str(event["id"])))
@@ -75,11 +92,39 @@ class Soak:
             ]
             call: dict[str, object] = {"type": "tool_call", "call_id": number, "output": "ok"}
             if number % 5:
-                call |= {"tool": "Read", "input": {"path": f"{number}.py"}}
+                call |= WORK[number % 5 - 1]
             else:
                 call |= {"tool": "todo_write", "input": {"todos": todos}}
             await self.deliver({"session": name, "id": number, **call})
+            if number % 10 == 9:
+                reply = {"type": "message", "role": "assistant", "text": "Done. All tests pass."}
+                for event in (reply, {"type": "state", "state": "idle"}):
+                    await self.deliver({"session": name, "id": f"{event['type']}-{number}", **event})
             number += 1
+
+    async def asker(self, name: str) -> None:
+        while not self.over:
+            prompt = Prompt(name)
+            for event in prompt.events:
+                await self.deliver(event)
+            with suppress(*SERVER_AWAY):  # The hook steps aside, and the terminal answers.
+                await self.get_allowed(prompt)
+            await self.deliver({"session": name, "id": prompt.id, "type": "tool_result", "call_id": prompt.id})
+            await asyncio.sleep(self.chance.uniform(0, SECONDS_BETWEEN_CALLS))
+
+    async def get_allowed(self, prompt: Prompt) -> None:
+        """The agent polls again after its answer, which must bring no second one."""
+        [session] = (await asyncio.to_thread(self.project.get, "/api/v1/sessions", session=prompt.session))["items"]
+
+        async def press() -> None:
+            await asyncio.sleep(self.chance.uniform(0, SECONDS_BETWEEN_CALLS))
+            with suppress(*SERVER_AWAY):
+                await self.person.allow(session["id"], prompt.id, prompt.id)
+
+        reply, _ = await asyncio.gather(prompt.poll(self.project, 2 * SECONDS_BETWEEN_CALLS), press())
+        self.served[prompt.id] += len(reply["answers"])
+        again = await prompt.poll(self.project, 0, ack=[{"id": answer["id"]} for answer in reply["answers"]])
+        self.served[prompt.id] += len(again["answers"])
 
     async def probe(self, board: Board) -> None:
         while not self.over:
@@ -127,6 +172,9 @@ def main(minutes: float) -> None:
             events = "FROM board_logevent JOIN board_agentsession s ON s.id = session_id"
             stored = Counter(database.execute(f"SELECT name, source_id {events} WHERE feed = 'api'"))
             [[imported]] = database.execute(f"SELECT count(DISTINCT name) {events} WHERE feed = 'transcript'")
+            answers = dict(database.execute("SELECT request_id, result FROM board_answer"))
+            agents = "FROM board_agentsession WHERE name LIKE 'agent-%'"
+            outcomes = Counter(state for [state] in database.execute(f"SELECT outcome_state {agents}"))
     once = sum(stored[event] == 1 for event in soak.acknowledged)
     report(
         f"events stored once after {soak.kills} kills",
@@ -135,6 +183,15 @@ def main(minutes: float) -> None:
         once / len(soak.acknowledged),
         at_least=1,
     )
+    served = +soak.served
+    sound = sum(times == 1 and name in answers for name, times in served.items())
+    report("answers logged and served once", str(sound), f"{len(served)} served", sound / len(served), at_least=1)
+    delivered = [name for name, result in answers.items() if result == "delivered"]
+    true = sum(name in served for name in delivered)
+    report(
+        "answers that agents got", str(true), f"{len(delivered)} called delivered", true / len(delivered), at_least=1
+    )
+    print("     outcomes:", *(f"{count} {state}" for state, count in outcomes.most_common()))
     report("sessions imported", str(imported), f"{sessions} on disk", imported / sessions, at_least=1)
     print(f"{'MISS' if verified.returncode else 'met '} chains: {verified.stdout.strip()}")
     for importing, delays in soak.delays.items():

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-
-from django.urls import reverse
-from django.utils.http import urlencode
+from urllib.parse import quote
 
 from sessions.answering.standing import Answerer, admits
 from sessions.answering.wire import Standing
@@ -27,7 +25,7 @@ class Offer:
     standing: Standing | None
     answer: Answer | None
 
-    @property
+    @cached_property
     def prompt(self) -> Prompt | None:
         """Only while its listener is there, and takes this reader's answers."""
         return self.latest_prompt if self._is_admitted and self._is_live else None
@@ -36,19 +34,24 @@ class Offer:
     def actions(self) -> list[Action]:
         return actions_of(self.prompt) if self.prompt else []
 
-    @property
+    @cached_property
     def url(self) -> str:
         assert self.prompt
-        binding = {"request": self.prompt.request_id, "digest": self.prompt.digest}
-        return f"{reverse('answer', args=[self.root.uid])}?{urlencode(binding)}"
+        request_id, digest = (quote(each, safe="") for each in (self.prompt.request_id, self.prompt.digest))
+        # Not `reverse`, which would take longer than the rest of a row's buttons.
+        return f"{self.root.get_absolute_url()}/answer?request={request_id}&digest={digest}"
 
-    @property
+    @cached_property
     def quick_options(self) -> list[str]:
         """The options of a lone question, if a press on one is a whole answer and they fit in a row."""
         questions: list[dict[str, Any]] = self.prompt.questions if self.prompt else []
         options = questions[0]["options"] if len(questions) == 1 and not questions[0]["multiple"] else []
         fit = len(options) <= _OPTIONS_IN_A_ROW and all(0 < len(option) <= _OPTION_CHARS for option in options)
         return options if fit else []
+
+    @property
+    def plan(self) -> str:
+        return self.prompt.plan if self.prompt and self.prompt.kind == "plan" else ""
 
     @property
     def needs_terminal(self) -> bool:
@@ -66,7 +69,7 @@ class Offer:
         hides = bool(self.latest_prompt and self.latest_prompt.hides_prompt)
         return hides and self.standing == "own" and not self._is_live and not self.answer
 
-    @property
+    @cached_property
     def _is_live(self) -> bool:
         return bool(self.latest_prompt and self.latest_prompt.is_held)
 
@@ -87,6 +90,10 @@ class Controls:
         return self.presence.instructions_from(self.standing)
 
     @property
+    def has_instructions(self) -> bool:
+        return bool(self.instructions or self.latest_answer)
+
+    @cached_property
     def latest_answer(self) -> Answer | None:
         """Unless it is shown beside its wait."""
         latest = self.presence.answers[-1] if self.presence.answers else None

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.sessions.answers.agent import answer_path, request_for, waiting_for
+from tests.sessions.answers.remote import can_answer, poll, post
 from tests.sources.reading import FIXTURES
 from tests.support.events import call, plan
 from tests.support.server import Server
@@ -85,6 +87,27 @@ def test_two_writers_on_the_same_new_sessions_keep_one_chain_each(hosts):
         assert sum(pool.map(write, range(100))) == 100  # Each event went to both servers.
     assert [hosts[1].session(f"left-{number}")["tool_calls"] for number in range(5)] == [10] * 5
     assert hosts[0].server.run("verify").returncode == 0
+
+
+def test_of_presses_on_both_one_reaches_the_agent_that_polls_one(hosts):
+    hosts[0].send(*waiting_for("asking"))
+    people, request = [host.server.signed_in() for host in hosts], request_for()
+    path = answer_path(hosts[0].session("asking")["id"], request)
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(poll, hosts[0], "asking", request=request)
+        eventually(lambda: can_answer(people[1], hosts[1], "asking", request))
+        presses = pool.map(lambda person: post(person, path, decision="allow").status_code, people)
+        assert sorted(presses) == [204, 422]
+        assert len(waiting.result(15)["answers"]) == 1
+
+
+def test_a_message_sent_through_one_wakes_a_poll_on_the_other(hosts):
+    hosts[0].send(plan("listening", "Wait"))
+    person, path = hosts[1].server.signed_in(), f"/sessions/{hosts[0].session('listening')['id']}/send"
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(poll, hosts[0], "listening", accepts=["message"])
+        eventually(lambda: post(person, path, text="Go on").status_code == 204)
+        assert [answer["text"] for answer in waiting.result(15)["answers"]] == ["Go on"]
 
 
 @pytest.mark.parametrize("fault", ["stopped", "hung"])

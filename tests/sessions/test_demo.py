@@ -1,7 +1,9 @@
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 from sessions.demo.agents import all_scripts
 from tests.audit.story import audit
+from todoboard.client.remote.request import Answer
 
 
 def documents_at_the_start():
@@ -18,3 +20,15 @@ def test_the_demo_opens_on_every_outcome_with_and_without_a_plan():
     assert {action.kind for each in documents for action in each.outcome.actions} == {"push", "pull_request"}
     assert {commit.state for each in documents for commit in each.outcome.commits} >= {"checked", "unchecked"}
     assert {finding.kind for each in documents for finding in each.findings} >= {"false_claim", "weakened_check"}
+
+
+def test_each_waiting_agent_goes_on_from_every_answer_that_it_offers():
+    count = len([script for script in all_scripts() if script.request])
+    assert count >= 3
+    for number, choice in product(range(count), (0, -1)):
+        script = [script for script in all_scripts() if script.request][number]
+        action = script.request.actions[choice]
+        script.go_on(Answer("1", action, "Not so", [["Store credit"]], "ana"), script.cues[-1][0] + 1)
+        now = datetime.now(UTC) - timedelta(hours=1)
+        document = audit([{**event, "at": (now + timedelta(seconds=at)).isoformat()} for at, event in script.cues])
+        assert document.state == ("waiting" if action == "send_back" else "idle")

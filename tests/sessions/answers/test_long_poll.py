@@ -1,17 +1,15 @@
 """The route on a real server."""
 
 import json
-import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.sessions.answers.agent import answer_path, request_for, waiting_for
+from tests.sessions.answers.remote import PATH, can_answer, poll, post
 from tests.support.events import labels, state
 from tests.support.waiting import eventually
-
-PATH = "/api/v1/answers"
 
 
 @pytest.fixture
@@ -23,21 +21,6 @@ def pool():
 @pytest.fixture(scope="module")
 def owner(project):
     return project.server.signed_in(project.add_person("owner"))
-
-
-def poll(project, session, **fields):
-    reply = project.post(PATH, {"session": session, "wait": 25, **fields})
-    assert reply.status_code == 200, reply.text
-    return reply.json()
-
-
-def post(person, path, **fields):
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', person.get("/projects").text)[1]
-    return person.post(path, data=fields, headers={"X-CSRFToken": token, "X-Requested-With": "1"})
-
-
-def can_answer(person, project, session, request):
-    return person.get(answer_path(project.session(session)["id"], request)).status_code == 200
 
 
 def test_a_press_ends_the_poll_and_the_acknowledgement_ends_the_wait(project, owner, pool):

@@ -1,9 +1,11 @@
-"""Answers in the log: on the pages, and through a rebuild and an erasure."""
+"""Answers in the log: on the pages, and through a rebuild, a restore and an erasure."""
 
 from sessions.actions import erasure
-from sessions.models import Answer, Prompt
+from sessions.models import Answer, Project, Prompt
 from sessions.projections.rebuild import rebuild
 from tests.sessions.answers.agent import has_allow
+from tests.sessions.archive.test_restore import empty_the_database, load
+from tests.sessions.log.helpers import exported
 from tests.support.events import state
 
 
@@ -59,3 +61,19 @@ def test_erasing_a_text_takes_it_from_answers_and_prompts_but_keeps_who_answered
     )
     erasure.erase_session(agent.session, team.owner)
     assert not Prompt.objects.exists()
+
+
+def test_a_restore_keeps_answers_and_never_serves_one_that_was_on_its_way(agent):
+    agent.press(delivered := agent.asks("make one"), decision="allow")
+    agent.acknowledges(request=delivered)
+    agent.press(pending := agent.asks("make two"), decision="allow")
+    lines = exported()
+    empty_the_database()
+    load(lines)
+    agent.team.project = Project.objects.get(name="web")
+    assert agent.poll(request=pending).answers == []
+    restored = [(each.author, each.digest, each.status) for each in Answer.objects.with_progress().order_by("seq")]
+    assert restored == [
+        ("web-owner", delivered["digest"], "Delivered"),
+        ("web-owner", pending["digest"], "Never acknowledged"),
+    ]
