@@ -1,5 +1,6 @@
 """Answering from the board, with the real client as the agent."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.accessibility import serious_violations
 from tests.sessions.answers.agent import waiting_for
+from tests.sessions.answers.remote import post
 from tests.support.events import labels, message, state
 from tests.support.waiting import eventually
 from todoboard.client.connection import Connection
@@ -119,7 +121,9 @@ def test_each_reader_gets_their_own_buttons_live_and_loses_them_with_their_role(
     expect(page.get_by_role(**ALLOW)).to_have_count(2)
     expect(row(reviewer, "Own")).to_contain_text("It waits on laptop")
     expect(reviewer.get_by_role(**ALLOW)).to_have_count(1)
-    own_project.server.output_of("user", "create", name, "--role", "viewer", "--project", own_project.name)
+    owner = own_project.server.signed_in(f"{own_project.name}-owner")
+    members = owner.get(re.search(r'href="(/projects/\d+)"', owner.get("/projects").text)[1]).text
+    post(owner, re.search(rf'{name}.*?action="([^"]+/role)"', members, re.DOTALL)[1], role="viewer")
     expect(reviewer.get_by_role(**ALLOW)).to_have_count(0)
 
 
