@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
+import httpx
 import orjson
 
 from benchmarks.load import poster
@@ -47,7 +48,7 @@ class Person:
     """The first owner, in a browser."""
 
     def __init__(self, server: Server) -> None:
-        self._http = server.signed_in()
+        self._http: httpx.Client = server.signed_in()
         [token] = set(re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', self._http.get("/").text))
         self._http.headers.update({"X-CSRFToken": token, "X-Requested-With": "fetch"})
 

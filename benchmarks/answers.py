@@ -16,13 +16,17 @@ from benchmarks.measure import cpu_seconds, memory_mb, report, running_server
 from tests.support.server import Project
 from todoboard.client.connection import Connection
 from todoboard.client.remote.channel import Channel
-from todoboard.client.remote.request import Request
+from todoboard.client.remote.request import Answer, Request
 
 PRESSES = 30
 TARGET_SECONDS = 0.5
 PROBES_A_PAGE = 20
 BOARD_LIMITS = {"post to frame": 1.25, "loading the board": 1.5}
 """With hooks, each of the page's 300 rows also has its request and its buttons to draw."""
+
+
+def ask(channel: Channel, request: Request) -> tuple[Answer | None, float]:
+    return channel.ask(request), time.perf_counter()
 
 
 async def time_presses(project: Project, person: Person, board: Board, setting: str) -> None:
@@ -34,7 +38,7 @@ async def time_presses(project: Project, person: Person, board: Board, setting: 
         offered = board.arrival_of(request.digest)
         await asyncio.to_thread(project.send, *prompt.events)
         session_id = (await asyncio.to_thread(project.get, "/api/v1/sessions", session="pressed"))["items"][0]["id"]
-        asking = asyncio.create_task(asyncio.to_thread(lambda r=request: (channel.ask(r), time.perf_counter())))
+        asking = asyncio.create_task(asyncio.to_thread(ask, channel, request))
         await asyncio.wait_for(offered, 30)
         await asyncio.sleep(0.15)  # Nobody presses before the long poll is open.
         started = time.perf_counter()

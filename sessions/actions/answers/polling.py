@@ -1,7 +1,7 @@
 """An agent's poll for answers: it shows that someone is listening, and collects what is there."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -147,7 +147,7 @@ def _collect(root: AgentSession, poll: Poll, lease: Lease | None) -> Heard:
     return Heard(reply, root.pk, has_ended=root.state == "ended")
 
 
-def _served(root: AgentSession, dispatch: Dispatch) -> Collection[Answer]:
+def _served(root: AgentSession, dispatch: Dispatch) -> Iterable[Answer]:
     if result := settling.lapse_of(root, dispatch):
         settling.give_up(root, dispatch, result)
         return ()
