@@ -42,7 +42,7 @@ def advance(session: AgentSession) -> Progress:
 
 def rebuild_each(sessions: AgentSessionQuerySet) -> Iterator[tuple[AgentSession, bool]]:
     """Rebuild sessions one by one, newest first, and yield each with whether it worked."""
-    for session in list(sessions.order_by("-received_at").only("uid", "parent")):
+    for session in list(sessions.order_by("-updated_at").only("uid", "parent")):
         progress = _attempt(session, partial(_begin, session.pk))
         while progress is Progress.UNFINISHED:
             progress = advance(session)

@@ -64,5 +64,5 @@ def catch_up_for_list(projects: Collection[int], name: str, limit: int) -> int:
         return 0
     rebuilding = AgentSession.objects.rebuilding().filter(project__in=projects)
     wanted = rebuilding.filter(name=name) if name else rebuilding
-    catch_up(wanted.order_by("-received_at").only("uid", "parent")[:limit], PATIENCE if name else PAGE_PATIENCE)
+    catch_up(wanted.order_by("-updated_at").only("uid", "parent")[:limit], PATIENCE if name else PAGE_PATIENCE)
     return rebuilding.count()

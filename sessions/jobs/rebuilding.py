@@ -48,7 +48,7 @@ def _next() -> AgentSession | None:
     """Chosen anew for each piece, so that a session which gets an event goes to the front."""
     not_yet = [pk for pk, retry in _retries.items() if retry.due > time.monotonic()]
     sessions = outdated_sessions().exclude(pk__in=not_yet).only("uid", "parent", "is_rebuilding")
-    return sessions.order_by("-received_at").first()
+    return sessions.order_by("-updated_at").first()
 
 
 def _note(session: AgentSession, progress: Progress) -> None:

@@ -61,7 +61,7 @@ def begin(root: AgentSession) -> None:
 def leave_to_rebuild(record: LogEvent) -> None:
     """Note that a new event is not being projected. The caller saves its session."""
     root = record.session
-    root.is_rebuilding = True
+    root.is_rebuilding, root.updated_at = True, max(root.updated_at, record.at)
     root.replay_data = root.replay_data | {"unseen_from": root.replay_data.get("unseen_from") or record.seq}
 
 

@@ -116,6 +116,8 @@ def _migrate() -> None:
     if any(app == "board" for app, _ in executor.loader.applied_migrations.keys() - executor.loader.disk_migrations):
         raise ConfigError("A newer todoboard has written to this database. Upgrade this one before using it.")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if executor.loader.applied_migrations:
+            click.echo("Upgrading the database…", err=True)
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 

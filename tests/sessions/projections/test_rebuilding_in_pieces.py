@@ -94,8 +94,8 @@ def test_a_piece_is_bounded_in_bytes_too(team, pieces, monkeypatch):
 
 
 def test_the_job_takes_the_newest_first_and_says_how_far_it_is(team, monkeypatch, caplog):
-    for name in ("oldest", "middle", "newest"):
-        team.send(labels(name))
+    for name, day in (("middle", 2), ("newest", 3), ("oldest", 1)):  # An import need not send them in order.
+        team.send(labels(name, at=f"2026-01-0{day}T00:00:00Z"))
     upgrade()
     order = []
     monkeypatch.setattr(job, "advance", lambda each: order.append(each.name) or rebuilding.advance(each))
