@@ -17,6 +17,7 @@ from sessions.views import (
     log,
     members,
     notifications,
+    overview,
     rebuilding,
     review,
     search,
@@ -54,6 +55,9 @@ urlpatterns = [
     path("sessions/<uuid:uid>/send", answers.send_message, name="send-message"),
     path("sessions/<uuid:uid>/stop", answers.stop, name="stop-turn"),
     path("away", answers.set_away, name="away"),
+    # Totals
+    path("overview", overview.overview, name="overview"),
+    path("overview.csv", overview.overview_csv, name="overview-csv"),
     # Review
     path("review", review.queue, name="review"),
     path("sessions/<uuid:uid>/review/comment", review.comment, name="comment"),

@@ -12,7 +12,7 @@ from pydantic import Field
 from sessions import access
 from sessions.actions.rebuilding import require_rebuilt
 from sessions.api.auth import reader_of
-from sessions.api.sessions import Text
+from sessions.api.filters import Text
 from sessions.hosts import origin_of
 from sessions.models import AgentSession, FileChange, Message
 from sessions.queries.commits import commit_documents, reports_matching, reports_of

@@ -14,7 +14,7 @@ from ninja.errors import ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
 from sessions import problems
-from sessions.api import commits, record, sessions, todo_tool_docs, todo_tools, write_docs
+from sessions.api import commits, record, sessions, todo_tool_docs, todo_tools, usage, write_docs
 from sessions.api.auth import KeyOrSignIn
 from sessions.problems import Problem
 
@@ -63,6 +63,7 @@ api.add_router("", sessions.router)
 api.add_router("", record.router)
 api.add_router("", commits.router)
 api.add_router("", todo_tools.router)
+api.add_router("", usage.router)
 
 
 @api.exception_handler(Problem)
@@ -77,7 +78,8 @@ def _bad_request(request: HttpRequest, error: BadRequest) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    return Problem(422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors)).response()
+    faults = (f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors)
+    return Problem(422, "; ".join(faults)).response()
 
 
 @api.exception_handler(OperationalError)

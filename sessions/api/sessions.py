@@ -1,50 +1,52 @@
 """Read API routes that list sessions and read one."""
 
-from typing import Annotated, Literal
+from typing import Literal
+from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router, Schema
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from sessions import access
 from sessions.actions.rebuilding import rebuilt
 from sessions.api.auth import reader_of
+from sessions.api.filters import FilterQuery, Text
 from sessions.api.rebuilding import RebuildingSummary, catch_up_for_list
 from sessions.hosts import origin_of
 from sessions.models import AgentSession
 from sessions.problems import Problem
 from sessions.queries.documents import document_of, summary_of
 from sessions.queries.needs import stuck_findings_of
+from sessions.queries.overview.documents import total_of
 from sessions.queries.review import Review
 from sessions.queries.session_list import sessions_found
 from sessions.rendering.report import report_on
-from sessions.search.filters import Filters
-from todoboard.audit.documents import SessionDocument, SessionState, SessionSummary
-from todoboard.audit.outcome.model import OutcomeState
-from todoboard.events.cleaning import valid_text
+from sessions.search.listing import Listing, Order
+from todoboard.audit.documents import SessionDocument, SessionSummary
+from todoboard.audit.usage import UsageTotal
 
 router = Router(tags=["Read"])
-
-Text = Annotated[str, AfterValidator(valid_text)]
 
 _MARKDOWN_REPLY = {"responses": {200: {"content": {"text/markdown": {"schema": {"type": "string"}}}}}}
 
 
-class SessionQuery(Schema):
+class SessionQuery(FilterQuery):
     session: Text = Field("", description="The agent's own name for the session.")
-    state: Literal[SessionState, ""] = ""
-    outcome: Literal[OutcomeState, ""] = Field("", description="The state of its outcome.")
     q: Text = Field("", description="Full-text search: words that stand in one title, step, message or call.")
-    repository: Text = ""
-    branch: Text = Field("", description="A branch that it worked on, at any time.")
-    commit: str = Field("", pattern=r"^([0-9a-fA-F]{4,64})?$", description="A linked commit's id, or the start of it.")
+    sort: Literal[Order, ""] = Field("", description="The latest or highest first. By default, `started`.")
     cursor: str = Field("", description="The previous page's `next`.")
     limit: int = Field(100, ge=1, le=500)
 
 
+class ListedSession(SessionSummary):
+    share: UsageTotal | None = Field(
+        description="What it adds to `/usage` with the same filters. Null without `since`, `until` or `model`."
+    )
+
+
 class SessionPage(Schema):
-    items: list[SessionSummary | RebuildingSummary]
+    items: list[ListedSession | RebuildingSummary]
     next: str | None
     rebuilding: int = Field(0, description="How many of your sessions are being rebuilt. Filters may miss those.")
 
@@ -52,30 +54,25 @@ class SessionPage(Schema):
 @router.get("/sessions", response=SessionPage, summary="List sessions")
 def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPage:
     """Top-level sessions, the most recently started first; with `q`, the one with the latest match first."""
-    projects = access.project_ids_of(reader_of(request))
-    filters = Filters(
-        projects=projects,
-        q=query.q.strip(),
-        name=query.session,
-        state=query.state,
-        outcome=query.outcome,
-        repository=query.repository,
-        branch=query.branch,
-        commit=query.commit,
-    )
-    left = catch_up_for_list(projects, query.session, query.limit)
+    if query.q.strip() and query.sort:
+        raise Problem(422, "sort: a search is always in the order of its latest matches. Leave out `sort` or `q`.")
+    filters = query.filters_for(reader_of(request), q=query.q.strip(), name=query.session)
+    left = catch_up_for_list(filters.projects, query.session, query.limit)
+    listing = Listing(filters, ZoneInfo(query.zone))
     if filters.q:
         page = sessions_found(filters.search(), query.cursor, query.limit)
     else:
-        page = filters.page("started_at", query.cursor, query.limit)
+        page = listing.page(query.sort or "started", query.cursor, query.limit)
     origin, stuck = origin_of(request), stuck_findings_of(page.items)
-    items = [
-        RebuildingSummary.of(each, origin)
-        if each.is_rebuilding
-        else summary_of(each, origin, is_stuck=bool(stuck[each.pk]))
-        for each in page.items
-    ]
-    return SessionPage(items=items, next=page.next, rebuilding=left)
+    shares = listing.shares_of(page.items) if filters.period or filters.model else {}
+
+    def listed(session: AgentSession) -> ListedSession | RebuildingSummary:
+        if session.is_rebuilding:
+            return RebuildingSummary.of(session, origin)
+        summary = summary_of(session, origin, is_stuck=bool(stuck[session.pk]))
+        return ListedSession(**dict(summary), share=total_of(shares[session.pk]) if shares else None)
+
+    return SessionPage(items=list(map(listed, page.items)), next=page.next, rebuilding=left)
 
 
 @router.get("/sessions/{session_id}", response=SessionDocument, summary="Read a session")

@@ -28,6 +28,7 @@ from sessions.db.sizes import in_batches
 
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
+Value = TypeVar("Value", str, int)
 
 _GROUPS_PER_QUERY = 32
 _VALUES_PER_STATEMENT = 8000
@@ -43,7 +44,7 @@ def save_rows(model: type[M], rows: Collection[M], unique: Sequence[str] = ("id"
 
 
 def candidates(
-    find: Callable[[Collection[int], Collection[str]], Iterable[Row]], wanted: Mapping[int, Collection[str]]
+    find: Callable[[Collection[int], Collection[Value]], Iterable[Row]], wanted: Mapping[int, Collection[Value]]
 ) -> Iterator[Row]:
     """Look up rows by (group, value) in batches, calling `find(groups, values)` for each batch.
 

@@ -1,26 +1,31 @@
 """Filter forms for the sessions list, search and the audit page. Times are in the browser's zone."""
 
 import re
-from collections.abc import Collection, Iterator
-from datetime import date, datetime, time, timedelta
+from collections.abc import Collection
+from datetime import date, datetime, timedelta
 from typing import Any, get_args
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
+from django.utils.http import urlencode
 
 from sessions.models import Finding, Passage, Project, ToolCall
 from sessions.queries.call_list import CallFilters
 from sessions.queries.finding_calls import ANY_FINDING
+from sessions.queries.overview.selection import Period
 from sessions.rendering.formats import state_name
 from sessions.search.filters import Filters
+from sessions.search.listing import ORDER_NAMES
 from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.model import STATE_LABELS
 from todoboard.events.cleaning import valid_text
 
+PLAUSIBLE_YEARS = range(1970, 9000)
+
 _ALL = ("", "All")
+_PRICES = {"unknown": "Tokens with no price", "no_tokens": "No tokens reported"}
 _CLOCK = re.compile(r"\d[T ]\d\d?:?\d\d(?P<seconds>:?\d\d)?")
-_YEARS = range(1970, 9000)
 
 
 class TextField(forms.CharField):
@@ -35,8 +40,8 @@ class TextField(forms.CharField):
 
 
 def _plausible(moment: date) -> None:
-    if moment.year not in _YEARS:
-        raise ValidationError(f"Enter a year from {_YEARS[0]} to {_YEARS[-1]}.")
+    if moment.year not in PLAUSIBLE_YEARS:
+        raise ValidationError(f"Enter a year from {PLAUSIBLE_YEARS[0]} to {PLAUSIBLE_YEARS[-1]}.")
 
 
 def _day(label: str) -> forms.DateField:
@@ -67,18 +72,45 @@ class _FilterForm(forms.Form):
     tool = TextField("Such as Bash", choices_in="tool-choices")
     finding = forms.ChoiceField(required=False)
 
+    folded: Collection[str] = ()
+    """The fields under "More filters"."""
+    carried: Collection[str] = ()
+    """The fields that only links set."""
+
     def __init__(self, data: Any, projects: Collection[Project]) -> None:
         super().__init__(data, label_suffix="")
         self.projects = projects
         self._offer("project", [(project.name, project.name) for project in projects])
         self._offer("finding", [(ANY_FINDING, "Any finding"), *Finding.KIND_CHOICES], everything="With or without")
 
-    def filter_fields(self) -> Iterator[forms.BoundField]:
-        return (field for field in self.visible_fields() if field.name != "q")
+    def usual_fields(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if field.name not in ("q", *self.folded, *self.carried)]
+
+    def folded_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name in self.folded]
+
+    def carried_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name in self.carried and field.data]
+
+    @property
+    def folded_count(self) -> int:
+        return sum(bool(field.data) for field in self.folded_fields())
 
     @property
     def filter_count(self) -> int:
-        return sum(bool(field.data) for field in self.filter_fields())
+        return sum(bool(field.data) for field in self.visible_fields() if field.name not in ("q", "sort"))
+
+    @property
+    def narrowed_by(self) -> list[tuple[str, str]]:
+        """Each filter that has no box, in words, with the query that is left without it."""
+        return [
+            (
+                _PRICES.get(field.data, "Price") if field.name == "price" else f"{field.label}: {field.data}",
+                self._without(field.name),
+            )
+            for field in self.carried_fields()
+            if field.name not in ("by", "sort")
+        ]
 
     @property
     def is_filtered(self) -> bool:
@@ -90,8 +122,11 @@ class _FilterForm(forms.Form):
         chosen = self.cleaned_data["project"] if self.is_valid() else None
         return frozenset(project.pk for project in self.projects if chosen in ("", project.name))
 
+    def _without(self, name: str) -> str:
+        return urlencode({field.name: field.data for field in self if field.data and field.name != name})
+
     def _chosen(self) -> dict[str, Any]:
-        return {name: value for name, value in self.cleaned_data.items() if name != "project"}
+        return {name: value for name, value in self.cleaned_data.items() if name not in ("project", "sort")}
 
     def _offer(self, name: str, choices: list[tuple[str, str]], everything: str = "All") -> None:
         self.fields[name].choices = [("", everything), *choices]  # type: ignore[attr-defined]
@@ -104,38 +139,46 @@ class SessionFilterForm(_FilterForm):
     branch = TextField(choices_in="branch-choices")
     agent = TextField(choices_in="agent-choices")
     person = TextField(choices_in="person-choices")
+    model = TextField(choices_in="model-choices")
     file = TextField("Such as src/app.py", label="File changed")
     state = forms.ChoiceField(
         choices=[_ALL, *((state, state_name(state)) for state in get_args(SessionState))], required=False
     )
     outcome = forms.ChoiceField(choices=[_ALL, *STATE_LABELS.items()], required=False)
+    failure = TextField(label="Failed")
+    permission = TextField(label="Permission for")
+    price = forms.ChoiceField(choices=list(_PRICES.items()), required=False)
 
-    field_order = [
-        "since",
-        "until",
-        "project",
-        "repository",
-        "branch",
-        "agent",
-        "person",
-        "tool",
-        "file",
-        "state",
-        "outcome",
-    ]
+    field_order = ["since", "until", "repository", "person", "outcome", "project", "agent", "model", "branch", "state"]
+    folded = ("project", "agent", "model", "branch", "state", "tool", "finding", "file")
+    carried: Collection[str] = ("failure", "permission", "price")
+
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and until < since:
+            self.add_error("until", "This is before the first day.")
 
     def filters(self) -> Filters:
         if not self.is_valid():
             return Filters(projects=frozenset())
         chosen = self._chosen()
-        since, until = chosen.pop("since"), chosen.pop("until")
+        period = Period.of_days(chosen.pop("since"), chosen.pop("until"), timezone.get_current_timezone())
         return Filters(
             projects=self.project_ids,
-            since=_start_of(since) if since else None,
-            before=_start_of(until + timedelta(days=1)) if until else None,
+            since=period.since,
+            before=period.before,
             uid=chosen.pop("session", None),
             **chosen,
         )
+
+
+class SessionListForm(SessionFilterForm):
+    sort = forms.ChoiceField(label="Sort by", choices=list(ORDER_NAMES.items()), required=False)
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # The usual order is sent as no value, which keeps it out of the address.
+        self.fields["sort"].widget.choices = [("", ORDER_NAMES["active"]), *list(ORDER_NAMES.items())[1:]]
 
 
 class SearchForm(SessionFilterForm):
@@ -159,7 +202,3 @@ class CallFilterForm(_FilterForm):
             return CallFilters(projects=frozenset())
         chosen = self._chosen()
         return CallFilters(projects=self.project_ids, before=chosen.pop("until"), **chosen)
-
-
-def _start_of(day: date) -> datetime:
-    return datetime.combine(day, time.min, timezone.get_current_timezone())

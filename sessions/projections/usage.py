@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
 
 from django.db.models import QuerySet
 
@@ -75,7 +74,7 @@ def _add(agent: AgentSession, new: list[tuple[int, Tally]], stored: list[Quarter
 
 
 @prepared
-def _rows_in(agents: Collection[int], quarters: Collection[Any]) -> QuerySet[QuarterUsage]:
+def _rows_in(agents: Collection[int], quarters: Collection[int]) -> QuerySet[QuarterUsage]:
     return QuarterUsage.objects.filter(session__in=agents, quarter__in=quarters)
 
 

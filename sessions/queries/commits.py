@@ -10,13 +10,13 @@ from sessions.queries.outcome import outcome_of_commit
 from todoboard.audit.changes.commits import SHORTEST_SHA, Commit, branches_in_order, current
 from todoboard.audit.changes.documents import CommitDocument
 
-_COLUMNS = [field.name for field in fields(Commit) if field.name != "agent"]
+COMMIT_COLUMNS = [field.name for field in fields(Commit) if field.name != "agent"]
 _LONGEST_ABBREVIATION = 16
 
 
 def reports_of(session: AgentSession) -> list[Commit]:
     """Every report of an agent's commits. The main agent's include its subagents'."""
-    rows = CommitReport.objects.filter(_of(session)).values(*_COLUMNS, agent=F("session__agent"))
+    rows = CommitReport.objects.filter(_of(session)).values(*COMMIT_COLUMNS, agent=F("session__agent"))
     return [Commit(**row) for row in rows]
 
 

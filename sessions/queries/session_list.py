@@ -1,7 +1,7 @@
 """Top-level sessions as the rows of a list."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from sessions.models import AgentSession, Finding, PlanStep, ToolCall
 from sessions.models.session import SOURCE_NAMES
 from sessions.queries.checklist import Checklist
 from sessions.queries.needs import Trouble, shown_state, stuck_findings_of
+from sessions.queries.overview.totals import Totals
 from sessions.queries.paging import Page, newest
 from sessions.search.hits import Search
 from todoboard.audit.documents import SessionState
@@ -31,6 +32,8 @@ class SessionRow:
     """Their titles."""
     call_count: int
     """With its subagents', as on its page."""
+    share: Totals | None = None
+    """What it adds to the list's totals."""
 
     @cached_property
     def state(self) -> SessionState | Trouble:
@@ -41,18 +44,27 @@ class SessionRow:
         return Checklist.of(self.session.plan, self.judged_steps)
 
 
-def rows_of(sessions: Sequence[AgentSession]) -> list[SessionRow]:
+def rows_of(sessions: Sequence[AgentSession], shares: Mapping[int, Totals] | None = None) -> list[SessionRow]:
     """Build list rows for sessions, in a few queries."""
-    stuck, findings = stuck_findings_of(sessions), defaultdict(list)
-    for root, title in Finding.objects.raised().filter(root__in=sessions).values_list("root", "title"):
-        findings[root].append(title)
+    stuck = stuck_findings_of(sessions)
+    findings: dict[int, list[str]] = defaultdict(list)
+    if shares:
+        findings.update((root, share.finding_titles) for root, share in shares.items())
+    else:
+        for root, title in Finding.objects.raised().filter(root__in=sessions).values_list("root", "title"):
+            findings[root].append(title)
     judged: dict[int, dict[str, PlanStep]] = defaultdict(dict)
     for step in PlanStep.objects.filter(session__in=sessions, findings__isnull=False).defer("step_data"):
         judged[step.session_id][step.step_id] = step
     delegated = dict(AgentSession.objects.filter(parent__in=sessions).values_list("parent").annotate(Sum("call_count")))
     return [
         SessionRow(
-            each, stuck[each.pk], judged[each.pk], findings[each.pk], each.call_count + delegated.get(each.pk, 0)
+            each,
+            stuck[each.pk],
+            judged[each.pk],
+            findings[each.pk],
+            each.call_count + delegated.get(each.pk, 0),
+            shares[each.pk] if shares else None,
         )
         for each in sessions
     ]
@@ -74,12 +86,11 @@ def label_choices(projects: Collection[int]) -> dict[str, list[str]]:
     """Suggestions for each label filter, from recent sessions. Any other value may be typed."""
     sessions = AgentSession.objects.top_level().filter(project__in=projects)
     latest = newest(sessions, "updated_at", _SESSIONS_SAMPLED, projects)
-    rows = latest.values_list("repository", "branch", "source", "person")
-    named = {
-        (repository, branch, SOURCE_NAMES.get(source, source), person) for repository, branch, source, person in rows
-    }
-    names = ("repository", "branch", "agent", "person")
-    return {name: sorted({row[column] for row in named} - {""}) for column, name in enumerate(names)}
+    columns = {"repository": "repository", "branch": "branch", "agent": "source", "person": "person", "model": "model"}
+    rows = list(latest.values_list(*columns.values()))
+    found = {name: {row[at] for row in rows} - {""} for at, name in enumerate(columns)}
+    found["agent"] = {SOURCE_NAMES.get(source, source) for source in found["agent"]}
+    return {name: sorted(values) for name, values in found.items()}
 
 
 def tool_choices(projects: Collection[int]) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from todoboard.pricing.spending import Spending
 
 def spending_of(agents: Iterable[AgentSession]) -> Spending:
     """Makes no query, unless a model's price changed in the course of a session."""
-    return Spending.of(agents, _responses_of, settings.CONFIG.data)
+    return Spending.of(agents, responses_of, settings.CONFIG.data)
 
 
 def total_spending_of(session: AgentSession) -> Spending:
@@ -21,11 +21,10 @@ def total_spending_of(session: AgentSession) -> Spending:
     summed = session.summary.subagents_tokens
     if not summed:
         return spending_of([session])
-    if session.summary.label("model") or all(tally.model for tally in summed):
-        subagents = AgentSession(parent=session)
-        subagents.summary = Summary(tokens=summed)
-        with suppress(_PriceChangedError):
-            return spending_of([session, subagents])
+    subagents = AgentSession(parent=session)
+    subagents.summary = Summary(tokens=summed)
+    with suppress(_PriceChangedError):
+        return spending_of([session, subagents])
     return spending_of([session, *session.subagents.order_by("started_at", "agent")])
 
 
@@ -33,10 +32,10 @@ class _PriceChangedError(Exception):
     """Tokens that several agents spent need pricing response by response."""
 
 
-def _responses_of(agent: AgentSession) -> Iterator[MessageEvent]:
+def responses_of(agent: AgentSession, **conditions: object) -> Iterator[MessageEvent]:
     if agent.pk is None:
         raise _PriceChangedError
-    records = LogEvent.objects.filter(session=agent.root_id, agent=agent.agent, type="message")
+    records = LogEvent.objects.filter(session=agent.root_id, agent=agent.agent, type="message", **conditions)
     for record in records.filter(payload__contains='"usage"').iterator():
         if isinstance(event := record.as_event(agent.name), MessageEvent):
             yield event

@@ -1,16 +1,30 @@
 """The filters of the session list and the search page, turned into queries."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, prefetch_related_objects
+from django.db.models.lookups import Exact
 
 from sessions.models import AgentSession, ToolCall
 from sessions.models.session import SOURCE_NAMES, AgentSessionQuerySet
 from sessions.queries.commits import linked_to_commit, worked_on_branch
 from sessions.queries.finding_calls import findings_of_kind
+from sessions.queries.overview.ledger import totals_of
+from sessions.queries.overview.selection import (
+    Period,
+    Selection,
+    activity_in,
+    label_meant_by,
+    named_failures,
+    person_or_key,
+    reports_tokens,
+    used_model,
+)
+from sessions.queries.overview.waiting import waits_of
 from sessions.queries.paging import Page, newest_first
 from sessions.search import terms
 from sessions.search.backends.base import ID_BITS, LAST_PLACE, Lookup, second_of
@@ -45,10 +59,23 @@ class Filters:
     state: Literal[SessionState, ""] = ""
     outcome: Literal[OutcomeState, ""] = ""
     finding: str = ""
+    model: str = ""
+    failure: str = ""
+    permission: str = ""
+    price: Literal["unknown", "no_tokens", ""] = ""
+
+    @property
+    def period(self) -> Period:
+        return Period(self.since, self.before)
+
+    @cached_property
+    def selection(self) -> Selection:
+        """The sessions that pass every filter but `q`, and the part of them that the filters name."""
+        return Selection(self._listed(), self.period, self.model, self.permission)
 
     def page(self, order: Literal["started_at", "updated_at"], cursor: str | None, size: int) -> Page[AgentSession]:
         """The top-level sessions that pass every filter but `q`."""
-        page = newest_first(self._listed(), order, cursor, size, self.projects)
+        page = newest_first(self.selection.sessions, order, cursor, size, self.projects)
         prefetch_related_objects(page.items, "project")
         return page
 
@@ -77,11 +104,11 @@ class Filters:
 
     def _listed(self) -> AgentSessionQuerySet:
         sessions = self._sessions(self._session_tests())
+        if self.period:
+            sessions = sessions.filter(pk__in=activity_in(self.period, self.projects).values("session"))
         if self.file:
             return sessions.filter(pk__in=replace(self, q="").search().roots())
-        if self.tool:
-            return sessions.filter(self._used_the_tool())
-        return sessions.filter(**_given(updated_at__gte=self.since, started_at__lt=self.before))
+        return sessions.filter(self._used_the_tool()) if self.tool else sessions
 
     def _sessions(self, tests: Q) -> AgentSessionQuerySet:
         sessions = AgentSession.objects.top_level().filter(tests, project__in=self.projects)
@@ -89,8 +116,11 @@ class Filters:
 
     def _session_tests(self) -> Q:
         source = _SOURCES.get(self.agent.lower(), self.agent)
-        labels = _given(repository=self.repository, source=source, person=self.person)
-        tests = Q(**labels, **_given(uid=self.uid, outcome_state=self.outcome))
+        labels = _given(repository=self.repository, source=source)
+        tests = Q(**{name: label_meant_by(value) for name, value in labels.items()})
+        tests &= Q(**_given(uid=self.uid, outcome_state=self.outcome))
+        if self.person:
+            tests &= Q(Exact(person_or_key(), label_meant_by(self.person)))
         if self.name:
             tests &= Q(name=self.name, agent="")  # With the project, this is a unique key.
         if self.branch:
@@ -98,7 +128,25 @@ class Filters:
         if self.commit:
             tests &= linked_to_commit(self.commit)
         if self.finding:
-            tests &= Q(Exists(findings_of_kind(self.finding).filter(root=OuterRef("pk"))))
+            # A search's days are those of its matches, which need not be those of the finding.
+            on_these_days = Q() if self.q else self.period.holds("at")
+            tests &= Q(Exists(findings_of_kind(self.finding).filter(on_these_days, root=OuterRef("pk"))))
+        return tests & self._overview_tests()
+
+    def _overview_tests(self) -> Q:
+        """The tests behind the overview's links."""
+        tests = Q()
+        if self.model:
+            tests &= used_model(label_meant_by(self.model), self.period)
+        if self.failure:
+            tests &= Q(Exists(named_failures(self.period).filter(root=OuterRef("pk"), failure=self.failure)))
+        if self.permission:
+            waits = waits_of(replace(self, permission="", price="").selection.ids, self.period)
+            tests &= Q(pk__in={wait.root for wait in waits if wait.permission == self.permission})
+        if self.price == "no_tokens":
+            tests &= Q(~reports_tokens())
+        elif self.price == "unknown":
+            tests &= Q(pk__in=totals_of(replace(self, price="").selection, UTC).unpriced_ids)
         return tests
 
     def _used_the_tool(self) -> Q:

@@ -54,6 +54,7 @@ def test_a_search_from_the_top_bar_leads_to_the_sed_that_changed_a_file_on_tuesd
 def test_the_list_is_filtered_and_opens_a_session_by_keyboard(page):
     page.get_by_role("link", name="Sessions", exact=True).click()
     expect(page.locator(".listed h2")).to_have_text(["Fix the login", "=Split the tax table", "Round the refunds"])
+    page.get_by_text("More filters").click()
     page.get_by_label("Finding").select_option("failed_check")
     expect(page.locator(".listed h2")).to_have_text(["Fix the login"])
     page.get_by_role("link", name="Clear").click()

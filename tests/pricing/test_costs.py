@@ -1,9 +1,12 @@
+from datetime import UTC
 from decimal import Decimal
 
 import pytest
 
 from sessions.projections.rebuild import rebuild
+from sessions.queries.overview.ledger import totals_of
 from sessions.queries.spending import spending_of
+from sessions.search.filters import Filters
 from tests.support.events import message
 from todoboard.events import tokens
 
@@ -16,7 +19,11 @@ def reply(model="claude-sonnet-4-6", at=AT, name=None, **usage):
 
 
 def spending(team):
-    return spending_of([team.session("s")])
+    """As the session's page has it. The overview prices its own rows, and must agree."""
+    found = spending_of([team.session("s")])
+    totals = totals_of(Filters(projects=frozenset([team.project.pk])).selection, UTC)
+    assert (totals.tokens, totals.cost) == (found.tokens, found.cost)
+    return found
 
 
 @pytest.fixture
@@ -56,6 +63,14 @@ def test_a_price_that_changes_in_a_session_applies_from_then_on(team):
     # Long prompts to this model cost double until 13 March 2026.
     team.send(reply(input=250_000, at="2026-03-12T23:00:00Z"), reply(input=250_000, at="2026-03-13T01:00:00Z"))
     assert spending(team).cost == Decimal("1.5") + Decimal("0.75")
+
+
+def test_an_off_peak_price_applies_to_the_responses_in_its_hours(team):
+    costs = []
+    for minute in ("00:29", "00:30"):
+        team.send(reply("deepseek-chat", input=MILLION, at=f"2025-06-01T{minute}:00Z"))
+        costs.append(spending(team).cost)
+    assert costs == [Decimal("0.135"), Decimal("0.135") + Decimal("0.27")]
 
 
 def test_a_price_step_that_we_did_not_know_of_is_applied_response_by_response(team, monkeypatch):

@@ -10,6 +10,7 @@ from todoboard.audit.checks.tables import Tables
 from todoboard.audit.runs import Run
 from todoboard.events.calls import Call
 from todoboard.events.cleaning import valid_text
+from todoboard.events.refusals import is_refused
 
 _READ_CHARS = 500
 _WORD_CHARS = 40
@@ -28,10 +29,12 @@ _ONLY_A_COUNT = re.compile(r"(?i)\b\d++ (?:tests? )?(?:failed|failing|failures?|
 
 def failure_name(call: Call, facts: Facts, run: Run | None, tables: Tables) -> str:
     """Such as "make check-dns: connection refused". Empty unless a shell command failed, and said how."""
-    if facts.failure is None or facts.never_ran or arguments.family_of(call) != "shell":
+    if facts.failure is None or facts.never_ran or is_refused(call) or arguments.family_of(call) != "shell":
         return ""
     if facts.clues.failed_tests:
-        reason = f"{facts.clues.failed_tests[0][:_REASON_CHARS]} failed"
+        # A linter marks its complaints as a test runner marks names.
+        is_a_test = run is not None and "test" in run.kinds
+        reason = facts.clues.failed_tests[0][:_REASON_CHARS] + " failed" * is_a_test
     elif _ONLY_A_COUNT.search(facts.failure.complaint):
         return ""  # Two runs with "1 failed" need not have failed alike.
     else:

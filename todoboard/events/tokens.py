@@ -1,5 +1,6 @@
 """Running totals of tokens, kept apart wherever their price may differ."""
 
+import sys
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -101,6 +102,12 @@ def add_shares(totals: list[Tally], shares: Sequence[Tally], sign: int = 1) -> N
         else:
             total.add(signed)
     totals[:] = [total for total in totals if total.total]
+
+
+def sizes_in_band(band: int) -> tuple[int, int]:
+    """The smallest and the largest prompt that a tally of this band can hold."""
+    edges = (-1, *_PRICE_STEPS, sys.maxsize)
+    return edges[band] + 1, edges[band + 1]
 
 
 def _single(response: MessageEvent, usage: Usage, sign: int) -> Tally:

@@ -17,10 +17,14 @@ def cost_of(tally: Tally, model: types.ModelInfo, responses: Callable[[], Iterab
 
     Nearly always one price holds for the whole tally. Where it does not, `responses` is asked for them one by one.
     """
-    prices = [_price_at(moment, size, tally, model) for moment in _moments(tally, model) for size in tally.prompt_sizes]
+    prices = [price_at(moment, size, tally, model) for moment in _moments(tally, model) for size in tally.prompt_sizes]
     if all(price == prices[0] for price in prices):
-        return _at_one_price(tally, prices[0])
-    costs = [_at_one_price(one, _price_at(one.times[0], one.prompt_sizes[0], one, model)) for one in responses()]
+        return at_one_price(tally, prices[0])
+    return cost_of_each(responses(), model)
+
+
+def cost_of_each(responses: Iterable[Tally], model: types.ModelInfo) -> Decimal | None:
+    costs = [at_one_price(one, price_at(one.times[0], one.prompt_sizes[0], one, model)) for one in responses]
     return None if None in costs else sum(filter(None, costs), Decimal())
 
 
@@ -34,7 +38,7 @@ def _moments(tally: Tally, model: types.ModelInfo) -> list[datetime]:
     return [*(min(first + step * _SAMPLE_EVERY, last) for step in range(_SAMPLES)), last]
 
 
-def _price_at(moment: datetime, prompt_size: int, tally: Tally, model: types.ModelInfo) -> types.ModelPrice | None:
+def price_at(moment: datetime, prompt_size: int, tally: Tally, model: types.ModelInfo) -> types.ModelPrice | None:
     """The rates for one response, with any that depend on the size of its prompt resolved."""
     context = {"speed": tally.speed} if tally.speed else {}
     if tally.service_tier:
@@ -62,7 +66,7 @@ def _for_prompt(rate: Decimal | types.TieredPrices, size: int) -> Decimal:
     return rate
 
 
-def _at_one_price(tally: Tally, price: types.ModelPrice | None) -> Decimal | None:
+def at_one_price(tally: Tally, price: types.ModelPrice | None) -> Decimal | None:
     if price is None:
         return None
     counts = {

@@ -50,18 +50,17 @@ class Spending:
     def of(
         cls, agents: Iterable[A], responses_of: Callable[[A], Iterable[MessageEvent]], data_folder: Path | None = None
     ) -> Self:
-        """Sum the agents' usage. An agent that names no model is assumed to use the first named.
+        """Sum the agents' usage. An agent that names no model is assumed to use that of the first agent.
 
         `responses_of` is asked only where a price changed within a tally. `data_folder` may hold further prices.
         """
         models: dict[str, ModelSpending] = {}
-        first_named = ""
+        agents = list(agents)
         for agent in agents:
-            first_named = first_named or agent.summary.label("model")
             for tally in counted_once(agent.summary.tokens):
                 if tally.total > 0:
-                    name = tally.model or agent.summary.label("model") or first_named
-                    cost = _cost(tally, name, data_folder, partial(_responses_in, tally, agent, responses_of))
+                    name = tally.model or agent.summary.label("model") or agents[0].summary.label("model")
+                    cost = _cost(tally, name, data_folder, partial(responses_in, tally, agent, responses_of))
                     # Fast mode may have no known price where the model has, so each has a row of its own.
                     label = " · ".join(filter(None, [name, tally.speed, tally.service_tier]))
                     models.setdefault(label, ModelSpending(label)).add(tally, cost)
@@ -91,6 +90,6 @@ def _cost(tally: Tally, name: str, folder: Path | None, responses: Callable[[], 
     return cost_of(tally, model, responses) if model else None
 
 
-def _responses_in(tally: Tally, agent: A, responses_of: Callable[[A], Iterable[MessageEvent]]) -> list[Tally]:
+def responses_in(tally: Tally, agent: A, responses_of: Callable[[A], Iterable[MessageEvent]]) -> list[Tally]:
     counted = filter(agent.summary.counts, responses_of(agent))
     return [single for response in counted for single in tallies_of(response) if single.key == tally.key]

@@ -58,6 +58,7 @@ class Agent:
         moved_transcripts: str = "",
         resume_command: str = "",
         todo_tool_off: bool = False,
+        reports_waits: bool = True,
         context_events: tuple[str, ...] = (),
         context_answer: Answer = additional_context,
         stop_event: str | None = None,
@@ -81,6 +82,8 @@ class Agent:
         """The shell command that continues the session `{session}`, if there is one."""
         self.todo_tool_off = todo_tool_off
         """Whether it ships with its todo tool off, for `connect` to switch on."""
+        self.reports_waits = reports_waits
+        """Whether its hooks say when it waits for a person."""
         self.context_events = context_events
         """The hook events whose answer the model reads on its next request."""
         self.context_answer = context_answer

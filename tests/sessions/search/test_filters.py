@@ -65,7 +65,7 @@ def test_one_search_tells_which_session_changed_a_file_on_a_day(history, results
     for hits in (results(file="src/proration.py", **tuesday), results("src/proration.py", **tuesday)):
         assert [(hit.passage.session.name, hit.label, hit.has_changed_it) for hit in hits] == [("sed", "Bash", True)]
     assert listed(file="src/proration.py", **tuesday) == ["sed"]
-    assert listed(**tuesday) == ["edit", "sed"]
+    assert listed(**tuesday) == ["sed"]  # The other lay idle between Monday and Wednesday.
 
 
 def test_a_day_is_the_browsers_day(history, client, found):

@@ -63,7 +63,7 @@ def test_a_made_up_cursor_is_refused(client, path, cursor):
 @pytest.mark.parametrize(
     ("path", "most"),
     [
-        ("/sessions", 13),
+        ("/sessions", 19),
         ("/search?q=otter", 20),
         ("/search?q=otter&file=a.py&repository=web", 22),
         ("/audit", 11),

@@ -81,10 +81,10 @@ def test_a_subagent_reads_the_same_inside_its_parents_document_as_alone(team):
         [spends("a"), spends("b", "gpt-5"), spends("a", tokens=300_000), spends(None)],
         [spends("a", feed="hook"), spends("a", tokens=5000, feed="transcript"), spends("b", "no-such-model")],
         [spends("a", None), labels("s", agent="a", model="gpt-5"), spends("b", None), labels("s", model=MODEL)],
-        [labels("s", agent="a", model="gpt-5"), spends("b", None)],
+        [labels("s", agent="a", model="gpt-5"), spends("a", None), spends("b", None)],
         [spends("a", "o3", at="2025-05-01T00:00:00Z"), spends("b", "o3", at="2025-07-01T00:00:00Z")],
     ],
-    ids=["models", "feeds", "named later", "named by a sibling", "a change of price"],
+    ids=["models", "feeds", "named later", "named only by a sibling", "a change of price"],
 )
 def test_the_summed_tokens_cost_what_each_subagents_do(team, events):
     def totals(spending):

@@ -7,6 +7,7 @@ AGENT = Agent(
     title="Cursor",
     home=("~/.cursor",),
     transcripts=("projects",),
+    reports_waits=False,
     stop_event="stop",
     stop_answer=lambda _, text: {"followup_message": text},
     extended_turn_field="loop_count",

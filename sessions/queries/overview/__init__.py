@@ -1,0 +1,1 @@
+"""Totals over many sessions, for the overview, the usage API and the sessions list."""
