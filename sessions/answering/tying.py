@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
+import orjson
+
 from sessions.models import Prompt
+from todoboard.events.cleaning import clean
 from todoboard.events.headline import headline
 from todoboard.events.waits.wait import Wait
 from todoboard.sources.hooks.waits import describe_request
@@ -36,5 +39,15 @@ def _is_alike(prompt: Prompt, wait: Wait) -> bool:
         return False
     if prompt.kind != "permission" or prompt.input is None or not wait.reason:
         return True
+    if wait.reason.startswith(f"{prompt.tool} {{"):
+        return _may_be(wait.reason.removeprefix(prompt.tool), prompt.input)
     subject = headline(prompt.input)
     return headline(wait.reason) in (subject, headline(describe_request(prompt.tool, prompt.input)))
+
+
+def _may_be(arguments_as_text: str, arguments: object) -> bool:
+    """Compared as values, since PostgreSQL reorders an object's keys. A text that was shortened cannot be compared."""
+    try:
+        return bool(clean(orjson.loads(arguments_as_text)) == arguments)
+    except ValueError:
+        return True

@@ -46,9 +46,12 @@ def stale() -> str:
     return _frame("stale")
 
 
-def heartbeat() -> str:
-    """A keep-alive frame with the server's time, by which a page notices a dead connection and sets its clock."""
-    return _frame("heartbeat", now=round(time.time() * 1000))
+def heartbeat(*, is_away: bool = False) -> str:
+    """A keep-alive frame with the server's time, by which a page notices a dead connection and sets its clock.
+
+    It also keeps the reader's "I'm away" switch true, which can run out or be pressed on another device.
+    """
+    return _frame("heartbeat", now=round(time.time() * 1000), away=is_away)
 
 
 def greeting(project_ids: Collection[int]) -> str:

@@ -17,6 +17,7 @@ from sessions.live import frames
 from sessions.live.sweep import Sweep, outdated_viewers
 from sessions.live.watchers import Update, Watcher
 from sessions.queries.faults import DATABASE_OUTAGE
+from sessions.queries.presence import absent_people
 from sessions.signals import Changes, committed
 
 logger = logging.getLogger(__name__)
@@ -96,7 +97,8 @@ def _frames_for_all(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> 
     if sweeping := not sweep.due_in:
         session_ids |= sweep.changed_sessions({pk for viewer in viewers for pk in viewer.project_ids})
     outdated = outdated_viewers(viewers) if sweeping or changes.access or changes.unknown else set()
-    update, heartbeat = Update(session_ids), [frames.heartbeat()]
+    update, absent = Update(session_ids), absent_people() if sweeping else set()
+    heartbeats = {is_away: [frames.heartbeat(is_away=is_away)] if sweeping else [] for is_away in (False, True)}
     outgoing: _Outgoing = {}
     for watcher in watchers:
         try:
@@ -108,7 +110,7 @@ def _frames_for_all(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> 
                 outgoing[watcher] = [frames.greeting(watcher.viewer.project_ids), *watcher.catch_up(update)]
                 watcher.is_new = watcher.is_stale = False
             else:
-                outgoing[watcher] = watcher.follow(update) + (heartbeat if sweeping else [])
+                outgoing[watcher] = watcher.follow(update) + heartbeats[watcher.viewer.user_id in absent]
         except DATABASE_OUTAGE:
             raise  # Every other page would wait for the same timeout.
         except Exception:

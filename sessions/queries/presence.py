@@ -87,6 +87,10 @@ def is_away(root: AgentSession) -> bool:
     return bool(absences_of(root.owner_id, now) if root.owner_id else _absent_owners(root.project_id, now))
 
 
+def absent_people() -> set[int]:
+    return set(Absence.objects.filter(until__gt=timezone.now()).values_list("user", flat=True))
+
+
 @prepared
 def absences_of(user: int, now: datetime) -> QuerySet[Absence]:
     return Absence.objects.filter(user=user, until__gt=now)

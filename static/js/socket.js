@@ -54,6 +54,7 @@ export function listen(path, onFrame) {
       failures = 0;
       expectFrame();
       show(frame.type === "stale" ? "stale" : "live");
+      if ("away" in frame) document.getElementById("away")?.setAttribute("aria-pressed", frame.away);
       if (frame.type === "heartbeat") setServerTime(frame.now);
       else if (frame.type !== "stale") onFrame(frame);
     };

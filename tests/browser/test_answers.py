@@ -142,3 +142,5 @@ def test_message_stop_and_away(page, agents, own_project):
     eventually(lambda: channel.poll().is_away)
     page.reload()
     expect(page.get_by_role("button", name="I'm away")).to_have_attribute("aria-pressed", "true")
+    post(own_project.server.signed_in(f"{own_project.name}-owner"), "/away", away="no")
+    expect(page.get_by_role("button", name="I'm away")).to_have_attribute("aria-pressed", "false")

@@ -10,11 +10,12 @@ from typing import ClassVar
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from sessions.models import AgentSession, Message, PlanStep
+from sessions.models.answers import Action
 from sessions.queries.outcome import pauses_of
 from sessions.queries.session_page.counts import PLANNING, Counts, count_files, count_in
 from sessions.queries.session_page.positions import END, START, Position, Span
 from sessions.queries.session_page.steps import StepWork
-from sessions.queries.session_page.stream import Chunk, Said, Stream, add_texts, is_repeat
+from sessions.queries.session_page.stream import Chunk, Replied, Said, Stream, add_texts, is_repeat
 from todoboard.audit.outcome.working_time import Pause, worked_between
 
 LANDMARKS = 40
@@ -61,6 +62,9 @@ class Part:
         return worked_between(first, last, self.pauses) if first and last else None
 
 
+Entry = Said | Replied | Part
+
+
 @dataclass(frozen=True)
 class Window:
     """The stretch of a long session that one page shows."""
@@ -88,9 +92,10 @@ class Window:
         return None if self.span.until == END else self.span.until
 
 
-def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork]) -> list[Said | Part]:
+def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork]) -> list[Entry]:
     """Build the outline of one window of a session."""
-    said = {item.position: item for item in _always_shown(session, window)}
+    unfolded: list[Said | Replied] = [*_always_shown(session, window), *_instructions(session, window)]
+    said = {item.position: item for item in unfolded}
     owned = [(span, work) for work in steps for span in work.spans]
     planned = next((Position(work.step.planned_at) for work in steps if work.step.planned_in == 1), START)
     fixed = {planned, *said, *(position.just_before for position in said)}
@@ -163,6 +168,12 @@ def _always_shown(session: AgentSession, window: Span) -> list[Said]:
     return items
 
 
+def _instructions(session: AgentSession, window: Span) -> list[Replied]:
+    """Messages and stops from the board steer the work as prompts do. Any past the limit stay in their parts."""
+    answers = Stream(session, window).answers().filter(action__in=(Action.MESSAGE, Action.STOP))
+    return [Replied(answer) for answer in answers.order_by("-at", "-seq")[:LANDMARKS]]
+
+
 def _owners(cuts: Sequence[Position], owned: Sequence[tuple[Span, StepWork]]) -> list[list[StepWork]]:
     """For each stretch between two cuts, the steps that were begun last among those active in it."""
     owners: list[list[StepWork]] = [[] for _ in cuts[1:]]
@@ -186,8 +197,8 @@ def _joined(
     return stretches
 
 
-def _tidied(entries: Sequence[Said | Part]) -> list[Said | Part]:
-    kept: list[Said | Part] = []
+def _tidied(entries: Sequence[Entry]) -> list[Entry]:
+    kept: list[Entry] = []
     seen: set[StepWork] = set()
     for entry in _not_empty(entries):
         previous = kept[-1] if kept else None
@@ -201,9 +212,9 @@ def _tidied(entries: Sequence[Said | Part]) -> list[Said | Part]:
     return kept
 
 
-def _not_empty(entries: Sequence[Said | Part]) -> Iterator[Said | Part]:
+def _not_empty(entries: Sequence[Entry]) -> Iterator[Entry]:
     for entry in entries:
-        if isinstance(entry, Said) or entry.counts.calls or entry.counts.todo_calls or entry.counts.messages:
+        if not isinstance(entry, Part) or entry.counts.calls or entry.counts.todo_calls or entry.counts.messages:
             yield entry
 
 

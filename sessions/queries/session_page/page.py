@@ -14,7 +14,7 @@ from sessions.queries.collisions import Collision, collisions_with
 from sessions.queries.needs import Need, Trouble, needs_of, shown_state, stuck_findings_of
 from sessions.queries.session_page import files
 from sessions.queries.session_page.family import Family
-from sessions.queries.session_page.outline import Part, Window, outline_of
+from sessions.queries.session_page.outline import Entry, Part, Window, outline_of
 from sessions.queries.session_page.places import Place
 from sessions.queries.session_page.positions import END, START, Position
 from sessions.queries.session_page.remarks import SHOWN, Remark, remarks_on
@@ -128,11 +128,11 @@ class SessionPage:
         return sum(work.row.look in ("removed", "dropped") for work in self.earlier_steps)
 
     @cached_property
-    def outline(self) -> list[Said | Part]:
+    def outline(self) -> list[Entry]:
         return outline_of(self.session, self.window.span, self.steps.values())
 
     @cached_property
-    def conversation(self) -> list[Said | Part]:
+    def conversation(self) -> list[Entry]:
         """The outline, opened at the place that was asked for, or else where the agent is at work."""
         parts = [entry for entry in self.outline if isinstance(entry, Part)]
         for part in parts:
@@ -175,7 +175,7 @@ class SessionPage:
             for work in self.steps.values()
             if after.at < (work.record.settled_at or END.at) and work.step.planned_at <= until.at
         ]
-        entries = [entry for entry in self.outline if isinstance(entry, Said) or entry.counts.calls]
+        entries = [entry for entry in self.outline if not isinstance(entry, Part) or entry.counts.calls]
         waits = [
             (first.position.at, second.position.at)
             for first, second in pairwise(entries)

@@ -1,5 +1,6 @@
 """What can be answered, what is shown beside Allow, and that an answer serves one prompt once."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -53,6 +54,14 @@ def test_of_two_prompts_only_the_answered_one_ends(agent):
     agent.press(one, decision="allow")
     agent.acknowledges(request=one)
     assert [wait.reason for wait in agent.session.waits] == ["make two"]
+
+
+def test_prompts_of_one_tool_find_their_waits_by_their_arguments_in_any_order(agent):
+    inputs = [{"table": "orders", "all": True}, {"table": "users", "all": True}]
+    requests = [agent.offers(request_for(tool="drop", input=dict(reversed(each.items())))) for each in inputs]
+    agent.send(*(state("s", "waiting", kind="permission", tool="drop", reason=f"drop {json.dumps(x)}") for x in inputs))
+    for request, wait in zip(requests, agent.session.waits, strict=True):
+        assert Prompt.objects.get(request_id=agent.offers(request)["id"]).wait_key == wait.key
 
 
 @pytest.mark.parametrize("clock", [{"hours": 1}, {"hours": -1}])

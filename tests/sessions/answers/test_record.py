@@ -6,7 +6,7 @@ from sessions.projections.rebuild import rebuild
 from tests.sessions.answers.agent import has_allow
 from tests.sessions.archive.test_restore import empty_the_database, load
 from tests.sessions.log.helpers import exported
-from tests.support.events import state
+from tests.support.events import call, message, state
 
 
 def test_an_answer_shows_in_the_conversation_the_audit_and_the_log(team, agent):
@@ -23,11 +23,13 @@ def test_an_answer_shows_in_the_conversation_the_audit_and_the_log(team, agent):
     )
 
 
-def test_a_message_shows_where_nothing_else_has_happened(agent):
+def test_a_message_is_never_folded_away_with_the_work(agent):
     agent.send(state("s", "idle"))
     agent.poll(accepts=["message"], wait=25)
     agent.post("send", text="Anyone there?")
-    assert "Anyone there?" in agent.page()
+    agent.send(*(call("s", "Read", {"path": f"{n}.py"}) for n in range(20)), message("s", "user", "Next"))
+    agent.send(call("s", "Read", {}))
+    assert agent.page().count("Anyone there?") == 1
 
 
 def test_a_rebuild_keeps_answers_and_serves_none_again(agent):

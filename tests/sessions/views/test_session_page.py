@@ -234,7 +234,7 @@ def test_a_longer_session_takes_no_more_queries_and_no_larger_a_page(team):
         costs.append(([*queries, len(captured)], sizes))
     (few, small), (many, large) = costs
     assert many == few
-    assert max(many) <= 57
+    assert max(many) <= 58
     assert all(larger < smaller * 1.3 for smaller, larger in zip(small, large, strict=True))
 
 
