@@ -1,8 +1,9 @@
-"""Django middleware for the browser's time zone, for trailing slashes, and for pages that wait for a rebuild."""
+"""Django middleware: the API's URLs, the browser's time zone, trailing slashes, and pages that wait for a rebuild."""
 
 from collections.abc import Callable
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import is_valid_path
@@ -12,6 +13,15 @@ from django.utils.deprecation import MiddlewareMixin
 from sessions.problems import StillRebuilding
 
 View = Callable[[HttpRequest], HttpResponse]
+
+
+def api_urls(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith("/api/"):
+            request.urlconf = settings.API_URLCONF  # type: ignore[attr-defined]
+        return get_response(request)
+
+    return middleware
 
 
 def browser_time_zone(get_response: View) -> View:
@@ -32,8 +42,8 @@ def optional_trailing_slash(get_response: View) -> View:
     """Answer `/audit/` as `/audit`, as the write routes do. Not by a redirect, which many scripts would not follow."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        path = request.path_info
-        if path.endswith("/") and not is_valid_path(path) and is_valid_path(path[:-1]):
+        path, urls = request.path_info, getattr(request, "urlconf", None)
+        if path.endswith("/") and not is_valid_path(path, urls) and is_valid_path(path[:-1], urls):
             request.path, request.path_info = request.path[:-1], path[:-1]
         return get_response(request)
 

@@ -1,8 +1,7 @@
-"""URLs of the pages and the read API. Write routes are in `ingest/router.py`, and sockets in `live/routing.py`."""
+"""URLs of the pages. The read API is in `api/`, write routes in `ingest/router.py`, sockets in `live/routing.py`."""
 
 from django.urls import path
 
-from sessions.api.root import api
 from sessions.views import (
     accounts,
     answers,
@@ -28,7 +27,6 @@ from sessions.views import (
 )
 
 urlpatterns = [
-    path("api/v1/", api.urls),
     path("rebuilding", rebuilding.progress, name="rebuild-progress"),
     path("healthz", health.healthz, name="healthz"),
     path("metrics", health.prometheus, name="metrics"),

@@ -1,5 +1,6 @@
 """Django's settings. What an operator may change is in `todoboard.config`."""
 
+from importlib.metadata import distribution
 from pathlib import Path
 
 from csp.constants import NONE, SELF
@@ -12,6 +13,8 @@ CONFIG = Config.from_environment()
 # A wheel holds templates and static files inside the package; a checkout, beside it.
 _PACKAGE = Path(__file__).resolve().parent
 BASE_DIR = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+# For its reference page. As an installed app, it would be imported by every command.
+_NINJA = Path(str(distribution("django-ninja").locate_file("ninja")))
 
 DEBUG = CONFIG.debug
 SECRET_KEY = CONFIG.secret()
@@ -25,12 +28,12 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
-    "ninja",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "sessions.middleware.api_urls",
     "sessions.middleware.optional_trailing_slash",
     "csp.middleware.CSPMiddleware",
     "sessions.resubmission.once_per_submission",
@@ -50,13 +53,14 @@ if CONFIG.oidc_issuer:
     MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
 
 ROOT_URLCONF = "todoboard.urls"
+API_URLCONF = "todoboard.api_urls"
 ASGI_APPLICATION = "todoboard.asgi.application"
 TEST_RUNNER = "tests.runner.PytestRunner"
 
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [BASE_DIR / "templates"],
+        "DIRS": [BASE_DIR / "templates", _NINJA / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -105,7 +109,7 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [BASE_DIR / "static"]
+STATICFILES_DIRS = [BASE_DIR / "static", _NINJA / "static"]
 # Served from where they are installed, so that no `collectstatic` is needed.
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MIMETYPES = {".webmanifest": "application/manifest+json"}

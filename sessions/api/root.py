@@ -1,5 +1,6 @@
 """The django-ninja API object: its routers, OpenAPI schema and error handlers."""
 
+import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -8,6 +9,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import BadRequest
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import URLPattern
 from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
@@ -38,6 +40,14 @@ class Api(NinjaAPI):
         return patterns, names[0], names[1]
 
 
+class OwnSwagger(Swagger):
+    """Takes its scripts from this server, which django-ninja does only as an installed app."""
+
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        options = self.settings | {"url": self.get_openapi_url(api, kwargs), "validatorUrl": None}
+        return render(request, self.template, {"api": api, "swagger_settings": json.dumps(options, indent=1)})
+
+
 def _with_problem_for_method(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponse:
@@ -57,7 +67,7 @@ api = Api(
     description="Send `Authorization: Bearer KEY`: a write key to report, a read key (or a sign-in) to read.",
     urls_namespace="api",
     auth=KeyOrSignIn(),
-    docs=Swagger(settings={"validatorUrl": None}),
+    docs=OwnSwagger(),
 )
 api.add_router("", sessions.router)
 api.add_router("", record.router)

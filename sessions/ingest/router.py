@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -13,7 +14,7 @@ from django.db import Error as DatabaseError
 
 from sessions import access, problems
 from sessions.hosts import is_our_host
-from sessions.ingest import answers, events, holds, inbox, mcp_route, otlp, todo_tools, todo_write
+from sessions.ingest import answers, events, holds, inbox, mcp_route, todo_tools, todo_write
 from sessions.ingest.allowance import Allowance
 from sessions.ingest.http import Reply, Request
 from sessions.models import ApiKey
@@ -44,13 +45,18 @@ class Route:
     """Formats an error, given the request's headers."""
 
 
+def _otlp() -> Any:
+    """Loaded when first needed, since protobuf and the readers of spans would slow every start."""
+    return import_module("sessions.ingest.otlp")
+
+
 ROUTES = [
     Route("/api/v1/todo_write", todo_write.handle),
     Route("/api/v1/events", events.handle),
     Route("/api/v1/inbox", inbox.handle),
     Route("/api/v1/answers", answers.handle),
     Route("/api/v1/hold", holds.handle),
-    Route("/v1/traces", otlp.handle, otlp.refuse),
+    Route("/v1/traces", lambda request: _otlp().handle(request), lambda *error: _otlp().refuse(*error)),
     Route("/api/v1/tools/(?P<style>[^/]+)/(?P<tool>[^/]+)", todo_tools.call),
     Route("/api/v1/reminders/(?P<style>[^/]+)", todo_tools.remind),
     Route("/api/v1/lists/(?P<style>[^/]+)", todo_tools.show),

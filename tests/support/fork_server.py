@@ -24,7 +24,7 @@ from django.utils.functional import empty
 from todoboard.cli import main
 
 # These keep the settings, start an event loop or run a program when imported, so each command imports its own.
-NOT_SHARED = ("__main__", "todoboard.asgi", "todoboard.settings", "todoboard.server.daphne", ".runserver")
+NOT_SHARED = ("__main__", "todoboard.asgi", "todoboard.settings", "todoboard.server.daphne", ".loading", ".runserver")
 NOT_SHARED += ("sessions.sso.provider",)  # Needs apps that only a cold start with single sign-on installs.
 NOT_USED_BY_COMMANDS = ("todoboard.client.lovia", "todoboard.client.toolkit")
 LIBRARIES = (

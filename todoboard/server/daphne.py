@@ -4,8 +4,7 @@ Daphne has no settings for these, so this overrides its internals. Its version i
 override has a test in `tests/server/`.
 """
 
-# Installs Twisted's asyncio reactor, which must happen before anything else imports Twisted.
-import daphne.server  # isort: skip
+import todoboard.server.loading  # noqa: F401  # isort: skip
 
 import asyncio
 import gc
@@ -15,6 +14,7 @@ import socket
 from http import HTTPStatus
 from typing import IO, Any
 
+import daphne.server
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet.defer import Deferred

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+from django.conf import settings
 from django.db import connection, transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
@@ -30,8 +31,8 @@ def django_routes(patterns, prefix=""):
 
 
 def test_every_route_and_socket_is_in_the_table(rows):
-    tried = {resolve(urlsplit(each.path.format(**rows)).path).route for each in PAGES}
-    missing = set(django_routes(get_resolver().url_patterns)) - tried
+    tried = {resolve(urlsplit(each.path.format(**rows)).path, settings.API_URLCONF).route for each in PAGES}
+    missing = set(django_routes(get_resolver(settings.API_URLCONF).url_patterns)) - tried
     missing |= {route.path for route in ROUTES if not any(re.fullmatch(route.path, each.path) for each in WRITES)}
     paths = [each.path.format(**rows)[1:] for each in SOCKETS]
     reached = {next(route for route in websocket_urlpatterns if route.pattern.match(path)) for path in paths}
