@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-_SLOW = 90_000
+_SLOW = 60_000
 
 
 class Board:

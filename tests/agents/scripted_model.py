@@ -120,7 +120,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests = []
 
     def reply_to(self, request):
-        is_aside = not json.loads(request).get("tools") and "update_plan" not in request  # Such as asking for a title.
+        has_tools = json.loads(request).get("tools") or "update_plan" in request
+        is_aside = not has_tools or "Generate a concise, single-line task title" in request
         if not is_aside:
             self.requests.append(request)
         while self.script and not is_aside:

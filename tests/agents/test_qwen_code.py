@@ -7,6 +7,7 @@ from tests.sessions.review.people import Person
 
 SETTINGS = {
     "general": {"enableAutoUpdate": False},
+    "ui": {"enableFollowupSuggestions": False},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
     "security": {"auth": {"selectedType": "openai"}},

@@ -15,7 +15,6 @@ class Codex(HookedSetup):
     todo_switch = Switch("tools.update_plan.enabled", True)
     hooks_off = Switch("features.hooks", False)
     waiting_events = ("PermissionRequest", "PreToolUse")
-    remote_events = ("Interrupt",)
 
     def hook(self) -> Hook:
         return {"type": "command", "command": self.hook_command()}

@@ -35,10 +35,13 @@ class Codex(Controls):
         return super().decision(prompt, answer)
 
     def tend_listener(self) -> None:
-        """It listens between turns only: a queued message waits for the turn's end, and a hook's does not."""
+        """It listens between turns only: a queued message waits for the turn's end, and a hook's does not.
+
+        Nor does it listen after an interrupted turn, when Codex leaves its queue unread.
+        """
         if self.event in ("UserPromptSubmit", "SessionEnd"):
             self.spool.remove(self._idle_note)
-        elif self.event in ("Stop", "Interrupt") and (found := _running_codex()):
+        elif self.event == "Stop" and (found := _running_codex()):
             self.spool.write(self._idle_note, found)
             self._start_listener()
 
