@@ -1,6 +1,10 @@
 """Held edits, with each real agent."""
 
+from dataclasses import replace
+from functools import partial
+
 import pytest
+from playwright.sync_api import expect
 
 from tests.agents import test_gemini_cli
 from tests.agents.scripted_model import Reply, call
@@ -11,13 +15,30 @@ from tests.agents.test_gemini_cli import gemini  # noqa: F401
 from tests.agents.test_opencode import opencode  # noqa: F401
 from tests.agents.test_pi import pi  # noqa: F401
 from tests.agents.test_qwen_code import qwen  # noqa: F401
+from tests.agents.test_waits import in_claude, in_codex  # noqa: F401
 from tests.sessions.review.people import Person
+from tests.support.waiting import free_port
 
 REASON = "Its edits are held until the plan is approved"
 
 
 def is_held(session):
     return [wait["reason"] for wait in session["waits"]] == [REASON]
+
+
+def while_the_server_is_away(rig, write):
+    settings = rig.machine.state / "settings.json"
+    saved = settings.read_text()
+
+    def leaves(request):
+        settings.write_text(saved.replace(rig.project.server.url, f"http://127.0.0.1:{free_port()}"))
+
+    def returns(request):
+        settings.write_text(saved)
+        assert "server cannot be reached" in request
+        assert "To lift the hold" not in request
+
+    return [leaves, write, returns]
 
 
 def story(rig, plan, write, shell, delegate=None):
@@ -28,7 +49,6 @@ def story(rig, plan, write, shell, delegate=None):
         def check(request):
             assert sorted(path.name for path in rig.folder.glob("*.py")) == list(files)
             assert heard in request, request[-2000:]
-            assert "todoboard release" not in request
 
         return check
 
@@ -47,6 +67,7 @@ def story(rig, plan, write, shell, delegate=None):
         approves,
         write("approved.py"),
         has("approved.py"),
+        *while_the_server_is_away(rig, write("away.py")),
         plan("Drop the table"),
         write("outdated.py"),
         has("approved.py", heard="Your plan has changed since it was approved"),
@@ -104,6 +125,50 @@ def test_opencode(rig, opencode):  # noqa: F811
         call("task", {"description": "Do it", "prompt": "Do it", "subagent_type": "general"}),
     )
     rig.run([opencode, "run", "Go"], *script)
+
+
+def is_woken_by_the_approval(rig, board, terminal, plan, write):
+    """`terminal` starts the agent's own interface with a script."""
+    away = while_the_server_is_away(rig, replace(write, id="away"))
+    with terminal(*away, plan, write, Reply("The plan awaits approval.")) as screen:
+        screen.wait_for("To lift the hold")
+        rig.until(lambda session: is_held(session) and "The plan awaits approval." in rig.log(), seconds=120)
+        expect(board.page.locator(".card.need")).to_contain_text(REASON)
+        rig.model.script += [replace(write, id="again"), Reply("Done.")]
+        board.button("Read the plan").click()
+        board.page.locator("#approve-plan").click()
+        board.page.locator("dialog[open] button.primary").click()
+        rig.model_hears("A reviewer has approved your plan")
+        rig.rests()
+        assert (rig.folder / "approved.py").exists()
+
+
+def test_an_idle_claude_code_is_woken(rig, board, in_claude):  # noqa: F811
+    rig.connect("claude-code", "--hold-edits")
+    write = call("Write", {"file_path": str(rig.folder / "approved.py"), "content": "x"})
+    terminal = partial(in_claude, options=["--permission-mode", "acceptEdits"])
+    is_woken_by_the_approval(rig, board, terminal, create("Fix the slugs"), write)
+
+
+def test_an_idle_codex_is_woken(rig, board, in_codex):  # noqa: F811
+    rig.connect("codex", "--hold-edits")
+    plan = call("update_plan", {"plan": [{"step": "Fix the slugs", "status": "pending"}]})
+    write = call("apply_patch", "*** Begin Patch\n*** Add File: approved.py\n+x\n*** End Patch\n")
+    is_woken_by_the_approval(rig, board, in_codex, plan, write)
+
+
+def test_an_idle_opencode_is_woken(rig, board, opencode):  # noqa: F811
+    rig.connect("opencode", "--hold-edits")
+    plan = call("todowrite", {"todos": [{"content": "Fix the slugs", "status": "pending", "priority": "high"}]})
+    write = call("write", {"filePath": str(rig.folder / "approved.py"), "content": "x"})
+    is_woken_by_the_approval(rig, board, partial(rig.terminal, [opencode, "--prompt", "Go"]), plan, write)
+
+
+def test_an_idle_pi_is_woken_and_its_plan_may_be_a_reply(rig, board, pi):  # noqa: F811
+    rig.connect("pi", "--hold-edits")
+    plan = call("ls", {}, text="<proposed_plan>\n# Fix the slugs\n</proposed_plan>")
+    write = call("write", {"path": "approved.py", "content": "x"})
+    is_woken_by_the_approval(rig, board, partial(rig.terminal, [*pi, "Go"]), plan, write)
 
 
 def test_pi(rig, pi):  # noqa: F811

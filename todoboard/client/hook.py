@@ -13,7 +13,7 @@ from todoboard.client.privacy import Privacy
 from todoboard.client.spool import Spool
 from todoboard.client.surroundings import surroundings
 from todoboard.client.waking import wake_sender
-from todoboard.sources.agents import AGENT_NAMES, agent_named
+from todoboard.sources.agents import AGENT_NAMES, PLUGIN_CALL_EVENT, agent_named
 from todoboard.sources.hooks import translate
 from todoboard.sources.hooks.stamps import digest, now
 
@@ -40,9 +40,14 @@ def listen_and_exit(agent: str) -> NoReturn:
     """Wait in the background for a message from the board. Any failure is a silent exit with 0."""
     status = 0
     with suppress(BaseException):
-        from todoboard.client.remote.listener import listen
+        if agent_named(agent).call_event == PLUGIN_CALL_EVENT:
+            from todoboard.client.remote.relay import relay
 
-        status = listen(agent, sys.stdin.buffer.read())
+            relay(agent)
+        else:
+            from todoboard.client.remote.listener import listen
+
+            status = listen(agent, sys.stdin.buffer.read())
     os._exit(status)
 
 

@@ -2,11 +2,12 @@
 
 import json
 import logging
+import math
 import os
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
@@ -20,6 +21,9 @@ from todoboard.sources.hooks.stamps import iso_time, now
 
 if TYPE_CHECKING:
     from todoboard.client.inbox import Inbox
+    from todoboard.client.remote.asking import Reply
+    from todoboard.client.remote.channel import Channel
+    from todoboard.client.remote.request import Request
 
 __all__ = ["Reporter", "Todo", "Usage"]
 
@@ -47,7 +51,10 @@ class Usage(TypedDict, total=False):
 
 
 class Reporter:
-    """Reports one session. Each method writes a small file and returns: it never waits for the server or raises."""
+    """Reports one session. Each report writes a small file and returns: it never waits for the server or raises.
+
+    With `remote`, the `ask` methods and `receive` wait for a person on the board. Without it they return at once.
+    """
 
     _feed = "client"
 
@@ -60,7 +67,9 @@ class Reporter:
         cwd: str | os.PathLike[str] | None = None,
         url: str | None = None,
         key: str | None = None,
+        remote: Literal["me", "team"] | None = None,
     ) -> None:
+        self._remote = checked_remote(remote)
         self.session = session or str(uuid.uuid4())
         self.agent: str | None = None
         self._outbox = _Outbox(url, key, cwd)
@@ -134,12 +143,88 @@ class Reporter:
         connection = self._outbox.connection
         return Inbox(connection, self.session, self.agent) if connection else None
 
+    def ask_permission(
+        self,
+        tool: str,
+        input: Any,  # noqa: A002
+        *,
+        timeout: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> "Reply | None":
+        """Wait for Allow or Deny on the board. The result is true only for Allow, and None if nobody answered."""
+        from todoboard.sources.hooks.waits import describe_request
+
+        shown = {} if input is None else _as_json(input)
+        return self._ask(describe_request(tool, shown), timeout, cancel, "permission", tool, shown, ("allow", "deny"))
+
+    def ask(
+        self,
+        question: str,
+        options: Sequence[str] = (),
+        *,
+        multiple: bool = False,
+        timeout: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> "Reply | None":
+        """Wait for an answer on the board, which is among the options or in the person's own words."""
+        from todoboard.client.remote.request import Question
+
+        asked = Question(question, list(options), multiple)
+        shown = {"question": question, "options": asked.options}
+        return self._ask(asked.in_words(), timeout, cancel, "question", None, shown, ("answer",), questions=[asked])
+
+    def ask_approval(
+        self, plan: str, *, timeout: float | None = None, cancel: threading.Event | None = None
+    ) -> "Reply | None":
+        """Propose a plan in Markdown, and wait for a verdict on the board. The result is true only for an approval."""
+        return self._ask(plan, timeout, cancel, "plan", None, {"plan": plan}, ("approve", "send_back"))
+
+    def receive(self, timeout: float = 0) -> "list[Reply]":
+        """The messages and stops that people have sent, waiting up to `timeout` for one. They count as delivered."""
+        from todoboard.client.remote.asking import receive
+
+        channel = None if self.agent else self._channel(self._remote, later=("message", "stop"))
+        return receive(channel, timeout) if channel else []
+
     def flush(self, timeout: float = 10) -> bool:
         """Wait until the server has answered for everything so far. For containers and CI jobs, whose spool is lost."""
         return self._outbox.flush(timeout)
 
+    def _ask(
+        self, reason: str, timeout: float | None, cancel: threading.Event | None, kind: Any, *prompt: Any, **fields: Any
+    ) -> "Reply | None":
+        from todoboard.client.remote.asking import ask
+
+        if (channel := self._channel(self._remote)) is None:
+            return None
+        wait_id, deadline = uuid.uuid4().hex, time.monotonic() + (math.inf if timeout is None else timeout)
+        request = self._request(kind, *prompt, wait_id=wait_id, **fields)
+        self.state("waiting", kind=kind, reason=reason, wait_id=wait_id)
+        try:
+            return ask(channel, request, lambda: time.monotonic() >= deadline or bool(cancel and cancel.is_set()))
+        finally:
+            self.state("working", wait_id=wait_id)
+
+    def _channel(self, who: str | None, later: Sequence[str] = ()) -> "Channel | None":
+        from todoboard.client.remote.channel import Channel
+
+        if not (who and (connection := self._outbox.connection)):
+            return None
+        return Channel(connection, self.session, self.agent, who=lambda: who, later=later)
+
+    def _request(self, *arguments: Any, **fields: Any) -> "Request":
+        from todoboard.client.remote.request import Request
+
+        return Request(*arguments, **fields, content=self._outbox.privacy.content)
+
     def _report(self, name: str, /, **fields: Any) -> None:
         self._outbox.put({"session": self.session, "agent": self.agent, "feed": self._feed, "type": name, **fields})
+
+
+def checked_remote(who: str | None) -> str | None:
+    if who not in (None, "me", "team"):
+        raise ValueError(f'`remote` says who may answer from the board: "me", "team" or None, not {who!r}.')
+    return who
 
 
 class _Outbox:
@@ -156,8 +241,8 @@ class _Outbox:
         self._failed = False
         try:
             folder = os.path.abspath(cwd or os.getcwd())
-            self._privacy = Privacy.load()
-            if self._privacy.allows(folder):
+            self.privacy = Privacy.load()
+            if self.privacy.allows(folder):
                 self.labels = surroundings(folder)
                 self.connection = find_connection(url, key)
         except Exception as error:
@@ -172,7 +257,7 @@ class _Outbox:
                 self._latest = max(now(), self._latest + 1)
                 stamped = {"id": uuid.uuid4().hex, "at": iso_time(self._latest), **plain}
                 spool = Spool.of(self.connection)
-                self._last_record = spool, spool.append(self._privacy.filter([stamped]))
+                self._last_record = spool, spool.append(self.privacy.filter([stamped]))
                 self._note_process(spool, event)
                 wake_sender(spool)
         except Exception as error:

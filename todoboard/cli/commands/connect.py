@@ -88,6 +88,8 @@ def command(
         _choose_limits(saved, folders, everywhere, content)
         _choose_remote(setup, saved, remote)
         files = _set_up(setup, saved, tool, todo_tool, lambda: find_connection(url, key))
+        holds = holding.is_on(agent) if hold_edits is None else hold_edits
+        setup.fit_listener(files, is_on=holds or bool(remote_setting.who_may_answer(agent, saved)))
         changed = any(file.changes for file in files)
         if not dry_run:  # The limits first, so that no hook runs without them.
             settings.save(saved)

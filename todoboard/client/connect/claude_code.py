@@ -52,8 +52,7 @@ class ClaudeCode(HookedSetup):
             return hook | {"command": " ".join(arguments)}
         return hook if _lacks_args() else hook | {"command": program, "args": rest}
 
-    def fit_remote(self, files: list[SettingsFile], *, is_on: bool) -> None:
-        super().fit_remote(files, is_on=is_on)
+    def fit_listener(self, files: list[SettingsFile], *, is_on: bool) -> None:
         listeners = self._listeners(files[0])
         if is_on:
             listeners.install(_LISTENING_EVENTS, self.hook(_LISTEN) | _IN_THE_BACKGROUND)

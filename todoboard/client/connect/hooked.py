@@ -100,6 +100,7 @@ class HookedSetup(AgentSetup):
 
     def remote_faults(self) -> Iterator[str]:
         self.fit_remote([hooks := self.hooks_file()], is_on=True)
+        self.fit_listener([hooks], is_on=True)
         if hooks.changes:
             yield f"Its hooks are not set up to wait for answers from the board. {self.reconnect}"
 

@@ -1,49 +1,18 @@
 // Written by `todoboard connect opencode`, which replaces this file. `todoboard disconnect opencode` removes it.
 // It picks the events that matter and hands them to `todoboard hook`, which redacts and spools them.
 // With feedback or the second look on, it also asks the hook for words to show the model.
-import { spawn } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
+// With --remote it passes the board's answers to opencode, and with --hold-edits it asks the hook before a call.
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { Relay, checkHold, holdsEdits, isOn, runHook } from "./shared.js";
 
-const COMMAND = ["todoboard", "hook", "opencode"];
-const HOOK_TIMEOUT_MS = 10000;
 const LOOKUP_TIMEOUT_MS = 1000;
 const FORWARDED = /^(session\.(created|updated|compacted|error|idle)|(permission|question)\.(asked|replied|rejected))$/;
 const ONLY_LOOKS = new Set(["read", "grep", "glob", "list", "webfetch", "todowrite", "question", "task", "skill"]);
-const HOOK_FAILED =
-  "todoboard is holding your edits, so this call did not run. Its hook failed, so it cannot tell whether your plan " +
-  "is approved. Tell the user, and end your turn.";
+const EDITS = new Set(["write", "edit", "apply_patch"]);
 
-const STATE =
-  {
-    win32: join(process.env.LOCALAPPDATA || homedir(), "todoboard-client"),
-    darwin: join(homedir(), "Library/Application Support/todoboard-client"),
-  }[process.platform] ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "todoboard");
-const SETTINGS = join(STATE, "settings.json");
-
-const holdsEdits = () => existsSync(join(STATE, "hold-edits-opencode"));
-
-function isOn(feature) {
-  try {
-    return JSON.parse(readFileSync(SETTINGS, "utf8"))[feature].includes("opencode");
-  } catch {
-    return false;
-  }
-}
-
-// Resolves to what the hook printed.
-function runHook(payload) {
-  return new Promise((done) => {
-    // Detached, so that Ctrl-C in opencode's terminal does not cut it short.
-    const options = { stdio: ["pipe", "pipe", "ignore"], detached: process.platform !== "win32", windowsHide: true };
-    const hook = spawn(COMMAND[0], COMMAND.slice(1), { ...options, timeout: HOOK_TIMEOUT_MS });
-    let printed = "";
-    hook.stdout.on("data", (data) => (printed += data));
-    hook.on("error", () => done("")).on("close", () => done(printed));
-    hook.stdin.on("error", () => {}).end(JSON.stringify(payload));
-  });
-}
+const sleep = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+const report = (payload) => runHook(JSON.stringify(payload));
 
 async function lookUp(request) {
   let timer;
@@ -73,7 +42,7 @@ class Session {
     const deadline = Date.now() + LOOKUP_TIMEOUT_MS;
     while (!calls.every((call) => this.statusOfPart.get(call.id)?.startsWith(call.state.status))) {
       if (Date.now() > deadline) return false;
-      await new Promise((done) => setTimeout(done, 10));
+      await sleep(10);
     }
     return true;
   }
@@ -127,7 +96,124 @@ class Session {
   }
 }
 
-export const Todoboard = async ({ client, directory }) => {
+// Offers opencode's prompts to the board, and carries out its answers. The dialogs stay up, and the first answer wins.
+class Remote {
+  constructor(client, directory, worktree) {
+    Object.assign(this, { client, directory, worktree });
+    this.relay = new Relay((answer) => this.deliver(answer));
+    this.prompts = new Map();
+    this.turns = new Map();
+    this.running = new Map();
+  }
+
+  begin({ tool, sessionID, callID }, { args }) {
+    const key = `${sessionID} ${callID}`;
+    // Of two running calls with one id, either may be the one that asks.
+    this.running.set(key, this.running.has(key) ? undefined : { tool, input: args });
+  }
+
+  // This runs as an event happens. By the time that it is observed, a later call may have the same id.
+  callOf({ type, properties: { sessionID, tool, part } }) {
+    if (["completed", "error"].includes(part?.state?.status)) this.running.delete(`${sessionID} ${part.callID}`);
+    return type === "permission.asked" ? this.running.get(`${sessionID} ${tool?.callID}`) : undefined;
+  }
+
+  async observe(event, session) {
+    const { type, properties } = event;
+    const { sessionID: id, info } = properties;
+    if (type.endsWith(".asked")) return this.offer(event, session);
+    if (/\.(replied|rejected)$/.test(type)) return this.close(properties.requestID);
+    if (type === "session.idle") {
+      for (const [key, prompt] of this.prompts) if (prompt.sessionID === id) this.close(key);
+    }
+    if (id !== session.root) return;
+    const turn = this.turns.get(id);
+    if (type === "message.updated" && info.role === "user" && !(info.id <= turn?.prompt.id)) {
+      this.turns.set(id, { prompt: info, isBusy: true });
+      this.relay.send({ op: "listen", session: id, cwd: this.directory, is_idle: false });
+    } else if (turn && type === "session.error") {
+      turn.wasCutShort = true;
+    } else if (turn?.isBusy && type === "session.idle") {
+      turn.isBusy = false;
+      // An approval must not start a turn again that the person has stopped.
+      this.relay.send({ op: "listen", session: id, cwd: this.directory, is_idle: !turn.wasCutShort });
+    }
+  }
+
+  async offer(event, { root }) {
+    if (!isOn("remote")) return;
+    const { id, sessionID } = event.properties;
+    const prompt = event.type === "permission.asked" ? permissionOf(event) : await this.question(event);
+    this.prompts.set(id, { sessionID, kind: prompt.kind });
+    const address = { session: root, agent: sessionID === root ? null : sessionID, cwd: this.directory };
+    this.relay.send({ op: "offer", ...address, wait_id: id, ...prompt });
+  }
+
+  // opencode only names its plan's file. The text is added to the event, so that the board shows what it approves.
+  async question(event) {
+    const asked = event.properties.questions;
+    if (event.asked_by === "plan_exit") {
+      const [, path] = /^Plan at (.+) is complete/.exec(asked[0].question) ?? [];
+      event.plan = await readFile(resolve(this.worktree, path ?? ""), "utf8").catch(() => undefined);
+      const actions = event.plan ? ["approve", "send_back"] : ["send_back"];
+      return { kind: "plan", tool: "plan_exit", input: { plan: event.plan }, actions };
+    }
+    const questions = asked.map(({ question, options, multiple }) => ({
+      question,
+      options: (options ?? []).map((option) => option.label),
+      multiple: multiple === true,
+    }));
+    return { kind: "question", tool: "question", input: { questions: asked }, questions, actions: ["answer"] };
+  }
+
+  close(id) {
+    if (this.prompts.delete(id)) this.relay.send({ op: "close", wait_id: id });
+  }
+
+  async deliver({ session, wait_id: id, action, choices, words }) {
+    if (action === "message") return this.say(session, words);
+    if (action === "stop") {
+      return Boolean(this.turns.get(session)?.isBusy) && took(this.client.session.abort({ path: { id: session } }));
+    }
+    const prompt = this.prompts.get(id);
+    if (!prompt) return false;
+    // The client that plugins get has no methods for these routes.
+    const reply = (route, body) => took(this.client._client.post({ url: `/${route}/${id}/reply`, body }));
+    if (action === "allow") return reply("permission", { reply: "once" });
+    if (action === "deny") return reply("permission", { reply: "reject", message: words });
+    if (action === "answer") return reply("question", { answers: choices });
+    if (action === "approve") return reply("question", { answers: [["Yes"]] });
+    if (!(await reply("question", { answers: [["No"]] }))) return false;
+    // No ends the turn, and takes no reason.
+    for (let tries = 0; tries < 100 && this.turns.get(session)?.isBusy; tries++) await sleep(50);
+    return this.say(prompt.sessionID, words);
+  }
+
+  // Without the last prompt's agent, opencode would leave plan mode.
+  say(id, text) {
+    const { agent, model, variant } = this.turns.get(id)?.prompt ?? {};
+    const body = { agent, model, variant: variant ?? model?.variant, parts: [{ type: "text", text }] };
+    return took(this.client.session.promptAsync({ path: { id }, body }));
+  }
+}
+
+// Allow is offered beside the call's whole input, and names what is granted if that is more than the call says.
+function permissionOf({ properties: { permission, patterns, metadata }, call }) {
+  const isPlain = permission === (EDITS.has(call?.tool) ? "edit" : call?.tool);
+  const grants = { permission, patterns };
+  const input = call ? { ...call.input, ...(isPlain ? {} : grants) } : { ...metadata, ...grants };
+  return { kind: "permission", tool: call?.tool ?? permission, input, actions: ["allow", "deny"] };
+}
+
+// Whether opencode took a request. A prompt that the terminal has answered first is not found.
+async function took(request) {
+  const { error, response } = await request;
+  if (error && response?.status !== 404) throw new Error("opencode refused it");
+  return !error;
+}
+
+export const Todoboard = async ({ client, directory, worktree }) => {
+  const remote = new Remote(client, directory, worktree);
   const sessions = new Map();
   const active = new Set();
   const compacting = new Set();
@@ -156,12 +242,14 @@ export const Todoboard = async ({ client, directory }) => {
         const { sessionID, info } = event.properties;
         const session = await sessionNamed(sessionID, event.type === "session.created" ? info : undefined);
         if (event.type === "message.updated") active.add(session.root);
-        events.push(...session.digest(event));
+        const news = session.digest(event);
+        await remote.observe(event, session).catch(() => {});
+        events.push(...news.map((each) => ({ ...each, call: undefined, plan: event.plan })));
       } catch {
         // An event of an unknown shape costs only itself.
       }
     }
-    if (events.length) await runHook({ cwd: directory, events });
+    if (events.length) await report({ cwd: directory, events });
   }
 
   // A finished run cannot be prolonged, so the second look comes on the turn after a todo call.
@@ -172,7 +260,7 @@ export const Todoboard = async ({ client, directory }) => {
     if (plan_changed) await pumping;
     else if (!isOn("feedback")) return;
     const address = { session_id: session.root, agent_id: session.root === info.sessionID ? null : info.sessionID };
-    const printed = await runHook({ cwd: directory, hook_event_name: "BeforeModel", ...address, plan_changed });
+    const printed = await report({ cwd: directory, hook_event_name: "BeforeModel", ...address, plan_changed });
     if (!printed) return;
     const text = JSON.parse(printed).hookSpecificOutput.additionalContext;
     session.toldAfter.set(info.id, [...(session.toldAfter.get(info.id) ?? []), text]);
@@ -198,30 +286,29 @@ export const Todoboard = async ({ client, directory }) => {
   async function guard({ tool, sessionID }, { args }) {
     if (!holdsEdits() || ONLY_LOOKS.has(tool)) return;
     const { root } = await pumping.then(() => sessionNamed(sessionID));
-    const call = { session_id: root, tool_name: tool, tool_input: args };
-    const printed = await runHook({ cwd: directory, hook_event_name: "BeforeCall", ...call });
-    if (!printed) throw new Error(HOOK_FAILED);
-    const { hookSpecificOutput: refusal, systemMessage: message } = JSON.parse(printed);
+    const call = { cwd: directory, session_id: root, tool_name: tool, tool_input: args };
+    const { refusal, warning: message } = await checkHold(call);
     if (message) lookUp(() => client.tui.showToast({ body: { message, variant: "warning", duration: 15000 } }));
-    if (refusal) throw new Error(refusal.permissionDecisionReason);
+    if (refusal) throw new Error(refusal);
   }
 
   return {
-    "tool.execute.before": guard,
+    "tool.execute.before": (call, details) => guard(call, details).then(() => remote.begin(call, details)),
     "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
     "experimental.chat.messages.transform": (_, { messages }) => tell(messages).catch(() => {}),
     event: async ({ event }) => {
       const isUseful = FORWARDED.test(event.type) || /^message\.(part\.)?updated$/.test(event.type);
       if (!isUseful || !event.properties?.sessionID) return;
-      inbox.push({ ...structuredClone(event), time: Date.now() });
+      inbox.push({ ...structuredClone(event), time: Date.now(), call: remote.callOf(event) });
       pumping = pumping.then(pump).catch(() => {});
     },
     // opencode waits for this, and not for `event`.
     dispose: async () => {
       await pumping;
+      remote.relay.stop();
       const time = Date.now() + 1;
       const events = [...active].map((sessionID) => ({ type: "todoboard.exit", properties: { sessionID }, time }));
-      if (events.length) await runHook({ cwd: directory, events }).catch(() => {});
+      if (events.length) await report({ cwd: directory, events }).catch(() => {});
     },
   };
 };

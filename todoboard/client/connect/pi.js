@@ -1,38 +1,10 @@
 // Written by `todoboard connect pi`, which replaces this file. `todoboard disconnect pi` removes it.
 // It hands Pi's events to `todoboard hook`, which redacts and spools them.
 // With feedback or the second look on, the hook may answer with words for the model.
-import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
+// With --remote it passes on the board's messages and stops, and with --hold-edits it asks the hook before a call.
+import { Relay, checkHold, holdsEdits, runHook } from "./shared.js";
 
-const COMMAND = ["todoboard", "hook", "pi"];
-const HOOK_TIMEOUT_MS = 10000;
 const ONLY_LOOKS = new Set(["read", "grep", "find", "ls", "todo"]);
-const HOOK_FAILED =
-  "todoboard is holding your edits, so this call did not run. Its hook failed, so it cannot tell whether your plan " +
-  "is approved. Tell the user, and end your turn.";
-
-const STATE =
-  {
-    win32: join(process.env.LOCALAPPDATA || homedir(), "todoboard-client"),
-    darwin: join(homedir(), "Library/Application Support/todoboard-client"),
-  }[process.platform] ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "todoboard");
-
-const holdsEdits = () => existsSync(join(STATE, "hold-edits-pi"));
-
-// Resolves to what the hook printed.
-function runHook(input) {
-  return new Promise((done) => {
-    // Detached, so that Ctrl-C in Pi's terminal does not cut it short.
-    const options = { stdio: ["pipe", "pipe", "ignore"], detached: process.platform !== "win32", windowsHide: true };
-    const hook = spawn(COMMAND[0], COMMAND.slice(1), { ...options, timeout: HOOK_TIMEOUT_MS });
-    let printed = "";
-    hook.stdout.setEncoding("utf8").on("data", (data) => (printed += data));
-    hook.on("error", () => done("")).on("close", () => done(printed));
-    hook.stdin.on("error", () => {}).end(input);
-  });
-}
 
 export default function (pi) {
   const running = new Map();
@@ -69,12 +41,10 @@ export default function (pi) {
   pi.on("tool_call", async ({ toolName, input }, { sessionManager, cwd, ui }) => {
     if (!holdsEdits() || ONLY_LOOKS.has(toolName)) return;
     const session = { session_id: sessionManager.getSessionId(), transcript_path: sessionManager.getSessionFile() };
-    const call = { ...session, cwd, hook_event_name: "BeforeCall", tool_name: toolName, tool_input: input };
-    const printed = await queue.then(() => runHook(JSON.stringify(call)));
-    if (!printed) return { block: true, reason: HOOK_FAILED };
-    const { hookSpecificOutput: refusal, systemMessage } = JSON.parse(printed);
-    if (systemMessage) ui.notify(systemMessage, "warning");
-    if (refusal) return { block: true, reason: refusal.permissionDecisionReason };
+    await queue;
+    const { refusal, warning } = await checkHold({ ...session, cwd, tool_name: toolName, tool_input: input });
+    if (warning) ui.notify(warning, "warning");
+    if (refusal) return { block: true, reason: refusal };
   });
 
   forward("session_start");
@@ -102,4 +72,24 @@ export default function (pi) {
   // A dialog between turns is one that the person opened, so the agent is not waiting.
   forward("ui_prompt_start", (event) => isBusy && { ...event, call: [...running.values()].at(-1) });
   forward("ui_prompt_end", (event) => isBusy && event);
+
+  // Pi has no prompts of its own, and one extension cannot answer another's dialog.
+  let context;
+  const relay = new Relay(async ({ action, words }) => {
+    if (action === "message") pi.sendUserMessage(words, { deliverAs: "steer" });
+    else if (context.isIdle()) return false;
+    else context.abort();
+    return true;
+  });
+
+  function listen(current, is_idle) {
+    context = current;
+    relay.send({ op: "listen", session: current.sessionManager.getSessionId(), cwd: current.cwd, is_idle });
+  }
+
+  pi.on("session_start", (_, current) => listen(current, false));
+  pi.on("agent_start", (_, current) => listen(current, false));
+  // An approval must not start a turn again that the person has stopped.
+  pi.on("agent_end", ({ messages }, current) => listen(current, !isExtended && messages.at(-1)?.stopReason === "stop"));
+  pi.on("session_shutdown", () => relay.stop());
 }

@@ -12,6 +12,7 @@ from todoboard.client.connection import own_arguments, own_command
 
 _MARK = "// Written by `todoboard connect "
 _COMMAND = re.compile(r"^const COMMAND = (\[.*\]);$", re.MULTILINE)
+_SHARED_IMPORT = re.compile(r'^import \{[\w, ]*+\} from "\./shared\.js";\n', re.MULTILINE)
 
 
 class PluggedSetup(AgentSetup):
@@ -50,7 +51,9 @@ class PluggedSetup(AgentSetup):
         return _PluginFile(self.agent.home_folder() / self.folder / "todoboard.js")
 
     def _with_command(self, command: str) -> str:
-        template = files(__package__).joinpath(f"{self.name}.js").read_text("utf-8")
+        """One file, since the agent would load a second as a plugin too."""
+        own, shared = (files(__package__).joinpath(f"{name}.js").read_text("utf-8") for name in (self.name, "shared"))
+        template = _SHARED_IMPORT.sub(lambda _: shared.partition("\n")[2].replace("\nexport ", "\n"), own)
         return _COMMAND.sub(lambda _: f"const COMMAND = {command};", template)
 
 

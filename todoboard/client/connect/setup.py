@@ -66,6 +66,9 @@ class AgentSetup(ABC):
     def fit_remote(self, files: list[SettingsFile], *, is_on: bool) -> None:  # noqa: B027
         """Add or remove what answering from the board needs in `files`, which `connect` returned."""
 
+    def fit_listener(self, files: list[SettingsFile], *, is_on: bool) -> None:  # noqa: B027
+        """Add or remove what wakes it with a message or a verdict, if its settings have to name that."""
+
     def remote_faults(self) -> Iterator[str]:
         """The problems in its settings that stop the board from answering it."""
         yield from ()

@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 
 from todoboard.client.catching_up import catch_up
-from todoboard.client.errors import DeliveryError, ServerAwayError
+from todoboard.client.errors import ClientError, DeliveryError, ServerAwayError
 from todoboard.client.holding.notes import Note
 from todoboard.client.privacy import PLAN_TOOLS
 from todoboard.client.spool import Spool
@@ -27,6 +27,7 @@ _HARMLESS = PLAN_TOOLS | {"read", "read_file", "view", "grep", "grep_search", "g
 _HELD = "todoboard is holding your edits, so this call did not run."
 _MEANWHILE = "You may still read, search and plan. Do not try to make the change in another way."
 _END_YOUR_TURN = "tell the user that the plan awaits approval on the board, and end your turn."
+_IF_BLIND = "Try once more. If that is refused too, tell the user, and end your turn."
 _WHY = {
     "no_plan": "A reviewer must approve your plan first, and you have none. Write every step with your todo tool or, "
     "if you have no such tool, in a reply, between a line <proposed_plan> and a line </proposed_plan>. "
@@ -71,22 +72,41 @@ class Gate:
             why = _WHY.get(approval, "")
         except Exception as error:
             cause = error if isinstance(error, CannotTellError) else f"it failed with {type(error).__name__}"
-            why = f"It cannot tell whether your plan is approved, because {cause}. Tell the user, and end your turn."
+            why = f"It cannot tell whether your plan is approved, because {cause}. {_IF_BLIND}"
         self.is_blind = bool(why) and not approval
         with suppress(OSError):
             if why:
+                self._note.told = approval
                 self._note.save()
             elif approval:
                 self._note.forget()
         return why and f"{_HELD} {why} {_MEANWHILE}"
 
     def at_end_of_turn(self) -> str:
-        """Have the board show a held agent as waiting. If its plan is approved by now, return that news."""
+        """Have the board show a held agent as waiting. If there is a verdict that it has not heard of, return that."""
         with suppress(Exception):
-            if self.is_held and _in_time(self._approval) == "approved":
-                self._note.forget()
-                return _NEWS["approved"]
+            return self._news(_in_time(self._approval)) if self.is_held else ""
         return ""
+
+    def new_verdict(self) -> str:
+        """For a held agent, a verdict that it has not heard of, in words for the model. Otherwise ""."""
+        if (note := Note.of(self.session)) is None or note.released:
+            return ""
+        with suppress(CannotTellError, ClientError):
+            # After a refusal while the server was away, the board has yet to learn that the agent waits.
+            return self._news(_ask(self._connect(), self.session, held=False) if note.told else self._approval())
+        return ""
+
+    def _news(self, approval: str) -> str:
+        note = Note.of(self.session)
+        if note is None or note.released or note.told == approval:
+            return ""
+        note.told = approval
+        if approval == "approved":
+            note.forget()
+        else:
+            note.save()
+        return _NEWS.get(approval, "")
 
     @property
     def is_held(self) -> bool:

@@ -74,10 +74,22 @@ def _before_call(source: Agent, payload: Payload) -> dict[str, Any]:
 
 def _at_stop(source: Agent, payload: Payload) -> dict[str, Any]:
     gate = None if payload.get("agent_id") else gate_for(source, payload)
-    if not (gate and (news := gate.at_end_of_turn())):
+    if not (gate and gate.is_held):
         return {}
-    report = Report(source.name, now())
+    report, spool = Report(source.name, now()), Spool.of(find_connection())
     report.session = gate.session
+    if not (news := gate.at_end_of_turn()):
+        _start_listener(payload, report, spool)
+        return {}
     report.state("working")
-    Spool.of(find_connection()).append(report.events)
+    spool.append(report.events)
     return source.stop_answer(str(source.stop_event), news)
+
+
+def _start_listener(payload: Payload, report: Report, spool: Spool) -> None:
+    """So that a verdict can wake the agent. With `--remote`, the hook has done this already."""
+    from todoboard.client.remote.agents import controls_of
+    from todoboard.client.remote.setting import who_may_answer
+
+    if not who_may_answer(report.source) and (controls := controls_of(report.source)):
+        controls(payload, report, spool).tend_listener()

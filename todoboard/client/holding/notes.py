@@ -21,7 +21,7 @@ class Note:
     """One session's note. It exists from a refusal until the agent next gets an approval."""
 
     def __init__(
-        self, session: str, source: str = "", folder: str = "", spool: str = "", released: bool = False
+        self, session: str, source: str = "", folder: str = "", spool: str = "", released: bool = False, told: str = ""
     ) -> None:
         self.session = session
         self.source = source
@@ -29,6 +29,8 @@ class Note:
         self.spool = spool
         """The folder of the spool that the session reports to, if it has one."""
         self.released = released
+        self.told = told
+        """How the plan stood when the agent last heard."""
 
     @classmethod
     def of(cls, session: str) -> Note | None:
@@ -58,7 +60,7 @@ class Note:
         if was_held and self.spool and (spool := Spool(self.spool)).exists():
             moment = now()
             common = {"session": self.session, "feed": feeds.HOLD, "at": iso_time(moment)}
-            events = [
+            events: list[dict[str, object]] = [
                 {**common, "id": f"{moment}:state", "type": "state", "state": "working", "hold": True},
                 {**common, "id": f"{moment}:message", "type": "message", "role": "system", "text": _RELEASED},
             ]

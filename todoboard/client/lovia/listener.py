@@ -36,5 +36,5 @@ class Listener:
         if not (self._feedback or second_look) or not (inbox := self._run.reporter.inbox()):
             return
         if text := await asyncio.to_thread(inbox.take, feedback=self._feedback, second_look=second_look):
-            self._run.from_the_board = text
+            self._run.from_the_board.append(text)
             ctx.mailbox.push(text)

@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any, ClassVar, Literal
 
 from lovia import RunCancelled, RunContext, events
+from lovia.messages import ToolCall
 from lovia.plugins import TodoItem
 from lovia.transcript import AssistantTextEntry, InputEntry, ToolCallEntry, TranscriptEntry
 
@@ -51,8 +52,8 @@ class Run:
         self._calls = Calls(run_id)
         self._usage_before = ctx.usage.clone()
         self._finished = False
-        self.from_the_board = ""
-        """The latest words that we put in the mailbox. The audit must not take them for a new prompt."""
+        self.from_the_board: list[str] = []
+        """The unread words that we put in the mailbox. The audit must not take them for a new prompt."""
         self._caller = None if ctx.session_id else self._find_caller()
         if self._caller:
             started_by = self._caller._call_to(ctx.agent.name)
@@ -71,9 +72,7 @@ class Run:
             case events.TurnStarted():
                 self._usage_before = ctx.usage.clone()
             case events.UserMessageInjected():
-                self.reporter.message(
-                    "system" if event.content is self.from_the_board else "user", _text(event.content)
-                )
+                self._injected(event.content)
             case events.MessageCompleted():
                 self._reply(event.entries)
             case events.ApprovalRequired() | events.ToolCallStarted():
@@ -99,6 +98,16 @@ class Run:
         """
         self._finish()
         self._open.pop((id(self._ctx), *self._destination), None)
+
+    def awaiting_approval(self, call: ToolCall) -> OpenCall | None:
+        """The call that an approval is about, unless another could be taken for it."""
+        known = self._calls.find(call, started=False)
+        return known if known and (known.entry.name, known.arguments) == (call.name, call.arguments) else None
+
+    def _injected(self, content: Any) -> None:
+        others = [words for words in self.from_the_board if words is not content]
+        self.reporter.message("user" if len(others) == len(self.from_the_board) else "system", _text(content))
+        self.from_the_board = others
 
     def _begin(self, entries: list[TranscriptEntry]) -> None:
         self.reporter.describe(model=self._model())

@@ -81,7 +81,7 @@ class Channel:
                     wait = HIDDEN_SECONDS if poll.is_away else shown_at - time.monotonic()
                 if not poll.is_open or wait <= 0:
                     break
-            self._tell(withdraw=request.id)
+            self.withdraw(request)
         return None
 
     def poll(
@@ -113,6 +113,10 @@ class Channel:
         """Tell the board what became of answers. If that fails, the board goes on saying that it does not know."""
         if ack := [{"id": answer.id, "result": result} for answer in answers]:
             self._tell(ack=ack)
+
+    def withdraw(self, request: Request) -> None:
+        """Tell the board that a prompt can no longer be answered."""
+        self._tell(withdraw=request.id)
 
     def _passing(self, items: list[Any], request: Request | None, accepts: Sequence[str]) -> list[Answer]:
         passed, refused = [], []

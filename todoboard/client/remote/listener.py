@@ -1,4 +1,4 @@
-"""`todoboard hook AGENT --listen`: waits for a message from the board, and wakes the agent with it."""
+"""`todoboard hook AGENT --listen`: waits for a message or a verdict from the board, and wakes the agent with it."""
 
 import json
 import os
@@ -6,8 +6,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from todoboard.client import holding
 from todoboard.client.connection import find_connection
 from todoboard.client.errors import DeliveryError, ServerAwayError
+from todoboard.client.holding.gate import Gate
+from todoboard.client.holding.watch import VerdictWatch
 from todoboard.client.locking import try_lock
 from todoboard.client.privacy import Privacy
 from todoboard.client.remote.agents import controls_of
@@ -29,7 +32,7 @@ _HANDOVER_SECONDS = 1
 def listen(agent: str, raw: bytes) -> int:
     """Listen until a message comes or the agent goes, and return the exit status."""
     payload, kind = json.loads(raw), controls_of(agent)
-    if not (kind and who_may_answer(agent)) or agent_named(agent).is_anothers(payload):
+    if not (kind and (who_may_answer(agent) or holding.is_on(agent))) or agent_named(agent).is_anothers(payload):
         return 0
     report = translate(agent, payload, now(), os.environ)
     if report.agent or not (report.session and Privacy.load().allows(report.folder)):
@@ -39,8 +42,14 @@ def listen(agent: str, raw: bytes) -> int:
         return 0
     with _only_listener(spool, report.session) as is_only:
         channel = channel_for(controls)
-        while is_only and (messages := _next_messages(channel, lambda: is_over() or not who_may_answer(agent))):
-            has_woken = controls.wake("\n\n".join(map(words_of, messages)))
+        verdict = VerdictWatch(Gate(report.session, agent, report.folder or "", spool.connection))
+        while is_only:
+            messages = _next_messages(channel, lambda: is_over() or not who_may_answer(agent) or verdict.has_news())
+            if not (messages or who_may_answer(agent)):
+                verdict.wait(lambda: is_over() or not holding.is_on(agent))
+            if not (words := "\n\n".join(filter(None, [verdict.take(), *map(words_of, messages)]))):
+                break
+            has_woken = controls.wake(words)
             channel.acknowledge(messages, DELIVERED if has_woken else REFUSED)
             if has_woken and controls.exit_status_after_waking:
                 return controls.exit_status_after_waking

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from todoboard.events.cleaning import TooDeepError, clean, is_cut
+from todoboard.sources.hooks.waits import describe_questions
 
 ALLOW, DENY, ANSWER, APPROVE, SEND_BACK = "allow", "deny", "answer", "approve", "send_back"
 MESSAGE, STOP = "message", "stop"
@@ -18,6 +19,10 @@ class Question(NamedTuple):
     question: str
     options: Sequence[str] = ()
     multiple: bool = False
+
+    def in_words(self) -> str:
+        """As its wait shows it."""
+        return describe_questions([{"question": self.question, "options": list(self.options)}])
 
 
 class Answer(NamedTuple):

@@ -112,7 +112,7 @@ def _permission(event: Payload, report: Report) -> None:
 
 def _question(event: Payload, report: Report) -> None:
     kind = "plan" if event.get("asked_by") == "plan_exit" else "question"
-    _wait(event, report, kind, describe_questions(event.get("questions")))
+    _wait(event, report, kind, text(event.get("plan")) or describe_questions(event.get("questions")))
 
 
 def _wait(event: Payload, report: Report, kind: str, reason: str) -> None:
