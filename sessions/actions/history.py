@@ -21,6 +21,7 @@ from sessions.search.backends import sqlite as search_index
 from sessions.signals import announce
 from todoboard.events.limits import MAX_EVENTS
 
+# Unused ids are lost, and the search index has 31 bits for a passage's. That allows for a terabyte of transcripts.
 _IDS_PER_TABLE = 2 * MAX_EVENTS
 _TABLES = scratch.tables_of(
     [AgentSession, LogEvent, *(model for stage in projections.STAGES for model in stage.models)]

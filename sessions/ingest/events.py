@@ -34,7 +34,7 @@ class _Part(NamedTuple):
 
 
 async def handle(request: Request) -> Reply:
-    is_bulk = len(request.raw_body) in history.BODY_BYTES and not request.is_encoded
+    is_bulk = history.is_offered_in(request)
     taken = await history.store(request.key, request.raw_body) if is_bulk else history.Taken()
     answer = EventsAnswer(accepted=taken.folded.accepted, duplicates=taken.folded.duplicates, rejected=[])
     if not taken.is_all:

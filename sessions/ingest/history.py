@@ -12,6 +12,7 @@ from sessions import metrics
 from sessions.actions import history, plan_handles
 from sessions.actions.log import Submission
 from sessions.db.scratch import Ids, OutOfIdsError
+from sessions.ingest.http import Request
 from sessions.ingest.pool import Pool, WorkerDiedError
 from sessions.ingest.reading import items_in, valid_events
 from sessions.ingest.writer import writer
@@ -38,6 +39,11 @@ class Taken:
     is_all: bool = False
     folded: history.Folded = field(default_factory=lambda: history.Folded(0, 0, []))
     sightings: Collection[plan_handles.Sighting] = ()
+
+
+def is_offered_in(request: Request) -> bool:
+    """Size alone does not tell: a live agent's large output must not wait for a worker to start."""
+    return "todoboard-history" in request.headers and len(request.raw_body) in BODY_BYTES and not request.is_encoded
 
 
 async def store(key: ApiKey, body: bytes) -> Taken:

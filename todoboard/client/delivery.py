@@ -24,14 +24,15 @@ _ABOUT_THE_BODY = frozenset({400, 413, 422})
 _Batch = list[tuple[int, bytes]]
 
 
-class BatchSize(NamedTuple):
+class Batching(NamedTuple):
     events: int
     encoded_bytes: int
+    headers: dict[str, str]
 
 
-SMALL = BatchSize(500, 4 * MIB)
+SMALL = Batching(500, 4 * MIB, {})
 """What the server's writer takes in one commit without holding up live agents."""
-BULK = BatchSize(MAX_EVENTS, 6 * MIB)
+BULK = Batching(MAX_EVENTS, 6 * MIB, {"Todoboard-History": "1"})
 """For whole sessions, which the server folds in other processes."""
 
 
@@ -77,7 +78,7 @@ class Delivery:
 
     def check(self) -> None:
         """Raise unless the server is there and takes the key. Stores nothing."""
-        answer = self._post([])
+        answer = self._post([], {})
         if answer.status_code != httpx.codes.OK:
             raise self._unexpected(answer)
         self._count(answer, [], Receipt())
@@ -87,43 +88,44 @@ class Delivery:
         with suppress(httpx.RequestError):
             self._http.post(self._url, content=_ENVELOPE % b"", headers={"Todoboard-Import": f"{done}/{total}"})
 
-    def send(self, events: Iterable[RawEvent], size: BatchSize = SMALL) -> Receipt:
+    def send(self, events: Iterable[RawEvent], batching: Batching = SMALL) -> Receipt:
         """Redact and post events, and return once all are stored or rejected. Raises `DeliveryError`."""
         receipt = Receipt()
-        for batch in _batches(_encode(events, receipt), size):
-            self._send_batch(batch, receipt)
+        for batch in _batches(_encode(events, receipt), batching):
+            self._send_batch(batch, receipt, batching.headers)
         receipt.rejected.sort(key=lambda rejection: rejection.index)
         return receipt
 
-    def _send_batch(self, batch: _Batch, receipt: Receipt) -> None:
-        answer = self._post(batch)
+    def _send_batch(self, batch: _Batch, receipt: Receipt, headers: dict[str, str]) -> None:
+        answer = self._post(batch, headers)
         if answer.status_code == httpx.codes.OK:
             self._count(answer, batch, receipt)
         elif answer.status_code not in _ABOUT_THE_BODY:
             raise self._unexpected(answer)
         elif len(batch) > 1:  # A proxy may have a lower limit than the server.
-            self._send_batch(batch[: len(batch) // 2], receipt)
-            self._send_batch(batch[len(batch) // 2 :], receipt)
+            self._send_batch(batch[: len(batch) // 2], receipt, headers)
+            self._send_batch(batch[len(batch) // 2 :], receipt, headers)
         else:
             self.check()  # The event is to blame only if a request without it passes.
             receipt.rejected.append(Rejection(batch[0][0], detail_of(answer)))
 
-    def _post(self, batch: _Batch) -> httpx.Response:
+    def _post(self, batch: _Batch, headers: dict[str, str]) -> httpx.Response:
         body = _ENVELOPE % b",".join(encoded for _, encoded in batch)
         deadline = time.monotonic() + self._patience
-        while (answer := self._request(body)).status_code in _BUSY:
+        while (answer := self._request(body, headers)).status_code in _BUSY:
             pause = _retry_after(answer)
             if time.monotonic() + pause > deadline:
                 raise ServerAwayError(f"{self.connection.url} is busy ({detail_of(answer)}). Try again later.", pause)
             time.sleep(pause)
         return answer
 
-    def _request(self, body: bytes) -> httpx.Response:
+    def _request(self, body: bytes, headers: dict[str, str]) -> httpx.Response:
         try:
             try:
-                return self._http.post(self._url, content=body)
+                return self._http.post(self._url, content=body, headers=headers)
             except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
-                return self._http.post(self._url, content=body)  # The server may just have closed an idle connection.
+                # The server may just have closed an idle connection.
+                return self._http.post(self._url, content=body, headers=headers)
         except httpx.RequestError as error:
             raise ServerAwayError(
                 f"Cannot reach {self.connection.url} ({error or type(error).__name__}). "
@@ -163,7 +165,7 @@ def _encode(events: Iterable[RawEvent], receipt: Receipt) -> Iterator[tuple[int,
             yield index, bytes(memoryview(encoded))  # A copy, since each result of orjson's keeps 8 kB or more.
 
 
-def _batches(events: Iterable[tuple[int, bytes]], most: BatchSize) -> Iterator[_Batch]:
+def _batches(events: Iterable[tuple[int, bytes]], most: Batching) -> Iterator[_Batch]:
     batch: _Batch = []
     size = 0
     for index, encoded in events:

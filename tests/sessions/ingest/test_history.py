@@ -1,6 +1,5 @@
 """History is folded in worker processes, and must be stored exactly as the writer would store it."""
 
-import gzip
 import os
 import re
 import signal
@@ -26,6 +25,7 @@ from tests.support.database import ON_POSTGRESQL
 from tests.support.events import ago, call, labels, message, plan, state
 from tests.support.server import Server
 from tests.support.waiting import eventually
+from todoboard.client.delivery import BULK
 from todoboard.sources.files.discovery import find_files, read_file
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -67,8 +67,8 @@ def bulk(events):
     return orjson.dumps({"events": events}).ljust(history.BODY_BYTES.start)
 
 
-def post(project, body):
-    answer = project.post("/api/v1/events", content=body)
+def post(project, body, headers=BULK.headers):
+    answer = project.post("/api/v1/events", content=body, headers=headers)
     assert answer.status_code == 200, answer.text
     return answer.json()
 
@@ -118,7 +118,7 @@ def test_a_worker_stores_what_the_writer_would(tmp_path):
     with Server(tmp_path / "a") as fast, Server(tmp_path / "b") as live:
         by_worker, by_writer = started_with_one_seed(fast), started_with_one_seed(live)
         answer = post(by_worker, bulk(events))
-        assert answer == post(by_writer, gzip.compress(orjson.dumps({"events": events})))
+        assert answer == post(by_writer, bulk(events), headers={})
         assert (folded_by_workers(by_worker), folded_by_workers(by_writer)) == (answer["accepted"], 0)
         stored, expected = tables_of(fast), tables_of(live)
         for name, rows in expected.items():

@@ -2,17 +2,16 @@
 
 import os
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from todoboard.client.connection import Connection
-from todoboard.client.delivery import BULK, SMALL, BatchSize, Delivery
+from todoboard.client.delivery import BULK, SMALL, Batching, Delivery
 from todoboard.client.importing.follower import Follower
 from todoboard.client.privacy import Privacy
 from todoboard.events.limits import MIB
@@ -87,8 +86,8 @@ class Importer:
         pieces = self._read(tallies)
         with _reading:
             first = list(_first_request(pieces))
-        for size, some in chain([(BULK, first)], ((SMALL, [piece]) for piece in pieces)):
-            self._deliver(some, size)
+        for batching, some in chain([(BULK, first)], ((SMALL, [piece]) for piece in pieces)):
+            self._deliver(some, batching)
             for piece in some:
                 self.follower.commit(piece.chunk)
                 on_chunk(piece.chunk)
@@ -117,9 +116,9 @@ class Importer:
         tally.kept_private |= sessions - allowed
         return list(self._privacy.filter(event for event in chunk.events if str(event["session"]) in allowed))
 
-    def _deliver(self, pieces: Sequence[_Piece], size: BatchSize) -> None:
+    def _deliver(self, pieces: Sequence[_Piece], batching: Batching) -> None:
         origins = [piece for piece in pieces for _ in piece.events]
-        receipt = self.delivery.send((event for piece in pieces for event in piece.events), size)
+        receipt = self.delivery.send((event for piece in pieces for event in piece.events), batching)
         if origins:  # The receipt does not tell the files apart, and only the sum is shown.
             origins[0].tally.stored += receipt.accepted
             origins[0].tally.duplicates += receipt.duplicates
@@ -142,20 +141,26 @@ def _first_request(pieces: Iterator[_Piece]) -> Iterator[_Piece]:
             return
 
 
-def _groups(files: Iterable[Path]) -> SimpleQueue[list[Path]]:
+def groups_of(files: Iterable[Path]) -> Iterator[list[Path]]:
     """Files that one request is likely to hold. A larger one is alone."""
-    groups: SimpleQueue[list[Path]] = SimpleQueue()
     group: list[Path] = []
     total = 0
     for file in files:
         size = size_with_companions(file)
         if group and total + size > _GROUP_BYTES:
-            groups.put(group)
+            yield group
             group, total = [], 0
         group.append(file)
         total += size
-    groups.put(group)
-    return groups
+    if group:
+        yield group
+
+
+def _next_of(groups: deque[list[Path]]) -> list[Path]:
+    try:
+        return groups.popleft()
+    except IndexError:
+        return []
 
 
 def import_files(
@@ -167,7 +172,7 @@ def import_files(
     again: bool = False,
 ) -> Tally:
     """Send the files, newest first, and return once all is stored. `on_progress` gets a file and its share done."""
-    waiting = _groups(newest_first(files))
+    waiting = deque(groups_of(newest_first(files)))
     stop, has_news, done = threading.Event(), threading.Event(), list[Path]()
 
     def report(chunk: Chunk) -> None:
@@ -179,14 +184,11 @@ def import_files(
         importer, tally = Importer(connection, on_problem, stop, again=again), Tally()
         try:
             importer.delivery.check()
-            while not stop.is_set():
-                paths = waiting.get_nowait()
+            while not stop.is_set() and (paths := _next_of(waiting)):
                 tally += importer.send(paths, report)
                 done.extend(paths)
                 for path in paths:
                     on_progress(path, 1)
-        except Empty:
-            pass
         finally:
             importer.close()
         return tally
@@ -194,7 +196,7 @@ def import_files(
     total, is_on_board = Tally(), False
     with ThreadPoolExecutor(_LANES) as pool, Delivery(connection, timeout=_SECONDS_PER_REPORT) as board:
         try:
-            running = {pool.submit(lane) for _ in range(min(_LANES, waiting.qsize()))}
+            running = {pool.submit(lane) for _ in range(min(_LANES, len(waiting)))}
             while running:
                 finished, running = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
                 for each in finished:

@@ -11,7 +11,7 @@ import watchfiles
 
 from todoboard.client.connection import Connection
 from todoboard.client.errors import DeliveryError
-from todoboard.client.importing.importer import Importer
+from todoboard.client.importing.importer import Importer, groups_of
 from todoboard.sources.files.discovery import agent_folders, find_files, is_agent_file, may_be_transcript, newest_first
 from todoboard.sources.files.position import Stamp
 from todoboard.sources.files.problems import UnknownFormatError
@@ -102,11 +102,12 @@ class _Watcher:
 
     def _send_due(self) -> None:
         try:
-            for path in list(self.due):
+            for paths in groups_of(list(self.due)):
                 if self.stop.is_set():
                     return
-                self._send(path)
-                del self.due[path]
+                self._send(paths)
+                for path in paths:
+                    del self.due[path]
             self.outage = ""
         except DeliveryError as error:
             if str(error) != self.outage:
@@ -114,18 +115,18 @@ class _Watcher:
             self.outage = str(error)
             self.stop.wait(_RETRY_SECONDS)
 
-    def _send(self, path: Path) -> None:
-        stamp = _stamp(path)
-        if stamp is None or self.left_alone.get(path) == stamp:
-            return
-        tally = self.importer.send([path])
-        for error in tally.unreadable:
-            if path not in self.left_alone and (path in self.paths or not isinstance(error, UnknownFormatError)):
+    def _send(self, paths: list[Path]) -> None:
+        stamps = {path: stamp for path in paths if (stamp := _stamp(path)) and self.left_alone.get(path) != stamp}
+        errors = {error.problem.path: error for error in self.importer.send(list(stamps)).unreadable}
+        for path, stamp in stamps.items():
+            error = errors.get(path)
+            is_a_fault = error and (path in self.paths or not isinstance(error, UnknownFormatError))
+            if is_a_fault and path not in self.left_alone:
                 self.warn(str(error))
-        if tally.unreadable or self.importer.follower.is_waiting(path):
-            self.left_alone[path] = stamp
-        else:
-            self.left_alone.pop(path, None)
+            if error or self.importer.follower.is_waiting(path):
+                self.left_alone[path] = stamp
+            else:
+                self.left_alone.pop(path, None)
 
 
 def _stamp(path: Path) -> Stamp | None:
