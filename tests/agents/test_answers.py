@@ -11,7 +11,7 @@ from tests.agents.test_copilot_cli import bash, copilot, unpacked  # noqa: F401
 from tests.agents.test_gemini_cli import SETTINGS as GEMINI_SETTINGS
 from tests.agents.test_gemini_cli import gemini  # noqa: F401
 from tests.agents.test_qwen_code import qwen, shell  # noqa: F401
-from tests.agents.test_waits import ESCAPE, PLAN_FILE, QUESTION, in_claude, in_codex  # noqa: F401
+from tests.agents.test_waits import ESCAPE, PLAN_FILE, QUESTION, in_claude, in_codex, waits  # noqa: F401
 from tests.support.waiting import eventually
 
 ONE_QUESTION = {"questions": [QUESTION | {"multiSelect": False}]}
@@ -77,13 +77,15 @@ def messages_in_mid_call(rig, board, gate):
     rig.model_hears("Mind the staging database")
 
 
-def stops_in_mid_call(rig, board, gate):
+def stops_in_mid_call(rig, board, gate, terminal):
     """The script's last reply stays unasked for."""
     gate.is_running()
     with board.delivering():
         board.click("Stop")
         gate.end()
+    terminal.wait_for("stopped")
     rig.until(lambda session: session["state"] == "idle", seconds=60)
+    terminal.press("")  # Time in which it would ask the model, if it were going to.
     assert rig.model.script.pop().text == "Never said."
     assert not (rig.folder / "never").exists()
 
@@ -154,7 +156,7 @@ def test_claude_codes_turns_and_its_terminal(rig, board, in_claude):  # noqa: F8
         board.message("Wake up")
         rig.model_hears("Wake up")
         board.press("Allow")
-        stops_in_mid_call(rig, board, second)
+        stops_in_mid_call(rig, board, second, terminal)
 
         turn(rig, terminal, run_in_claude("touch never"), Reply("Never said."))
         board.offers("Allow")
@@ -254,13 +256,20 @@ def test_codex(rig, board, in_codex):  # noqa: F811
     assert not (rig.folder / "never").exists()
 
 
-def test_codexs_questions(rig, board, in_codex):  # noqa: F811
+def test_codexs_questions_and_plan(rig, board, in_codex):  # noqa: F811
     asked = {"questions": [QUESTION | {"id": "currency"}]}
     rig.connect("codex", "--remote")
     board.set_away(True)
 
-    with in_codex(*(call("request_user_input", asked) for _ in range(2)), Reply("Noted."), plan_mode=True):
+    plans = (Reply(f"<proposed_plan>\n# {verb} the table\n</proposed_plan>") for verb in ("Drop", "Keep"))
+
+    with in_codex(*(call("request_user_input", asked) for _ in range(2)), *plans, plan_mode=True) as terminal:
         answers_two_questions(rig, board)
+        waits(rig, ("plan", "# Drop the table"))
+        board.lacks("Read the plan")
+        board.message("Spare the table")
+        waits(rig, ("plan", "# Keep the table"))
+        terminal.press_enter_until(lambda: "Implement the plan" in rig.model.requests[-1])
 
 
 def test_qwen_code(rig, board, qwen):  # noqa: F811
@@ -280,8 +289,13 @@ def test_qwen_code(rig, board, qwen):  # noqa: F811
         )
         answers_two_questions(rig, board)
         board.press("Allow")
-        board.lacks("Stop")
         messages_in_mid_call(rig, board, gate)
+
+        for next_call in (shell("touch never"), shell("ls")):  # One that asks, and one that does not.
+            gate = Gate(rig, next_call.id)
+            turn(rig, terminal, shell(gate.command), next_call, Reply("Never said."))
+            board.press("Allow")
+            stops_in_mid_call(rig, board, gate, terminal)
 
         turn(rig, terminal, call("exit_plan_mode", {"plan": "# Drop it"}), Reply("Noted."), prompt="/plan Next")
         board.judge_plan("Send back…", "Spare the table")
@@ -302,7 +316,7 @@ def takes_questions_messages_and_stops(rig, board, command, ask, run, after_the_
         messages_in_mid_call(rig, board, first)
 
         turn(rig, terminal, run(second.command), *after_the_gate, Reply("Never said."))
-        stops_in_mid_call(rig, board, second)
+        stops_in_mid_call(rig, board, second, terminal)
 
         turn(rig, terminal, ask(), Reply("Noted."))
         board.offers("EUR")

@@ -196,6 +196,22 @@ def test_a_working_agent_takes_a_message_and_a_stop_at_its_next_hook(claude, ana
     eventually(lambda: state_of(project, claude) == "idle")
 
 
+def test_qwen_code_is_stopped_in_two_steps_and_its_next_turn_is_not(agent_named, ana, project):
+    qwen = agent_named("qwen-code")
+    qwen.hook("UserPromptSubmit", prompt="Go")
+    eventually(lambda: state_of(project, qwen))
+    qwen.hook("PreToolUse", tool_use_id="c1", **PUSH)
+
+    ana.press(qwen, "stop")
+
+    for call_id in ("c2", "parallel"):
+        assert (
+            qwen.hook("PreToolUse", tool_use_id=call_id, **PUSH)["hookSpecificOutput"]["permissionDecision"] == "deny"
+        )
+    assert qwen.hook("UserPromptSubmit", prompt="")["continue"] is False
+    assert qwen.hook("PreToolUse", tool_use_id="c3", **PUSH) is None
+
+
 def test_one_listener_wakes_an_idle_claude_code(claude, ana):
     claude.hook("SessionStart")
     listener = claude.start("SessionStart", "--listen")

@@ -62,6 +62,10 @@ class Controls:
         """The output that ends the turn, on one of `stopping_events`."""
         return {"continue": False, "stopReason": reason}
 
+    def go_on_stopping(self) -> Output | None:
+        """For an agent that takes more than one hook to stop: the output for this one."""
+        return None
+
     def is_over(self) -> bool:
         """Whether this hook has nothing left to wait for. A killed agent leaves it with other ancestors."""
         return processes.ancestors() != self._ancestors

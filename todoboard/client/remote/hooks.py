@@ -53,6 +53,9 @@ class _Hook:
     def run(self) -> bool:
         if self._controls.notes_calls:
             self._calls.update()
+        if output := self._controls.go_on_stopping():
+            self._tell_state("idle", self._deliver(output, []))
+            return True
         if prompt := self._controls.prompt():
             return self._offer(prompt)
         if self._report.agent:
@@ -88,9 +91,7 @@ class _Hook:
         if answer.action == STOP:
             self._stop(answer)
             return True
-        moment = self._deliver(controls.decision(prompt, answer), [answer])
-        if call_id or prompt.kind == "question":  # Without an id, this would end the waits of parallel calls too.
-            self._tell_state("working", moment, call_id=call_id)
+        self._deliver(controls.decision(prompt, answer), [answer])
         return True
 
     def _collect(self) -> bool:
