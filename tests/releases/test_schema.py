@@ -9,7 +9,7 @@ import psycopg
 
 from tests.releases.frozen import empty_server
 from tests.support import processes
-from tests.support.database import MANAGE
+from tests.support.database import MANAGE, copy_migrated_sqlite
 
 SQLITE = r"SELECT name, sql FROM sqlite_master WHERE tbl_name LIKE 'board\_%' ESCAPE '\' AND sql IS NOT NULL"
 POSTGRESQL = r"""
@@ -53,3 +53,17 @@ def test_the_released_migrations_still_give_the_released_schema(release, databas
 
     assert migrated.returncode == 0, migrated.stderr
     assert schema(new, database) == schema(released, database) != {}
+
+
+def test_a_first_start_gives_the_database_that_the_migrations_give(tmp_path):
+    """If a migration's own SQL is missing, add it in `sessions/db/schema.py`."""
+    migrated, new = empty_server(tmp_path / "migrated", "sqlite"), empty_server(tmp_path / "new", "sqlite", cold=True)
+    copy_migrated_sqlite(migrated.data)
+    new.output_of("login")
+
+    def contents(server):
+        parts = rows(server, "SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL")
+        queries = ("SELECT app, name FROM django_migrations", "SELECT app_label, model FROM django_content_type")
+        return {name: parts_of(sql) for name, sql in parts}, [sorted(rows(server, query)) for query in queries]
+
+    assert contents(new) == contents(migrated)

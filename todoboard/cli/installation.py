@@ -110,8 +110,10 @@ def _migrate() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from sessions.db.schema import create_if_empty
     from todoboard.config import ConfigError
 
+    create_if_empty()
     executor = MigrationExecutor(connection)
     if any(app == "board" for app, _ in executor.loader.applied_migrations.keys() - executor.loader.disk_migrations):
         raise ConfigError("A newer todoboard has written to this database. Upgrade this one before using it.")
