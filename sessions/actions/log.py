@@ -95,7 +95,7 @@ def append_as_server(root: AgentSession, event: Event) -> None:
     batch = Batch(is_replay=False)
     session = _lock_sessions([(root.project_id, root.name)])[root.project_id, root.name]
     record = _extend(session, event, event.id or "", payload_of(event), System.SERVER.value, timezone.now())
-    batch.events.append(LoggedEvent(record, event.model_copy(update={"at": record.at, "id": record.source_id})))
+    batch.events.append(_as_logged(record, event))
     insert_rows(LogEvent, [record])
     project_arrivals(batch)
     announce([session])
@@ -146,7 +146,7 @@ class _Logs:
     ) -> None:
         self.payloads[session.pk, event.agent or "", event.feed, source_id] = payload
         record = _extend(session, event, source_id, payload, key.prefix, self.now)
-        batch.events.append(LoggedEvent(record, event.model_copy(update={"at": record.at, "id": record.source_id})))
+        batch.events.append(_as_logged(record, event))
 
     def _amend(self, session: AgentSession, amendment: Event, key: ApiKey, batch: Batch) -> None:
         source_id = amendment.id or ""
@@ -199,6 +199,12 @@ def _lock_sessions(names: Collection[tuple[int, str]]) -> dict[tuple[int, str], 
 def _locked_sessions(projects: Collection[int], names: Collection[str]) -> QuerySet[AgentSession]:
     sessions = AgentSession.objects.filter(project__in=projects, name__in=names, agent="")
     return sessions.select_related("owner").select_for_update(of=["self"]).order_by("pk")
+
+
+def _as_logged(record: LogEvent, event: Event) -> LoggedEvent:
+    """The event as a rebuild would read it, with any time and id that the log has given it."""
+    is_same = event.at == record.at and event.id == record.source_id
+    return LoggedEvent(record, event if is_same else event.model_copy(update={"at": record.at, "id": record.source_id}))
 
 
 def _extend(session: AgentSession, event: Event, source_id: str, payload: str, writer: str, now: datetime) -> LogEvent:

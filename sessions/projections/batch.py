@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from sessions.models import AgentSession, Finding, LogEvent, ToolCall
 from todoboard.audit.timeline import Weakening
@@ -11,8 +12,7 @@ from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Outcome, Plan
 
 
-@dataclass(frozen=True, slots=True)
-class LoggedEvent:
+class LoggedEvent(NamedTuple):
     record: LogEvent
     event: Event
 

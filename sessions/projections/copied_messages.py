@@ -5,7 +5,6 @@ looks new, but it has the first one's time. The first goes on counting, as for a
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from datetime import datetime
 
 from sessions.models import LogEvent, Message
@@ -73,4 +72,4 @@ def _copies(later: Event, first: Event) -> bool:
 
 def _without_text(logged: LoggedEvent) -> LoggedEvent:
     """Later stages pass over a message with no text."""
-    return replace(logged, event=logged.event.model_copy(update={"text": ""}))
+    return logged._replace(event=logged.event.model_copy(update={"text": ""}))

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Substr
@@ -24,8 +23,7 @@ Kind = Passage.Kind
 _UNAPPLIED = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 
-@dataclass(frozen=True, slots=True)
-class _Draft:
+class _Draft(NamedTuple):
     agent: AgentSession
     kind: Passage.Kind
     reference: object
