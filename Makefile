@@ -50,6 +50,7 @@ wheels: | $(UV)
 	@touch $@
 
 include tests/agents/agents.mk
+include tests/fuzz/fuzz.mk
 
 # Debian's bare Python has neither pip nor venv, hence the last resort.
 .uv/bin/uv:

@@ -49,9 +49,9 @@ def clean(value: Any, field: str = "", depth: int = 1) -> Any:
             return {clean(str(name)): clean(item, str(name), depth + 1) for name, item in value.items()}
         return redact_list([clean(item, "", depth + 1) for item in value])
     if isinstance(value, float) and value - value != 0:  # NaN and the infinities, which JSON cannot hold.
-        return str(value)
+        return _clean_text(str(value), field)
     if type(value) is int and value not in _INT64:
-        return str(value)
+        return _clean_text(str(value), field)
     return value
 
 

@@ -1,0 +1,74 @@
+"""Fuzzes one target: `python -m tests.fuzz.worker TARGET FOLDER SECONDS`. libFuzzer ends the process itself."""
+
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["todoboard"], enable_loader_override=False):
+    from tests.fuzz.mutation import Mutator
+    from tests.fuzz.seeds import TESTS, seeds_of, texts_in
+    from tests.fuzz.targets import TARGETS
+
+    SEEDS = seeds_of(sys.argv[1])
+    for each in SEEDS:  # Some modules load on first use, and must be instrumented too.
+        TARGETS[sys.argv[1]](each)
+
+_MAX_BYTES = 64_000
+_SLOW_CPU_SECONDS = 3
+_SOURCES = {
+    "readers": ["sources/**/*.py"],
+    "hooks": ["sources/*/hooks.py", "sources/hooks/*.py"],
+    "traces": ["sources/otlp/*.py"],
+    "dialects": ["plans/**/*.py"],
+    "shell": ["audit/shell/*.py", "audit/calls/*.py", "audit/checks/*.py"],
+    "redaction": ["events/redaction.py", "events/cleaning.py"],
+}
+
+
+def main(name, folder, seconds):
+    corpus, found = folder / "corpus" / name, folder / "found" / name
+    for path in (corpus, found):
+        path.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS):
+        (corpus / f"seed-{number}").write_bytes(seed)
+
+    def keep(data, kind, report):
+        """The run goes on, and keeps the shortest input for each place that fails."""
+        path = found / f"{kind}.jsonl"
+        if not path.exists() or len(data) < path.stat().st_size:
+            path.write_bytes(data)
+            path.with_suffix(".txt").write_text(report, errors="replace")
+
+    def try_one(data):
+        began = time.process_time()
+        try:
+            TARGETS[name](data)
+        except Exception as error:
+            keep(data, _kind_of(error), "".join(traceback.format_exception(error, limit=-12)))
+        if (spent := time.process_time() - began) > _SLOW_CPU_SECONDS:
+            keep(data, f"slow-{len(data)}", f"{spent:.1f} s of CPU, with instrumentation\n")
+
+    words = [text for text in texts_in(*_SOURCES[name], under=TESTS.parent / "todoboard") if 0 < len(text) < 40]
+    limits = [f"-max_total_time={seconds}", f"-max_len={_MAX_BYTES}", "-len_control=0", "-timeout=120"]
+    # Without the scaling, most of the time would go to the few long inputs.
+    options = [*limits, "-entropic_scale_per_exec_time=1", "-report_slow_units=120", f"-artifact_prefix={found}/"]
+    atheris.Setup([name, str(corpus), *options], try_one, custom_mutator=Mutator(SEEDS, words, _mutate_bytes))
+    atheris.Fuzz()
+
+
+def _mutate_bytes(data, max_size):
+    return atheris.Mutate(data, max_size)  # atheris replaces this function as fuzzing starts.
+
+
+def _kind_of(error):
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if Path(frame.filename).is_relative_to(TESTS.parent / "todoboard")]
+    last = (ours or frames)[-1]
+    return f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]))
