@@ -14,6 +14,10 @@ _ODD_VALUES = (
     *([], [None], [[]], [{}], {}, {"type": []}),
 )
 _ODD_TEXTS = (*"\"'`\\\n\t ()[]{}<>|&;$#*=:/-~", "\0", "\ud800", "İ", "²", "\u2028", "$(", "${", "<<", "\\0", "\\ud800")
+_NESTINGS = (
+    *(("(", ")"), ("[", "]"), ("{", "}"), ('{"a":', "}"), ("$(", ")"), ('"$(', ')"'), ("${a:-", "}"), ("{ ", "; }")),
+    *(("if a; then ", "; fi"), ("while a; do ", "; done"), ("a && ", ""), ("a | ", ""), ("eval ", ""), ("f(", ")")),
+)
 
 
 class Mutator:
@@ -71,11 +75,18 @@ class Mutator:
             return self._mutate_bytes(text.encode(errors="replace") or b" ", len(text) * 4 + 20).decode(
                 errors="replace"
             )
-        if roll < 0.37:  # To bring out deep recursion, and time that grows faster than the text.
-            piece = text[start:end] or pick(_ODD_TEXTS)
-            return text[:start] + piece * (pick((300, 3000, 30_000)) // len(piece)) + text[start:]
+        if roll < 0.39:
+            return self._stretched(text, start, end)
         new = pick(("", pick(_ODD_TEXTS), pick(self._words), f" {pick(self._words)} ", pick(self._texts)))
         return text[:start] + new + text[end:]
+
+    def _stretched(self, text, start, end):
+        """Repeats or nests a piece, to bring out deep recursion and time that grows faster than the text."""
+        pick = self._random.choice
+        piece = pick((text[start:end] or " ", f"{text[:50]}\n", pick(_ODD_TEXTS), f"{pick(self._words)} "))
+        opening, closing = pick(((piece, ""), (piece, ""), pick(_NESTINGS)))
+        times = pick((300, 3000, 20_000)) // len(opening + closing)
+        return text[:start] + opening * times + text[start:end] + closing * times + text[end:]
 
 
 def _slots(value):

@@ -40,11 +40,11 @@ def readers(data):
 
 
 def hooks(data):
-    """Lines of `{"agent": ..., "payload": ...}` become events that can be audited."""
+    """Lines of `{"agent": ..., "payload": ...}` become events that can be audited, or are refused with a reason."""
     sessions = defaultdict(lambda: Replay("s", built_in_tables()))
     for second, line in enumerate(records_in(data)):
         if line.get("agent") in AGENT_NAMES and isinstance(line.get("payload"), dict):
-            for event in _valid(translate(line["agent"], line["payload"], _NOON + second * 10**6, {}).events):
+            for event in _valid(_translated(line["agent"], line["payload"], _NOON + second * 10**6)):
                 sessions[event.session].add(event)
     for replay in sessions.values():
         replay.audited.document().model_dump_json()
@@ -98,6 +98,15 @@ def records_in(data, parse=json.loads):
         with suppress(ValueError, RecursionError):
             records.append(parse(line))
     return [record for record in records if isinstance(record, dict)]
+
+
+def _translated(agent, payload, now):
+    try:
+        return translate(agent, payload, now, {}).events
+    except ValueError as error:
+        if str(error).startswith(("the payload ", "the call ")):  # A sentence of ours, which `doctor` shows.
+            return []
+        raise
 
 
 def _call_events(data):

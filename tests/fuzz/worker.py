@@ -1,5 +1,6 @@
 """Fuzzes one target: `python -m tests.fuzz.worker TARGET FOLDER SECONDS`. libFuzzer ends the process itself."""
 
+import re
 import sys
 import time
 import traceback
@@ -17,7 +18,11 @@ with atheris.instrument_imports(include=["todoboard"], enable_loader_override=Fa
         TARGETS[sys.argv[1]](each)
 
 _MAX_BYTES = 64_000
-_SLOW_CPU_SECONDS = 3
+_SLOW_SECONDS = 3
+_SUSPECT_SECONDS = 0.05
+_REPETITION = re.compile(rb"(.{1,64}?)\1{40,}")
+_STRETCH = 4
+_MOST_GROWTH = 11  # Four times the input costs 4 times as much if the work is linear, and 16 times if quadratic.
 _SOURCES = {
     "readers": ["sources/**/*.py"],
     "hooks": ["sources/*/hooks.py", "sources/hooks/*.py"],
@@ -42,14 +47,22 @@ def main(name, folder, seconds):
             path.write_bytes(data)
             path.with_suffix(".txt").write_text(report, errors="replace")
 
-    def try_one(data):
+    def cpu_seconds_for(data):
         began = time.process_time()
         try:
             TARGETS[name](data)
         except Exception as error:
             keep(data, _kind_of(error), "".join(traceback.format_exception(error, limit=-12)))
-        if (spent := time.process_time() - began) > _SLOW_CPU_SECONDS:
-            keep(data, f"slow-{len(data)}", f"{spent:.1f} s of CPU, with instrumentation\n")
+        return time.process_time() - began
+
+    def try_one(data):
+        if (spent := cpu_seconds_for(data)) > _SLOW_SECONDS:
+            keep(data, f"slow-{len(data)}", f"{spent:.1f} s of CPU\n")
+        elif spent > _SUSPECT_SECONDS and (longer := _REPETITION.sub(lambda run: run[0] * _STRETCH, data)) != data:
+            if (stretched := cpu_seconds_for(longer)) > spent * _MOST_GROWTH:
+                keep(
+                    longer, f"slow-{len(longer)}", f"{stretched:.1f} s of CPU, and {spent:.2f} s for a quarter of it\n"
+                )
 
     words = [text for text in texts_in(*_SOURCES[name], under=TESTS.parent / "todoboard") if 0 < len(text) < 40]
     limits = [f"-max_total_time={seconds}", f"-max_len={_MAX_BYTES}", "-len_control=0", "-timeout=120"]

@@ -48,14 +48,20 @@ def _message(event: Event, report: Report) -> None:
 
 
 def _call(event: Event, report: Report) -> None:
-    report.call(event["toolCallId"], event.get("toolName"), event.get("args"))
+    report.call(_call_id(event), event.get("toolName"), event.get("args"))
 
 
 def _result(event: Event, report: Report) -> None:
     if "args" in event:  # Without its call, a result could not be known for the plan's under --no-content.
         _call(event, report)
     fields = messages.result_fields(event.get("toolName"), mapping(event.get("result")), event.get("isError") is True)
-    report.result(event["toolCallId"], **fields)
+    report.result(_call_id(event), **fields)
+
+
+def _call_id(event: Event) -> str:
+    if not (call_id := text(event.get("toolCallId"))):
+        raise ValueError("the call has no toolCallId")
+    return call_id
 
 
 def _dialog(event: Event, report: Report) -> None:
