@@ -39,37 +39,46 @@ def main(name, folder, seconds):
         path.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS):
         (corpus / f"seed-{number}").write_bytes(seed)
-
-    def keep(data, kind, report):
-        """The run goes on, and keeps the shortest input for each place that fails."""
-        path = found / f"{kind}.jsonl"
-        if not path.exists() or len(data) < path.stat().st_size:
-            path.write_bytes(data)
-            path.with_suffix(".txt").write_text(report, errors="replace")
-
-    def cpu_seconds_for(data):
-        began = time.process_time()
-        try:
-            TARGETS[name](data)
-        except Exception as error:
-            keep(data, _kind_of(error), "".join(traceback.format_exception(error, limit=-12)))
-        return time.process_time() - began
-
-    def try_one(data):
-        if (spent := cpu_seconds_for(data)) > _SLOW_SECONDS:
-            keep(data, f"slow-{len(data)}", f"{spent:.1f} s of CPU\n")
-        elif spent > _SUSPECT_SECONDS and (longer := _REPETITION.sub(lambda run: run[0] * _STRETCH, data)) != data:
-            if (stretched := cpu_seconds_for(longer)) > spent * _MOST_GROWTH:
-                keep(
-                    longer, f"slow-{len(longer)}", f"{stretched:.1f} s of CPU, and {spent:.2f} s for a quarter of it\n"
-                )
-
     words = [text for text in texts_in(*_SOURCES[name], under=TESTS.parent / "todoboard") if 0 < len(text) < 40]
     limits = [f"-max_total_time={seconds}", f"-max_len={_MAX_BYTES}", "-len_control=0", "-timeout=120"]
     # Without the scaling, most of the time would go to the few long inputs.
     options = [*limits, "-entropic_scale_per_exec_time=1", "-report_slow_units=120", f"-artifact_prefix={found}/"]
-    atheris.Setup([name, str(corpus), *options], try_one, custom_mutator=Mutator(SEEDS, words, _mutate_bytes))
+    atheris.Setup(
+        [name, str(corpus), *options],
+        _Trial(TARGETS[name], found).run,
+        custom_mutator=Mutator(SEEDS, words, _mutate_bytes),
+    )
     atheris.Fuzz()
+
+
+class _Trial:
+    """Runs inputs, and keeps those that fail or are slow. It raises nothing, so that one run finds many faults."""
+
+    def __init__(self, target, found):
+        self._target, self._found = target, found
+
+    def run(self, data):
+        if (spent := self._cpu_seconds_for(data)) > _SLOW_SECONDS:
+            self._keep(data, f"slow-{len(data)}", f"{spent:.1f} s of CPU")
+        elif spent > _SUSPECT_SECONDS:
+            longer = _REPETITION.sub(lambda run: run[0] * _STRETCH, data)
+            if longer != data and (stretched := self._cpu_seconds_for(longer)) > spent * _MOST_GROWTH:
+                self._keep(longer, f"slow-{len(longer)}", f"{stretched:.1f} s of CPU, and {spent:.2f} s unstretched")
+
+    def _cpu_seconds_for(self, data):
+        began = time.process_time()
+        try:
+            self._target(data)
+        except Exception as error:
+            self._keep(data, _kind_of(error), "".join(traceback.format_exception(error, limit=-12)))
+        return time.process_time() - began
+
+    def _keep(self, data, kind, report):
+        """Only the shortest of each kind."""
+        path = self._found / f"{kind}.jsonl"
+        if not path.exists() or len(data) < path.stat().st_size:
+            path.write_bytes(data)
+            path.with_suffix(".txt").write_text(report + "\n", errors="replace")
 
 
 def _mutate_bytes(data, max_size):

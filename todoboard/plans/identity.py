@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 from todoboard.plans.items import Item
@@ -29,10 +29,13 @@ def match(steps: Sequence[Step], items: Sequence[Item], neighbours: Neighbours) 
     return matching.pairs
 
 
-def new_step_id(content: str, steps_forgotten: int, taken: Container[str]) -> str:
-    """Return an id for a new step. It does not depend on the call or revision, which a late event can change."""
-    seeds = (f"{steps_forgotten}:{occurrence}:{content}".encode(errors="replace") for occurrence in count())
-    return next(step_id for seed in seeds if (step_id := hashlib.sha256(seed).hexdigest()[:12]) not in taken)
+def step_ids_for(content: str, steps_forgotten: int) -> Iterator[str]:
+    """Yield the ids that new steps with this text may take, in order.
+
+    They do not depend on the call or revision, which a late event can change.
+    """
+    for occurrence in count():
+        yield hashlib.sha256(f"{steps_forgotten}:{occurrence}:{content}".encode(errors="replace")).hexdigest()[:12]
 
 
 class _Matching:

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from todoboard.plans.departures import Departures, to_forget
-from todoboard.plans.identity import match, new_step_id
+from todoboard.plans.identity import match, step_ids_for
 from todoboard.plans.items import Item, Reading
 from todoboard.plans.neighbours import Neighbours
 from todoboard.plans.plan import FINISHED, Change, ChangeKind, Outcome, Plan, Status, Step
@@ -62,10 +62,12 @@ class _Revision:
 
     def _assign_ids(self) -> list[str]:
         taken = {step.id for step in self.plan.steps}
+        # One series for each text, so that many steps with the same text do not each start from its beginning.
+        series = {item.content: step_ids_for(item.content, self.plan.steps_forgotten) for item in self.reading.items}
         ids = []
         for position, item in enumerate(self.reading.items):
             step = self.known.get(position)
-            ids.append(step.id if step else new_step_id(item.content, self.plan.steps_forgotten, taken))
+            ids.append(step.id if step else next(each for each in series[item.content] if each not in taken))
             taken.add(ids[-1])
         return ids
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from todoboard.audit.shell.nodes import Part, Simple, Substitution, Variable, Word
+from todoboard.audit.shell.nodes import Part, Simple, Substitution, UnsupportedError, Variable, Word
 
 NONZERO = "\x01"
 """Stands in a word for an exit code of which we know only that it is not 0."""
 UNKNOWN_OUTPUT = "$(…)"
 MAX_WORD_CHARS = 100_000
+_MAX_ARGUMENTS = 50_000
 
 Flow = Literal["on", "exit", "return", "break", "continue"]
 
@@ -115,6 +116,8 @@ def expand_all(words: Iterable[Word], state: State) -> tuple[str, ...]:
             fields += ["$@"] if state.arguments is None else state.arguments
         else:
             fields += [_text(part, state)] if part.quoted or not part.name else _text(part, state).split()
+        if len(fields) > _MAX_ARGUMENTS:  # Functions that pass on `$@ $@` multiply them.
+            raise UnsupportedError
     return tuple(fields)
 
 

@@ -8,11 +8,13 @@ from functools import lru_cache
 from tree_sitter import Node as Source
 
 from todoboard.audit.shell import nodes
-from todoboard.audit.shell.grammar import Parsed, descendants, parsed
+from todoboard.audit.shell.grammar import MAX_BYTES, Parsed, descendants, parsed
 from todoboard.audit.shell.nodes import Node, Part, Redirections, Simple, UnsupportedError, Variable, Word
 
 _MAX_DEPTH = 25
 _MAX_SALVAGED = 200
+_MAX_SALVAGED_BYTES = 4 * MAX_BYTES
+"""Commands that lie inside each other cover the same text many times."""
 _REMEMBERED_CHARS = 300
 _JOINED = frozenset({"list", "pipeline", "negated_command", "redirected_statement"})
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "!": "!"}
@@ -55,7 +57,11 @@ def salvage(script: str) -> Iterator[Simple]:
     except UnsupportedError:
         return
     commands = [node for node in descendants(tree.root) if node.type == "command"]
+    bytes_left = _MAX_SALVAGED_BYTES
     for node in commands[:_MAX_SALVAGED]:
+        if (size := node.end_byte - node.start_byte) > bytes_left:
+            continue
+        bytes_left -= size
         try:
             builder = _Builder(tree)
             command = builder.statement(node)

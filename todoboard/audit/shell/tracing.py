@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from todoboard.audit.shell import builtins, launching, nodes
+from todoboard.audit.shell.grammar import MAX_BYTES
 from todoboard.audit.shell.nodes import Node, Simple, UnsupportedError, Word
 from todoboard.audit.shell.places import Place
 from todoboard.audit.shell.printing import Output
@@ -16,9 +17,13 @@ from todoboard.audit.shell.syntax import parse, salvage
 
 _MAX_STATES = 96
 _MAX_STEPS = 5_000
+_PARTS_A_STEP = 50
+_CHARS_A_STEP = 2_000
+"""A long command costs more steps, since a loop or a function expands it again and again."""
 _MAX_COMMANDS = 300
 _MAX_DEPTH = 60
 _MAX_SCRIPTS = 20
+_MAX_INNER_BYTES = 2 * MAX_BYTES
 _MAX_UNROLLED = 12
 _MAX_VARIABLE_CHARS = 2_000
 _NEVER_FAIL = frozenset({"echo", "printf", "pwd", "date", "sleep", "popd"})
@@ -50,6 +55,13 @@ def _command(node: Simple, state: State, place: Place) -> Command:
         filtered=place.filtered,
         muted=place.muted or bool(node.redirections.writes),
     )
+
+
+def _extra_steps(node: Simple, command: Command) -> int:
+    redirections = node.redirections
+    words = (*node.words, *redirections.writes, redirections.fed, *(word for _, word in node.assignments))
+    parts = sum(map(len, words)) + len(command.words)
+    return parts // _PARTS_A_STEP + sum(map(len, command.words)) // _CHARS_A_STEP
 
 
 class _Tracer:
@@ -264,6 +276,7 @@ class _Tracer:
     def _execute(self, node: Simple, state: State, place: Place, substituted: str) -> list[State]:
         """`substituted` is the exit code of the last `$(...)`, which is that of a bare assignment."""
         command = _command(node, state, place)
+        self._spend(_extra_steps(node, command))
         program, arguments = command.words[0], command.words[1:]
         if not node.words or program in _DECLARE:
             return [self._assign(node, state, command, place).ending_with("0" if node.words else substituted)]
@@ -359,7 +372,8 @@ class _Tracer:
 
     def _parsed(self, script: str) -> Node:
         if script not in self._scripts:
-            if len(self._scripts) > _MAX_SCRIPTS:
+            size = sum(min(len(each), MAX_BYTES) for each in (script, *self._scripts))
+            if len(self._scripts) > _MAX_SCRIPTS or size > _MAX_INNER_BYTES:
                 raise UnsupportedError
             self._scripts[script] = parse(script)
         return self._scripts[script]
