@@ -37,6 +37,14 @@ def through_provider(page, subject, button="Sign in with Acme"):
     page.get_by_role("button", name="Authorize").click()
 
 
+def test_a_link_to_a_wait_keeps_its_fragment_through_the_provider(sso, new_page):
+    sso.knows("wen", "engineers")
+    page = new_page("/projects#wait-1")
+    through_provider(page, "wen")
+    page.get_by_role("button", name="Create account").click()
+    expect(page).to_have_url(f"{sso.server.url}/projects#wait-1")
+
+
 def test_a_group_lets_someone_in_and_its_removal_ends_their_pages_and_keys(sso, new_page):
     sso.knows("ana", "engineers")
     page = new_page("/projects")

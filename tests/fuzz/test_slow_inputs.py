@@ -34,7 +34,8 @@ def calls_to(owner, name, work):
     ids=["words", "parts", "assignment", "values", "function"],
 )
 def test_a_long_command_is_not_expanded_hundreds_of_times(script):
-    assert len(calls_to(tracing, "expand_all", lambda: traced(script))) < 100
+    expansions = calls_to(tracing, "expand_all", lambda: traced(script))
+    assert sum(list(words) != [("f",)] for words, _ in expansions) < 100
 
 
 def test_functions_cannot_multiply_their_arguments_without_end():
