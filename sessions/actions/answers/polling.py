@@ -33,6 +33,8 @@ class Poll:
     key: ApiKey
     query: AnswersQuery
     name: str = field(default_factory=lambda: THIS_PROCESS + uuid.uuid4().hex)
+    arrived_at: datetime = field(default_factory=timezone.now)
+    """Its lease counts from here, so that a wait for the writer cannot make its successor look like a rival."""
 
     def wants(self, dispatch: Dispatch) -> bool:
         if dispatch.is_served or not dispatch.request_id:
@@ -58,7 +60,7 @@ def begin(poll: Poll) -> Heard:
         settling.acknowledge(root, poll.key, acknowledgement.id, Result(acknowledgement.result))
     if query.withdraw:
         settling.withdraw(root, query.withdraw)
-    until = timezone.now() + timedelta(seconds=query.seconds) + BETWEEN_POLLS
+    until = poll.arrived_at + timedelta(seconds=query.seconds) + BETWEEN_POLLS
     listener = _note_listener(root, poll, until) if query.listens or query.later else None
     return _collect(root, poll, _offer(root, poll, until) if query.request else listener if query.listens else None)
 

@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from sessions.actions.answers import settling
+from sessions.actions.answers import polling, settling
+from sessions.answering.wire import AnswersQuery
 from sessions.models import Answer, Dispatch, Listener, Policy, Prompt
 from sessions.problems import Problem
 from sessions.queries.verdicts import content_of, standings_of
@@ -97,6 +98,15 @@ def test_a_restart_ends_the_leases_of_the_process_before(agent):
     assert has_allow(agent.page("/"))
     settling.end_leases(only_process="the next one")
     assert not has_allow(agent.page("/"))
+
+
+def test_renewing_a_poll_that_was_slow_to_begin_redraws_nothing(team, agent, django_capture_on_commit_callbacks):
+    request = agent.asks()
+    query = AnswersQuery.model_validate({"session": "s", "request": request, "wait": 25})
+    polling.begin(polling.Poll(team.submission().key, query, arrived_at=timezone.now() - timedelta(seconds=25)))
+    with django_capture_on_commit_callbacks() as announcements:
+        agent.offers(request)
+    assert announcements == []
 
 
 def test_a_session_keeps_only_its_latest_prompts_open(agent):
