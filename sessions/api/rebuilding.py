@@ -39,6 +39,7 @@ class RebuildingSummary(BaseModel):
     tool_calls: None = None
     outcome: OutcomeSummary = OutcomeSummary(state="cannot_tell")
     usage: None = None
+    share: None = None
 
     @classmethod
     def of(cls, session: AgentSession, origin: str) -> Self:
