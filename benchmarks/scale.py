@@ -6,7 +6,7 @@ Two real servers are filled through the API and then asked in turn, so that a bu
 
 import sys
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -19,6 +19,7 @@ TARGET = 2
 ROUNDS = 15
 SESSIONS_A_REQUEST = 10
 SMALL_PROJECT = range(50, 100)
+WEEK_AGO = datetime.now(UTC).date() - timedelta(days=7)
 
 PAGES = {
     "board": "/",
@@ -27,6 +28,11 @@ PAGES = {
     "sessions list, by finding": "/sessions?finding=failed_check",
     "sessions list, by tool": "/sessions?tool=Edit",
     "sessions list, by file": f"/sessions?file={RARE_PATH}",
+    "sessions list, by model": "/sessions?model=claude-opus-4-6",
+    "sessions list, a week by cost": f"/sessions?since={WEEK_AGO}&sort=cost",
+    "overview": "/overview",
+    "overview, a week by person": "/overview?range=7d&by=person",
+    "API, a week's usage": f"/api/v1/usage?since={WEEK_AGO}",
     "audit view": "/audit",
     "audit view, by tool": "/audit?tool=Bash",
     "audit view, failed calls": "/audit?outcome=failed",
@@ -40,6 +46,8 @@ PAGES = {
     "API, rare path": f"/api/v1/sessions?q={RARE_PATH}",
     "API, common word": f"/api/v1/sessions?q={COMMON_WORD}",
 }
+# These total every session, so their time follows the history. They are shown, and have no target.
+WHOLE_HISTORY = {"overview, a year": "/overview?range=365d", "sessions list, all by cost": "/sessions?sort=cost"}
 
 
 def fill(server: Server, sessions: int, now: datetime) -> None:
@@ -60,13 +68,12 @@ def seconds_for(client: httpx.Client, path: str) -> float:
 def compare(tenth: httpx.Client, whole: httpx.Client) -> bool:
     print(f"{'':40}{'a tenth':>10}{'whole':>10}{'ratio':>7}")
     ratios = []
-    for name, path in PAGES.items():
-        rounds = [(seconds_for(tenth, path), seconds_for(whole, path)) for _ in range(ROUNDS)]
+    for name, path in (PAGES | WHOLE_HISTORY).items():
+        rounds = [(seconds_for(tenth, path), seconds_for(whole, path)) for _ in range(ROUNDS if name in PAGES else 3)]
         small, large = map(median, zip(*rounds, strict=True))
-        ratios.append(large / small)
-        print(
-            f"{name:40}{small * 1000:7.0f} ms{large * 1000:7.0f} ms{ratios[-1]:7.2f}{'  MISS' * (ratios[-1] > TARGET)}"
-        )
+        ratios += [large / small] * (name in PAGES)
+        verdict = "  no target" if name in WHOLE_HISTORY else "  MISS" * (large / small > TARGET)
+        print(f"{name:40}{small * 1000:7.0f} ms{large * 1000:7.0f} ms{large / small:7.2f}{verdict}")
     return bool(max(ratios) <= TARGET)
 
 

@@ -17,6 +17,7 @@ _BETWEEN_SESSIONS = timedelta(minutes=30)
 _WITH_THE_RARE_PATH = (40, 55, 70, 85, 99)
 _STEPS = ("Read the code", "Change the {} module", "Update the docs", "Run the tests")
 _CALLS_A_STEP = 10
+_MODELS = ("claude-sonnet-4-6", "claude-opus-4-6", "claude-haiku-4-5")
 _WORDS = [COMMON_WORD, *(f"word{rank}" for rank in range(20_000))]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 
@@ -57,14 +58,27 @@ def _story(number: int) -> Iterator[Event]:
                 tool, command, result = _call(number, done, turn, f"src/{prose(1)}/{prose(1)}.py", prose(40))
                 yield {"type": "tool_call", "call_id": f"{done}-{turn}", "tool": tool, "input": command}
                 yield {"type": "tool_result", "call_id": f"{done}-{turn}", **result}
-            yield from ({"type": "message", "role": "assistant", "text": prose(25)} for _ in range(3))
+            for reply in range(3):
+                if (done, reply) == (1, 0):
+                    yield {"type": "state", "state": "waiting", "kind": "permission", "reason": "npm ci"}
+                else:
+                    usage = {
+                        "model": _MODELS[number % 3],
+                        "output": dice.randrange(900),
+                        "cache_read": 9000 * (done + 2),
+                    }
+                    yield {"type": "message", "role": "assistant", "text": prose(25), "usage": usage}
 
 
 def _call(number: int, step: int, turn: int, path: str, output: str) -> tuple[str, Event, Event]:
     if (step, turn) == (len(_STEPS) - 1, _CALLS_A_STEP - 1):
         # One session in ten ticks its tests after they failed.
         failed = number % 10 == 3
-        return "Bash", {"command": "pytest"}, {"output": "1 failed" if failed else "9 passed", "exit_code": int(failed)}
+        return (
+            "Bash",
+            {"command": "pytest"},
+            {"output": "FAILED a.py::test_b\n1 failed" if failed else "9 passed", "exit_code": int(failed)},
+        )
     if (step, turn) == (1, 0) and number in _WITH_THE_RARE_PATH:
         return "Bash", {"command": f"sed -i s/floor/round/ {RARE_PATH}"}, {"output": "", "exit_code": 0}
     return "Edit" if step in (1, 2) and turn % 2 else "Read", {"file_path": path}, {"output": output}

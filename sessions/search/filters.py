@@ -75,7 +75,9 @@ class Filters:
 
     def page(self, order: Literal["started_at", "updated_at"], cursor: str | None, size: int) -> Page[AgentSession]:
         """The top-level sessions that pass every filter but `q`."""
-        page = newest_first(self.selection.sessions, order, cursor, size, self.projects)
+        # The indexes that are in order of time need both conditions.
+        sessions = self.selection.sessions.top_level().filter(project__in=self.projects)
+        page = newest_first(sessions, order, cursor, size, self.projects)
         prefetch_related_objects(page.items, "project")
         return page
 
@@ -103,15 +105,15 @@ class Filters:
         return Highlighter(terms.parse(self.q) if self.q else terms.phrase(self.file))
 
     def _listed(self) -> AgentSessionQuerySet:
-        sessions = self._sessions(self._session_tests())
-        if self.period:
-            sessions = sessions.filter(pk__in=activity_in(self.period, self.projects).values("session"))
+        # Activity is in these projects and of top-level sessions. Saying so again would make SQLite walk them all.
+        active = Q(pk__in=activity_in(self.period, self.projects).values("session")) if self.period else None
+        sessions = self._sessions(self._session_tests(), among=active)
         if self.file:
             return sessions.filter(pk__in=replace(self, q="").search().roots())
         return sessions.filter(self._used_the_tool()) if self.tool else sessions
 
-    def _sessions(self, tests: Q) -> AgentSessionQuerySet:
-        sessions = AgentSession.objects.top_level().filter(tests, project__in=self.projects)
+    def _sessions(self, tests: Q, among: Q | None = None) -> AgentSessionQuerySet:
+        sessions = AgentSession.objects.filter(tests, among or Q(parent=None, project__in=self.projects))
         return sessions.in_state(self.state) if self.state else sessions
 
     def _session_tests(self) -> Q:
