@@ -21,7 +21,7 @@ lint: .venv/dev.stamp
 	scratch=$$(mktemp -d) && trap 'rm -r "$$scratch"' EXIT && export TODOBOARD_DATA="$$scratch" && \
 		$(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
 
-BENCHMARKS ?= history ingest traces fanout startup hook hook_to_browser answers audit long_session scale
+BENCHMARKS ?= history ingest traces fanout startup hook hook_to_browser answers audit long_session scale totals
 
 bench: .venv/dev.stamp
 	@status=0; for name in $(BENCHMARKS); do \
