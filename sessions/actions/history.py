@@ -46,7 +46,7 @@ class Rows:
 class Folded:
     accepted: int
     duplicates: int
-    session_ids: list[int]
+    session_ids: Collection[int]
     rows: Rows | None = None
     """None if the worker has committed them."""
 
@@ -101,7 +101,8 @@ def announce_sessions(session_ids: Iterable[int]) -> None:
 def _folded(receipt: log.Receipt, rows: Rows | None = None) -> Folded:
     if receipt.key_revoked or receipt.refused:
         raise OvertakenError
-    return Folded(receipt.accepted, receipt.duplicates, [pk for pk, agent in receipt.batch.sessions if not agent], rows)
+    changed = {logged.record.session_id for logged in receipt.batch.events}
+    return Folded(receipt.accepted, receipt.duplicates, changed, rows)
 
 
 def _stored(key: ApiKey, names: Collection[str]) -> dict[str, int | None]:
