@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from tests.agents.scripted_model import Reply, call
+from tests.agents.scripted_model import Reply, call, together
 from tests.agents.test_claude_code import claude  # noqa: F401
 from tests.agents.test_codex import codex  # noqa: F401
 from tests.agents.test_copilot_cli import bash, copilot, unpacked  # noqa: F401
@@ -112,6 +112,17 @@ def test_claude_codes_prompts(rig, board, in_claude):  # noqa: F811
         terminal.wait_for("Do you want to proceed?")
         answers_three_requests(rig, board)
 
+        outside = [rig.machine.home / name for name in ("one.txt", "two.txt")]
+        for path in outside:
+            path.write_text(f"The text of {path.name}")
+        turn(rig, terminal, together(*(call("Read", {"file_path": str(path)}) for path in outside)), Reply("Read."))
+        rig.until(lambda session: len(session["waits"]) == 2, seconds=60)
+        board.press("Allow")
+        rig.until(lambda session: len(session["waits"]) == 1)
+        board.press("Allow")
+        for path in outside:
+            rig.model_hears(path.read_text())
+
         turn(rig, terminal, *(call("AskUserQuestion", ONE_QUESTION) for _ in range(2)), Reply("Noted."))
         board.press("EUR")
         rig.model_hears(r"\"Which currency?\"=\"EUR\"")
@@ -183,6 +194,12 @@ def test_claude_codes_turns_and_its_terminal(rig, board, in_claude):  # noqa: F8
         board.page.reload()
         board.message("Back again")
         rig.model_hears("Back again")
+
+        turn(rig, terminal, prompt="/clear")
+        eventually(lambda: len(rig.project.get("/api/v1/sessions", state="ended")["items"]) == 1)
+        board.message("A new session")
+        rig.model_hears("A new session")
+        no_hook_is_left(rig, "claude-code --listen")
         terminal.kill()
         no_hook_is_left(rig)
     assert not (rig.folder / "never").exists()
