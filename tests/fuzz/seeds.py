@@ -21,7 +21,8 @@ _TEXT_CHARS = 400
 
 def seeds_of(target):
     """Small inputs, since a fuzzer learns more from many short runs than from a few long ones."""
-    return [as_lines(records) for records in _SEEDS[target]()]
+    cases = sorted(TESTS.glob(f"fuzz/cases/{target}/*"))
+    return [*map(as_lines, _SEEDS[target]()), *(case.read_bytes() for case in cases)]
 
 
 def as_lines(records):

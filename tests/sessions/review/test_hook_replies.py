@@ -150,3 +150,18 @@ def test_with_both_off_the_hook_loads_nothing_for_them(connected):
     loaded = subprocess.run(command, env=connected.env, input=payload, capture_output=True, text=True).stderr
     assert "todoboard.client.spool" in loaded
     assert [name for name in ("client.replies", "client.listening", "client.inbox", "httpx") if name in loaded] == []
+
+
+def test_codex_is_told_once_that_it_patched_a_file_which_claude_code_had_edited(connected):
+    for agent in (AGENT, "codex"):
+        listening.choose(agent, feedback=True)
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": "/home/dev/web/slug.py"}, "tool_response": {}}
+    command = "*** Begin Patch\n*** Update File: slug.py\n@@\n-a\n+b\n*** End Patch\n"
+    patch = {"tool_name": "apply_patch", "tool_input": {"command": command}, "tool_response": "Exit code: 0\nOutput:\n"}
+    for agent, session, used in ((AGENT, "earlier", edit), ("codex", "later", patch)):
+        hook(connected, event(session, "SessionStart"), agent)
+        first = hook(connected, event(session, "PostToolUse", tool_use_id="e1", **used), agent)
+    connected.drained()
+    replies = [first, *(hook(connected, event("later", "UserPromptSubmit", prompt=text), "codex") for text in "ab")]
+    assert ["edited `slug.py` before you did" in context_of(reply) for reply in replies if reply] == [True]
+    assert hook(connected, event("earlier", "PostToolBatch")) is None

@@ -46,8 +46,7 @@ def translate(payload: Payload, report: Report, environment: Mapping[str, str]) 
         return
     report.transcript = report.transcript or os.path.join(folder, "events.jsonl")
     report.stated_time = text(payload.get("timestamp"))
-    if isinstance(milliseconds := payload.get("timestamp"), int):
-        report.clock = milliseconds * 1000
+    report.set_clock(payload.get("timestamp"))
     report.turn = report.stated_time or report.clock
     handle(payload, report)
 

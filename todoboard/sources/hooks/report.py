@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from todoboard.events.types import RawEvent
 
+_LAST_MILLISECOND = 2 * 10**14  # In the year 8307.
+
 
 class Report:
     """The events of one hook payload, and the session, folder and transcript that it names."""
@@ -60,6 +62,11 @@ class Report:
         """Add a state event. `fields` are the other fields of `StateEvent`, such as a wait's `call_id`."""
         name = f"state:{digest(self.stated_time or self.clock, state, kind, fields)}"
         self._add("state", name, state=state, kind=kind, reason=reason, **fields)
+
+    def set_clock(self, milliseconds: object) -> None:
+        """Take the agent's own time, unless it is none that an event could have."""
+        if isinstance(milliseconds, int | float) and 0 <= milliseconds < _LAST_MILLISECOND:
+            self.clock = int(milliseconds * 1000)
 
     def marker(self, kind: str, identity: object) -> None:
         self._add("marker", f"marker:{digest(kind, identity)}", kind=kind)

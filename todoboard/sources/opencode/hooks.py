@@ -29,13 +29,8 @@ def translate(payload: Payload, report: Report, environment: Mapping[str, str]) 
             report.session = text(event.get("root")) or own_id
             report.agent = None if own_id == report.session else own_id
             report.turn = None
-            _set_clock(report, event.get("time"))
+            report.set_clock(event.get("time"))
             handle(event | properties, report)
-
-
-def _set_clock(report: Report, milliseconds: object) -> None:
-    if isinstance(milliseconds, int | float):
-        report.clock = int(milliseconds * 1000)
 
 
 def _session(event: Payload, report: Report) -> None:
@@ -50,7 +45,7 @@ def _part(event: Payload, report: Report) -> None:
     part = mapping(event.get("part"))
     report.turn = part.get("id")
     if part.get("type") == "text":
-        _set_clock(report, mapping(part.get("time")).get("start"))
+        report.set_clock(mapping(part.get("time")).get("start"))
         role = "system" if part.get("synthetic") else text(event.get("role")) or "assistant"
         words = text(part.get("text")) or ""
         report.message(role, as_typed(words) if role == "user" else words)
@@ -70,10 +65,10 @@ def _call(call_id: str, part: Payload, report: Report) -> None:
     if state.get("status") == "pending":  # Its input is still being written.
         return
     times, metadata = mapping(state.get("time")), mapping(state.get("metadata"))
-    _set_clock(report, times.get("start"))
+    report.set_clock(times.get("start"))
     report.call(call_id, part.get("tool"), state.get("input"))
     if state.get("status") in ("completed", "error"):
-        _set_clock(report, times.get("end"))
+        report.set_clock(times.get("end"))
         report.result(
             call_id,
             output_text(state.get("error") or state.get("output")),
