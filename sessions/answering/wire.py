@@ -1,10 +1,19 @@
 """The bodies of `POST /api/v1/answers`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    model_validator,
+)
 
 from todoboard.events.cleaning import clean, valid_text
+from todoboard.events.concealment import hides_only_words
 from todoboard.events.types import Name, ShortName, WaitKind
 
 MAX_WAIT_SECONDS = 50
@@ -55,6 +64,14 @@ class PromptRequest(_Body):
     wait_id: _Id | None = Field(None, description="Ties it to its wait.")
     questions: list[Question] = Field([], max_length=20)
     hides_prompt: bool = Field(False, description="The terminal shows no prompt while this poll is open.")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _whole_after_our_redaction(cls, fields: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        request = validate(fields)
+        if request.kind == "permission" and isinstance(fields, dict):
+            request.whole &= hides_only_words(fields.get("input"), request.input)
+        return request
 
 
 class Acknowledgement(_Body):

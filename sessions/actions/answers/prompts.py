@@ -14,6 +14,7 @@ from sessions.privacy.admission import Admission
 from sessions.privacy.patterns import OUT_OF_TIME
 from sessions.signals import announce
 from todoboard.events.cleaning import is_cut
+from todoboard.events.concealment import hides_only_words
 from todoboard.events.limits import MIB
 from todoboard.events.remains import texts_in
 from todoboard.events.types import Event, ToolCallEvent
@@ -93,6 +94,7 @@ def _shown(root: AgentSession, request: PromptRequest) -> tuple[Any, list[Any], 
         return None, [], False
     arguments, questions = event.input
     is_whole = request.whole and (arguments is not None or bool(questions))
+    is_whole &= request.kind != "permission" or hides_only_words(request.input, arguments)
     return (
         arguments,
         [

@@ -156,6 +156,14 @@ def test_what_was_cut_or_withheld_can_only_be_denied(agent, fields):
     assert agent.press(request, decision="deny").status_code == 204
 
 
+@pytest.mark.parametrize("command", ['deploy --password "a$(touch hidden)"', "deploy acme; touch hidden"])
+def test_a_command_that_the_servers_redaction_could_hide_can_only_be_denied(team, agent, command):
+    Policy.objects.create(project=team.project, patterns="acme.*")
+    request = agent.asks(command)
+    assert not has_allow(agent.page("/") + agent.page())
+    assert agent.press(request, decision="allow").status_code == 422
+
+
 def test_several_questions_take_options_and_free_text(agent):
     questions = [
         {"question": "Currency?", "options": ["EUR", "USD"]},

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from todoboard.events.cleaning import TooDeepError, clean, is_cut
+from todoboard.events.concealment import hides_only_words
 from todoboard.sources.hooks.waits import describe_questions
 
 ALLOW, DENY, ANSWER, APPROVE, SEND_BACK = "allow", "deny", "answer", "approve", "send_back"
@@ -38,7 +39,7 @@ class Answer(NamedTuple):
 class Request:
     """One prompt. Its id is new each time, so an answer never serves a later prompt, even an identical one.
 
-    Without `content`, or if the input is too large to show, it can only be refused.
+    Without `content`, or if the input is too large or too redacted to judge, it can only be refused.
     """
 
     def __init__(
@@ -60,7 +61,11 @@ class Request:
         canonical = json.dumps([self.id, tool, arguments], sort_keys=True, separators=(",", ":"))
         self.digest = hashlib.sha256(canonical.encode()).hexdigest()
         shown = _shown(arguments, self.questions) if content else None
-        self.is_whole = shown is not None and not any(map(is_cut, _texts_in(shown)))
+        self.is_whole = (
+            shown is not None
+            and not any(map(is_cut, _texts_in(shown)))
+            and (kind != "permission" or hides_only_words(arguments, shown["input"]))
+        )
         self.actions = [action for action in actions if self.is_whole or action in _REFUSALS]
         self.body = {
             "id": self.id,
