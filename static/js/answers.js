@@ -7,7 +7,7 @@ const PATIENCE = 10000;
 const NOTICE_LASTS = 10000;
 const OVER = "This prompt is over, or the agent has stopped listening.";
 
-const notice = Object.assign(document.createElement("p"), { id: "answer-notice", role: "alert" });
+const notice = Object.assign(document.createElement("p"), { id: "answer-notice", ariaLive: "assertive" });
 document.body.append(notice);
 let expiry;
 
