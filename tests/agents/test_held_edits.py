@@ -6,12 +6,11 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
-from tests.agents import test_gemini_cli
 from tests.agents.scripted_model import Reply, call
 from tests.agents.test_claude_code import claude, create  # noqa: F401
 from tests.agents.test_codex import codex  # noqa: F401
 from tests.agents.test_copilot_cli import copilot, sql, unpacked  # noqa: F401
-from tests.agents.test_gemini_cli import gemini  # noqa: F401
+from tests.agents.test_gemini_cli import SETTINGS, gemini  # noqa: F401
 from tests.agents.test_opencode import opencode  # noqa: F401
 from tests.agents.test_pi import pi  # noqa: F401
 from tests.agents.test_qwen_code import qwen  # noqa: F401
@@ -131,7 +130,7 @@ def is_woken_by_the_approval(rig, board, terminal, plan, write):
     """`terminal` starts the agent's own interface with a script."""
     away = while_the_server_is_away(rig, replace(write, id="away"))
     with terminal(*away, plan, write, Reply("The plan awaits approval.")) as screen:
-        screen.wait_for("To lift the hold")
+        screen.wait_for("cannot confirm")
         rig.until(lambda session: is_held(session) and "The plan awaits approval." in rig.log(), seconds=120)
         expect(board.page.locator(".card.need")).to_contain_text(REASON)
         rig.model.script += [replace(write, id="again"), Reply("Done.")]
@@ -183,7 +182,7 @@ def test_pi(rig, pi):  # noqa: F811
 
 
 def test_gemini_cli(rig, gemini):  # noqa: F811
-    rig.write(".gemini/settings.json", {**test_gemini_cli.SETTINGS, "model": {"name": "gemini-2.5-pro"}})
+    rig.write(".gemini/settings.json", {**SETTINGS, "model": {"name": "gemini-2.5-pro"}})
     rig.connect("gemini-cli", "--hold-edits")
     script = story(
         rig,

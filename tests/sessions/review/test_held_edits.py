@@ -16,6 +16,7 @@ from tests.support.waiting import eventually, free_port
 from todoboard.client import holding
 from todoboard.client.connection import Connection
 from todoboard.client.holding import gate
+from todoboard.client.holding.notes import Note
 from todoboard.client.lovia import BoardPlugin
 
 AGENT = "claude-code"
@@ -104,6 +105,28 @@ def test_an_agent_that_is_about_to_stop_hears_once_that_it_has_been_approved(hel
     assert held.hook("Stop") == {}
 
 
+def test_the_end_of_the_wait_is_in_the_chain_and_survives_a_rebuild(held, ana):
+    held.plans("Fix it")
+    held.tries()
+    ana.approve(held.name)
+    held.project.server.output_of("rebuild")
+    held.project.server.output_of("verify")
+    assert held.shown() == ("working", [])
+
+
+def test_a_watch_tells_of_each_verdict_once_and_reports_a_refusal_that_the_server_missed(held, ana):
+    held.plans("Fix it")
+    Note(held.name, AGENT).save()
+    connection = Connection(held.project.server.url, held.project.write_key)
+    watched = gate.Gate(held.name, AGENT, "/web", lambda: connection)
+    held.machine.drained()
+    assert (watched.new_verdict(), held.shown()) == ("", WAITING)
+    ana.request_changes(held.name, "More tests")
+    assert ["requested changes" in watched.new_verdict() for _ in range(2)] == [True, False]
+    ana.approve(held.name)
+    assert ["has approved" in watched.new_verdict() for _ in range(2)] == [True, False]
+
+
 def test_with_the_server_away_only_the_person_hears_how_to_lift_the_hold(held):
     held.machine.use(f"http://127.0.0.1:{free_port()}", "key")
     refusal = held.tries()
@@ -145,6 +168,10 @@ def test_a_server_that_never_answers_is_given_up_on_before_the_agent_gives_up_on
 def test_connect_turns_it_on_for_one_agent_that_can_refuse(machine):
     assert "Its edits are held" in machine.output_of("connect", "codex", "--hold-edits")
     assert "Its edits are held" in machine.output_of("connect", "codex")
+    machine.output_of("connect", AGENT, "--hold-edits")
+    assert "--listen" in (machine.home / ".claude/settings.json").read_text()
+    machine.output_of("connect", AGENT, "--no-hold-edits")
+    assert "--listen" not in (machine.home / ".claude/settings.json").read_text()
     assert "cannot be held" in machine.run("connect", "cursor", "--hold-edits").stderr
     assert [holding.is_on(agent) for agent in ("codex", "cursor", AGENT)] == [True, False, False]
 
