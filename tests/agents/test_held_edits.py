@@ -14,7 +14,7 @@ from tests.agents.test_gemini_cli import SETTINGS, gemini  # noqa: F401
 from tests.agents.test_opencode import opencode  # noqa: F401
 from tests.agents.test_pi import pi  # noqa: F401
 from tests.agents.test_qwen_code import qwen  # noqa: F401
-from tests.agents.test_waits import in_claude, in_codex  # noqa: F401
+from tests.agents.test_waits import PLAN_FILE, in_claude, in_codex, outcomes  # noqa: F401
 from tests.sessions.review.people import Person
 from tests.support.waiting import free_port
 
@@ -87,8 +87,11 @@ def whole_list(tool, field, item):
 
 @pytest.fixture(autouse=True)
 def only_the_approved_file_counts_as_changed(rig):
+    def code_changed(session):
+        return [file["path"] for file in session["outcome"]["files"] if file["path"].endswith(".py")]
+
     yield
-    rig.until(lambda session: [file["path"] for file in session["outcome"]["files"]] == ["approved.py"])
+    rig.until(lambda session: code_changed(session) == ["approved.py"])
 
 
 def test_claude_code(rig, claude):  # noqa: F811
@@ -133,9 +136,11 @@ def is_woken_by_the_approval(rig, board, terminal, plan, write):
         screen.wait_for("cannot confirm")
         rig.until(lambda session: is_held(session) and "The plan awaits approval." in rig.log(), seconds=120)
         expect(board.page.locator(".card.need")).to_contain_text(REASON)
+        assert "failed" not in outcomes(rig).values()
         rig.model.script += [replace(write, id="again"), Reply("Done.")]
         board.button("Read the plan").click()
         board.page.locator("#approve-plan").click()
+        expect(board.page.locator("dialog[open]")).to_contain_text("held until you approve")
         board.page.locator("dialog[open] button.primary").click()
         rig.model_hears("A reviewer has approved your plan")
         rig.rests()
@@ -147,6 +152,19 @@ def test_an_idle_claude_code_is_woken(rig, board, in_claude):  # noqa: F811
     write = call("Write", {"file_path": str(rig.folder / "approved.py"), "content": "x"})
     terminal = partial(in_claude, options=["--permission-mode", "acceptEdits"])
     is_woken_by_the_approval(rig, board, terminal, create("Fix the slugs"), write)
+
+
+def test_claude_code_writes_its_plan_file_and_one_approval_answers_it_and_lifts_the_hold(rig, board, in_claude):  # noqa: F811
+    def writes_plan(request):
+        return call("Write", {"file_path": PLAN_FILE.search(request)[0], "content": "# Fix the slugs"})
+
+    rig.connect("claude-code", "--hold-edits", "--remote")
+    write = call("Write", {"file_path": str(rig.folder / "approved.py"), "content": "x"})
+    with in_claude(writes_plan, call("ExitPlanMode", {}), write, Reply("Done."), options=["--permission-mode", "plan"]):
+        rig.until(lambda session: [wait["reason"] for wait in session["waits"]] == ["# Fix the slugs"], seconds=120)
+        board.judge_plan("Approve…")
+        board.press("Allow")
+        rig.rests()
 
 
 def test_an_idle_codex_is_woken(rig, board, in_codex):  # noqa: F811

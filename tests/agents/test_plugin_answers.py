@@ -59,6 +59,22 @@ def test_opencodes_permissions_and_questions(rig, board, in_opencode):
         assert files(rig) == ["allowed", "delegated"]
 
 
+def test_opencodes_edit_is_shown_whole_and_a_stop_ends_its_prompt(rig, board, in_opencode):
+    rig.machine.env["OPENCODE_PERMISSION"] = '{"edit": "ask"}'
+    (path := rig.folder / "slugs.py").write_text("underscore")
+    edit = call("edit", {"filePath": str(path), "oldString": "underscore", "newString": "hyphen"})
+
+    with in_opencode(edit, call("read", {"filePath": str(rig.machine.home / "outside.txt")})):
+        shows(rig, board, "slugs.py")
+        board.page.locator(".card.need ins", has_text="+hyphen").wait_for()
+        board.press("Allow")
+        shows(rig, board, "external_directory")
+        board.offers("Allow")
+        board.press("Stop")
+        rig.rests()
+        assert path.read_text() == "hyphen"
+
+
 def takes_messages_and_stops(rig, board):
     """The agent must be in the first of two long commands."""
     eventually(lambda: "started" in files(rig), 120)

@@ -14,6 +14,7 @@ _REFUSED = re.compile(
     r"|\[Operation Cancelled\] Reason: User (?:denied|did not allow)"  # Gemini CLI and Qwen Code
     r"|The user rejected this tool call"  # Copilot CLI
     r"|Tool \S+ was not approved\.$"  # lovia
+    r"|.{0,100}?todoboard is holding your edits"
     r")",
     re.DOTALL,
 )
