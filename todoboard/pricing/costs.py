@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from genai_prices import Usage, types
 
@@ -18,7 +19,7 @@ def cost_of(tally: Tally, model: types.ModelInfo, responses: Callable[[], Iterab
     Nearly always one price holds for the whole tally. Where it does not, `responses` is asked for them one by one.
     """
     prices = [price_at(moment, size, tally, model) for moment in _moments(tally, model) for size in tally.prompt_sizes]
-    if all(price == prices[0] for price in prices):
+    if all(price == prices[0] for price in prices[1:]):
         return at_one_price(tally, prices[0])
     return cost_of_each(responses(), model)
 
@@ -78,8 +79,15 @@ def at_one_price(tally: Tally, price: types.ModelPrice | None) -> Decimal | None
         "web_searches": tally.web_searches,
     }
     sign = -1 if tally.responses < 0 else 1  # The first report of a response that was amended is taken back.
+    rates = tuple(vars(price).items())
     try:
-        once = price.calc_price(Usage(**{name: abs(count) for name, count in counts.items()}))["total_price"]
-        return sign * (once + price.calc_price(Usage())["total_price"] * (abs(tally.responses) - 1))
+        once = _total(rates, tuple((name, abs(count)) for name, count in counts.items()))
+        return sign * (once + _total(rates, ()) * (abs(tally.responses) - 1))
     except ValueError:  # The model is priced by something that we do not count.
         return None
+
+
+@lru_cache(maxsize=4096)
+def _total(rates: tuple[tuple[str, Decimal], ...], counts: tuple[tuple[str, int], ...]) -> Decimal:
+    """Remembered, since lists price the same sessions again and again, and the library takes long over each."""
+    return types.ModelPrice(**dict(rates)).calc_price(Usage(**dict(counts)))["total_price"]
