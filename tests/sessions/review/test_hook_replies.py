@@ -98,7 +98,7 @@ def test_there_is_no_second_look_while_events_are_missing(machine, project, monk
     connection = Connection(project.server.url, project.write_key)
     spool = inbox.Spool.of(connection)
     record = spool.append([plan("behind", "x Fix the redirect", "Write a migration")])
-    monkeypatch.setattr(inbox, "wake_sender", lambda spool: None)
+    monkeypatch.setattr(catching_up, "wake_sender", lambda spool: None)
     monkeypatch.setattr(catching_up, "CATCH_UP_SECONDS", 0.1)
 
     assert inbox.Inbox(connection, "behind").take(second_look=True) == ""
