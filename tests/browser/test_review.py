@@ -81,7 +81,7 @@ def test_no_live_update_reload_or_outage_costs_a_half_typed_comment(page, own_pr
     page.get_by_role("link", name="Dismiss").first.click()
     page.get_by_role("dialog").get_by_role("textbox").fill("Because")
     own_project.send(message("s", "assistant", "Still going"))
-    expect(page.get_by_text("Still going")).to_be_attached()
+    expect(page.get_by_text("Still going").first).to_be_attached()
     page.keyboard.type(" of")
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Dismiss").first.click()
