@@ -24,6 +24,8 @@ class Stack(NamedTuple):
     """One for each series."""
     total: str
     """In words, since an unknown amount is no zero."""
+    caption: str
+    """The total, short enough to stand over the bar."""
 
 
 class Segment(NamedTuple):

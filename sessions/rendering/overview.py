@@ -20,7 +20,7 @@ from sessions.queries.overview.table import groups_in_order, name_of
 from sessions.queries.overview.totals import Totals
 from sessions.rendering.charts import Chart, Series, Stack
 from sessions.rendering.formats import dollars
-from sessions.rendering.totals import cost_in_words
+from sessions.rendering.totals import cost_in_brief, cost_in_words
 from sessions.search.filters import Filters
 from todoboard.audit.outcome.model import STATE_LABELS, OutcomeState
 from todoboard.audit.usage import Grouping
@@ -143,12 +143,18 @@ class Overview:
             costs = {key: group.cost or Decimal() for key, group in totals.by(by).items()}
             named = [costs.pop(key, Decimal()) for key in keys]
             words = cost_in_words(totals) if totals.sessions else ""
-            stacks.append(Stack(label, f"{url}&sort=cost", [*named, sum(costs.values())], words))
+            stacks.append(Stack(label, f"{url}&sort=cost", [*named, sum(costs.values())], words, cost_in_brief(totals)))
         return Chart(f"Cost a {self._unit}", series, stacks, lambda amount: dollars(Decimal(amount)))
 
     def _session_chart(self) -> Chart:
         stacks = [
-            Stack(label, url, [totals.outcomes[state] for state in _OUTCOMES], str(totals.sessions or ""))
+            Stack(
+                label,
+                url,
+                [totals.outcomes[state] for state in _OUTCOMES],
+                str(totals.sessions or ""),
+                str(totals.sessions),
+            )
             for label, totals, url in self._columns
         ]
         return Chart(f"Sessions a {self._unit}", [Series(STATE_LABELS[each], each) for each in _OUTCOMES], stacks, str)

@@ -13,6 +13,12 @@ def cost_in_words(totals: Totals) -> str:
     return dollars(totals.cost) + "+" * (not totals.cost_is_whole)
 
 
+def cost_in_brief(totals: Totals) -> str:
+    if totals.cost is None:
+        return "?"
+    return cost_in_words(totals) if totals.cost < 10 else f"${totals.cost:,.0f}" + "+" * (not totals.cost_is_whole)
+
+
 def waiting_in_words(totals: Totals) -> str:
     least, most = totals.waited_at_least, totals.waited_at_most
     if least is None or most is None:

@@ -7,6 +7,7 @@ from sessions.actions.erasure import erase_expired_sessions, erase_session
 from sessions.actions.keys import create_key
 from sessions.models import AgentSession, Policy
 from tests.sessions.overview.history import SONNET, ask, spend, week
+from tests.sources.hooks.replay import events_of
 from tests.support.events import call, labels, message, state
 from tests.support.team import Team
 
@@ -123,6 +124,18 @@ def test_waiting_time_is_given_only_as_far_as_it_is_known(team, usage, events, l
     team.send(*events)
     total = usage()[None]
     assert (total["waited_seconds_min"], total["waited_seconds_max"]) == (least, most)
+
+
+def test_a_permission_in_claude_codes_hooks_gives_only_an_upper_bound(team, usage):
+    bash = {"tool_name": "Bash", "tool_input": {"command": "npm ci"}}
+    payloads = [
+        {"hook_event_name": "PreToolUse", "tool_use_id": "t1", **bash},
+        {"hook_event_name": "PermissionRequest", **bash},
+        {"hook_event_name": "PostToolUse", "tool_use_id": "t1", "tool_response": {"stdout": "ok"}, **bash},
+    ]
+    team.send(*(event.model_dump(mode="json") for event in events_of("claude-code", *payloads)))
+    total = usage(permission="npm ci")[None]
+    assert (total["waits"], total["waited_seconds_min"], round(total["waited_seconds_max"])) == (1, 0, 1)
 
 
 @pytest.mark.parametrize("route", ["usage", "sessions"])
