@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    AwareDatetime,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -48,6 +49,7 @@ class Question(_Body):
     question: _Text
     options: list[_Text] = Field([], max_length=50)
     multiple: bool = False
+    descriptions: list[_Text] = Field([], max_length=50, description="What each option means, in the same order.")
 
 
 class PromptRequest(_Body):
@@ -77,6 +79,7 @@ class PromptRequest(_Body):
 class Acknowledgement(_Body):
     id: _ShortId
     result: Literal["delivered", "too_late", "refused"] = "delivered"
+    at: AwareDatetime | None = Field(None, description="When, by the agent's clock. The wait ends then.")
 
 
 class AnswersQuery(_Body):

@@ -1,6 +1,7 @@
 """Forms for answering an agent."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 from django import forms
@@ -25,7 +26,7 @@ class PromptForm(forms.Form):
         self._questions = questions
         for number, question in enumerate(questions):
             self.fields[f"option-{number}"] = forms.TypedMultipleChoiceField(
-                choices=list(enumerate(map(spelled_out, question["options"]))), coerce=int, required=False
+                choices=list(enumerate(map(spelled_out, _described_options(question)))), coerce=int, required=False
             )
             self.fields[_words_field(number)] = words = Prose("Your own words", required=False)
             words.widget.attrs.update(rows=2, autofocus=not question["options"])
@@ -55,6 +56,11 @@ class PromptForm(forms.Form):
 
 class MessageForm(forms.Form):
     text = Prose("Message")
+
+
+def _described_options(question: Mapping[str, Any]) -> Iterator[str]:
+    for option, description in zip(question["options"], chain(question["descriptions"], repeat("")), strict=False):
+        yield f"{option}: {description}" if description else option
 
 
 def _words_field(number: int) -> str:

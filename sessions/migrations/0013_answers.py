@@ -141,6 +141,7 @@ class Migration(migrations.Migration):
                             ("too_late", "Not delivered: it came too late"),
                             ("refused", "Not delivered: the agent's machine refused it"),
                             ("uncollected", "Not delivered: the agent never fetched it"),
+                            ("withdrawn", "Not delivered: its author had lost the right to answer"),
                             ("unacknowledged", "Sent, but never acknowledged"),
                         ],
                         max_length=16,

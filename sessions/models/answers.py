@@ -72,6 +72,14 @@ class Prompt(Lease):
         return f"Prompt {self.request_id}"
 
     @property
+    def described_options(self) -> list[tuple[str, str]]:
+        """A lone question's options that have a description, each with it."""
+        if len(self.questions) != 1:
+            return []
+        pairs = zip(self.questions[0]["options"], self.questions[0]["descriptions"], strict=False)
+        return [(option, description) for option, description in pairs if description]
+
+    @property
     def plan(self) -> str:
         """The text of the plan that it asks about, or "" if it did not bring one."""
         plan = self.input.get("plan") if isinstance(self.input, dict) else self.input
@@ -93,6 +101,7 @@ class Result(models.TextChoices):
     TOO_LATE = "too_late", "Not delivered: it came too late"
     REFUSED = "refused", "Not delivered: the agent's machine refused it"
     UNCOLLECTED = "uncollected", "Not delivered: the agent never fetched it"
+    WITHDRAWN = "withdrawn", "Not delivered: its author had lost the right to answer"
     UNACKNOWLEDGED = "unacknowledged", "Sent, but never acknowledged"
 
 

@@ -22,7 +22,7 @@ def add_subjects(answers: Sequence[Answer]) -> None:
     periods = WaitPeriod.objects.filter(root__in={answer.root_id for answer in answers}, key__in=keys)
     reasons = {(period.root_id, period.key): period.wait.reason for period in periods}
     for answer in answers:
-        answer.subject = headline(reasons.get((answer.root_id, answer.wait_key)))
+        answer.subject = headline((reasons.get((answer.root_id, answer.wait_key)) or "").strip().replace("\n", " ⏎ "))
 
 
 def add_answers(calls: Sequence[ToolCall]) -> None:

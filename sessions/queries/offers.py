@@ -14,6 +14,7 @@ from sessions.queries.proposals import latest_proposal
 
 _OPTIONS_IN_A_ROW = 4
 _OPTION_CHARS = 40
+_ROW_CHARS = 700
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Offer:
     def quick_options(self) -> list[str]:
         """The options of a lone question, if a press on one is a whole answer and they fit in a row."""
         questions: list[dict[str, Any]] = self.prompt.questions if self.prompt else []
-        options = questions[0]["options"] if len(questions) == 1 and not questions[0]["multiple"] else []
+        if len(questions) != 1 or (asked := questions[0])["multiple"]:
+            return []
+        options: list[str] = asked["options"]
         fit = len(options) <= _OPTIONS_IN_A_ROW and all(0 < len(option) <= _OPTION_CHARS for option in options)
-        return options if fit else []
+        return options if fit and sum(map(len, [asked["question"], *asked["descriptions"]])) <= _ROW_CHARS else []
 
     @property
     def plan(self) -> str:
@@ -90,19 +93,28 @@ class Controls:
         return self.presence.instructions_from(self.standing)
 
     @property
+    def turn(self) -> str:
+        return turn_of(self.presence.root)
+
+    @property
     def has_instructions(self) -> bool:
         return bool(self.instructions or self.latest_answer)
 
     @cached_property
     def latest_answer(self) -> Answer | None:
-        """Unless it is shown beside its wait."""
+        """While a wait is open, a prompt's answer is shown beside its own wait, or it would seem to be this one's."""
         latest = self.presence.answers[-1] if self.presence.answers else None
-        return None if latest and any(wait.key == latest.wait_key for wait in self.presence.root.waits) else latest
+        return None if latest and latest.wait_key and self.presence.root.waits else latest
 
     def offer(self, wait_key: str) -> Offer:
         prompt = next((each for each in reversed(self.presence.prompts) if each.wait_key == wait_key), None)
         answer = next((each for each in reversed(self.presence.answers) if each.wait_key == wait_key), None)
         return Offer(self.presence.root, prompt, self.standing, answer)
+
+
+def turn_of(root: AgentSession) -> str:
+    """Names a session's present turn, so that a Stop on a stale page cannot end the next."""
+    return began.isoformat() if (began := root.summary.turn_changed_at) else "first"
 
 
 def controls_for(user: User, root: AgentSession) -> Controls:

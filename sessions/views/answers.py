@@ -55,7 +55,7 @@ def send_message(request: HttpRequest, uid: UUID) -> HttpResponse:
 def stop(request: HttpRequest, uid: UUID) -> HttpResponse:
     user, session = _to_answer(request, uid)
     try:
-        giving.instruct(session, user, Action.STOP)
+        giving.instruct(session, user, Action.STOP, turn=request.POST.get("turn", ""))
     except giving.NotAnswerableError as error:
         return _refused(request, session, error)
     return done(request, session)

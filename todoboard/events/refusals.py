@@ -15,6 +15,7 @@ _REFUSED = re.compile(
     r"|The user rejected this tool call"  # Copilot CLI
     r"|Tool \S+ was not approved\.$"  # lovia
     r"|.{0,100}?todoboard is holding your edits"
+    r"|.{0,400}? (?:denied this|sent this plan back) from todoboard[.:]"
     r")",
     re.DOTALL,
 )

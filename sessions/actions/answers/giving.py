@@ -16,7 +16,7 @@ from sessions.log_entries.answers import Answered
 from sessions.models import Absence, AgentSession, Answer, Dispatch, Prompt, User
 from sessions.models.answers import Action
 from sessions.models.review import Decision
-from sessions.queries.offers import plan_prompt_for
+from sessions.queries.offers import plan_prompt_for, turn_of
 from sessions.queries.presence import actions_of, presence_of
 from sessions.signals import announce
 
@@ -100,14 +100,16 @@ def answerable_prompt(root: AgentSession, by: User, request_id: str, digest: str
 
 
 @transaction.atomic
-def instruct(session: AgentSession, by: User, action: Action, text: str = "") -> Answer:
-    """Send a message to a session's main agent, or stop its turn."""
+def instruct(session: AgentSession, by: User, action: Action, text: str = "", *, turn: str = "") -> Answer:
+    """Send a message to a session's main agent, or stop its turn. `turn` is the one that the person saw."""
     root = _locked(session)
     standing, presence = require_standing(by, root), presence_of(root)
     if action not in presence.instructions_from(standing):
         if action in presence.instructions_from("own"):
             raise PermissionDenied
         raise NotAnswerableError("The agent cannot take that from the board now. Use its terminal.")
+    if turn and turn != turn_of(root):
+        raise NotAnswerableError("That turn has ended, and the agent is in a new one. Look again before you stop it.")
     if root.dispatches.count() >= _MOST_ON_THEIR_WAY:
         raise NotAnswerableError(f"The agent has yet to read {_MOST_ON_THEIR_WAY} earlier messages. Wait for it.")
     entry = Answered(answer_id=secrets.token_hex(16), action=action, standing=standing, text=text)

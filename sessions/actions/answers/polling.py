@@ -12,9 +12,10 @@ from django.utils import timezone
 from sessions.actions.answers import prompts, settling
 from sessions.actions.log import NOT_YOURS
 from sessions.actions.todo_tools import require_valid
+from sessions.answering.standing import Answerer
 from sessions.answering.wire import AnswersQuery, AnswersReply, GivenAnswer
 from sessions.db.prepared import prepared
-from sessions.models import AgentSession, Answer, ApiKey, Dispatch, Listener, Prompt
+from sessions.models import AgentSession, Answer, ApiKey, Dispatch, Listener, Prompt, User
 from sessions.models.answers import Lease, Result
 from sessions.problems import Problem
 from sessions.queries.presence import dispatches_of, is_away, listeners_of
@@ -57,7 +58,7 @@ def begin(poll: Poll) -> Heard:
         return Heard(AnswersReply())
     query = poll.query
     for acknowledgement in query.ack:
-        settling.acknowledge(root, poll.key, acknowledgement.id, Result(acknowledgement.result))
+        settling.acknowledge(root, poll.key, acknowledgement.id, Result(acknowledgement.result), acknowledgement.at)
     if query.withdraw:
         settling.withdraw(root, query.withdraw)
     until = poll.arrived_at + timedelta(seconds=query.seconds) + BETWEEN_POLLS
@@ -153,9 +154,19 @@ def _served(root: AgentSession, dispatch: Dispatch) -> Iterable[Answer]:
     if result := settling.lapse_of(root, dispatch):
         settling.give_up(root, dispatch, result)
         return ()
+    answer = Answer.objects.get(pk=dispatch.pk)
+    if not _still_stands(answer, root):
+        settling.give_up(root, dispatch, Result.WITHDRAWN)
+        return ()
     dispatch.is_served, dispatch.expires_at = True, timezone.now() + settling.ACKNOWLEDGED_WITHIN
     dispatch.save(update_fields=["is_served", "expires_at"])
-    return Answer.objects.filter(pk=dispatch.pk)
+    return [answer]
+
+
+def _still_stands(answer: Answer, root: AgentSession) -> bool:
+    """A message can wait an hour for its agent, and its author may have been removed or demoted since."""
+    author = User.objects.filter(username=answer.author, is_active=True).first()
+    return author is not None and Answerer.of(author).standing_in(root) in ("own", answer.standing)
 
 
 def _given(answer: Answer) -> GivenAnswer:

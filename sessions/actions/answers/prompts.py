@@ -81,7 +81,7 @@ def close_one(prompt: Prompt) -> None:
 
 def _shown(root: AgentSession, request: PromptRequest) -> tuple[Any, list[Any], bool]:
     """The input and questions after the project's patterns and erasures, and whether they are still whole."""
-    questions = [[each.question, each.options] for each in request.questions]
+    questions = [[each.question, each.options, each.descriptions] for each in request.questions]
     content = [request.input, questions]
     if len(orjson.dumps(content)) > MAX_SHOWN_BYTES:
         return None, [], False
@@ -98,8 +98,8 @@ def _shown(root: AgentSession, request: PromptRequest) -> tuple[Any, list[Any], 
     return (
         arguments,
         [
-            {"question": question, "options": options, "multiple": sent.multiple}
-            for (question, options), sent in zip(questions, request.questions, strict=True)
+            {"question": question, "options": options, "descriptions": descriptions, "multiple": sent.multiple}
+            for (question, options, descriptions), sent in zip(questions, request.questions, strict=True)
         ],
         is_whole and not any(is_cut(text) or OUT_OF_TIME in text for text in texts_in(event.input)),
     )

@@ -1,6 +1,6 @@
 """What became of an answer: the agent acknowledges it, or the server notes that it did not."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -17,10 +17,11 @@ from todoboard.events import feeds
 from todoboard.events.types import StateEvent
 
 ACKNOWLEDGED_WITHIN = timedelta(seconds=30)
+_CLOCKS_DIFFER_BY = timedelta(days=1)
 _PROMPTS_KEPT_FOR = timedelta(days=1)
 
 
-def acknowledge(root: AgentSession, key: ApiKey, answer_id: str, result: Result) -> None:
+def acknowledge(root: AgentSession, key: ApiKey, answer_id: str, result: Result, at: datetime | None) -> None:
     """Record the agent's word on an answer that it was served. Any other id, and a repeat, are ignored."""
     answer = root.all_answers.filter(answer_id=answer_id).first()
     if answer is None:
@@ -29,7 +30,7 @@ def acknowledge(root: AgentSession, key: ApiKey, answer_id: str, result: Result)
     if was_on_its_way or answer.result == Result.UNACKNOWLEDGED:
         record(root, AnswerSettled(answer=answer.seq, result=result), key)
         if result == Result.DELIVERED:
-            _end_wait(root, key, answer)
+            _end_wait(root, key, answer, at)
 
 
 def withdraw(root: AgentSession, request_id: str) -> None:
@@ -87,7 +88,7 @@ def forget_old_prompts() -> None:
     unheld.filter(offered_at__lt=now - _PROMPTS_KEPT_FOR).delete()
 
 
-def _end_wait(root: AgentSession, key: ApiKey, answer: Answer) -> None:
+def _end_wait(root: AgentSession, key: ApiKey, answer: Answer, at: datetime | None) -> None:
     """Report the answer as an event, since most agents report no approval themselves."""
     waits = AgentSession.objects.get(pk=root.pk).waits
     if (wait := next((each for each in waits if each.key == answer.wait_key), None)) is None:
@@ -95,8 +96,10 @@ def _end_wait(root: AgentSession, key: ApiKey, answer: Answer) -> None:
     if not (wait.wait_id or wait.call_id) and sum(each.agent == wait.agent and not each.hold for each in waits) > 1:
         return  # The event would end the others too.
     offered_at = root.prompts.filter(request_id=answer.request_id).values_list("offered_at", flat=True).first()
-    # By the agent's clock, which may differ from ours.
-    at = max(wait.at + (answer.at - (offered_at or answer.at)), wait.amended_at or wait.at) + timedelta.resolution
+    # By the agent's clock, which may differ from ours. If it gave no time, the wait lasted as long as its offer.
+    if at is None or abs(at - answer.at) > _CLOCKS_DIFFER_BY:
+        at = wait.at + (answer.at - (offered_at or answer.at))
+    at = max(at, wait.amended_at or wait.at) + timedelta.resolution
     event = StateEvent(
         session=root.name,
         agent=wait.agent or None,

@@ -1,6 +1,7 @@
 """What can be answered, what is shown beside Allow, and that an answer serves one prompt once."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -11,8 +12,10 @@ from sessions.answering.wire import AnswersQuery
 from sessions.models import Answer, Dispatch, Listener, Policy, Prompt
 from sessions.problems import Problem
 from sessions.queries.verdicts import content_of, standings_of
-from tests.sessions.answers.agent import has_allow, request_for, waiting_for
+from tests.sessions.answers.agent import answer_path, has_allow, request_for, waiting_for
 from tests.support.events import ago, call, message, state
+from todoboard.client.remote.controls import words_of
+from todoboard.client.remote.request import Answer as RemoteAnswer
 
 
 def test_the_first_answer_wins_and_is_served_once(agent):
@@ -229,6 +232,58 @@ def test_a_stop_never_reaches_a_later_turn(agent):
     agent.send(state("s", "idle"), message("s", "user", "Next"))
     assert agent.poll(accepts=["stop"]).answers == []
     assert "came too late" in agent.page()
+
+
+def test_a_stop_from_a_stale_page_ends_no_later_turn(agent):
+    agent.poll(later=["stop"])
+    [seen] = re.findall(r'name="turn" value="([^"]+)"', agent.page("/"))
+    agent.send(state("s", "idle"), message("s", "user", "Next"))
+    assert "That turn has ended" in agent.post("stop", turn=seen).text
+    [present] = re.findall(r'name="turn" value="([^"]+)"', agent.page("/"))
+    assert agent.post("stop", turn=present).status_code == 204
+
+
+def test_a_message_does_not_outlast_its_authors_access(team, agent):
+    agent.who = "team"
+    agent.poll(later=["message"])
+    assert agent.post("send", team.reviewer, text="Push it").status_code == 204
+    team.reviewer.memberships.update(role="viewer")
+    assert agent.poll(accepts=["message"]).answers == []
+    assert "lost the right to answer" in agent.page()
+
+
+def test_an_earlier_allow_is_not_shown_under_a_new_request(agent):
+    agent.press(request := agent.asks(), decision="allow")
+    agent.acknowledges(request=request)
+    assert ": allowed" in agent.page("/")
+    agent.finishes()
+    agent.asks("git push")
+    assert ": allowed" not in agent.page("/")
+
+
+def test_a_wait_ends_when_the_agent_says_that_it_got_the_answer(agent):
+    agent.press(request := agent.asks(), decision="allow")
+    [answer] = agent.poll(request=request).answers
+    agent.poll(ack=[{"id": answer.id, "at": (at := timezone.now() + timedelta(minutes=3))}])
+    assert agent.session.wait_periods.get().ended_at == at + timedelta.resolution
+
+
+def test_an_option_is_offered_with_its_description(agent):
+    agent.send(state("s", "waiting", kind="question", reason="The old table?", wait_id="q"))
+    questions = [
+        {"question": "The old table?", "options": ["Drop", "Keep"], "descriptions": ["Loses 3 years of <data>"]}
+    ]
+    request = agent.offers(request_for(kind="question", actions=["answer"], questions=questions, wait_id="q"))
+    for path in ("/", None, answer_path(agent.session.uid, request) + "&decision=answer"):
+        assert "Loses 3 years of &lt;data&gt;" in agent.page(path)
+
+
+@pytest.mark.parametrize("wrapping", ["{}", 'exec_command failed: CreateProcess {{ message: "Rejected(\\"{}\\")" }}'])
+@pytest.mark.parametrize("reason", ["", "Not on main"])
+def test_a_call_that_was_denied_from_the_board_is_refused_and_not_failed(agent, wrapping, reason):
+    told = wrapping.format(words_of(RemoteAnswer("a1", "deny", reason, by="ana")))
+    agent.send(call("s", "Bash", {"command": "pytest"}, told, is_error=True))
+    assert agent.session.calls.get().outcome == "refused"
 
 
 def test_delivered_is_said_only_after_the_acknowledgement(agent):

@@ -162,6 +162,7 @@ class Remote {
       question,
       options: (options ?? []).map((option) => option.label),
       multiple: multiple === true,
+      descriptions: (options ?? []).map((option) => option.description ?? ""),
     }));
     return { kind: "question", tool: "question", input: { questions: asked }, questions, actions: ["answer"] };
   }

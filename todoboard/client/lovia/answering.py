@@ -118,7 +118,8 @@ class Answering:
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def _offer(self, questions: HumanChannel, asked: HumanQuestion) -> None:
-        question = Question(asked.question, [option.label for option in asked.options], asked.multi_select)
+        labels, descriptions = [each.label for each in asked.options], [each.description for each in asked.options]
+        question = Question(asked.question, labels, asked.multi_select, descriptions)
         self._run.reporter.state("waiting", kind="question", reason=question.in_words(), wait_id=asked.id)
         request = self._request("question", None, question._asdict(), (ANSWER,), questions=[question], wait_id=asked.id)
         if answer := await self._ask(request, lambda: asked not in questions.pending, is_shown=True):

@@ -9,6 +9,7 @@ from todoboard.client.connection import Connection
 from todoboard.client.errors import DeliveryError, HungUpError
 from todoboard.client.remote.request import MESSAGE, Answer, Request
 from todoboard.client.remote.setting import ME, TEAM
+from todoboard.sources.hooks.stamps import iso_time, now
 
 DELIVERED, TOO_LATE, REFUSED = "delivered", "too_late", "refused"
 
@@ -111,7 +112,7 @@ class Channel:
 
     def acknowledge(self, answers: Iterable[Answer], result: str = DELIVERED) -> None:
         """Tell the board what became of answers. If that fails, the board goes on saying that it does not know."""
-        if ack := [{"id": answer.id, "result": result} for answer in answers]:
+        if ack := [{"id": answer.id, "result": result, "at": iso_time(now())} for answer in answers]:
             self._tell(ack=ack)
 
     def withdraw(self, request: Request) -> None:

@@ -92,14 +92,17 @@ def permission_decision(**decision: Any) -> Output:
 
 def questions_in(arguments: object) -> list[Question]:
     """The questions of a tool in the shape that most agents share."""
-    return [
-        Question(
-            str(asked.get("question") or ""),
-            [label for option in mappings(asked.get("options")) if (label := text(option.get("label")))],
-            asked.get("multiSelect") is True,
-        )
-        for asked in mappings(mapping(arguments).get("questions"))
-    ]
+    return [_question(asked) for asked in mappings(mapping(arguments).get("questions"))]
+
+
+def _question(asked: dict[str, Any]) -> Question:
+    options = [option for option in mappings(asked.get("options")) if text(option.get("label"))]
+    return Question(
+        str(asked.get("question") or ""),
+        [option["label"] for option in options],
+        asked.get("multiSelect") is True,
+        [text(option.get("description")) or "" for option in options],
+    )
 
 
 def words_of(answer: Answer, prompt: Prompt | None = None) -> str:

@@ -20,6 +20,8 @@ class Question(NamedTuple):
     question: str
     options: Sequence[str] = ()
     multiple: bool = False
+    descriptions: Sequence[str] = ()
+    """What each option means, in the same order."""
 
     def in_words(self) -> str:
         """As its wait shows it."""
