@@ -23,8 +23,10 @@ def waiting_in_words(totals: Totals) -> str:
     least, most = totals.waited_at_least, totals.waited_at_most
     if least is None or most is None:
         return "unknown" if totals.sessions else "–"
+    if totals.open_waits:  # They have no length yet, so there is no upper figure.
+        return f"{length_in_words(least)}+" if least.total_seconds() >= 1 else "still waiting"
     if not most:
-        return "still waiting" if totals.open_waits else "none"
+        return "none"
     if length_in_words(least) == length_in_words(most):
         return length_in_words(most)
     return (

@@ -19,7 +19,7 @@ from sessions.models import AgentSession, Membership, Policy
 from sessions.privacy import copies
 from sessions.queries.log import Line
 from sessions.resubmission import Confirmation
-from sessions.views.log import visible_session
+from sessions.views.log import session_for_its_log
 
 _LINES_SHOWN = 100
 
@@ -99,7 +99,7 @@ def policy(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _owned_session(request: HttpRequest, uid: UUID) -> AgentSession:
-    session = visible_session(request, uid)
+    session = session_for_its_log(request, uid)
     if not access.has_role(access.signed_in(request), session.project, Membership.Role.OWNER):
         raise PermissionDenied
     return session

@@ -18,13 +18,14 @@ from todoboard.events.limits import MIB
 _LINES_A_PAGE = 100
 
 
-def visible_session(request: HttpRequest, uid: UUID) -> AgentSession:
+def session_for_its_log(request: HttpRequest, uid: UUID) -> AgentSession:
+    """Unlike a page of projections, the log need not wait for the session to be rebuilt."""
     return get_object_or_404(access.sessions_of(request.user).select_related("project", "parent"), uid=uid)
 
 
 @require_safe
 def session_log(request: HttpRequest, uid: UUID) -> HttpResponse:
-    root = visible_session(request, uid).root
+    root = session_for_its_log(request, uid).root
     page = Paginator(root.log.order_by("-seq"), _LINES_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "log/session_log.html", {"session": root, "page": page, "lines": map(Line, page)})
 
@@ -40,7 +41,7 @@ def project_log(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def session_export(request: HttpRequest, uid: UUID) -> StreamingHttpResponse:
-    root = visible_session(request, uid).root
+    root = session_for_its_log(request, uid).root
     headers = {"Content-Disposition": f'attachment; filename="session-{root.uid}.jsonl"', "Cache-Control": "no-store"}
     body = _in_pieces(encode(session_lines(root)))
     return StreamingHttpResponse(body, content_type="application/jsonl; charset=utf-8", headers=headers)

@@ -41,7 +41,8 @@ class _Ledger:
         self.selection, self.period, self.ids = selection, selection.period, selection.ids
         self.day_of = cache(lambda quarter: start_of_quarter(quarter).astimezone(zone).date())
         columns = ("pk", "repository", person_or_key(), "source", "outcome_state", "model", reports_tokens())
-        self.sessions = {row[0]: Labels(*row) for row in selection.sessions.values_list(*columns)}
+        rows = selection.sessions.values_list(*columns, "project__is_demo")
+        self.sessions = {row[0]: Labels(*row) for row in rows}
         self.days: dict[tuple[int, date], SessionDay] = {}
         active = ActiveQuarter.objects.filter(self.period.holds_quarter(), session__in=self.ids)
         for root, quarter, is_hooked in active.values_list("session", "quarter", "is_hooked"):

@@ -28,6 +28,7 @@ class Labels(NamedTuple):
     outcome: str
     model: str
     reports_tokens: bool
+    is_demo: bool
 
 
 @dataclass(slots=True)
@@ -96,6 +97,10 @@ class Totals:
     @property
     def sessions(self) -> int:
         return len(self._sessions)
+
+    @property
+    def demo_sessions(self) -> int:
+        return sum(session.is_demo for session in self._sessions)
 
     @cached_property
     def outcomes(self) -> Counter[str]:

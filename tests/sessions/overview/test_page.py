@@ -9,8 +9,9 @@ from django.test.utils import CaptureQueriesContext
 
 from sessions.actions.keys import create_key
 from sessions.forms.overview import RANGES
+from sessions.models import Project
 from tests.sessions.overview.history import SONNET, spend, week
-from tests.support.events import labels
+from tests.support.events import call, labels, state
 
 WEEK = {"since": "2026-03-02", "until": "2026-03-08"}
 
@@ -162,3 +163,19 @@ def test_more_sessions_cost_no_more_queries(team, client, sent):
     few = queries()
     team.send(*({**event, "session": event["session"] + "-again"} for event in week()))
     assert queries() == few
+
+
+def test_an_open_wait_leaves_the_waiting_time_open_too(team, client, sent):
+    team.send(state("open", "waiting", kind="question", reason="Which?", at="2026-03-04T10:00:00Z"))
+    assert text_of(client.get("/overview", WEEK), "waited").startswith("Agents waited for people 3 min+ ")
+    assert "5 waits, 3 min+" in client.get("/sessions", WEEK).text
+
+
+def test_the_demos_sessions_are_named_as_such(team, client, sent):
+    Project.objects.filter(pk=team.project.pk).update(is_demo=True)
+    assert "4 are the demo's, with made-up figures" in text_of(client.get("/overview", WEEK), "sessions")
+
+
+def test_the_table_shows_the_sessions_of_which_we_cannot_tell(team, client):
+    team.send(labels("s"), call("s", "Edit", None, withheld=True))
+    assert "1 cannot tell" in text_of(client.get("/overview"), "breakdown")

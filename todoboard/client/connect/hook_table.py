@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from todoboard.client.connect.files import JsonFile
+from todoboard.sources.hooks.report import mappings
 
 Hook = dict[str, Any]
 
@@ -84,8 +85,8 @@ class HookTable:
         return table
 
     def _ours(self, event: str) -> Iterator[tuple[dict[str, Any], Hook]]:
-        for group in [{"hooks": self._table[event]}] if self._flat else _objects(self._table[event]):
-            for hook in _objects(group.get("hooks")):
+        for group in [{"hooks": self._table[event]}] if self._flat else mappings(self._table[event]):
+            for hook in mappings(group.get("hooks")):
                 if self._our_command.search(command_of(hook)):
                     yield group, hook
 
@@ -98,7 +99,3 @@ def command_of(hook: Hook) -> str:
 
 def _command_fields(hook: Hook) -> Hook:
     return {name: hook[name] for name in _COMMAND_FIELDS if name in hook}
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
