@@ -50,7 +50,7 @@ def test_after_going_back_the_boxes_show_the_filter_that_is_applied(page, own_pr
     own_project.send(labels("a", cwd="/srv/api"), labels("w", cwd="/srv/web"))
     for path, label, value in (
         ("/", "Repository", "api"),
-        ("/sessions", "State", "ended"),
+        ("/sessions", "Outcome", "failing"),
         ("/audit", "Outcome", "ok"),
     ):
         page.goto(path)
