@@ -80,6 +80,16 @@ def test_a_browser_that_stops_reading_is_dropped_and_others_carry_on(server, pro
             frame_with(stalled, "The last word")
 
 
+def test_a_page_is_sent_a_board_of_any_size_and_may_send_next_to_nothing(server):
+    project = server.project("large-board")
+    project.send(*(state(f"big-{card}", "waiting", reason='"' * 3900) for card in range(60)))
+    with open_socket(server, server.signed_in(project.add_person())) as page:
+        assert len(frame_with(page, '"board"')["html"]) > MIB
+        page.send("x" * 5000)
+        with pytest.raises(ConnectionClosed):
+            frame_with(page, "never sent")
+
+
 SMALL_SERVER = """
 import asyncio, socket, sys
 import django

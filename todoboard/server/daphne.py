@@ -11,6 +11,8 @@ import gc
 import io
 import logging
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import IO, Any
 
@@ -35,7 +37,8 @@ _DRAIN_SECONDS = 10
 _LINGER_SECONDS = 5
 _STALLED_SECONDS = 120
 # After a restart every page reconnects at once. With short timeouts they would all give up in the queue, and again.
-_OPTIONS = {"request_buffer_size": MIB, "websocket_handshake_timeout": 60, "websocket_connect_timeout": 60}
+_PATIENCE = {"websocket_handshake_timeout": 60, "websocket_connect_timeout": 60}
+_INCOMING = {"request_buffer_size": MIB, "websocket_max_message_size": 4096, "websocket_max_frame_size": 4096}
 
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]
@@ -105,7 +108,9 @@ class Server(daphne.server.Server):  # type: ignore[misc]
 
     def __init__(self, application: Any, listener: socket.socket | None = None, **options: Any) -> None:
         """Serves on a socket that already listens, or else on Daphne's `endpoints`."""
-        super().__init__(reading_spooled_bodies(application), **{"endpoints": ["listener"], **_OPTIONS, **options})
+        super().__init__(
+            reading_spooled_bodies(application), **{"endpoints": ["listener"], **_PATIENCE, **_INCOMING, **options}
+        )
         self.ports: list[Any] = []
         self.draining = False
         if listener:
@@ -138,10 +143,13 @@ class Server(daphne.server.Server):  # type: ignore[misc]
             request_log.info("%s %s", details["method"], details["path"].partition("?")[0], extra={"fields": fields})
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
-        if isinstance(protocol, WebSocketProtocol) and _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:
+        if not isinstance(protocol, WebSocketProtocol):
+            await super().handle_reply(protocol, message)
+        elif _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:
             protocol.dropConnection(abort=True)  # The page resynchronises when it reconnects.
         else:
-            await super().handle_reply(protocol, message)
+            with _any_size(protocol):
+                await super().handle_reply(protocol, message)
         if message.get("more_body"):
             await _wait_for_reader(protocol)
 
@@ -165,6 +173,16 @@ class Server(daphne.server.Server):  # type: ignore[misc]
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
         await asyncio.sleep(0.05)  # Twisted writes the last answers on its next turns.
+
+
+@contextmanager
+def _any_size(protocol: WebSocketProtocol) -> Iterator[None]:
+    """Autobahn holds what we send to the limit for what we receive, and a busy board is larger than that."""
+    limit, protocol.maxMessagePayloadSize = protocol.maxMessagePayloadSize, 0
+    try:
+        yield
+    finally:
+        protocol.maxMessagePayloadSize = limit
 
 
 async def _wait_for_reader(request: Any) -> None:
