@@ -12,6 +12,16 @@ from tests.support.server import scratch_environment
 # By design a number passes for a name and one bad event costs only itself, and no schema can say what a cursor is.
 LEFT_OUT = "negative_data_rejection,positive_data_acceptance"
 
+# A long poll rightly takes as long as it is asked to, which the tool would report as a timeout.
+HOOKS = """
+import schemathesis
+
+@schemathesis.hook
+def before_call(context, case, kwargs):
+    if isinstance(case.body, dict) and isinstance(wait := case.body.get("wait"), int | float | str):
+        case.body["wait"] = 0.01 if isinstance(wait, str | bool) else min(wait, 0.01)
+"""
+
 
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(("method", "key"), [("POST", "write_key"), ("GET", "read_key")])
@@ -22,7 +32,9 @@ def test_generated_requests_get_the_described_answers(server, project, tmp_path,
     command += ["--include-method", method, "--header", f"Authorization: Bearer {getattr(project, key)}"]
     command += ["--checks", "all", "--exclude-checks", LEFT_OUT, "--phases", "coverage,fuzzing"]
     command += ["--seed", "1", "--max-examples", "20", "--suppress-health-check", "all", "--no-color"]
-    done = subprocess.run(command, cwd=tmp_path, env=scratch_environment(tmp_path), capture_output=True, text=True)
+    (tmp_path / "hooks.py").write_text(HOOKS)
+    environment = scratch_environment(tmp_path, SCHEMATHESIS_HOOKS="hooks", PYTHONPATH=str(tmp_path))
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
 
 
