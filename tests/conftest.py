@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support import processes
+from tests.support.database import ON_POSTGRESQL
 from tests.support.server import Server
 from tests.support.team import Team
 
@@ -17,6 +18,8 @@ SLOW_FIXTURES = {
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Marks as `slow` what needs a database or another process. `make test-quick` leaves those out."""
+    if ON_POSTGRESQL:
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite_only")]
     for item in items:
         starts_its_own = any(hasattr(item.module, name) for name in ("Server", "subprocess"))
         if starts_its_own or SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("django_db"):

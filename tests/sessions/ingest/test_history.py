@@ -34,7 +34,6 @@ RANDOM_COLUMNS = {"uid", "salt", "hash", "head", "received_at", "writer"}
 SECRET = "ghp_" + "q7Zk2Lw9Xb4Nc8Vd1Rf6Tg3Yh5Uj0Pm7As2E"
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds processes through /proc")
-only_sqlite = pytest.mark.skipif(ON_POSTGRESQL, reason="on PostgreSQL a worker commits as the writer does")
 
 
 def dated(*events):
@@ -194,7 +193,7 @@ def test_a_worker_leaves_a_faulty_projection_to_the_writer(key, monkeypatch):
     assert not AgentSession.objects.exists()
 
 
-@only_sqlite
+@pytest.mark.sqlite_only
 def test_a_stage_that_writes_beyond_the_session_leaves_it_to_the_writer(key, team, monkeypatch):
     reaching_out = Stage(lambda batch: ApiKey.objects.update(name="changed"))
     monkeypatch.setattr("sessions.projections.STAGES", (*STAGES, reaching_out))
@@ -202,14 +201,14 @@ def test_a_stage_that_writes_beyond_the_session_leaves_it_to_the_writer(key, tea
     assert not ApiKey.objects.filter(name="changed").exists()
 
 
-@only_sqlite
+@pytest.mark.sqlite_only
 def test_more_rows_than_reserved_ids_are_left_to_the_writer(key, monkeypatch):
     monkeypatch.setattr(actions, "_IDS_PER_TABLE", 2)
     assert fold(key, labels("s"), labels("s")).indexes
     assert not fold(key, labels("s"), labels("s"), labels("s")).indexes
 
 
-@only_sqlite
+@pytest.mark.sqlite_only
 def test_live_writes_meanwhile_do_not_take_the_workers_ids(key, team):
     folded = fold(key, plan("old", "A")).folded
     team.send(plan("live", "B"))
@@ -224,7 +223,7 @@ def erase_by_name(team):
     )
 
 
-@only_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("meanwhile", "refusal"),
     [

@@ -23,7 +23,6 @@ from tests.sessions.log.helpers import SECRET, tables_holding, verified
 from tests.support.events import call, labels, message, plan
 
 pytestmark = pytest.mark.django_db(transaction=True)
-on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="It is about SQLite's one lock, or its files.")
 PIECE = 4
 
 
@@ -90,7 +89,7 @@ def test_an_interrupted_erasure_has_hidden_the_session_and_finishes_later(team, 
     assert connection.vendor != "sqlite" or SECRET.lower().encode() not in files()
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_text_leaves_a_long_session_and_its_files_without_a_replay_under_the_lock(team, session, monkeypatch):
     review.comment(session, team.owner, f"Is {SECRET} live?", step_id=session.plan.steps[0].id)
     real, replayed = connection.settings_dict["NAME"], []
@@ -111,7 +110,7 @@ def test_a_text_leaves_a_long_session_and_its_files_without_a_replay_under_the_l
     assert (document["title"], verified().sessions) == ("Rotate [redacted by an owner]", 1)
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("as_text", [True, False])
 def test_what_arrives_during_the_rehearsal_is_erased_too(team, monkeypatch, as_text):
     team.send(*(message("s", "user", f"Step {n}") for n in range(PIECE)), message("s", "user", SECRET, feed="hook"))
@@ -128,7 +127,7 @@ def test_what_arrives_during_the_rehearsal_is_erased_too(team, monkeypatch, as_t
     assert verified().sessions == 1
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_text_whose_erasure_was_interrupted_goes_later(team, session, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(erasure, "catch_up", stop)
@@ -139,7 +138,7 @@ def test_a_text_whose_erasure_was_interrupted_goes_later(team, session, monkeypa
     assert SECRET.lower().encode() not in files()
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_a_copy_keeps_to_its_session_and_leaves_the_lock_free(team, session):
     team.send(plan("other", "Step"))
     with (
@@ -151,7 +150,7 @@ def test_a_copy_keeps_to_its_session_and_leaves_the_lock_free(team, session):
     assert LogEvent.objects.count() == session.log_length + 1
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_the_search_index_is_merged_in_pieces_while_events_arrive(team, monkeypatch):
     for turn in range(6):
         words = " ".join(f"w{n}x{turn}harmless{n * 7919}" for n in range(1500))
@@ -172,7 +171,7 @@ def test_the_search_index_is_merged_in_pieces_while_events_arrive(team, monkeypa
     assert b"vxsecret" not in files()
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_the_file_is_rewritten_through_the_disk_and_not_while_a_reader_would_undo_the_work(team, session, monkeypatch):
     monkeypatch.setattr(rewriting, "_CHECKPOINT_TRIES", 1)
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:

@@ -54,7 +54,7 @@ def test_a_card_with_no_plan_shows_the_outcome_once_there_is_one(team):
     assert "No plan" not in card(team)
     assert "Unchecked 1 edit to code, and no check was run" in card(team)
     team.send(pytest_run("s"), message("s", "assistant", "## Done\nThe **cart** adds up."), state("s", "idle"))
-    assert "Checked Done The cart adds up. 12 passed after the last edit 1 file +2 −1" in card(team)
+    assert "Checked Done · The cart adds up. 12 passed after the last edit 1 file +2 −1" in card(team)
 
 
 def test_a_card_says_that_a_check_is_running(team):
