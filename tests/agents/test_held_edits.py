@@ -183,7 +183,7 @@ def test_an_idle_opencode_is_woken(rig, board, opencode):  # noqa: F811
 
 def test_an_idle_pi_is_woken_and_its_plan_may_be_a_reply(rig, board, pi):  # noqa: F811
     rig.connect("pi", "--hold-edits")
-    plan = call("ls", {}, text="<proposed_plan>\n# Fix the slugs\n</proposed_plan>")
+    plan = call("bash", {"command": "ls"}, text="<proposed_plan>\n# Fix the slugs\n</proposed_plan>")
     write = call("write", {"path": "approved.py", "content": "x"})
     is_woken_by_the_approval(rig, board, partial(rig.terminal, [*pi, "Go"]), plan, write)
 
