@@ -3,6 +3,7 @@ import pytest
 from tests.cli.test_connect import home, run  # noqa: F401
 from tests.cli.test_connect_tool import connect  # noqa: F401
 from tests.client.fixtures import machine  # noqa: F401
+from tests.support.server import TODOBOARD
 from todoboard.client import settings
 from todoboard.client.connect import SETUPS
 from todoboard.client.remote.setting import who_may_answer
@@ -39,6 +40,11 @@ def test_hooks_are_fitted_for_waiting_and_put_back(connect, home, agent):  # noq
     assert "problem" not in run("doctor")
 
     fitted = path.read_text()
+    (other := home / "todoboard").symlink_to(TODOBOARD)
+    assert TODOBOARD in fitted
+    path.write_text(fitted.replace(TODOBOARD, str(other)))
+    assert "problem" not in run("doctor")
+
     path.write_text(plain)
     assert "not set up to wait" in run("doctor", status=1)
     path.write_text(fitted)

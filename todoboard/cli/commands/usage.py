@@ -41,7 +41,7 @@ def command(since: datetime | None, until: datetime | None, by: str, zone: str, 
     if as_json:
         click.echo(report.model_dump_json(indent=2))
     elif not report.total.sessions:
-        click.echo("No session was active on those days." if days else "No agent has reported yet.")
+        click.echo("No session was active on those days." if days else "This key's project has no sessions yet.")
     else:
         Console().print(_table(report, by))
         for note in _notes(report.total, zone):

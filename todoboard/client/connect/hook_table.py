@@ -97,5 +97,12 @@ def command_of(hook: Hook) -> str:
     return " ".join(map(str, [hook.get("command") or hook.get("bash"), *arguments]))
 
 
+def without_commands(settings: Any) -> Any:
+    """A copy of settings that says where hooks run and with what options, but not which program they run."""
+    if isinstance(settings, dict):
+        return {name: without_commands(value) for name, value in settings.items() if name not in _COMMAND_FIELDS}
+    return list(map(without_commands, settings)) if isinstance(settings, list) else settings
+
+
 def _command_fields(hook: Hook) -> Hook:
     return {name: hook[name] for name in _COMMAND_FIELDS if name in hook}

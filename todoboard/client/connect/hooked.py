@@ -7,7 +7,7 @@ from typing import cast
 
 from todoboard.client.connect import commands
 from todoboard.client.connect.files import JsonFile, SettingsFile
-from todoboard.client.connect.hook_table import Hook, HookTable, command_of
+from todoboard.client.connect.hook_table import Hook, HookTable, command_of, without_commands
 from todoboard.client.connect.setup import TOOL, AgentSetup
 from todoboard.client.connect.switch import Memory, Switch
 
@@ -99,9 +99,11 @@ class HookedSetup(AgentSetup):
             yield f"`{self.hooks_off.name}` is {json.dumps(self.hooks_off.on)} in {switches.path}. Remove it."
 
     def remote_faults(self) -> Iterator[str]:
-        self.fit_remote([hooks := self.hooks_file()], is_on=True)
+        """Hooks that run another installation of todoboard wait just as well."""
+        before = without_commands((hooks := self.hooks_file()).data)
+        self.fit_remote([hooks], is_on=True)
         self.fit_listener([hooks], is_on=True)
-        if hooks.changes:
+        if without_commands(hooks.data) != before:
             yield f"Its hooks are not set up to wait for answers from the board. {self.reconnect}"
 
     def hook_faults(self, hook: Hook) -> Iterator[str]:
