@@ -69,6 +69,7 @@ def test_one_press_allows_and_the_next_row_cannot_take_a_second_press(page, agen
     row(page, "First").get_by_role(**ALLOW).click()
     assert first.result(15).action == "allow"
     expect(row(page, "First")).to_contain_text("Delivered")
+    expect(row(page, "First").get_by_text("Delivered", exact=True)).to_be_visible()
     assert page.evaluate("Boolean(window.pressed)")
     row(page, "Second").get_by_role("button", name="Deny", exact=True).click()
     assert second.result(15).action == "deny"
