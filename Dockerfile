@@ -24,7 +24,7 @@ USER 10001:10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8765
-# The first start after an upgrade rebuilds old sessions before it answers.
+# The first start after an upgrade migrates the database before it answers.
 HEALTHCHECK --interval=30s --timeout=10s --start-period=10m \
     CMD ["python", "-I", "-c", "import http.client as h, os, sys; c = h.HTTPConnection('127.0.0.1', int(os.environ['TODOBOARD_PORT'])); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["todoboard"]

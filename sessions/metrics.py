@@ -13,6 +13,7 @@ COMMIT_SECONDS = Histogram(
 )
 EVENTS = Counter("todoboard_events", "Events committed.")
 EVENTS_BY_WORKERS = Counter("todoboard_history_events", "Those of the events that worker processes folded.")
+COMMITS_BY_PROCESS = Counter("todoboard_process_commits", "Groups that a second process committed, under load.")
 WRITES_TURNED_AWAY = Counter("todoboard_writes_turned_away", "Requests that got 503.", ["cause"])
 
 

@@ -10,6 +10,7 @@ from django.urls import is_valid_path
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
+from sessions import lazy
 from sessions.problems import StillRebuilding
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -18,6 +19,7 @@ View = Callable[[HttpRequest], HttpResponse]
 def api_urls(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path_info.startswith("/api/"):
+            lazy.load(settings.API_URLCONF)
             request.urlconf = settings.API_URLCONF  # type: ignore[attr-defined]
         return get_response(request)
 
@@ -60,4 +62,4 @@ class RebuildingPage(MiddlewareMixin):
         response["Retry-After"] = "1"
         if request.method == "GET":
             response["Refresh"] = "1"
-        return response
+        return exception.as_expected(response)

@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 import orjson
 from django.http import HttpResponse
+from django.utils.log import log_response
 
 from todoboard.events.cleaning import valid_text
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
@@ -35,6 +36,15 @@ class StillRebuilding(Problem):
     def __init__(self, subject: str) -> None:
         detail = f"{subject} being rebuilt from the log, as after an upgrade. Nothing is lost. Try again shortly."
         super().__init__(503, detail, {"Retry-After": "1"})
+
+    def response(self) -> HttpResponse:
+        return self.as_expected(super().response())
+
+    @staticmethod
+    def as_expected(response: HttpResponse) -> HttpResponse:
+        """Django logs a response once, and left to itself would log any 503 as an error."""
+        log_response("Waiting for a rebuild", response=response, level="info")
+        return response
 
 
 def body_too_large() -> Problem:

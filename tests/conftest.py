@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 
@@ -13,6 +15,12 @@ SLOW_FIXTURES = {
     *("server", "own_server", "cold_server", "hosts", "release", "sso"),
     *("machine", "browser", "db", "transactional_db"),
 }
+
+
+def pytest_configure():
+    # Under `nohup`, every server would inherit an ignored SIGHUP. A handler is not inherited.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.hookimpl(tryfirst=True)

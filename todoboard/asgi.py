@@ -11,7 +11,8 @@ django.setup(set_prefix=False)
 from channels.routing import ProtocolTypeRouter  # noqa: E402
 
 from sessions.ingest.router import WriteRouter  # noqa: E402
-from sessions.live.routing import websocket_application  # noqa: E402
+from sessions.lazy import Lazy  # noqa: E402
 from todoboard.server.handler import Handler  # noqa: E402
 
+websocket_application = Lazy("sessions.live.routing.websocket_application")
 application = ProtocolTypeRouter({"http": WriteRouter(Handler()), "websocket": websocket_application})

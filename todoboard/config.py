@@ -25,7 +25,7 @@ class ConfigError(Exception):
     """An invalid setting. The message is one line that says what is wrong and how to fix it."""
 
 
-def _default_data_folder() -> Path:
+def default_data_folder() -> Path:
     return user_data_path("todoboard", appauthor=False)
 
 
@@ -38,7 +38,7 @@ class Config(SingleSignOnConfig):
 
     model_config = SettingsConfigDict(env_prefix="TODOBOARD_", env_ignore_empty=True)
 
-    data: Path = Field(default_factory=_default_data_folder)
+    data: Path = Field(default_factory=default_data_folder)
     host: str = DEFAULT_HOST
     port: int = Field(DEFAULT_PORT, ge=1, le=65535)
     public_url: str | None = None
@@ -170,7 +170,7 @@ class Config(SingleSignOnConfig):
 
 def data_folder() -> Path:
     """The data folder alone, for a command that must work whatever is wrong with the other settings."""
-    return Path(os.environ.get("TODOBOARD_DATA") or _default_data_folder()).expanduser().absolute()
+    return Path(os.environ.get("TODOBOARD_DATA") or default_data_folder()).expanduser().absolute()
 
 
 def _require_extra(*modules: str) -> None:

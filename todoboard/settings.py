@@ -59,7 +59,8 @@ TEST_RUNNER = "tests.runner.PytestRunner"
 
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "sessions.template_backend.LazyTemplates",
+        "NAME": "django",
         "DIRS": [BASE_DIR / "templates", _NINJA / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
@@ -71,6 +72,7 @@ TEMPLATES = [
         },
     },
 ]
+FORM_RENDERER = "sessions.template_backend.LazyFormRenderer"
 
 DATABASES = {"default": postgresql(CONFIG.database_url) if CONFIG.database_url else sqlite(CONFIG.sqlite_file)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -16,7 +16,7 @@ from sessions import projections
 from sessions.actions import deletion, log_entries, rehearsal
 from sessions.actions.answers import prompts
 from sessions.actions.rebuilding import catch_up
-from sessions.db import rewriting
+from sessions.db import leftovers
 from sessions.db.turns import piece_of_work
 from sessions.log_entries.erasure import Anchors, EventsErased, SessionErased
 from sessions.models import AgentSession, ErasedSession, Erasure, LogEvent, Policy
@@ -118,7 +118,6 @@ def erase_session(session: AgentSession, by: log_entries.Actor, reason: str = ""
     with transaction.atomic():
         if root := AgentSession.objects.top_level().select_for_update().filter(pk=session.root_id).first():
             _delete(root, by, reason)
-            Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
     deletion.finish()
 
 
@@ -145,7 +144,7 @@ def erase_expired_sessions() -> int:
 
 
 def scrub() -> bool:
-    """Rewrite the files that still hold erased text. False if that must wait; a background job then tries again."""
+    """Finish erasures, and wipe SQLite's files. False if that must wait; a background job then tries again."""
     with _scrubbing:
         due = list(Policy.objects.filter(scrubs_due__gt=0).values_list("pk", "scrubs_due"))
         if not due:
@@ -153,30 +152,26 @@ def scrub() -> bool:
         try:
             deletion.finish()
             catch_up(AgentSession.objects.rebuilding().filter(pk__in=Erasure.objects.values("session")), math.inf)
-            done = clear_leftovers(vacuum=True)
+            search.purge()
+            if can_wipe_files():
+                leftovers.wipe()
         except DatabaseError as error:
-            logger.warning("Erased text is still in the database's files (%s). Trying again.", type(error).__name__)
+            # A driver's message could quote a payload.
+            cause = type(error.__cause__).__name__ if error.__cause__ else str(error)
+            logger.warning("Erased text is still in the database's files (%s). Trying again.", cause)
             return False
-        for pk, count in due if done else ():
+        for pk, count in due:
             Policy.objects.filter(pk=pk, scrubs_due=count).update(scrubs_due=0)
-        return done
-
-
-def clear_leftovers(*, vacuum: bool = False) -> bool:
-    """Empty the search index of deleted words, and SQLite's write-ahead log. False if a reader was in the way."""
-    search.purge()
-    if connection.vendor != "sqlite":
         return True
-    # First of all, or the file would be rewritten in vain every minute for as long as a reader stays.
-    if not rewriting.empty_write_ahead_log():
-        return False
-    if vacuum:
-        rewriting.rewrite_file()
-    return not vacuum or rewriting.empty_write_ahead_log()
+
+
+def can_wipe_files() -> bool:
+    """PostgreSQL's keep deleted rows until `VACUUM FULL`, which stops all work and so is left to the operator."""
+    return connection.vendor == "sqlite"
 
 
 def _is_worth_a_copy(order: _Order) -> bool:
-    """Whether to spare SQLite's other writers the wait for a long session's rebuild."""
+    """Whether to spare writers the wait for a long session's rebuild."""
     is_wanted = bool(order.positions or order.text) and rehearsal.is_possible()
     return is_wanted and not rebuild.is_short(AgentSession.objects.get(pk=order.root_id))
 
@@ -238,6 +233,10 @@ def _log(root: AgentSession, order: _Order, result: _Result) -> None:
     )
     log_entries.record(root, entry, order.by)
     prompts.close(root.prompts.all())  # An open prompt holds a copy of its call.
+    _order_a_scrub(root)
+
+
+def _order_a_scrub(root: AgentSession) -> None:
     Policy.objects.filter(pk=root.project_id).update(scrubs_due=F("scrubs_due") + 1)
 
 
@@ -256,5 +255,6 @@ def _delete(root: AgentSession, by: log_entries.Actor, reason: str) -> None:
     Policy.objects.update_or_create(project_id=root.project_id, defaults={"has_erasures": True})
     erased = SessionErased(id=root.uid, events=root.log_length, head=root.head, reason=reason)
     log_entries.record_in_project(root.project, erased, by)
+    _order_a_scrub(root)
     announce([root])
     deletion.delete_or_hide(root)

@@ -101,8 +101,7 @@ def announce_sessions(session_ids: Iterable[int]) -> None:
 def _folded(receipt: log.Receipt, rows: Rows | None = None) -> Folded:
     if receipt.key_revoked or receipt.refused:
         raise OvertakenError
-    changed = {logged.record.session_id for logged in receipt.batch.events}
-    return Folded(receipt.accepted, receipt.duplicates, changed, rows)
+    return Folded(receipt.accepted, receipt.duplicates, receipt.session_ids, rows)
 
 
 def _stored(key: ApiKey, names: Collection[str]) -> dict[str, int | None]:

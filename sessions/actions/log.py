@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -34,18 +35,27 @@ ERASED = "session: it was erased, and this was part of it. Send new events, or c
 class Submission:
     """One request's events. They are serialised here, so that the one writer does not have to."""
 
-    def __init__(self, key: ApiKey, events: Sequence[Event]) -> None:
+    def __init__(self, key: ApiKey, events: Sequence[Event], *, wants_plan: bool = False) -> None:
+        """With `wants_plan`, the last event is a todo call, and the receipt tells what it did."""
         self.key = key
         self.events = events
+        self.wants_plan = wants_plan
         self.payloads = [payload_of(event) for event in events]
         self.source_ids = [source_id_of(*pair) for pair in zip(events, self.payloads, strict=True)]
         self.size = sum(map(len, self.payloads))
 
 
+class PlanAfterCall(NamedTuple):
+    agent_uid: UUID
+    plan_data: dict[str, Any]
+    fault: str | None
+    """Why the call could not be read."""
+
+
 @dataclass
 class Receipt:
-    batch: Batch
-    """What the commit changed, including other requests' changes."""
+    """What became of a submission. It holds no rows, since it may come from another process."""
+
     key_revoked: bool = False
     accepted: int = 0
     duplicates: int = 0
@@ -53,6 +63,12 @@ class Receipt:
     """How many of the duplicates were events of a session that has been erased."""
     refused: list[int] = field(default_factory=list)
     """Positions of the events that addressed someone else's session."""
+    altered: dict[int, Event] = field(default_factory=dict)
+    """By position, the events that a project's patterns or an erasure changed, as they now are."""
+    session_ids: set[int] = field(default_factory=set)
+    """The top-level sessions whose logs it extended."""
+    plan: PlanAfterCall | None = None
+    """None also for a call that was resent, or that was left to a rebuild."""
 
 
 @transaction.atomic
@@ -69,9 +85,9 @@ def append_with_keys(
 ) -> list[Receipt]:
     """`append`, for a caller that sees to the transaction and to the keys."""
     batch = Batch(is_replay=False)
-    receipts = [Receipt(batch, key_revoked=submission.key not in valid_keys) for submission in submissions]
+    receipts = [Receipt(key_revoked=submission.key not in valid_keys) for submission in submissions]
     admitted = [submission for submission in submissions if submission.key in valid_keys]
-    logs = _Logs(admitted)
+    logs = _Logs(admitted, batch)
     for submission, receipt in zip(submissions, receipts, strict=True):
         if not receipt.key_revoked:
             logs.take(submission, receipt)
@@ -81,6 +97,9 @@ def append_with_keys(
     if project:
         project_arrivals(batch)
         retellings.note(logs.resends)
+        for submission, receipt in zip(submissions, receipts, strict=True):
+            if submission.wants_plan and receipt.session_ids:
+                receipt.plan = logs.plan_after(submission)
     else:
         for session in changed:
             session.projection_version = 0
@@ -104,7 +123,8 @@ def append_as_server(root: AgentSession, event: Event) -> None:
 class _Logs:
     """The logs that a group of submissions addresses, locked until the transaction ends."""
 
-    def __init__(self, submissions: Sequence[Submission]) -> None:
+    def __init__(self, submissions: Sequence[Submission], batch: Batch) -> None:
+        self.batch = batch
         self.now = timezone.now()
         self.resends: list[retellings.Resend] = []
         names = {(each.key.project_id, event.session) for each in submissions for event in each.events}
@@ -128,30 +148,44 @@ class _Logs:
                 receipt.refused.append(position)
                 continue
             event = self.admission.without_erased_content(session, redactor.event(sent) if redactor else sent)
-            payload = submission.payloads[position] if event is sent else payload_of(event)
+            payload = submission.payloads[position]
+            if event is not sent:
+                receipt.altered[position], payload = event, payload_of(event)
             identity = (session.pk, event.agent or "", event.feed, source_id)
             known = self.payloads.get(identity) if source_id else None
             if isinstance(event, CallEvent) and (known not in (None, payload) if event.id else event.has_result):
                 self.resends.append(retellings.Resend(session, event, key, redactor))
             if known is None:
-                self._append(session, event, source_id, payload, key, receipt.batch)
+                self._append(session, event, source_id, payload, key, receipt)
                 receipt.accepted += 1
             else:
                 receipt.duplicates += 1
                 if known != payload and (amendment := amendment_to(known, event)):
-                    self._amend(session, amendment, key, receipt.batch)
+                    self._amend(session, amendment, key, receipt)
+
+    def plan_after(self, submission: Submission) -> PlanAfterCall | None:
+        """Call it once the batch is projected."""
+        call = submission.events[-1]
+        root = self.sessions[submission.key.project_id, call.session]
+        agent = self.batch.sessions.get((root.pk, call.agent or ""))
+        merged = self.batch.calls.get((agent.pk, call.call_id)) if agent and isinstance(call, CallEvent) else None
+        if not (agent and merged and (outcome := merged.outcome)):
+            return None
+        plan_data = agent.plan_data if outcome.plan is agent.plan else outcome.plan.model_dump(mode="json")
+        return PlanAfterCall(agent.uid, plan_data, outcome.note if outcome.effect == "unreadable" else None)
 
     def _append(
-        self, session: AgentSession, event: Event, source_id: str, payload: str, key: ApiKey, batch: Batch
+        self, session: AgentSession, event: Event, source_id: str, payload: str, key: ApiKey, receipt: Receipt
     ) -> None:
         self.payloads[session.pk, event.agent or "", event.feed, source_id] = payload
         record = _extend(session, event, source_id, payload, key.prefix, self.now)
-        batch.events.append(_as_logged(record, event))
+        self.batch.events.append(_as_logged(record, event))
+        receipt.session_ids.add(session.pk)
 
-    def _amend(self, session: AgentSession, amendment: Event, key: ApiKey, batch: Batch) -> None:
+    def _amend(self, session: AgentSession, amendment: Event, key: ApiKey, receipt: Receipt) -> None:
         source_id = amendment.id or ""
         if (session.pk, amendment.agent or "", amendment.feed, source_id) not in self.payloads:
-            self._append(session, amendment, source_id, payload_of(amendment), key, batch)
+            self._append(session, amendment, source_id, payload_of(amendment), key, receipt)
 
     def _open_new_sessions(self, submissions: Sequence[Submission]) -> None:
         first_keys: dict[tuple[int, str], ApiKey] = {}

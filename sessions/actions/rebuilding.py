@@ -28,13 +28,6 @@ class Progress(Enum):
     FAILED = auto()
 
 
-def mark_outdated() -> None:
-    """Keep readers from relying on the sessions that an older release projected."""
-    unmarked = rebuild.outdated_sessions().filter(projection_version__gt=0, is_rebuilding=False)
-    if unmarked.exists():  # Even an update of nothing waits for SQLite's write lock.
-        unmarked.update(is_rebuilding=True)
-
-
 def advance(session: AgentSession) -> Progress:
     """Do one piece of a top-level session's rebuild. After a failure, pages show it as behind its log."""
     return _attempt(session, lambda: rebuild.advance(session.pk))

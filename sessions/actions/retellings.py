@@ -10,12 +10,10 @@ import orjson
 from sessions.actions import log_entries
 from sessions.log_entries.base import entry_of
 from sessions.log_entries.erasure import CallRetold
-from sessions.models import AgentSession, ApiKey, LogEvent, Notification
-from sessions.models.webhooks import Topic
+from sessions.models import AgentSession, ApiKey, LogEvent
 from sessions.privacy.patterns import Redactor
+from sessions.projections import notifications, rebuild
 from sessions.queries.calls import records_of_calls
-from sessions.webhooks import outbox
-from todoboard.audit.rules import history_changed
 from todoboard.events import feeds
 from todoboard.events.payloads import DERIVED_ID, payload_of
 from todoboard.events.retelling import differences
@@ -91,10 +89,13 @@ def _keep(resend: Resend, first: LogEvent, parts: list[str]) -> None:
     accounts = [entry.as_event(first, later.session) for entry in told if isinstance(entry, CallRetold)]
     if len(accounts) < _MAX_ACCOUNTS and all(map(resend.differences_from, accounts)):
         entry = CallRetold(of=first.seq, parts=parts, event_type=later.type, account=orjson.loads(payload_of(later)))
-        is_news = not (agent.root.is_rebuilding or agent.findings.filter(kind=history_changed.RULE.kind).exists())
+        # One rewritten transcript can change hundreds of calls.
+        is_news = not resend.session.log.entries().filter(type=CallRetold.type, agent=first.agent).exists()
         log_entries.record(agent, entry, by=resend.key)
-        if is_news:  # One rewritten transcript can change hundreds of calls.
-            _notify(agent)
+        if is_news and resend.session.is_rebuilding:
+            rebuild.leave_changed_history(first.session_id, first.agent)
+        elif is_news:
+            notifications.queue_changed_history(resend.session, [first.agent])
 
 
 def _caller_by_the_log(first: LogEvent) -> AgentSession | None:
@@ -104,9 +105,3 @@ def _caller_by_the_log(first: LogEvent) -> AgentSession | None:
     if any(isinstance(event, CallEvent) and event.has_result for event in events):
         return AgentSession(parent=root, agent=first.agent)
     return None
-
-
-def _notify(agent: AgentSession) -> None:
-    if webhook := outbox.webhooks_of([agent.project_id]).get(agent.project_id):
-        finding = agent.findings.get(kind=history_changed.RULE.kind)
-        outbox.queue([Notification(webhook=webhook, session=agent, topic=Topic.FINDING, subject=finding.finding_id)])

@@ -54,11 +54,12 @@ def call_tool(key: ApiKey, request: ToolRequest) -> Answer:
 
     answer = style.run(kept.todo_list, request.tool, request.arguments, timezone.now())
     record = Record.of(style, answer, number=kept.number + 1, list_name=address.list_name, handle=address.handle)
-    receipt = append([Submission(key, [_event(request, address, answer, record)])])[0]
+    event = _event(request, address, answer, record)
+    [receipt] = append([Submission(key, [event])])
     if receipt.refused:
         raise Problem(403, NOT_YOURS)
     # Read back, since redaction may have changed it, and a retry must get the same words.
-    logged = _logged_answer(receipt.batch.events[0].event) if receipt.accepted else None
+    logged = _logged_answer(receipt.altered.get(0, event)) if receipt.accepted else None
     if logged is None:
         raise Problem(410, _ERASED)
     return logged

@@ -86,6 +86,8 @@ def deliver_due() -> None:
     That pace suits chat services. They are sent side by side, so slow receivers cost a round one timeout between them.
     """
     due = Notification.objects.filter(status=Status.PENDING, due_at__lte=timezone.now())
+    # In mid-rebuild, a wait or a finding would seem to be over.
+    due = due.exclude(session__is_rebuilding=True).exclude(session__parent__is_rebuilding=True)
     firsts = due.values("webhook").annotate(first=Min("pk")).order_by("first").values_list("first", flat=True)
     chosen = due.filter(pk__in=list(firsts[:_AT_ONCE]))
     with ThreadPoolExecutor(_AT_ONCE, "webhook") as pool:

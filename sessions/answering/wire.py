@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from sessions.answering.authority import Authority
 from todoboard.events.cleaning import clean, valid_text
 from todoboard.events.concealment import hides_only_words
 from todoboard.events.types import Name, ShortName, WaitKind
@@ -21,7 +22,6 @@ MAX_WAIT_SECONDS = 50
 """Under the minute after which most proxies give up on a request."""
 
 Who = Literal["me", "team"]
-Standing = Literal["own", "reviewer"]
 PromptAction = Literal["allow", "deny", "answer", "approve", "send_back"]
 SessionAction = Literal["message", "stop"]
 
@@ -78,7 +78,7 @@ class PromptRequest(_Body):
 
 class Acknowledgement(_Body):
     id: _ShortId
-    result: Literal["delivered", "too_late", "refused"] = "delivered"
+    result: Literal["delivered", "uncertain", "too_late", "refused"] = "delivered"
     at: AwareDatetime | None = Field(None, description="When, by the agent's clock. The wait ends then.")
 
 
@@ -113,7 +113,7 @@ class GivenAnswer(BaseModel):
     text: str
     choices: list[list[str]] = Field(description="For each question, the chosen options or the person's own words.")
     by: str
-    standing: Standing = Field(alias="as")
+    authority: Authority = Field(alias="as")
 
 
 class AnswersReply(BaseModel):

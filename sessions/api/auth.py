@@ -1,7 +1,9 @@
 """Authentication for the read API."""
 
+from contextlib import suppress
 from typing import cast
 
+from django.db import OperationalError
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
@@ -20,7 +22,8 @@ class KeyOrSignIn(HttpBearer):
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
         key = access.require_key(access.bearer_digest(token), ApiKey.Scope.READ)
-        note_use({key.pk: key.last_used_at})
+        with suppress(OperationalError):  # A database that is full or busy can still be read.
+            note_use({key.pk: key.last_used_at})
         return key
 
 

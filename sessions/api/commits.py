@@ -13,11 +13,12 @@ from sessions import access
 from sessions.actions.rebuilding import require_rebuilt
 from sessions.api.auth import reader_of
 from sessions.api.filters import Text
+from sessions.api.parameters import refuse_unknown_parameters
 from sessions.hosts import origin_of
 from sessions.models import AgentSession, FileChange, Message
 from sessions.queries.commits import commit_documents, reports_matching, reports_of
 from sessions.queries.documents import summary_of
-from sessions.queries.session_page.stream import Said, add_texts
+from sessions.queries.session_page.stream import MessageItem, add_texts
 from todoboard.audit.changes.commits import is_same_commit, merged
 from todoboard.audit.changes.origins import MAX_COMMITS_ASKED, Origin, Origins, PromptDocument
 from todoboard.events.shortening import shorten
@@ -38,6 +39,7 @@ class CommitQuery(Schema):
 @router.get("/commits", response=Origins, summary="Find the sessions behind commits")
 def find_commits(request: HttpRequest, query: Query[CommitQuery]) -> Origins:
     """One item for each session that is linked to a commit with one of these ids, or with the same patch."""
+    refuse_unknown_parameters(request, query)
     require_rebuilt(access.sessions_of(reader_of(request)))
     roots = reports_matching(query.sha, query.patch_id).values("root")
     sessions = access.sessions_of(reader_of(request)).filter(pk__in=roots).select_related("project")
@@ -76,5 +78,5 @@ def _prompt_before(session: AgentSession, moment: datetime, site: str) -> Prompt
     prompts = session.messages.filter(is_landmark=True, at__lte=moment).exclude(kind__in=Message.MARKERS)
     if (message := prompts.order_by("at", "seq").last()) is None:
         return None
-    add_texts(session, [said := Said(message)])
-    return PromptDocument(text=shorten(said.text, _PROMPT_CHARS) or None, url=site + message.get_absolute_url())
+    add_texts(session, [item := MessageItem(message)])
+    return PromptDocument(text=shorten(item.text, _PROMPT_CHARS) or None, url=site + message.get_absolute_url())

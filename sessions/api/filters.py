@@ -4,8 +4,7 @@ from datetime import date
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from ninja import Schema
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from sessions import access
 from sessions.forms.filters import PLAUSIBLE_YEARS
@@ -14,9 +13,9 @@ from sessions.problems import Problem
 from sessions.queries.finding_calls import ANY_FINDING
 from sessions.queries.overview.selection import Period
 from sessions.search.filters import Filters
-from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.model import OutcomeState
 from todoboard.events.cleaning import valid_text
+from todoboard.events.types import SessionState
 
 
 def _day(text: str | None) -> date | None:
@@ -46,7 +45,7 @@ Text = Annotated[str, AfterValidator(valid_text)]
 Day = Annotated[date | None, BeforeValidator(_day)]
 
 
-class FilterQuery(Schema):
+class FilterQuery(BaseModel):
     since: Day = Field(None, description="The first day on which it was active.")
     until: Day = Field(None, description="The last such day, which is included.")
     zone: Annotated[str, AfterValidator(_zone_name)] = Field("UTC", description="The time zone of those days.")

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from sessions.actions.rebuilding import PAGE_PATIENCE, PATIENCE, catch_up
 from sessions.models import AgentSession
 from sessions.queries.rebuilding import is_anything_rebuilding
-from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.documents import OutcomeSummary
+from todoboard.events.types import SessionState
 
 
 class RebuildingSummary(BaseModel):

@@ -5,13 +5,14 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from ninja import Query, Router, Schema
-from pydantic import Field
+from ninja import Query, Router
+from pydantic import BaseModel, Field
 
 from sessions import access
 from sessions.actions.rebuilding import rebuilt
 from sessions.api.auth import reader_of
 from sessions.api.filters import FilterQuery, Text
+from sessions.api.parameters import unknown_parameters
 from sessions.api.rebuilding import RebuildingSummary, catch_up_for_list
 from sessions.hosts import origin_of
 from sessions.models import AgentSession
@@ -45,10 +46,11 @@ class ListedSession(SessionSummary):
     )
 
 
-class SessionPage(Schema):
+class SessionPage(BaseModel):
     items: list[ListedSession | RebuildingSummary]
     next: str | None
     rebuilding: int = Field(0, description="How many of your sessions are being rebuilt. Filters may miss those.")
+    ignored: list[str] = Field([], description="The parameters that this route does not know, such as a misspelt one.")
 
 
 @router.get("/sessions", response=SessionPage, summary="List sessions")
@@ -72,7 +74,8 @@ def list_sessions(request: HttpRequest, query: Query[SessionQuery]) -> SessionPa
         summary = summary_of(session, origin, is_stuck=bool(stuck[session.pk]))
         return ListedSession(**dict(summary), share=total_of(shares[session.pk]) if shares else None)
 
-    return SessionPage(items=list(map(listed, page.items)), next=page.next, rebuilding=left)
+    ignored = unknown_parameters(request, query)
+    return SessionPage(items=list(map(listed, page.items)), next=page.next, rebuilding=left, ignored=ignored)
 
 
 @router.get("/sessions/{session_id}", response=SessionDocument, summary="Read a session")

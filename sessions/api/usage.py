@@ -8,6 +8,7 @@ from ninja import Query, Router
 
 from sessions.api.auth import reader_of
 from sessions.api.filters import FilterQuery
+from sessions.api.parameters import refuse_unknown_parameters
 from sessions.models import AgentSession
 from sessions.queries.overview.documents import report_of
 from sessions.queries.overview.ledger import totals_of
@@ -23,6 +24,7 @@ class UsageQuery(FilterQuery):
 @router.get("/usage", response=UsageReport, summary="Total tokens, cost and outcomes")
 def read_usage(request: HttpRequest, query: Query[UsageQuery]) -> UsageReport:
     """Tokens count on the day on which they were spent. Cost is at list prices, and is not a bill."""
+    refuse_unknown_parameters(request, query)
     filters = query.filters_for(reader_of(request))
     rebuilding = AgentSession.objects.rebuilding().filter(project__in=filters.projects).count()
     report = report_of(totals_of(filters.selection, ZoneInfo(query.zone)), query.by or "day")

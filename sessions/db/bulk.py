@@ -43,6 +43,14 @@ def save_rows(model: type[M], rows: Collection[M], unique: Sequence[str] = ("id"
     _insert(model, rows, _on_conflict(model, tuple(unique), tuple(fields)))
 
 
+def delete_rows(model: type[Model], keys: Collection[int]) -> None:
+    """By primary key, for a model that no other refers to."""
+    for some in in_batches(keys, _VALUES_PER_STATEMENT):
+        with connection.cursor() as cursor:
+            table, key = _quoted(model._meta.db_table), _quoted(model._meta.pk.column)
+            cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({', '.join(['%s'] * len(some))})", some)
+
+
 def candidates(
     find: Callable[[Collection[int], Collection[Value]], Iterable[Row]], wanted: Mapping[int, Collection[Value]]
 ) -> Iterator[Row]:

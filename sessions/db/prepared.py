@@ -54,23 +54,33 @@ class _Slot:
 
 
 class _Compiled(Generic[Row]):
-    """A queryset with its SQL cached. Django runs the statement and converts its rows as usual."""
+    """A queryset with its SQL cached. Django's converters and iterators make its rows as usual."""
 
     def __init__(self, queryset: QuerySet[Any, Row]) -> None:
-        self.queryset = queryset
+        self.queryset: Any = queryset
         self.compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self.sql, self.parameters = self.compiler.as_sql()
         converters = self.compiler.get_converters([column for column, *_ in self.compiler.select])
-        self.compiler.get_converters = lambda _: converters
+        self.converters = [(place, step, column) for place, (steps, column) in converters.items() for step in steps]
 
     def run(self, values: list[list[Any]]) -> list[Row]:
         filled = [values[each.argument][each.position] if type(each) is _Slot else each for each in self.parameters]
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            cursor.execute(self.sql, filled)
+            if not (found := cursor.fetchall()):
+                return []
         compiler = copy(self.compiler)
-        compiler.connection = connections[DEFAULT_DB_ALIAS]  # Each thread has its own.
-        compiler.as_sql = lambda: (self.sql, filled)
-        queryset: Any = self.queryset.all()
+        compiler.execute_sql = lambda *_, **__: None
+        compiler.results_iter = lambda *_, **__: map(self._converted, found)
+        queryset = self.queryset.all()
         queryset.query.get_compiler = lambda *_, **__: compiler
         return list(queryset)
+
+    def _converted(self, row: tuple[Any, ...]) -> tuple[Any, ...]:
+        values = list(row[: self.compiler.col_count])  # Any further ones are there to order by.
+        for place, convert, column in self.converters:
+            values[place] = convert(values[place], column, self.compiler.connection)
+        return tuple(values)
 
 
 def _stand_in(argument: int, size: int) -> RawSQL:

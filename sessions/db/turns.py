@@ -1,7 +1,8 @@
-"""Lets long work, such as a rebuild or an erasure, share SQLite's one write lock with agents and people.
+"""Lets long work, such as a rebuild or an erasure, share its locks with agents and people.
 
-SQLite keeps no queue: whoever finds the lock taken tries again every 100 ms. Work that starts its next transaction at
-once would win every time, however short its transactions are.
+SQLite keeps no queue for its one write lock: whoever finds it taken tries again every 100 ms. Work that starts its next
+transaction at once would beat another process every time, however short its transactions are. On PostgreSQL it can
+likewise take a session's row again before the writer that waited for it has woken.
 """
 
 import threading
@@ -39,7 +40,7 @@ _turns = _Turns()
 
 def turn() -> AbstractContextManager[None]:
     """Hold it while writing, and others can write in the pauses between turns."""
-    return _turns.take() if connection.vendor == "sqlite" and not connection.in_atomic_block else nullcontext()
+    return nullcontext() if connection.in_atomic_block else _turns.take()
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def all_scripts() -> list[Script]:
 
 def _waiting() -> list[Script]:
     flaky = (
-        Script("Fix flaky DNS check", "infra/dns", "codex", starts=-5 * MINUTE, pace=20)
+        Script("Fix flaky DNS check", "infra/dns", "opencode", starts=-5 * MINUTE, pace=20)
         .prompt("The DNS check fails now and then. Find out why, and fix it.")
         .plan("Reproduce the failure", "Fix the resolver setting", "Run the check again")
     )

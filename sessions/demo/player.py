@@ -11,6 +11,9 @@ from todoboard.client.remote.request import MESSAGE, STOP, Answer
 from todoboard.client.remote.setting import TEAM
 from todoboard.events.types import RawEvent
 
+# As with the real agents.
+_NEVER_STOPPED = {"codex"}
+_NEVER_WOKEN = {"gemini-cli", "lovia"}
 _REPLY = "I got your message. I am a scripted agent, so I cannot act on it, but a real one would."
 
 
@@ -40,7 +43,11 @@ class Player:
         upcoming = self._script.cues[self._played :]
         pause = min(upcoming[0][0] - self._second if upcoming else POLL_SECONDS, POLL_SECONDS)
         request = None if upcoming else self._script.request
-        heard = self._channel.poll(request, accepts=[] if request else [MESSAGE, STOP], wait=max(pause, 0))
+        if not (upcoming or request) and self._script.source in _NEVER_WOKEN:
+            self.has_ended = True
+            return []
+        instructions = [MESSAGE] if self._script.source in _NEVER_STOPPED else [MESSAGE, STOP]
+        heard = self._channel.poll(request, accepts=[] if request else instructions, wait=max(pause, 0))
         self._channel.acknowledge(heard.answers)
         if not heard.is_open and not heard.answers:  # As when an owner has erased the session.
             time.sleep(max(pause, 0))

@@ -26,6 +26,7 @@ class Script:
         """`where` is `repository/branch`. `starts` is in seconds from now, and `pace` the seconds between actions."""
         self.cues: list[tuple[float, RawEvent]] = []
         self.name = SESSION_PREFIX + slugify(title)
+        self.source = source
         self.request: Request | None = None
         """The prompt at which its cues stop."""
         self._sequel: Sequel = lambda script, answer: script
@@ -93,7 +94,8 @@ class Script:
         """Start a subagent that reads some files."""
         call_id = self._start("Agent", {"description": task})
         self._address["agent"] = slugify(task)
-        self._emit("session", title=task, parent_call_id=call_id).read(*paths).say("That is all of them.").end()
+        self._emit("session", title=task, parent_call_id=call_id)._emit("state", state="working")
+        self.read(*paths).say("That is all of them.").end()
         del self._address["agent"]
         return self._emit("tool_result", call_id=call_id, output=", ".join(paths))
 

@@ -17,9 +17,9 @@ from sessions.queries.overview.selection import Period
 from sessions.rendering.formats import state_name
 from sessions.search.filters import Filters
 from sessions.search.listing import ORDER_NAMES
-from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.model import STATE_LABELS
 from todoboard.events.cleaning import valid_text
+from todoboard.events.types import SessionState
 
 PLAUSIBLE_YEARS = range(1970, 9000)
 

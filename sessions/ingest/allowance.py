@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from sessions import metrics, problems
+from sessions import problems
 from todoboard.events.limits import MIB
 
 _MAX_WAITING_BYTES = 512 * MIB
@@ -31,6 +31,8 @@ class Allowance:
 
     async def _take(self, size: int) -> None:
         if self._waiting + size > _MAX_WAITING_BYTES:
+            from sessions import metrics  # A start imports this module, and Prometheus's client is slow to load.
+
             metrics.WRITES_TURNED_AWAY.labels("queue").inc()
             raise problems.unavailable("Too many large requests are waiting.")
         self._waiting += size

@@ -13,8 +13,9 @@ from sessions.actions import history, plan_handles
 from sessions.actions.log import Submission
 from sessions.db.scratch import Ids, OutOfIdsError
 from sessions.ingest.http import Request
-from sessions.ingest.pool import Pool, WorkerDiedError
+from sessions.ingest.pool import Pool
 from sessions.ingest.reading import items_in, valid_events
+from sessions.ingest.worker import WorkerDiedError
 from sessions.ingest.writer import writer
 from sessions.models import ApiKey
 from sessions.problems import Problem

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -14,9 +13,9 @@ from django.db import Error as DatabaseError
 
 from sessions import access, problems
 from sessions.hosts import is_our_host
-from sessions.ingest import answers, events, holds, inbox, mcp_route, todo_tools, todo_write
 from sessions.ingest.allowance import Allowance
 from sessions.ingest.http import Reply, Request
+from sessions.lazy import Lazy
 from sessions.models import ApiKey
 from sessions.problems import Problem
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
@@ -45,22 +44,21 @@ class Route:
     """Formats an error, given the request's headers."""
 
 
-def _otlp() -> Any:
-    """Loaded when first needed, since protobuf and the readers of spans would slow every start."""
-    return import_module("sessions.ingest.otlp")
+def _lazy(name: str) -> Lazy:
+    return Lazy(f"sessions.ingest.{name}")
 
 
 ROUTES = [
-    Route("/api/v1/todo_write", todo_write.handle),
-    Route("/api/v1/events", events.handle),
-    Route("/api/v1/inbox", inbox.handle),
-    Route("/api/v1/answers", answers.handle),
-    Route("/api/v1/hold", holds.handle),
-    Route("/v1/traces", lambda request: _otlp().handle(request), lambda *error: _otlp().refuse(*error)),
-    Route("/api/v1/tools/(?P<style>[^/]+)/(?P<tool>[^/]+)", todo_tools.call),
-    Route("/api/v1/reminders/(?P<style>[^/]+)", todo_tools.remind),
-    Route("/api/v1/lists/(?P<style>[^/]+)", todo_tools.show),
-    Route("/mcp/(?P<style>[^/]+)", mcp_route.handle, mcp_route.refuse),
+    Route("/api/v1/todo_write", _lazy("todo_write.handle")),
+    Route("/api/v1/events", _lazy("events.handle")),
+    Route("/api/v1/inbox", _lazy("inbox.handle")),
+    Route("/api/v1/answers", _lazy("answers.handle")),
+    Route("/api/v1/hold", _lazy("holds.handle")),
+    Route("/v1/traces", _lazy("otlp.handle"), _lazy("otlp.refuse")),
+    Route("/api/v1/tools/(?P<style>[^/]+)/(?P<tool>[^/]+)", _lazy("todo_tools.call")),
+    Route("/api/v1/reminders/(?P<style>[^/]+)", _lazy("todo_tools.remind")),
+    Route("/api/v1/lists/(?P<style>[^/]+)", _lazy("todo_tools.show")),
+    Route("/mcp/(?P<style>[^/]+)", _lazy("mcp_route.handle"), _lazy("mcp_route.refuse")),
 ]
 
 

@@ -8,11 +8,12 @@ from channels.db import database_sync_to_async
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from sessions.actions.log import ERASED, NOT_YOURS, Receipt, Submission
+from sessions.actions.log import ERASED, NOT_YOURS, PlanAfterCall, Submission
 from sessions.actions.rebuilding import rebuilt
 from sessions.ingest.http import Reply, Request, json_object
 from sessions.ingest.writer import writer
 from sessions.models import AgentSession, ApiKey
+from sessions.models.session import session_path
 from sessions.problems import Problem
 from todoboard.audit.documents import TodoDocument
 from todoboard.events import feeds
@@ -20,7 +21,7 @@ from todoboard.events.calls import merge_call
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.events.types import Event, Name, SessionEvent, ToolCallEvent, describe
 from todoboard.plans.fold import apply_call
-from todoboard.plans.plan import Outcome, Plan
+from todoboard.plans.plan import Plan
 
 _TODOS_SCHEMA: dict[str, Any] = {
     "type": "array",
@@ -62,14 +63,15 @@ async def handle(request: Request) -> Reply:
         raise Problem(403, NOT_YOURS)
     if receipt.erased:
         raise Problem(410, ERASED)
-    session, outcome = _just_applied(receipt, request.key, call) or await _as_stored(request.key, call)
-    if outcome.effect == "unreadable":
-        raise Problem(422, outcome.note)
+    after = receipt.plan or await _as_stored(request.key, call)
+    if after.fault is not None:
+        raise Problem(422, after.fault)
+    plan = Plan.model_validate(after.plan_data)
     answer = TodoWriteAnswer(
-        id=str(session.uid),
-        url=request.origin + session.get_absolute_url(),
-        revision=outcome.plan.revision,
-        todos=[TodoDocument.of(step) for step in outcome.plan.todos],
+        id=str(after.agent_uid),
+        url=request.origin + session_path(after.agent_uid),
+        revision=plan.revision,
+        todos=[TodoDocument.of(step) for step in plan.todos],
     )
     return Reply(answer.model_dump_json().encode())
 
@@ -86,21 +88,13 @@ def _read(key: ApiKey, body: bytes) -> tuple[ToolCallEvent, Submission]:
     call = ToolCallEvent(**common, call_id=call_id, tool="todo_write", input={"todos": write.todos}, output="")
     # A feed of its own lets the title share the call's id.
     titles: list[Event] = [SessionEvent(**common, feed=feeds.API_TITLE, title=write.title)] if write.title else []
-    return call, Submission(key, [*titles, call])
-
-
-def _just_applied(receipt: Receipt, key: ApiKey, call: ToolCallEvent) -> tuple[AgentSession, Outcome] | None:
-    for session in receipt.batch.sessions.values():
-        if session.name == call.session and (session.project_id, session.agent) == (key.project_id, call.agent or ""):
-            merged = receipt.batch.calls.get((session.pk, call.call_id))
-            return (session, merged.outcome) if merged and merged.outcome else None
-    return None
+    return call, Submission(key, [*titles, call], wants_plan=True)
 
 
 @partial(database_sync_to_async, thread_sensitive=False)  # Not on the shared thread, as it may wait for a rebuild.
-def _as_stored(key: ApiKey, call: ToolCallEvent) -> tuple[AgentSession, Outcome]:
+def _as_stored(key: ApiKey, call: ToolCallEvent) -> PlanAfterCall:
     """For a request that was resent, or that a rebuild projected: the current list, or the refusal."""
     agents = AgentSession.objects.filter(project=key.project_id, name=call.session)
     session = rebuilt(lambda: agents.filter(agent=call.agent or "").first() or agents.get(agent=""))
     trial = apply_call(Plan(), merge_call([call.model_copy(update={"at": timezone.now()})]))
-    return session, trial if trial.effect == "unreadable" else Outcome("unchanged", session.plan)
+    return PlanAfterCall(session.uid, session.plan_data, trial.note if trial.effect == "unreadable" else None)

@@ -11,23 +11,25 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
-from sessions.actions.answers.polling import Poll
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Prompt, WaitPeriod
 from sessions.queries.presence import dispatches_of, listeners_of
 from sessions.signals import Changes, committed
+
+if TYPE_CHECKING:  # The server imports this module at its start, and that one leads to every stage.
+    from sessions.actions.answers.polling import Poll
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
 class Waiter:
-    poll: Poll
+    poll: "Poll"
     root_id: int
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -43,7 +45,7 @@ class Waiters:
         committed.connect(self.notify)
 
     @contextmanager
-    def entered(self, poll: Poll, root_id: int) -> Iterator[Waiter]:
+    def entered(self, poll: "Poll", root_id: int) -> Iterator[Waiter]:
         """Its session is read once more at the start, so no change can fall between the poll's own look and this."""
         self._loop = asyncio.get_running_loop()
         self._by_session[root_id].add(waiter := Waiter(poll, root_id))

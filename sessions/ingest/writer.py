@@ -4,17 +4,16 @@ import asyncio
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, InterfaceError, OperationalError, connection
 
 from sessions import metrics, problems
 from sessions.actions.log import Receipt, Submission, append
-from sessions.db.rewriting import is_rewriting
+from sessions.ingest.commit_process import CommitProcess
 from sessions.models import ApiKey
 from sessions.problems import Problem
 from todoboard.events.limits import MIB
@@ -32,8 +31,12 @@ _ATTEMPTS = 3
 @dataclass(frozen=True, slots=True)
 class _Job:
     work: Submission | Callable[[], Any]
-    size: int = 0
-    result: Future[Any] = field(default_factory=Future)
+    size: int
+    result: asyncio.Future[Any]
+
+
+_Results = Mapping[asyncio.Future[Any], object]
+"""An exception among them is raised in its request."""
 
 
 class Writer:
@@ -42,6 +45,8 @@ class Writer:
     def __init__(self, max_waiting: int = 2000, max_waiting_bytes: int = 64 * MIB) -> None:
         self.max_waiting = max_waiting
         self.max_waiting_bytes = max_waiting_bytes
+        self.process: CommitProcess | None = None
+        """Where live requests are committed while they are many. A server with several cores sets it."""
         self._live: deque[_Job] = deque()
         self._bulky: deque[_Job] = deque()
         self._waiting_bytes = 0
@@ -51,9 +56,7 @@ class Writer:
     async def write(self, submission: Submission) -> Receipt:
         """Returns once the events are committed."""
         is_live = len(submission.events) <= _LIVE_EVENTS and submission.size <= _LIVE_BYTES
-        receipt: Receipt = await self._enqueue(
-            _Job(submission, submission.size), self._live if is_live else self._bulky
-        )
+        receipt: Receipt = await self._enqueue(submission, submission.size, self._live if is_live else self._bulky)
         if receipt.key_revoked:
             raise problems.unknown_key(ApiKey.Scope.WRITE)
         return receipt
@@ -63,15 +66,16 @@ class Writer:
 
         `size` is about how many bytes it writes, if they are many.
         """
-        result: T = await self._enqueue(_Job(action, size), self._live if size <= _LIVE_BYTES else self._bulky)
+        result: T = await self._enqueue(action, size, self._live if size <= _LIVE_BYTES else self._bulky)
         return result
 
     @property
     def _waiting(self) -> int:
         return len(self._live) + len(self._bulky)
 
-    def _enqueue(self, job: _Job, lane: deque[_Job]) -> asyncio.Future[Any]:
-        job.result.set_running_or_notify_cancel()  # From here on, a client that hangs up cancels nothing.
+    def _enqueue(self, work: Submission | Callable[[], Any], size: int, lane: deque[_Job]) -> asyncio.Future[Any]:
+        """From here on the work is done, even if its client hangs up."""
+        job = _Job(work, size, asyncio.get_running_loop().create_future())
         with self._changed:
             if self._waiting >= self.max_waiting or self._waiting_bytes >= self.max_waiting_bytes:
                 metrics.WRITES_TURNED_AWAY.labels("queue").inc()
@@ -83,14 +87,16 @@ class Writer:
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, name="writer", daemon=True)
                 self._thread.start()
-        return asyncio.wrap_future(job.result)
+        return job.result
 
     def _work(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._waiting)
-            _do(self._take(self._live, most_events=_EVENTS_PER_GROUP))
+                self._changed.wait_for(lambda: self._waiting, self.process.linger_seconds if self.process else None)
+            _do(self._take(self._live, most_events=_EVENTS_PER_GROUP), self.process)
             _do(self._take(self._bulky, most_events=1))
+            if self.process:
+                self.process.stop_unless_needed()
 
     def _take(self, lane: deque[_Job], most_events: int) -> list[_Job]:
         jobs, events = [], 0
@@ -103,37 +109,52 @@ class Writer:
         return jobs
 
 
-def _do(jobs: list[_Job]) -> None:
-    if group := [(job.work, job.result) for job in jobs if isinstance(job.work, Submission)]:
-        _commit(group)
+def _do(jobs: list[_Job], process: CommitProcess | None = None) -> None:
+    if group := {job.result: job.work for job in jobs if isinstance(job.work, Submission)}:
+        _answer(dict(zip(group, _commit(list(group.values()), process), strict=True)))
     for job in jobs:
         if callable(job.work):
             try:
-                job.result.set_result(_transact(job.work))
+                _answer({job.result: _transact(job.work)})
             except Exception as error:
-                job.result.set_exception(error)
+                _answer({job.result: error})
 
 
-def _commit(group: list[tuple[Submission, Future[Receipt]]], *, project: bool = True) -> None:
+def _commit(
+    group: list[Submission], process: CommitProcess | None = None, *, project: bool = True
+) -> Sequence[Receipt | Exception]:
     try:
-        receipts = _transact(partial(append, [submission for submission, _ in group], project=project))
+        receipts = _transact(lambda: (process and process.append(group)) or append(group, project=project))
     except Problem as problem:
-        for _, result in group:
-            result.set_exception(problem)
+        return [problem] * len(group)
     except Exception as error:
         # A bug of ours. Retry each request alone, and then log the one that fails without projecting it.
         if len(group) > 1:
-            for request in group:
-                _commit([request])
-        elif project:
-            logger.exception("Could not project a write. It is logged, and its sessions will be rebuilt.")
-            _commit(group, project=False)
+            return [result for submission in group for result in _commit([submission])]
+        if not project:
+            return [error]
+        logger.exception("Could not project a write. It is logged, and its sessions will be rebuilt.")
+        return _commit(group, project=False)
+    metrics.EVENTS.inc(sum(receipt.accepted for receipt in receipts))
+    return receipts
+
+
+def _answer(results: _Results) -> None:
+    """Wakes the event loop once for all, since each waking costs a system call and a wait for the interpreter."""
+    for loop in {future.get_loop() for future in results}:
+        own = {future: result for future, result in results.items() if future.get_loop() is loop}
+        with suppress(RuntimeError):  # It has closed.
+            loop.call_soon_threadsafe(_resolve, own)
+
+
+def _resolve(results: _Results) -> None:
+    for future, result in results.items():
+        if future.cancelled():
+            continue
+        if isinstance(result, Exception):
+            future.set_exception(result)
         else:
-            group[0][1].set_exception(error)
-    else:
-        metrics.EVENTS.inc(sum(receipt.accepted for receipt in receipts))
-        for (_, result), receipt in zip(group, receipts, strict=True):
-            result.set_result(receipt)
+            future.set_result(result)
 
 
 def _transact(action: Callable[[], T], attempts: int = _ATTEMPTS) -> T:
@@ -147,8 +168,6 @@ def _transact(action: Callable[[], T], attempts: int = _ATTEMPTS) -> T:
         # Another process created the same session first, or the two locked each other. Rolling back settled it.
         if attempts > 1 and (isinstance(error, IntegrityError) or cause == "DeadlockDetected"):
             return _transact(action, attempts - 1)
-        if cause == "SQLITE_BUSY" and is_rewriting.is_set():
-            return _transact(action, attempts)
         if isinstance(error, IntegrityError) or cause == "SQLITE_ERROR":
             raise  # The statement's fault, which waiting will not cure.
         logger.error("The database refused a write: %s", cause)

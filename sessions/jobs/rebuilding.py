@@ -5,7 +5,8 @@ import time
 from datetime import timedelta
 from typing import NamedTuple
 
-from sessions.actions.rebuilding import Progress, advance, mark_outdated
+from sessions.actions.outdated import mark_outdated
+from sessions.actions.rebuilding import Progress, advance
 from sessions.jobs.runner import every
 from sessions.models import AgentSession
 from sessions.projections.rebuild import outdated_sessions

@@ -7,12 +7,11 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
-from importlib import import_module
 from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
-from sessions import jobs
+from sessions import jobs, lazy
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ def every(pause: timedelta) -> Callable[[Job], Job]:
 @cache
 def start() -> None:
     for module in pkgutil.iter_modules(jobs.__path__):
-        import_module(f"{jobs.__name__}.{module.name}")
+        lazy.load(f"{jobs.__name__}.{module.name}")
     for job, pause in _schedule.items():
         threading.Thread(target=_repeat, args=[job, pause], name=job.__name__, daemon=True).start()
 

@@ -1,21 +1,17 @@
-"""Logs the OpenTelemetry spans that have waited in vain for the rest of their trace, and forgets old traces.
-
-The readers of spans are imported only when a job first runs, so that they do not slow the server's start.
-"""
+"""Logs the OpenTelemetry spans that have waited in vain for the rest of their trace, and forgets old traces."""
 
 import asyncio
 from contextlib import suppress
 from datetime import timedelta
 
+from sessions.actions import traces
+from sessions.ingest import otlp
 from sessions.jobs.runner import every
 from sessions.problems import Problem
 
 
 @every(timedelta(seconds=2))
 def log_held_spans() -> None:
-    from sessions.actions import traces
-    from sessions.ingest import otlp
-
     for key, trace_ids in traces.holding().items():
         if (placed := traces.place_held(key, trace_ids)).spans:
             with suppress(Problem):  # The writer is busy, so they stay held; or the key has just been revoked.
@@ -24,6 +20,4 @@ def log_held_spans() -> None:
 
 @every(timedelta(minutes=1))
 def forget_old_traces() -> None:
-    from sessions.actions import traces
-
     traces.forget_old()

@@ -7,7 +7,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import QueryDict
 
 from sessions import access
-from sessions.answering.standing import Answerer
+from sessions.answering.authority import Answerer
 from sessions.hosts import is_our_origin
 from sessions.live.hub import hub
 from sessions.live.watchers import BoardWatcher, SessionWatcher, Viewer, Watcher

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import orjson
 from django.template.loader import render_to_string
 
-from sessions.answering.wire import Standing
+from sessions.answering.authority import Authority
 from sessions.queries.board import EARLIER_CARDS, Board
 from sessions.queries.cards import Card
 from sessions.queries.imports import Progress
@@ -18,8 +18,8 @@ def whole_board(board: Board) -> str:
     return _frame("board", html=render_to_string("board/sections.html", context))
 
 
-def card(card: Card, standing: Standing | None) -> str:
-    return _frame("card", id=str(card.session.uid), html=card_html(card, standing))
+def card(card: Card, authority: Authority | None) -> str:
+    return _frame("card", id=str(card.session.uid), html=card_html(card, authority))
 
 
 def removal(card: Card, *, dismissed: bool) -> str:

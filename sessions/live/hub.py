@@ -97,7 +97,7 @@ def _frames_for_all(watchers: list[Watcher], changes: Changes, sweep: Sweep) -> 
     if sweeping := not sweep.due_in:
         session_ids |= sweep.changed_sessions({pk for viewer in viewers for pk in viewer.project_ids})
     outdated = outdated_viewers(viewers) if sweeping or changes.access or changes.unknown else set()
-    update, absent = Update(session_ids), absent_people() if sweeping else set()
+    update, absent = Update(session_ids, sweep.collisions), absent_people() if sweeping else set()
     heartbeats = {is_away: [frames.heartbeat(is_away=is_away)] if sweeping else [] for is_away in (False, True)}
     outgoing: _Outgoing = {}
     for watcher in watchers:

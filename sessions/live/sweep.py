@@ -9,12 +9,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from sessions import access
-from sessions.answering.standing import Answerer
+from sessions.answering.authority import Answerer
 from sessions.live.watchers import Viewer
 from sessions.models import AgentSession, User
 from sessions.models.session import SILENT_AFTER, AgentSessionQuerySet
 from sessions.queries.cards import ON_BOARD_FOR
-from sessions.queries.collisions import EDITS_COUNT_FOR, collisions_of
+from sessions.queries.collisions import EDITS_COUNT_FOR, Collision, collisions_of
 
 SWEEP_EVERY = timedelta(seconds=4)
 
@@ -27,8 +27,10 @@ class Sweep:
 
     def __init__(self) -> None:
         self.at = timezone.now()
+        self.collisions: dict[int, list[Collision]] = {}
+        """Of each live session. Cards show these, since working them out reads every other session's edits."""
         self._log_lengths: set[tuple[int, int]] = set()
-        self._collisions: set[tuple[int, object]] = set()
+        self._signs_of_collisions: set[tuple[int, object]] = set()
 
     @property
     def due_in(self) -> float:
@@ -62,13 +64,15 @@ class Sweep:
         """
         live = sessions.filter(~Q(state="ended") | Q(received_at__gt=since), updated_at__gt=self.at - EDITS_COUNT_FOR)
         ids = set(live.order_by("-updated_at").values_list("pk", flat=True)[:_MAX_LIVE_SESSIONS])
-        before = self._collisions
-        self._collisions = {
+        found = collisions_of(ids, ended_since=since)
+        self.collisions = {pk: [each for each in found.get(pk, ()) if each.other.state != "ended"] for pk in ids}
+        before = self._signs_of_collisions
+        self._signs_of_collisions = {
             (pk, (each.other.pk, each.other.title, each.other.state == "ended", each.in_one_checkout, each.named_files))
-            for pk, collisions in collisions_of(ids, ended_since=since).items()
+            for pk, collisions in found.items()
             for each in collisions
         }
-        return {pk for pk, _ in before ^ self._collisions}
+        return {pk for pk, _ in before ^ self._signs_of_collisions}
 
 
 def outdated_viewers(viewers: Collection[Viewer]) -> set[Viewer]:

@@ -1,21 +1,21 @@
 """Watchers: one per open socket, each choosing the frames that its kind of page needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
 from django.db.models import Count, QuerySet
 
-from sessions.answering.standing import Answerer
-from sessions.answering.wire import Standing
+from sessions.answering.authority import Answerer, Authority
 from sessions.db.prepared import prepared
 from sessions.live import frames
 from sessions.models import AgentSession
 from sessions.queries.board import Board
 from sessions.queries.card_faults import load_cards_or_placeholders
 from sessions.queries.cards import Card
+from sessions.queries.collisions import Collision
 from sessions.queries.imports import Import, Progress, recent_imports
 
 
@@ -40,23 +40,23 @@ class Viewer:
 class Update:
     """One round's changes. It caches cards and frames, so that each is loaded and rendered once for all watchers."""
 
-    def __init__(self, session_ids: Collection[int]) -> None:
-        self.session_ids = session_ids
-        self._cards: dict[tuple[int, Standing | None], str] = {}
+    def __init__(self, session_ids: Collection[int], collisions: Mapping[int, list[Collision]]) -> None:
+        self.session_ids, self._collisions = session_ids, collisions
+        self._cards: dict[tuple[int, Authority | None], str] = {}
         self._boards: dict[Board, str] = {}
         self._sessions: dict[int, str] = {}
 
     @cached_property
     def cards(self) -> list[Card]:
-        return load_cards_or_placeholders(self.session_ids)
+        return load_cards_or_placeholders(self.session_ids, self._collisions)
 
     @cached_property
     def imports(self) -> list[Import]:
         return recent_imports()
 
-    def card_frame(self, card: Card, standing: Standing | None) -> str:
-        if (key := (card.session.pk, standing)) not in self._cards:
-            self._cards[key] = frames.card(card, standing)
+    def card_frame(self, card: Card, authority: Authority | None) -> str:
+        if (key := (card.session.pk, authority)) not in self._cards:
+            self._cards[key] = frames.card(card, authority)
         return self._cards[key]
 
     def board_frame(self, board: Board) -> str:
@@ -109,7 +109,7 @@ class BoardWatcher(Watcher):
         if len(update.cards) < len(update.session_ids):  # One was deleted, and nothing is left to name its card by.
             return self.catch_up(update)
         return [
-            update.card_frame(card, self.board.standing_at(card))
+            update.card_frame(card, self.board.authority_over(card))
             if self.board.shows(card)
             else frames.removal(card, dismissed=self.board.passes(card))
             for card in update.cards

@@ -11,7 +11,7 @@ class Answered(ReviewEntry):
     type = "answer"
     answer_id: str
     action: Action
-    standing: str
+    authority: str
     request_id: str = ""
     digest: str = ""
     wait_key: str = ""

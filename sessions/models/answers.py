@@ -98,11 +98,16 @@ class Action(models.TextChoices):
 
 class Result(models.TextChoices):
     DELIVERED = "delivered", "Delivered"
+    UNCERTAIN = "uncertain", "Sent, but the terminal may have answered first"
     TOO_LATE = "too_late", "Not delivered: it came too late"
     REFUSED = "refused", "Not delivered: the agent's machine refused it"
     UNCOLLECTED = "uncollected", "Not delivered: the agent never fetched it"
     WITHDRAWN = "withdrawn", "Not delivered: its author had lost the right to answer"
     UNACKNOWLEDGED = "unacknowledged", "Sent, but never acknowledged"
+
+
+ENDS_ITS_PROMPT = (Result.DELIVERED, Result.UNCERTAIN)
+"""After these, the prompt has been answered in one place or the other."""
 
 
 class AnswerQuerySet(models.QuerySet["Answer"]):
@@ -119,7 +124,7 @@ class Answer(Signed):
     seq = models.PositiveBigIntegerField(help_text="Its position in the log.")
     answer_id = models.CharField(max_length=64)
     action = models.CharField(max_length=16, choices=Action)
-    standing = models.CharField(max_length=8)
+    authority = models.CharField(max_length=8)
     request_id = models.CharField(max_length=64, blank=True)
     digest = models.CharField(max_length=64, blank=True)
     wait_key = models.CharField(max_length=32, blank=True)

@@ -15,7 +15,7 @@ from todoboard.audit.timeline import CallRef, Weakening
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
-    def standing(self) -> Self:
+    def undismissed(self) -> Self:
         """The findings that nobody has dismissed, quiet ones too, but no notices."""
         return self.filter(kind__in=Finding.KINDS).exclude(dismissed())
 
@@ -54,6 +54,7 @@ class Finding(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "finding_id"], name="one_finding_per_id")]
+        indexes = [models.Index(fields=["session", "kind", "at"], name="findings_by_kind")]
 
     def __str__(self) -> str:
         return self.title

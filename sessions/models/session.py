@@ -1,6 +1,6 @@
 import uuid
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self, cast
 
 from django.db import models
@@ -12,17 +12,29 @@ from django.utils.http import urlencode
 from sessions.db.rows import Row
 from sessions.models.people import Project, User
 from todoboard.audit.changes.files import folder_prefix
-from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.model import STATE_LABELS, Outcome
 from todoboard.audit.outcome.working_time import Clock
 from todoboard.events.summary import Summary
+from todoboard.events.types import SessionState
 from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Plan
+from todoboard.plans.storing import plan_from
 from todoboard.sources.agents import all_agents
 
 SILENT_AFTER = timedelta(minutes=10)
 
 SOURCE_NAMES = {name: agent.title for name, agent in all_agents().items()}
+
+
+def session_path(uid: uuid.UUID) -> str:
+    return f"{_sessions_path()}{uid}"
+
+
+@cache
+def _sessions_path() -> str:
+    """Reversed once, since every row of a page and every answer to a todo call links to a session."""
+    any_id = uuid.UUID(int=0)
+    return reverse("session", args=[any_id]).removesuffix(str(any_id))
 
 
 class AgentSessionQuerySet(models.QuerySet["AgentSession"]):
@@ -106,12 +118,7 @@ class AgentSession(Row):
         return self.title.strip() or self.agent.strip() or self.name.strip() or "Unnamed session"
 
     def get_absolute_url(self) -> str:
-        return self._url
-
-    @cached_property
-    def _url(self) -> str:
-        """Every row of a page links to it."""
-        return reverse("session", args=[self.uid])
+        return session_path(self.uid)
 
     def url_at(self, **place: str | int) -> str:
         """The page, opened at an `event`, `call`, `step` or `revision`. An id is any text, so it goes in the query."""
@@ -123,7 +130,7 @@ class AgentSession(Row):
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.model_validate(self.plan_data)
+        return plan_from(self.plan_data)
 
     @cached_property
     def outcome(self) -> Outcome:

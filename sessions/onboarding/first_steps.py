@@ -1,6 +1,5 @@
 """The commands that pages offer to copy, ready to run."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from sessions.actions.accounts import first_owner
 from sessions.models import Project, User
 from sessions.onboarding import client_wheel
 from todoboard.client.connection import own_command
+from todoboard.config import default_data_folder
 from todoboard.sources.agents import all_agents
 
 
@@ -60,7 +60,8 @@ class MachineSetup:
 
 def local_command() -> str:
     """The shell command that runs todoboard against this very data folder."""
-    chosen = f"TODOBOARD_DATA={shlex.quote(str(settings.CONFIG.data))} " if os.environ.get("TODOBOARD_DATA") else ""
+    data = settings.CONFIG.data
+    chosen = "" if data == default_data_folder() else f"TODOBOARD_DATA={shlex.quote(str(data))} "
     return chosen + own_command()
 
 

@@ -25,6 +25,7 @@ from sessions.models import (
     ToolCall,
     WaitPeriod,
 )
+from sessions.projection_version import VERSION as VERSION
 from sessions.projections import (
     calls,
     commits,
@@ -48,9 +49,6 @@ from sessions.projections import (
 from sessions.projections.batch import Batch
 from sessions.projections.stage import Stage
 
-VERSION = 2
-"""Raise it, once a release, when the same log would now project differently. Older sessions are then rebuilt."""
-
 _ROWS_PER_PIECE = 500
 
 STAGES = (
@@ -72,10 +70,10 @@ STAGES = (
     Stage(files.save, [FileChange]),
     Stage(commits.save, [CommitReport, BranchVisit]),
     Stage(findings.save, [Finding, PlanStep, JudgedReply, AuditState]),
+    Stage(waits.save, [WaitPeriod]),
     Stage(outcome.save, [OutcomeCheckpoint]),
     Stage(working_time.save, [Pause]),
     Stage(search.save, [Passage]),
-    Stage(waits.save, [WaitPeriod]),
     Stage(notifications.queue),
     Stage(summaries.save, forget=summaries.forget),
 )

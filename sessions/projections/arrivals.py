@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from sessions import projections
 from sessions.db.bulk import save_rows
 from sessions.models import AgentSession
-from sessions.projections import rebuild, todo_lists
+from sessions.projections import lateness, rebuild, todo_lists
 from sessions.projections.batch import Batch
 
 
 def project_arrivals(batch: Batch) -> None:
     """Sessions that need a rebuild get it here if they are short, and are otherwise left to the background job."""
+    for root in lateness.sessions_far_behind(batch.events):
+        rebuild.begin(root)
     unseen = [logged for logged in batch.events if _awaits_rebuild(logged.record.session)]
     waiting = {logged.record.session for logged in unseen}
     if unseen:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from sessions.db.bulk import save_rows
-from sessions.models import AgentSession, ToolCall
+from sessions.models import ToolCall
 from sessions.projections.batch import Batch, MergedCall
 from sessions.projections.check_tables import tables_of
 from sessions.queries.calls import calls_by_id, logged_events
-from todoboard.audit.calls.reducing import facts_of
+from todoboard.audit.calls.reducing import PLANNING, facts_of
 from todoboard.audit.checks.tables import Tables
 from todoboard.audit.outcome.fold import bears_on_outcome
 from todoboard.audit.recurring import failure_name
@@ -19,6 +19,7 @@ from todoboard.events.types import CallEvent
 from todoboard.plans.fold import concerns_plan
 
 _PROCESS_CHARS = 256
+_PLANNING_JSON = PLANNING.model_dump_json(exclude_defaults=True)
 
 
 def merge(batch: Batch) -> None:
@@ -77,7 +78,7 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     row.exit_code = call.exit_code
     row.outcome = outcome_of(call)
     row.facts = facts_of(call, tables, row.session.working_folder)
-    row.facts_json = row.facts.model_dump_json(exclude_defaults=True)
+    row.facts_json = _PLANNING_JSON if row.facts is PLANNING else row.facts.model_dump_json(exclude_defaults=True)
     row.bears_on_outcome = bears_on_outcome(row.facts)
     row.family = tool_family(call, row.facts)
     row.process, row.polls = ((name or "")[:_PROCESS_CHARS] for name in (row.facts.process, row.facts.polls))
@@ -85,8 +86,8 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     row.failure = failure_name(call, row.facts, row.run, tables) if row.facts.failure else ""
     is_news = before != (row.facts_json, row.tool, row.headline, row.started_at)
     # Once a todo call, always one: a fold that used it must see it again.
-    if row.plan_of_id is None and concerns_plan(call):
-        row.plan_of = _list_holder(row.session, call)
+    if row.plan_of_id is None and (row.facts is PLANNING or concerns_plan(call)):
+        row.plan_of_id = row.root_id if call.parent_list else row.session_id
     return MergedCall(row, call, changed_from, changes_outcome=is_news and (bore_on_outcome or row.bears_on_outcome))
 
 
@@ -94,7 +95,3 @@ def _shown_outcome(row: ToolCall) -> str:
     run = row.run
     reports_a_failed_command = row.polls and row.facts.exit_code  # The poll itself may have worked.
     return ToolCall.Outcome.FAILED if reports_a_failed_command or (run and run.result == "failed") else row.outcome
-
-
-def _list_holder(agent: AgentSession, call: Call) -> AgentSession:
-    return agent.root if call.parent_list else agent

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
-from sessions.db.bulk import save_rows
+from sessions.db.bulk import delete_rows, save_rows
 from sessions.db.prepared import prepared
 from sessions.db.sizes import any_of
 from sessions.models import AgentSession, AuditState, Finding, JudgedReply, PlanStep
@@ -45,6 +45,11 @@ def _stored_states(agents: Collection[int]) -> QuerySet[AuditState]:
 @prepared
 def _findings_on(steps: Collection[int]) -> QuerySet[Finding, int]:
     return Finding.objects.filter(step__in=steps).values_list("pk", flat=True)
+
+
+@prepared
+def _findings_of(agents: Collection[int], kinds: Collection[str]) -> QuerySet[Finding, int]:
+    return Finding.objects.filter(session__in=agents, kind__in=kinds).values_list("pk", flat=True)
 
 
 class _Audit:
@@ -112,8 +117,7 @@ class _Audit:
                 self.found += [Finding.of(each, self.agents[row.session_id], at, row) for each in judgement.findings]
         fields = ["step_data", "settled_at", "verdict", "badge"]
         save_rows(PlanStep, list(rows.values()), unique=["session", "step_id"], fields=fields)
-        if earlier := _findings_on([row.pk for row in rows.values()]):
-            self.outdated.append(Q(pk__in=earlier))
+        delete_rows(Finding, _findings_on([row.pk for row in rows.values()]))
 
     def judge_latest_calls(self) -> None:
         rules = rules_of(LatestCallsRule)
@@ -147,8 +151,7 @@ class _Audit:
         save_rows(AuditState, list(self.changed_states.values()), unique=["session"])
 
     def _replace_findings(self, scope: type[Rule], agents: Collection[int]) -> None:
-        if agents:
-            self.outdated.append(Q(session__in=agents, kind__in=kinds_of(scope)))
+        delete_rows(Finding, _findings_of(agents, kinds_of(scope)))
 
     def _replace_weakenings(self, pk: int, start: datetime, end: datetime, found: list[Weakening]) -> None:
         state = self.states[pk]

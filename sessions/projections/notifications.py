@@ -10,7 +10,7 @@ from sessions.models import AgentSession, Finding, LogEvent, Notification
 from sessions.models.webhooks import Topic
 from sessions.projections.batch import Batch
 from sessions.webhooks import outbox
-from todoboard.audit.rules import kinds_of
+from todoboard.audit.rules import history_changed, kinds_of
 from todoboard.audit.scopes import LatestCallsRule
 from todoboard.events import feeds
 
@@ -47,6 +47,19 @@ def queue(batch: Batch) -> None:
             if agent.root_id in live
         ]
     )
+
+
+def queue_changed_history(root: AgentSession, agents: Collection[str]) -> None:
+    """For these agents' `history_changed` findings, which come from log entries and so from no batch."""
+    if agents and (webhook := outbox.webhooks_of([root.project_id]).get(root.project_id)):
+        theirs = AgentSession.objects.filter(project=root.project_id, name=root.name, agent__in=agents)
+        found = Finding.objects.filter(session__in=theirs, kind=history_changed.RULE.kind)
+        outbox.queue(
+            [
+                Notification(webhook=webhook, session_id=each.session_id, topic=Topic.FINDING, subject=each.finding_id)
+                for each in found
+            ]
+        )
 
 
 def _new_waits(batch: Batch, since: datetime) -> Iterator[_Alert]:

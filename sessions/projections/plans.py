@@ -15,6 +15,7 @@ from todoboard.events.calls import merge_call
 from todoboard.plans.deltas import delta_of
 from todoboard.plans.fold import apply_call
 from todoboard.plans.plan import Outcome, Plan, Step
+from todoboard.plans.storing import data_of
 
 _UNAPPLIED = {"refused": ToolCall.Outcome.REFUSED, "unreadable": ToolCall.Outcome.UNREADABLE}
 
@@ -41,7 +42,7 @@ def fold(batch: Batch) -> None:
             merged.row.plan_note = _note(outcome)
             outcomes.append((merged.row, outcome))
             plan = outcome.plan
-        session.plan, session.plan_data = plan, _as_json(plan)
+        session.plan, session.plan_data = plan, data_of(plan, session.plan, session.plan_data)
         batch.folds.append(
             Fold(session, base, outcomes, replaces_revisions=late, folded_until=session.plan_folded_until)
         )
@@ -59,9 +60,9 @@ def save(batch: Batch) -> None:
         earlier = [done.base, *(outcome.plan for _, outcome in revisions)]
         snapshots += [
             TodoSnapshot(
-                session=session,
+                session_id=session.pk,
                 revision=outcome.plan.revision,
-                call=row,
+                call_id=row.pk,
                 at=row.started_at,
                 plan_data=delta_of(outcome.plan, previous),
                 change_data=[change.model_dump(exclude_defaults=True) for change in outcome.changes],
@@ -74,12 +75,7 @@ def save(batch: Batch) -> None:
 
 def changed_steps(batch: Batch) -> Iterator[PlanStep]:
     """Unsaved rows, for the audit to judge and save."""
-    for done in batch.folds:
-        before = {step.id: step for step in done.base.steps}
-        latest = before | {step.id: step for _, outcome in done.outcomes for step in outcome.plan.steps}
-        for step in latest.values():
-            if done.replaces_revisions or step is not before.get(step.id):
-                yield step_row(done.session, step)
+    return (step_row(done.session, step) for done in batch.folds for step in done.changed_steps)
 
 
 def step_row(session: AgentSession, step: Step) -> PlanStep:
@@ -88,7 +84,7 @@ def step_row(session: AgentSession, step: Step) -> PlanStep:
         step_id=step.id,
         number=step.number,
         planned_in=step.planned_in,
-        step_data=_as_json(step),
+        step_data=step.model_dump(mode="json", exclude_defaults=True),
         settled_at=step.settled_at,
     )
     row.step = step
@@ -118,7 +114,3 @@ def _note(outcome: Outcome) -> str:
         return outcome.note if outcome.effect in _UNAPPLIED else ""
     counts = Counter(change.kind for change in outcome.changes)
     return f"revision {outcome.plan.revision}: " + ", ".join(f"{kind} {count}" for kind, count in counts.items())
-
-
-def _as_json(value: Plan | Step) -> dict[str, object]:
-    return value.model_dump(mode="json", exclude_defaults=True)

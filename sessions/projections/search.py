@@ -1,7 +1,7 @@
 """Keep one passage in the search index for each title, step, message and call."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from todoboard.events.types import MessageEvent, SessionEvent
 
 Kind = Passage.Kind
 
+_CHARS_AT_ONCE = 1_000_000
 _UNAPPLIED = (ToolCall.Outcome.REFUSED, ToolCall.Outcome.UNREADABLE)
 
 
@@ -62,17 +63,28 @@ def save(batch: Batch) -> None:
             if pk:
                 outdated.append(pk)
             if draft.text:
-                marks = (words.tag("kind", draft.kind), *draft.marks)
-                new.append((_passage(draft, digest), words.indexed_words(draft.text, marks)))
+                new.append((draft, digest))
     if outdated:
         Passage.objects.filter(pk__in=outdated).delete()
-    if new:
-        backend().add(new)
+    _index(new)
 
 
 def purge() -> None:
-    """Overwrite the words of deleted passages. It rewrites the whole index, so call it after an erasure commits."""
+    """Drop the words of deleted passages. It may rewrite the whole index, so call it after an erasure commits."""
     backend().purge()
+
+
+def _index(drafts: Iterable[tuple[_Draft, int]]) -> None:
+    """Some at a time, since on its way into the index a text takes several times its size in memory."""
+    some, chars = [], 0
+    for draft, digest in drafts:
+        marks = (words.tag("kind", draft.kind), *draft.marks)
+        some.append((_passage(draft, digest), words.indexed_words(draft.text, marks)))
+        if (chars := chars + len(draft.text)) >= _CHARS_AT_ONCE:
+            backend().add(some)
+            some, chars = [], 0
+    if some:
+        backend().add(some)
 
 
 @prepared
@@ -92,17 +104,12 @@ def _titles(batch: Batch) -> Iterator[_Draft]:
 
 
 def _steps(batch: Batch) -> Iterator[_Draft]:
-    # Most changes are ticks, which leave the text as it was.
-    before = {
-        (fold.session.pk, step.id): texts.of_step(step)
-        for fold in batch.folds
-        if not fold.replaces_revisions
-        for step in fold.base.steps
-    }
     for fold in batch.folds:
-        plans_in_turn = (fold.base, *(outcome.plan for _, outcome in fold.outcomes))
-        for step in {step.id: step for plan in plans_in_turn for step in plan.steps}.values():
-            if (text := texts.of_step(step)) != before.get((fold.session.pk, step.id)):
+        before = {} if fold.replaces_revisions else {step.id: step for step in fold.base.steps}
+        for step in fold.changed_steps:
+            # Most changes are ticks, which leave the text as it was.
+            text = texts.of_step(step)
+            if step.id not in before or text != texts.of_step(before[step.id]):
                 yield _Draft(fold.session, Kind.STEP, step.id, step.planned_at, text)
 
 

@@ -10,6 +10,10 @@ from sessions.projections.batch import Batch
 from sessions.queries.agents import subagents_named
 from todoboard.events.summary import Summary
 
+# Setting a column rewrites its indexes, even if its value is the same.
+_FIXED_FIELDS = {"id", "uid", "project", "parent", "name", "agent"}
+_CHANGING_FIELDS = [field.name for field in AgentSession._meta.fields if field.name not in _FIXED_FIELDS]
+
 
 def add_events(batch: Batch) -> None:
     """Add the events to their agents' summaries. Where a new feed replaces another's events, ask for a rebuild."""
@@ -26,7 +30,7 @@ def add_events(batch: Batch) -> None:
 def save(batch: Batch) -> None:
     for session in batch.sessions.values():
         copy_to_columns(session)
-    save_rows(AgentSession, batch.sessions.values())
+    save_rows(AgentSession, batch.sessions.values(), fields=_CHANGING_FIELDS)
 
 
 def forget(agents: Collection[AgentSession]) -> None:

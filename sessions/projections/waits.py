@@ -5,7 +5,7 @@ the session costs no query.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -14,7 +14,7 @@ from django.db.models import F, QuerySet
 from sessions.db.bulk import insert_rows
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, LogEvent, ToolCall, WaitPeriod
-from sessions.projections.batch import Batch, LoggedEvent
+from sessions.projections.batch import Batch, LoggedEvent, Stretch
 from sessions.queries.calls import calls_by_id
 from todoboard.events.types import CallEvent, ConversationEvent, Event, MarkerEvent, SessionEvent, StateEvent
 from todoboard.events.waits.matching import KnownCall
@@ -51,7 +51,9 @@ def _moments_changed(batch: Batch, news: Sequence[LoggedEvent]) -> Iterator[date
 def _track_again(batch: Batch, root: AgentSession, news: Sequence[LoggedEvent], since: datetime) -> None:
     since, before = _checkpoint(root, since)
     history = _StoredHistory(batch, root, since)
-    after = track(_events_since(root, news, since), history, [wait for wait in before if wait.at < since])
+    after = track(
+        _events_since(root, news, since, batch.stretch), history, [wait for wait in before if wait.at < since]
+    )
     old, new = ({wait.key: wait for wait in waits} for waits in (before, after))
     outdated = [wait for wait in before if new.get(wait.key) != wait]
     changed = [wait for wait in after if old.get(wait.key) != wait]
@@ -76,8 +78,14 @@ def _checkpoint(root: AgentSession, since: datetime) -> tuple[datetime, list[Wai
         since = min(amended)
 
 
-def _events_since(root: AgentSession, news: Sequence[LoggedEvent], since: datetime) -> list[Event]:
-    earlier = _records_since(root.pk, since, min(logged.record.seq for logged in news))
+def _events_since(
+    root: AgentSession, news: Sequence[LoggedEvent], since: datetime, stretch: Stretch | None
+) -> list[Event]:
+    earlier: Iterable[LogEvent] = ()
+    if stretch is None:
+        earlier = _records_since(root.pk, since, min(logged.record.seq for logged in news))
+    elif stretch.after:
+        earlier = Stretch(stretch.until, last=stretch.after).events_of(root).filter(at__gte=since)
     return [*(record.as_event(root.name) for record in earlier), *(logged.event for logged in news)]
 
 

@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db.models import F
-
 from sessions.db.bulk import insert_rows
 from sessions.models import AgentSession, Pause
-from sessions.projections.batch import Batch
+from sessions.projections.batch import Batch, Stretch
 from todoboard.audit.outcome.working_time import TIMED_EVENTS, Moment, in_order, moment_of, pauses_between
 
 _EVENTS_PER_FETCH = 100
@@ -17,24 +15,24 @@ _EVENTS_PER_FETCH = 100
 def save(batch: Batch) -> None:
     """Needs the sessions' rows not to be saved yet."""
     moments: dict[AgentSession, list[Moment]] = defaultdict(list)
-    last_seq: dict[int, int] = {}
+    so_far: dict[int, Stretch] = {}
     for logged in batch.events:
         agent = batch.agent_of(logged)
-        last_seq[agent.root_id] = logged.record.seq
+        so_far[agent.root_id] = batch.stretch._replace(after=None) if batch.stretch else Stretch(logged.record.seq)
         if moment := moment_of(logged.event):
             for each in {agent, agent.root}:
                 moments[each].append(moment)
-    pauses = [pause for agent, new in moments.items() for pause in _add(agent, in_order(new), last_seq[agent.root_id])]
+    pauses = [pause for agent, new in moments.items() for pause in _add(agent, in_order(new), so_far[agent.root_id])]
     insert_rows(Pause, pauses)
 
 
-def _add(agent: AgentSession, new: list[Moment], last_seq: int) -> list[Pause]:
+def _add(agent: AgentSession, new: list[Moment], so_far: Stretch) -> list[Pause]:
     """Bring the agent's clock up to date, and return the pauses that are yet to be stored."""
     clock = agent.clock
     if clock.last is None or clock.last.at < new[0].at:
         moments = in_order([clock.last, *new])
     else:
-        moments = _logged_around(agent, new, last_seq)
+        moments = _logged_around(agent, new, so_far)
         if outdated := list(agent.pauses.filter(start__gte=moments[0].at, start__lt=moments[-1].at)):
             clock.paused -= _length(outdated)
             Pause.objects.filter(session=agent, start__gte=moments[0].at, start__lt=moments[-1].at).delete()
@@ -47,11 +45,9 @@ def _add(agent: AgentSession, new: list[Moment], last_seq: int) -> list[Pause]:
     return pauses
 
 
-def _logged_around(agent: AgentSession, late: list[Moment], last_seq: int) -> list[Moment]:
-    """The logged moments from the one before these to the one after. A rebuild has reached only `last_seq`."""
-    events = agent.root.log.by_agents().filter(type__in=TIMED_EVENTS)
-    # Adding 0 keeps the planner on the index by time.
-    events = events.alias(position=F("seq") + 0).filter(position__lte=last_seq)
+def _logged_around(agent: AgentSession, late: list[Moment], so_far: Stretch) -> list[Moment]:
+    """The logged moments from the one before these to the one after, among those that have been projected."""
+    events = so_far.events_of(agent.root).filter(type__in=TIMED_EVENTS)
     if agent.parent_id:
         events = events.filter(agent=agent.agent)
     times = events.values_list("at", flat=True)

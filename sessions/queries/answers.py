@@ -1,11 +1,14 @@
-"""Answers from the board, for the conversation and the audit view."""
+"""Answers from the board, for the conversation, the audit view, the report and the API."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from django.db.models import QuerySet
 
-from sessions.models import Answer, ToolCall, WaitPeriod
+from sessions.models import AgentSession, Answer, ToolCall, WaitPeriod
+from sessions.models.answers import Result
 from sessions.queries.paging import Page, newest_first
+from todoboard.audit.review_documents import AnswerDocument
 from todoboard.events.headline import headline
 
 
@@ -14,6 +17,28 @@ def answers_in(project_ids: Collection[int], cursor: str | None, size: int) -> P
     page = newest_first(answers.select_related("session__parent"), "at", cursor, size)
     add_subjects(page.items)
     return page
+
+
+def answers_to(session: AgentSession) -> list[Answer]:
+    """Those to an agent and its subagents, oldest first."""
+    answers = Answer.objects.with_progress().filter(root=session.root_id).order_by("seq")
+    found = list(answers.filter(session=session) if session.parent_id else answers)
+    add_subjects(found)
+    return found
+
+
+def answer_documents(session: AgentSession) -> dict[int, list[AnswerDocument]]:
+    """By the agent that each was for."""
+    documents = defaultdict(list)
+    for answer in answers_to(session):
+        fields = {
+            "id": answer.seq,
+            "subject": answer.subject or None,
+            "call_id": answer.call_id or None,
+            "result": answer.result or ("on_its_way" if answer.is_on_its_way else Result.UNACKNOWLEDGED),
+        }
+        documents[answer.session_id].append(AnswerDocument.model_validate(vars(answer) | fields))
+    return documents
 
 
 def add_subjects(answers: Sequence[Answer]) -> None:

@@ -8,8 +8,7 @@ from typing import Self
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from sessions.answering.standing import NOBODY, Answerer
-from sessions.answering.wire import Standing
+from sessions.answering.authority import NOBODY, Answerer, Authority
 from sessions.models import AgentSession, Finding
 from sessions.models.session import AgentSessionQuerySet
 from sessions.queries.card_faults import load_cards_or_placeholders
@@ -56,9 +55,9 @@ class Board:
         kinds = frozenset(kind for kind in Finding.KINDS if query.get("finding") in (kind, ANY_FINDING))
         return cls(user_id, frozenset(project_ids), wanted, kinds, answerer)
 
-    def standing_at(self, card: Card) -> Standing | None:
-        """Readers of one standing get the same card, as do all readers where nobody can answer."""
-        return self.answerer.standing_in(card.session) if card.presence else None
+    def authority_over(self, card: Card) -> Authority | None:
+        """Readers with the same authority get the same card, as do all readers where nobody can answer."""
+        return self.answerer.authority_in(card.session) if card.presence else None
 
     def shows(self, card: Card) -> bool:
         """Whether a card is visible to this user, passes the filters and is not dismissed."""

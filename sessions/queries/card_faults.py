@@ -1,12 +1,13 @@
 """Card loading that survives a bad session: its card becomes a placeholder, and the others load as usual."""
 
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Collection, Mapping
+from functools import cached_property, partial
 
 from django.utils import timezone
 
 from sessions.models import AgentSession, Dismissal, Finding
 from sessions.queries.cards import ON_BOARD_FOR, Card, current_dismissals, load_cards
+from sessions.queries.collisions import Collision
 from sessions.queries.faults import load_around_faults
 from sessions.queries.needs import Need
 from sessions.queries.review_marks import Marks
@@ -25,13 +26,16 @@ class BrokenCard(Card):
         return self.session.updated_at <= self.now - ON_BOARD_FOR
 
 
-def load_cards_or_placeholders(session_ids: Collection[int]) -> list[Card]:
+def load_cards_or_placeholders(
+    session_ids: Collection[int], collisions: Mapping[int, list[Collision]] | None = None
+) -> list[Card]:
     """Load cards in bulk. If that fails, bisect to find the sessions at fault, and give each a `BrokenCard`."""
-    return load_around_faults(list(session_ids), _placed_cards, _placeholders, "the card of session")
+    load = partial(_placed_cards, collisions)
+    return load_around_faults(list(session_ids), load, _placeholders, "the card of session")
 
 
-def _placed_cards(session_ids: Collection[int]) -> list[Card]:
-    cards = load_cards(session_ids)
+def _placed_cards(collisions: Mapping[int, list[Collision]] | None, session_ids: Collection[int]) -> list[Card]:
+    cards = load_cards(session_ids, collisions)
     for card in cards:
         _ = card.section, card.order  # Computed lazily, so they could fail later, while the board is sorted.
     if others := set(session_ids) - {card.session.pk for card in cards}:

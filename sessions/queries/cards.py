@@ -22,9 +22,9 @@ from sessions.queries.needs import Need, needs_of
 from sessions.queries.presence import Presence, has_presence, presences_of
 from sessions.queries.review_marks import Marks, has_marks, marks_of
 from sessions.queries.spending import total_spending_of
-from todoboard.audit.documents import SessionState
 from todoboard.audit.rules import FINDING_KINDS, stuck
 from todoboard.events.shortening import shorten
+from todoboard.events.types import SessionState
 from todoboard.pricing.spending import Spending
 
 ON_BOARD_FOR = timedelta(days=1)
@@ -180,8 +180,11 @@ class Card:
         return [agent for agent in self.subagents if agent.current_state(self.now) == "working"]
 
 
-def load_cards(session_ids: Collection[int]) -> list[Card]:
-    """In a few queries, however long the sessions are. Leaves out those that are being rebuilt."""
+def load_cards(session_ids: Collection[int], collisions: Mapping[int, list[Collision]] | None = None) -> list[Card]:
+    """In a few queries, however long the sessions are. Leaves out those that are being rebuilt.
+
+    `collisions` spares working out those of the sessions that it has.
+    """
     sessions = {session.pk: session for session in _sessions(session_ids)}
 
     def having(part: str) -> list[int]:
@@ -202,12 +205,17 @@ def load_cards(session_ids: Collection[int]) -> list[Card]:
         cards[step.session_id].judged_steps[step.step_id] = step
     for pk, user_id in current_dismissals(having("dismissals")):
         cards[pk].dismissed_by.add(user_id)
-    for pk, collisions in collisions_of([pk for pk, each in sessions.items() if may_collide(each)]).items():
-        cards[pk].collisions = collisions
+    _add_collisions({pk: card for pk, card in cards.items() if may_collide(card.session)}, collisions or {})
     for pk, presence in presences_of([sessions[pk] for pk in having("presence")]).items():
         cards[pk].presence = presence
     _add_results([card for card in cards.values() if card.is_at_rest])
     return list(cards.values())
+
+
+def _add_collisions(cards: Mapping[int, Card], known: Mapping[int, list[Collision]]) -> None:
+    found = collisions_of(cards.keys() - known.keys())
+    for pk, card in cards.items():
+        card.collisions = known.get(pk) or found.get(pk, [])
 
 
 def _add_subagents(cards: Mapping[int, Card], now: datetime) -> None:

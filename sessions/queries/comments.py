@@ -12,7 +12,7 @@ from sessions.queries.calls import calls_by_id
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class CommentWithSubject:
     """A comment with the text of its subject."""
 
     comment: Comment
@@ -28,7 +28,7 @@ class Remark:
         return comment.session.url_at(step=comment.step_id) if comment.step_id else comment.session.get_absolute_url()
 
 
-def remarks_of(comments: QuerySet[Comment]) -> list[Remark]:
+def with_subjects(comments: QuerySet[Comment]) -> list[CommentWithSubject]:
     """Load comments with their subjects, in at most three queries."""
     rows = list(comments.select_related("session__parent"))
     step_ids, call_ids = defaultdict(set), defaultdict(set)
@@ -41,7 +41,7 @@ def remarks_of(comments: QuerySet[Comment]) -> list[Remark]:
     calls = calls_by_id(call_ids)
     subjects = {(step.session_id, step.step_id, ""): str(step) for step in steps}
     subjects |= {(call.session_id, "", call.call_id): str(call) for call in calls}
-    return [Remark(row, subjects.get((row.session_id, row.step_id, row.call_id), "")) for row in rows]
+    return [CommentWithSubject(row, subjects.get((row.session_id, row.step_id, row.call_id), "")) for row in rows]
 
 
 def _steps_by_id(agents: Collection[int], step_ids: Collection[str]) -> QuerySet[PlanStep]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sessions.models import AgentSession
+from sessions.queries.answers import answer_documents
 from sessions.queries.audit import report_of
 from sessions.queries.collisions import collisions_with
 from sessions.queries.commits import branches_of, commit_documents, commits_of
@@ -16,6 +17,7 @@ from todoboard.audit.changes.commits import Commit
 from todoboard.audit.changes.documents import FileDocument
 from todoboard.audit.documents import FindingDocument, SessionDocument, SessionSummary, WaitDocument
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
+from todoboard.audit.review_documents import AnswerDocument
 
 
 def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = None) -> SessionSummary:
@@ -51,15 +53,15 @@ def summary_of(session: AgentSession, origin: str, *, is_stuck: bool | None = No
 
 def document_of(session: AgentSession, origin: str) -> SessionDocument:
     subagents = [] if session.parent_id else parts_of_subagents(session)
-    commits = commits_of(session)
+    commits, answers = commits_of(session), answer_documents(session)
     document = report_of(session).document(
         summary_of(session, origin),
         outcome_document_of(session, commits),
-        (_subagent_document(each, origin) for each in subagents),
+        (_subagent_document(each, answers[each.agent.pk], origin) for each in subagents),
         branches_of(session, commits),
     )
     document.notices += [FindingDocument.of(collision.notice(origin)) for collision in collisions_with(session)]
-    document.reviews = reviews_of(session)
+    document.reviews, document.answers = reviews_of(session), answers[session.pk]
     return document
 
 
@@ -68,8 +70,8 @@ def outcome_document_of(session: AgentSession, commits: Sequence[Commit]) -> Out
     return OutcomeDocument.of(session.outcome, calls_with_actions(session), files, commit_documents(session, commits))
 
 
-def _subagent_document(parts: Parts, origin: str) -> SessionDocument:
+def _subagent_document(parts: Parts, answers: list[AnswerDocument], origin: str) -> SessionDocument:
     summary = summary_of(parts.agent, origin, is_stuck=parts.is_stuck)
     document = parts.report.document(summary, parts.outcome, branches=parts.branches)
-    document.reviews = parts.reviews
+    document.reviews, document.answers = parts.reviews, answers
     return document

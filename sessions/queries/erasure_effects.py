@@ -14,7 +14,7 @@ from django.db.models import Q
 
 from sessions.log_entries.erasure import Anchors
 from sessions.models import AgentSession, Comment, Finding, PlanStep, Proposal, Ruling, SecondLook
-from sessions.queries.verdicts import Standing, standings_of
+from sessions.queries.verdicts import VerdictStatus, verdict_statuses
 from todoboard.events.excising import excised
 from todoboard.plans.content import BoundStep, PlanContent, wording_of
 
@@ -29,7 +29,7 @@ class Holdings:
     steps: list[PlanStep]
     proposals: list[Proposal]
     findings: list[Finding]
-    standings: dict[int, Standing]
+    statuses: dict[int, VerdictStatus]
     comments: list[Comment]
     rulings: list[Ruling]
     """Those that apply."""
@@ -44,7 +44,7 @@ class Holdings:
             list(PlanStep.objects.filter(theirs)),
             list(Proposal.objects.filter(theirs).order_by("at", "seq")),
             list(Finding.objects.filter(root=root_id, kind__in=Finding.KINDS).order_by("at", "pk")),
-            standings_of(agents.values()),
+            verdict_statuses(agents.values()),
             list(Comment.objects.filter(root=root_id)),
             [row for row in Ruling.objects.with_outdated().filter(theirs).select_related("record") if not row.outdated],
             list(SecondLook.objects.filter(theirs).select_related("record")),
@@ -75,9 +75,9 @@ class Effects:
                 if (found := findings.get((row.session_id, row.finding_id)))
             },
             verdicts={
-                standing.verdict.record.seq: content
-                for standing in self.before.standings.values()
-                if (content := self._content(standing)) != standing.verdict.content
+                status.verdict.record.seq: content
+                for status in self.before.statuses.values()
+                if (content := self._content(status)) != status.verdict.content
             },
         )
 
@@ -92,17 +92,17 @@ class Effects:
         for finding in self.before.findings:
             if (finding.session_id, finding.finding_id) not in self._findings:
                 yield f"The finding “{finding.title}” goes or changes: {self._cut(finding.message)}"
-        for pk, standing in self.after.standings.items():
-            if standing.is_outdated and not self.before.standings[pk].is_outdated:
-                yield f"The verdict “{standing.verdict}” becomes outdated."
+        for pk, status in self.after.statuses.items():
+            if status.is_outdated and not self.before.statuses[pk].is_outdated:
+                yield f"The verdict “{status.verdict}” becomes outdated."
         if self.before.outcome != self.after.outcome:
             was, becomes = (each.outcome.replace("_", " ") for each in (self.before, self.after))
             yield f"The outcome changes from “{was}” to “{becomes}”."
 
-    def _content(self, standing: Standing) -> PlanContent:
-        content, pk = standing.verdict.content, standing.verdict.session_id
+    def _content(self, status: VerdictStatus) -> PlanContent:
+        content, pk = status.verdict.content, status.verdict.session_id
         # Erasing a later change must not make the verdict look as if it covered the plan that the agent has.
-        if standing.is_outdated and not self.after.standings[pk].is_outdated:
+        if status.is_outdated and not self.after.statuses[pk].is_outdated:
             return content.model_copy(update={"is_overtaken": True})
         wordings = {row.step_id: wording_of(str(row)) for row in self.before.steps if row.session_id == pk}
 
@@ -112,7 +112,7 @@ class Effects:
             wording = wording_of(str(row)) if wordings[bound.id] == bound.wording else bound.wording
             return bound.model_copy(update={"id": row.step_id, "wording": wording})
 
-        prose = content.prose if standing.is_rewritten else self._digests.get(content.prose or "", content.prose)
+        prose = content.prose if status.is_rewritten else self._digests.get(content.prose or "", content.prose)
         return content.model_copy(update={"steps": tuple(map(renamed, content.steps)), "prose": prose})
 
     @cached_property

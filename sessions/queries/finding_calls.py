@@ -33,7 +33,7 @@ class _Cites(Func):
 
 def findings_of_kind(kind: str) -> FindingQuerySet:
     """A quiet kind is found only by its name."""
-    return Finding.objects.raised() if kind == ANY_FINDING else Finding.objects.standing().filter(kind=kind)
+    return Finding.objects.raised() if kind == ANY_FINDING else Finding.objects.undismissed().filter(kind=kind)
 
 
 def findings_citing_the_call(kind: str) -> FindingQuerySet:

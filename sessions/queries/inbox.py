@@ -10,8 +10,8 @@ from sessions.models import AgentSession, Comment, Finding
 from sessions.models.review import Decision, told
 from sessions.queries.audit import cited_calls
 from sessions.queries.collisions import Collision, SharedFile, collisions_with
-from sessions.queries.comments import Remark, remarks_of
-from sessions.queries.verdicts import Standing, standings_of
+from sessions.queries.comments import CommentWithSubject, with_subjects
+from sessions.queries.verdicts import VerdictStatus, verdict_statuses
 from todoboard.audit.findings import code, quoted
 from todoboard.audit.rules import RULES
 
@@ -45,10 +45,10 @@ class FeedbackItem(BaseModel):
     decision: Decision | None = Field(description="The verdict that the comment explains.")
 
     @classmethod
-    def of(cls, remark: Remark) -> Self:
-        comment = remark.comment
+    def of(cls, item: CommentWithSubject) -> Self:
+        comment = item.comment
         place = {"agent": comment.session.agent, "step_id": comment.step_id, "call_id": comment.call_id}
-        optional = place | {"subject": remark.subject, "decision": comment.decision}
+        optional = place | {"subject": item.subject, "decision": comment.decision}
         said = {"id": ticket_of(comment), "author": comment.author, "at": comment.at, "text": comment.text}
         return cls.model_validate(said | {name: value or None for name, value in optional.items()})
 
@@ -96,9 +96,9 @@ class VerdictDocument(BaseModel):
     outdated: bool = Field(description="A step has been added, dropped or reworded since.")
 
     @classmethod
-    def of(cls, standing: Standing) -> Self:
-        decision = Decision(standing.verdict.decision)
-        return cls(decision=decision, author=standing.author, at=standing.at, outdated=standing.is_outdated)
+    def of(cls, status: VerdictStatus) -> Self:
+        decision = Decision(status.verdict.decision)
+        return cls(decision=decision, author=status.author, at=status.at, outdated=status.is_outdated)
 
 
 class InboxAnswer(BaseModel):
@@ -120,8 +120,8 @@ def inbox_of(root: AgentSession, agent_name: str | None, *, feedback: bool, seco
         paragraphs.append("\n".join([_COLLISION, *(f"- {item.text}" for item in warnings), _MIND_THE_OTHER]))
     if findings:
         paragraphs.append("\n".join([_SECOND_LOOK, *(item.wording() for item in findings), _PUT_IT_RIGHT]))
-    standing = standings_of([agent]).get(agent.pk)
-    verdict = VerdictDocument.of(standing) if standing else None
+    status = verdict_statuses([agent]).get(agent.pk)
+    verdict = VerdictDocument.of(status) if status else None
     return InboxAnswer(
         feedback=comments + warnings, second_look=findings, verdict=verdict, text="\n\n".join(paragraphs)
     )
@@ -147,7 +147,7 @@ def ticket_of(item: Comment | Finding) -> str:
 def _feedback_for(agent: AgentSession) -> Iterator[FeedbackItem]:
     comments = agent.comments if agent.parent_id else agent.all_comments
     used = 0
-    for item in map(FeedbackItem.of, remarks_of(comments.undelivered()[:_MAX_COMMENTS])):
+    for item in map(FeedbackItem.of, with_subjects(comments.undelivered()[:_MAX_COMMENTS])):
         size = len(item.wording())
         if used and used + size > _FEEDBACK_CHARS:
             return

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import attrgetter
 from typing import Literal
@@ -11,9 +11,8 @@ from django.db.models import QuerySet
 
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Finding
-from todoboard.audit.documents import SessionState
 from todoboard.audit.rules import stuck
-from todoboard.events.types import WaitKind
+from todoboard.events.types import SessionState, WaitKind
 
 Trouble = Literal["stuck", "failed"]
 
@@ -33,16 +32,18 @@ class Need:
     """None for a wait."""
     is_hold: bool = False
     """The agent's edits are held until its plan is approved."""
+    hold_text: str = ""
+    """For the plan prompt of an agent whose edits are held too: the hold, in words."""
 
 
 def needs_of(session: AgentSession, subagents: Iterable[AgentSession], findings: Iterable[Finding]) -> list[Need]:
     """The needs of an agent and its subagents, oldest first. `findings` are their raised ones, of any kind."""
     agents = {agent.agent: agent for agent in (session, *subagents)}
-    waits = (
+    waits = [
         Need(agents[wait.agent], wait.key, wait.label, wait.reason or "", wait.at, wait.kind, is_hold=wait.hold)
         for wait in session.waits
-    )
-    return sorted([*waits, *_troubles(session, agents.values(), findings)], key=attrgetter("since"))
+    ]
+    return sorted([*_one_per_plan(waits), *_troubles(session, agents.values(), findings)], key=attrgetter("since"))
 
 
 def shown_state(session: AgentSession, stuck_findings: Collection[Finding]) -> SessionState | Trouble:
@@ -61,6 +62,18 @@ def stuck_findings_of(sessions: Collection[AgentSession]) -> dict[int, list[Find
             for pk in {finding.session_id, finding.root_id}:
                 found[pk].append(finding)
     return {session.pk: found[session.pk] for session in sessions}
+
+
+def _one_per_plan(waits: list[Need]) -> list[Need]:
+    """A held agent may open its own prompt for the same plan. One verdict serves both, so they are one need."""
+    hold = next((need for need in waits if need.is_hold), None)
+    prompts = [
+        need for need in waits if hold and need is not hold and (need.session, need.kind) == (hold.session, "plan")
+    ]
+    if not (hold and prompts):
+        return waits
+    both = replace(prompts[0], since=min(prompts[0].since, hold.since), hold_text=hold.text)
+    return [both if need is prompts[0] else need for need in waits if need is not hold]
 
 
 def _troubles(session: AgentSession, agents: Iterable[AgentSession], findings: Iterable[Finding]) -> Iterator[Need]:

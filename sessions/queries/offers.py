@@ -5,10 +5,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from sessions.answering.standing import Answerer, admits
-from sessions.answering.wire import Standing
+from sessions.answering.authority import Answerer, Authority, admits
 from sessions.models import AgentSession, Answer, Prompt, User
-from sessions.models.answers import Action
+from sessions.models.answers import Action, Result
 from sessions.queries.presence import Presence, actions_of, has_presence, presence_of
 from sessions.queries.proposals import latest_proposal
 
@@ -23,7 +22,7 @@ class Offer:
 
     root: AgentSession
     latest_prompt: Prompt | None
-    standing: Standing | None
+    authority: Authority | None
     answer: Answer | None
 
     @cached_property
@@ -70,7 +69,7 @@ class Offer:
     @property
     def would_wait_if_away(self) -> bool:
         hides = bool(self.latest_prompt and self.latest_prompt.hides_prompt)
-        return hides and self.standing == "own" and not self._is_live and not self.answer
+        return hides and self.authority == "own" and not self._is_live and not self.answer
 
     @cached_property
     def _is_live(self) -> bool:
@@ -78,19 +77,19 @@ class Offer:
 
     @property
     def _is_admitted(self) -> bool:
-        return bool(self.latest_prompt and admits(self.latest_prompt.who, self.standing))
+        return bool(self.latest_prompt and admits(self.latest_prompt.who, self.authority))
 
 
 @dataclass(frozen=True)
 class Controls:
-    """A session's presence, for readers of one standing."""
+    """A session's presence, for readers with the same authority."""
 
     presence: Presence
-    standing: Standing | None
+    authority: Authority | None
 
     @cached_property
     def instructions(self) -> set[str]:
-        return self.presence.instructions_from(self.standing)
+        return self.presence.instructions_from(self.authority)
 
     @property
     def turn(self) -> str:
@@ -102,14 +101,20 @@ class Controls:
 
     @cached_property
     def latest_answer(self) -> Answer | None:
-        """While a wait is open, a prompt's answer is shown beside its own wait, or it would seem to be this one's."""
+        """While a wait is open, a prompt's answer is shown beside its own wait, or it would seem to be this one's.
+
+        One that may have had no effect is shown all the same, since its row has gone as if it had.
+        """
         latest = self.presence.answers[-1] if self.presence.answers else None
-        return None if latest and latest.wait_key and self.presence.root.waits else latest
+        if latest and latest.wait_key and (waits := self.presence.root.waits):
+            has_a_row = any(wait.key == latest.wait_key for wait in waits)
+            return latest if latest.result == Result.UNCERTAIN and not has_a_row else None
+        return latest
 
     def offer(self, wait_key: str) -> Offer:
         prompt = next((each for each in reversed(self.presence.prompts) if each.wait_key == wait_key), None)
         answer = next((each for each in reversed(self.presence.answers) if each.wait_key == wait_key), None)
-        return Offer(self.presence.root, prompt, self.standing, answer)
+        return Offer(self.presence.root, prompt, self.authority, answer)
 
 
 def turn_of(root: AgentSession) -> str:
@@ -120,7 +125,7 @@ def turn_of(root: AgentSession) -> str:
 def controls_for(user: User, root: AgentSession) -> Controls:
     if not AgentSession.objects.filter(has_presence(), pk=root.pk).exists():
         return Controls(Presence(root), None)
-    return Controls(presence_of(root), Answerer.of(user).standing_in(root))
+    return Controls(presence_of(root), Answerer.of(user).authority_in(root))
 
 
 def plan_prompt_for(user: User, agent: AgentSession, action: Action) -> Prompt | None:

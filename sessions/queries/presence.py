@@ -8,8 +8,7 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from sessions.answering.standing import admits
-from sessions.answering.wire import Standing
+from sessions.answering.authority import Authority, admits
 from sessions.db.prepared import prepared
 from sessions.models import Absence, AgentSession, Answer, Dispatch, Listener, Membership, Prompt, WaitPeriod
 from sessions.models.answers import Action
@@ -41,10 +40,10 @@ class Presence:
     answers: list[Answer] = field(default_factory=list)
     """The recent ones, those on their way and those to its open waits, oldest first."""
 
-    def instructions_from(self, standing: Standing | None) -> set[str]:
-        """Which of `message` and `stop` would reach the agent from someone of this standing."""
+    def instructions_from(self, authority: Authority | None) -> set[str]:
+        """Which of `message` and `stop` would reach the agent from someone with this authority."""
         state = self.root.current_state()
-        taken = {action for who, actions in self._takers() if admits(who, standing) for action in actions}
+        taken = {action for who, actions in self._takers() if admits(who, authority) for action in actions}
         if state == "idle" or any(each.action == Action.STOP and each.is_on_its_way for each in self.answers):
             taken.discard(Action.STOP)
         return set() if state == "ended" else taken

@@ -10,9 +10,9 @@ from django.db.models import Q
 
 from sessions import access
 from sessions.models import AgentSession, Membership, ReviewRequest, Ruling, SecondLook, User
-from sessions.queries.comments import Remark, remarks_of
+from sessions.queries.comments import CommentWithSubject, with_subjects
 from sessions.queries.proposals import Version, versions_of
-from sessions.queries.verdicts import Standing, standings_of
+from sessions.queries.verdicts import VerdictStatus, verdict_statuses
 from todoboard.plans.content import PlanContent
 
 FindingKey = tuple[int, str]
@@ -51,30 +51,30 @@ class Review:
         return PlanContent.of(self.session.plan, self.versions[0].proposal.digest if self.versions else "").fingerprint
 
     @cached_property
-    def verdict(self) -> Standing | None:
-        return standings_of([self.session]).get(self.session.pk)
+    def verdict(self) -> VerdictStatus | None:
+        return verdict_statuses([self.session]).get(self.session.pk)
 
     @cached_property
     def request(self) -> ReviewRequest | None:
         return ReviewRequest.objects.filter(session=self.session).first()
 
     @cached_property
-    def comments(self) -> list[Remark]:
+    def comments(self) -> list[CommentWithSubject]:
         """The comments, oldest first. A main agent's include its subagents'."""
         session = self.session
-        return remarks_of(session.comments.all() if session.parent_id else session.all_comments.all())
+        return with_subjects(session.comments.all() if session.parent_id else session.all_comments.all())
 
     @property
-    def open_comments(self) -> list[Remark]:
-        return [remark for remark in self.comments if not remark.comment.resolved_at]
+    def open_comments(self) -> list[CommentWithSubject]:
+        return [each for each in self.comments if not each.comment.resolved_at]
 
     @property
-    def resolved_comments(self) -> list[Remark]:
-        return [remark for remark in self.comments if remark.comment.resolved_at]
+    def resolved_comments(self) -> list[CommentWithSubject]:
+        return [each for each in self.comments if each.comment.resolved_at]
 
     @cached_property
     def open_by_step(self) -> Counter[str]:
-        comments = (remark.comment for remark in self.open_comments)
+        comments = (each.comment for each in self.open_comments)
         return Counter(comment.step_id for comment in comments if comment.session_id == self.session.pk)
 
     @cached_property

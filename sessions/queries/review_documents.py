@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from sessions.models import AgentSession, Comment, ReviewRequest
-from sessions.queries.verdicts import Standing, standings_of
+from sessions.queries.verdicts import VerdictStatus, verdict_statuses
 from todoboard.audit.review_documents import ReviewsDocument
 
 
 def reviews_of(agent: AgentSession) -> ReviewsDocument:
-    standing = standings_of([agent]).get(agent.pk)
+    status = verdict_statuses([agent]).get(agent.pk)
     reviews = {
-        "verdict": standing and _verdict(standing),
+        "verdict": status and _verdict(status),
         "request": ReviewRequest.objects.filter(session=agent).first(),
         "comments": [_comment(comment) for comment in agent.comments.all()],
         "rulings": list(agent.rulings.with_outdated().order_by("pk")),
@@ -24,14 +24,14 @@ def reviews_by_agent(root: AgentSession, subagents: Iterable[AgentSession]) -> d
     return {agent.pk: reviews_of(agent) if agent.agent in reviewed else ReviewsDocument() for agent in subagents}
 
 
-def _verdict(standing: Standing) -> dict[str, object]:
+def _verdict(status: VerdictStatus) -> dict[str, object]:
     return {
-        "author": standing.author,
-        "at": standing.at,
-        "decision": standing.verdict.decision,
-        "outdated": standing.is_outdated,
-        "changes": standing.changes,
-        "unreviewed_steps": standing.unreviewed_steps,
+        "author": status.author,
+        "at": status.at,
+        "decision": status.verdict.decision,
+        "outdated": status.is_outdated,
+        "changes": status.changes,
+        "unreviewed_steps": status.unreviewed_steps,
     }
 
 

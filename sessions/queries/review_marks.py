@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Comment, PlanVerdict, Proposal, ReviewRequest
 from sessions.queries.proposals import latest_proposal_id, proposals_by_id
-from sessions.queries.verdicts import standings_of
+from sessions.queries.verdicts import verdict_statuses
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ def has_marks() -> Q:
 
 def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
     """The marks of top-level sessions by primary key, in two queries, or four with prose plans."""
-    standings = standings_of(sessions)
+    statuses = verdict_statuses(sessions)
     marks = {session.pk: Marks() for session in sessions}
     rows = _requests_and_comments(marks)
     proposals = proposals_by_id(proposal_id for *_, proposal_id in rows)
@@ -42,8 +42,8 @@ def marks_of(sessions: Collection[AgentSession]) -> dict[int, Marks]:
         prose = str(proposals.get(proposal_id, ""))
         if is_requested:
             marks[pk] = Marks("Review requested", "warn", comments, prose)
-        elif standing := standings.get(pk):
-            marks[pk] = Marks(standing.label, standing.look, comments, prose, standing.unreviewed_steps)
+        elif status := statuses.get(pk):
+            marks[pk] = Marks(status.label, status.look, comments, prose, status.unreviewed_steps)
         else:
             marks[pk] = Marks(comments=comments, prose=prose)
     return marks

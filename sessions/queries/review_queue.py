@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from sessions import access
 from sessions.models import AgentSession, Comment, Finding, Membership, PlanVerdict, Project, ReviewRequest, User
 from sessions.models.review import ruled
-from sessions.queries.comments import Remark, remarks_of
+from sessions.queries.comments import CommentWithSubject, with_subjects
 from sessions.queries.faults import load_around_faults
-from sessions.queries.verdicts import all_verdicts, compare_with_plans, standings_of
+from sessions.queries.verdicts import all_verdicts, compare_with_plans, verdict_statuses
 
 SHOWN = 50
 _VERDICTS_CHECKED = 300
@@ -63,12 +63,12 @@ class Queue:
         return self._findings.count()
 
     @cached_property
-    def comments(self) -> list[Remark]:
+    def comments(self) -> list[CommentWithSubject]:
         latest = self._comments.select_related("root__project").order_by("-at")
         return load_around_faults(
             list(latest.values_list("pk", flat=True)[:SHOWN]),
-            lambda some: remarks_of(latest.filter(pk__in=some)),
-            lambda pk: [Remark(comment, "(cannot be shown)") for comment in latest.filter(pk=pk)],
+            lambda some: with_subjects(latest.filter(pk__in=some)),
+            lambda pk: [CommentWithSubject(comment, "(cannot be shown)") for comment in latest.filter(pk=pk)],
             "the comment",
         )
 
@@ -92,18 +92,18 @@ class Queue:
 
 def _waiting(agents: Sequence[AgentSession]) -> Iterator[PlanToReview]:
     waits = {agent: agent.wait for agent in agents if agent.wait and agent.wait.kind == "plan"}
-    standings = standings_of(waits)
+    statuses = verdict_statuses(waits)
     for agent, wait in waits.items():
-        if (standing := standings.get(agent.pk)) is None or standing.is_rewritten or standing.at < wait.at:
+        if (status := statuses.get(agent.pk)) is None or status.is_rewritten or status.at < wait.at:
             yield PlanToReview(agent, "Wants plan approval", wait.reason or "", wait.at)
 
 
 def _outdated(verdicts: Sequence[PlanVerdict]) -> Iterator[PlanToReview]:
-    for standing in compare_with_plans(verdicts):
-        session, proposal = standing.verdict.session, standing.proposal
-        if standing.is_outdated and (session.plan.steps or proposal):  # An erased plan leaves nothing to review.
-            changed_at = max(standing.at, session.plan_folded_until or standing.at, (proposal or standing).at)
-            yield PlanToReview(session, standing.label, f"{standing.verdict}. {standing.summary}", changed_at)
+    for status in compare_with_plans(verdicts):
+        session, proposal = status.verdict.session, status.proposal
+        if status.is_outdated and (session.plan.steps or proposal):  # An erased plan leaves nothing to review.
+            changed_at = max(status.at, session.plan_folded_until or status.at, (proposal or status).at)
+            yield PlanToReview(session, status.label, f"{status.verdict}. {status.summary}", changed_at)
 
 
 def _unreadable(session: AgentSession) -> list[PlanToReview]:

@@ -8,14 +8,14 @@ from functools import cached_property
 from django.db.models import QuerySet, Sum
 
 from sessions.db.prepared import prepared
-from sessions.models import AgentSession, Finding, PlanStep, ToolCall
+from sessions.models import AgentSession, Finding, PlanStep, Proposal, ToolCall
 from sessions.models.session import SOURCE_NAMES
 from sessions.queries.checklist import Checklist
 from sessions.queries.needs import Trouble, shown_state, stuck_findings_of
 from sessions.queries.overview.totals import Totals
 from sessions.queries.paging import Page, newest
 from sessions.search.hits import Search
-from todoboard.audit.documents import SessionState
+from todoboard.events.types import SessionState
 
 _SESSIONS_SAMPLED = 200
 _CALLS_SAMPLED = 300
@@ -32,6 +32,8 @@ class SessionRow:
     """Their titles."""
     call_count: int
     """With its subagents', as on its page."""
+    has_written_plan: bool = False
+    """Known only for a session with no todo list."""
     share: Totals | None = None
     """What it adds to the list's totals."""
 
@@ -57,6 +59,8 @@ def rows_of(sessions: Sequence[AgentSession], shares: Mapping[int, Totals] | Non
     for step in PlanStep.objects.filter(session__in=sessions, findings__isnull=False).defer("step_data"):
         judged[step.session_id][step.step_id] = step
     delegated = dict(AgentSession.objects.filter(parent__in=sessions).values_list("parent").annotate(Sum("call_count")))
+    listless = [each for each in sessions if not each.revision]
+    written = set(Proposal.objects.filter(session__in=listless).values_list("session", flat=True).distinct())
     return [
         SessionRow(
             each,
@@ -64,6 +68,7 @@ def rows_of(sessions: Sequence[AgentSession], shares: Mapping[int, Totals] | Non
             judged[each.pk],
             findings[each.pk],
             each.call_count + delegated.get(each.pk, 0),
+            each.pk in written,
             shares[each.pk] if shares else None,
         )
         for each in sessions

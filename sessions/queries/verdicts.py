@@ -32,7 +32,7 @@ class ChangeSince:
 
 
 @dataclass
-class Standing:
+class VerdictStatus:
     """A verdict, with the differences between the plan that was reviewed and the current one."""
 
     verdict: PlanVerdict
@@ -107,21 +107,21 @@ def content_of(session: AgentSession) -> PlanContent:
 
 def approval_of(root: AgentSession) -> Approval:
     """How a session's plan stands, for an agent whose edits are held."""
-    standing = standings_of([root]).get(root.pk)
-    if standing and not standing.is_outdated:
-        return "approved" if standing.is_approval else "changes_requested"
-    if standing and standing.is_approval:
+    status = verdict_statuses([root]).get(root.pk)
+    if status and not status.is_outdated:
+        return "approved" if status.is_approval else "changes_requested"
+    if status and status.is_approval:
         return "outdated"
     return "unreviewed" if root.plan.steps or root.proposals.exists() else "no_plan"
 
 
-def standings_of(sessions: Iterable[AgentSession]) -> dict[int, Standing]:
-    """The standing of each session that has a verdict, by primary key."""
+def verdict_statuses(sessions: Iterable[AgentSession]) -> dict[int, VerdictStatus]:
+    """The status of each session that has a verdict, by primary key."""
     by_pk = {session.pk: session for session in sessions}
     verdicts = _verdicts(by_pk)
     for verdict in verdicts:
         verdict.session = by_pk[verdict.session_id]
-    return {standing.verdict.session_id: standing for standing in compare_with_plans(verdicts)}
+    return {status.verdict.session_id: status for status in compare_with_plans(verdicts)}
 
 
 @prepared
@@ -134,28 +134,28 @@ def all_verdicts() -> QuerySet[PlanVerdict]:
     return PlanVerdict.objects.annotate(proposal_id=latest_proposal_id("session"))
 
 
-def compare_with_plans(verdicts: Collection[PlanVerdict]) -> list[Standing]:
+def compare_with_plans(verdicts: Collection[PlanVerdict]) -> list[VerdictStatus]:
     """Compare each verdict with its session's current plan. The sessions should already be loaded."""
     evicted = _evicted_since(verdicts)
     proposal_ids = {verdict: vars(verdict)["proposal_id"] for verdict in verdicts}
     proposals = proposals_by_id(proposal_ids.values())
-    return [_standing(each, evicted[each.session_id], proposals.get(pk)) for each, pk in proposal_ids.items()]
+    return [_status(each, evicted[each.session_id], proposals.get(pk)) for each, pk in proposal_ids.items()]
 
 
-def _standing(verdict: PlanVerdict, evicted: list[Step], proposal: Proposal | None) -> Standing:
+def _status(verdict: PlanVerdict, evicted: list[Step], proposal: Proposal | None) -> VerdictStatus:
     content = verdict.content
     steps = list({step.id: step for step in (*evicted, *verdict.session.plan.steps)}.values())
     differences = content.differences(steps)
     if proposal is None:
-        return Standing(verdict, differences, is_rewritten=bool(content.prose))
+        return VerdictStatus(verdict, differences, is_rewritten=bool(content.prose))
     if content.prose == proposal.digest:
         beyond = beyond_prose(differences, steps, proposal.text, proposal.at)
         unreviewed = sum(each.kind != "dropped" and each not in beyond for each in differences)
-        return Standing(verdict, beyond, proposal, unreviewed_steps=unreviewed)
+        return VerdictStatus(verdict, beyond, proposal, unreviewed_steps=unreviewed)
     # A verdict from before prose was bound is on steps alone. It holds if those had already taken the prose's place.
     bound = {step.id for step in content.steps}
     is_on_steps = content.prose is None and any(step.id in bound and step.planned_at > proposal.at for step in steps)
-    return Standing(verdict, differences, proposal, is_rewritten=not is_on_steps)
+    return VerdictStatus(verdict, differences, proposal, is_rewritten=not is_on_steps)
 
 
 def _evicted_since(verdicts: Iterable[PlanVerdict]) -> dict[int, list[Step]]:

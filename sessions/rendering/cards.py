@@ -4,7 +4,7 @@ import logging
 
 from django.template.loader import render_to_string
 
-from sessions.answering.wire import Standing
+from sessions.answering.authority import Authority
 from sessions.queries.card_faults import BrokenCard
 from sessions.queries.cards import Card
 from sessions.queries.faults import DATABASE_OUTAGE
@@ -14,16 +14,16 @@ from sessions.queries.presence import Presence
 logger = logging.getLogger(__name__)
 
 
-def card_html(card: Card, standing: Standing | None = None) -> str:
+def card_html(card: Card, authority: Authority | None = None) -> str:
     """Render a card, or a placeholder if that fails, so that one bad session does not take the board down.
 
-    Only a reader with a `standing` gets buttons that answer the agent.
+    Only a reader with `authority` gets buttons that answer the agent.
     """
     if card.session.is_rebuilding:
         return render_to_string("board/rebuilding_card.html", {"card": card})
     if not isinstance(card, BrokenCard):
         try:
-            controls = Controls(card.presence or Presence(card.session), standing)
+            controls = Controls(card.presence or Presence(card.session), authority)
             return render_to_string("board/card.html", {"card": card, "controls": controls})
         except DATABASE_OUTAGE:
             raise

@@ -1,6 +1,6 @@
 """Formats durations, counts, money and names, for templates and for the Markdown report."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -57,3 +57,7 @@ def within(text: str, session: AgentSession) -> str:
     """Make the paths in a text relative to the session's working folder."""
     prefix = session.folder_prefix
     return text.removeprefix(f"cd {prefix[:-1]} && ").replace(prefix, "") if prefix else text
+
+
+def short_date(day: date, *, with_year: bool) -> str:
+    return f"{day.day} {day:%b} {day.year}" if with_year else f"{day.day} {day:%b}"

@@ -19,7 +19,7 @@ from sessions.queries.overview.selection import UNLABELLED, Period
 from sessions.queries.overview.table import groups_in_order, name_of
 from sessions.queries.overview.totals import Totals
 from sessions.rendering.charts import Chart, Series, Stack
-from sessions.rendering.formats import dollars
+from sessions.rendering.formats import dollars, short_date
 from sessions.rendering.totals import cost_in_brief, cost_in_words
 from sessions.search.filters import Filters
 from todoboard.audit.outcome.model import STATE_LABELS, OutcomeState
@@ -191,5 +191,5 @@ class Overview:
 def days_in_words(days: Days) -> str:
     """One day with its weekday, or the two ends of a range. The year is left out if it is this one."""
     has_year = {days.first.year, days.last.year} != {timezone.localdate().year}
-    first, last = (f"{day.day} {day:%b}" + f" {day.year}" * has_year for day in (days.first, days.last))
+    first, last = (short_date(day, with_year=has_year) for day in (days.first, days.last))
     return f"{days.first:%a} {first}" if len(days) == 1 else f"{first} – {last}"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC
 from functools import cached_property
 
-from sessions.models import AgentSession
+from sessions.models import AgentSession, Answer
+from sessions.queries.answers import answers_to
 from sessions.queries.audit import report_of
 from sessions.queries.checklist import Checklist, Row
 from sessions.queries.commits import commits_of
@@ -13,6 +14,7 @@ from sessions.queries.documents import outcome_document_of
 from sessions.queries.outcome import pauses_of
 from sessions.queries.review import Review
 from sessions.queries.spending import spending_of
+from sessions.queries.subagent_documents import parts_of_subagents
 from sessions.rendering.formats import dollars, span, state_name, tokens, verdict_name, within
 from todoboard.audit.changes.documents import CommitDocument, FileDocument
 from todoboard.audit.findings import Finding, counted
@@ -24,9 +26,12 @@ from todoboard.audit.report import Report
 from todoboard.audit.runs import runs_in
 from todoboard.audit.timeline import CallRef
 from todoboard.events.markdown_text import as_code, as_sentence, as_text
+from todoboard.events.shortening import shorten
 from todoboard.plans.plan import Step
 
 _MAX_FILES = 50
+_MAX_ANSWERS = 50
+_ANSWER_CHARS = 300
 _FILES_A_STEP = 5
 _CHECKS_A_STEP = 8
 _EVIDENCE_LINKS = 3
@@ -37,22 +42,26 @@ _ORIGINS = {"replaced": "Replaced", "absorbed": "Stands for"}
 
 def report_on(review: Review, origin: str) -> str:
     session = review.session
-    subagents = [] if session.parent_id else list(session.subagents.order_by("started_at", "agent"))
+    parts = [] if session.parent_id else list(parts_of_subagents(session))
+    subagents = [each.agent for each in parts]
     family = {agent.agent: agent for agent in (session, *subagents)}
-    main, *others = (_Agent(agent, report_of(agent), review, origin, family) for agent in family.values())
+    main = _Agent(session, report_of(session), review, origin, family)
+    others = [_Agent(each.agent, each.report, review, origin, family) for each in parts]
     root, outcome = session.root, outcome_document_of(session, commits_of(session))
     sections = [
-        [f"## {as_text(str(session))}", "", _standing(session), "", _facts(session, subagents)],
+        [f"## {as_text(str(session))}", "", _state_line(session), "", _facts(session, subagents)],
         _section("Checks", main.checks()),
         _section("Commits", [_commit(commit) for commit in outcome.commits]),
         _section("Left the machine, or cannot be undone", [main.action(action) for action in outcome.actions]),
-        _section("Plan", main.plan() or ["The agent kept no plan."]),
+        _section("Plan", main.plan() or [_without_steps(review)]),
         *(_section(f"Plan of subagent: {as_text(str(other.session))}", other.plan()) for other in others),
         _section(
-            "Findings", [line for each in (main, *others) for line in each.remarks(each.report.findings)] or ["None."]
+            "Findings",
+            [line for each in (main, *others) for line in each.finding_lines(each.report.findings)] or ["None."],
         ),
-        _section("Notices", main.remarks(main.report.notices)),
+        _section("Notices", main.finding_lines(main.report.notices)),
         _section("Review", list(_review(review))),
+        _section("Answers from the board", list(_answers(answers_to(session)))),
         _section("Files changed", list(_files(outcome.files))),
         [
             f"[Open in todoboard](<{origin}{session.get_absolute_url()}>) · "
@@ -98,7 +107,7 @@ class _Agent:
             lines += [line for row in left for line in self._earlier_step(row)]
         return lines
 
-    def remarks(self, findings: Sequence[Finding]) -> list[str]:
+    def finding_lines(self, findings: Sequence[Finding]) -> list[str]:
         return [
             f"- **{as_text(finding.title)}.** {as_sentence(finding.message)}"
             + "".join(
@@ -117,19 +126,19 @@ class _Agent:
 
     def _earlier_step(self, row: Row) -> Iterator[str]:
         """With no box: a tick would read as work that stands, and the agent may have undone it."""
-        standing = "was ticked" if row.step.status == "completed" else f"**{row.look}**"
-        yield f"- {as_text(row.step.content)} · {standing}"
+        status = "was ticked" if row.step.status == "completed" else f"**{row.look}**"
+        yield f"- {as_text(row.step.content)} · {status}"
         yield from _origins(row.step)
 
     def _step(self, row: Row) -> Iterator[str]:
         step, look, each = row.step, row.look, self.report.steps[row.step.id]
         is_struck = look in ("dropped", "replaced", "removed", "cancelled")
         text = f"~~{as_text(step.content)}~~" if is_struck else as_text(step.content)
-        standing = verdict_name(each.verdict or "") if step.status == "completed" else look.replace("_", " ")
+        status = verdict_name(each.verdict or "") if step.status == "completed" else look.replace("_", " ")
         worked = each.working_time(self.pauses)
         facts = [
             f"- [{'x' if step.status == 'completed' else ' '}] {text}",
-            f"**{standing}**" if look in ("dropped", "disputed") else standing,
+            f"**{status}**" if look in ("dropped", "disputed") else status,
             counted(len(each.calls), "call") if each.calls else "",
             span(worked) if worked else "",
         ]
@@ -149,7 +158,7 @@ class _Agent:
         return f"<{self.origin}{self.family[call.agent].url_at(call=call.call_id)}>"
 
 
-def _standing(session: AgentSession) -> str:
+def _state_line(session: AgentSession) -> str:
     headline, detail = account_of(session.outcome)
     return f"**{state_badge(session.outcome).text}.** {headline} {as_sentence(within(detail, session))}".rstrip()
 
@@ -168,13 +177,33 @@ def _facts(session: AgentSession, subagents: Sequence[AgentSession]) -> str:
     return " · ".join(filter(None, facts))
 
 
+def _without_steps(review: Review) -> str:
+    if review.versions:
+        return f"A written plan, with no todo list: {as_text(str(review.versions[0].proposal))}"
+    return "The agent's list is empty." if review.session.revision else "The agent kept no plan."
+
+
 def _review(review: Review) -> Iterator[str]:
-    if standing := review.verdict:
-        since = ", but the plan has changed since" if standing.is_outdated else ""
-        yield f"- **{as_text(str(standing.verdict))}**{since}."
-    for remark in review.open_comments:
-        subject = f", on “{as_text(remark.subject)}”" if remark.subject else ""
-        yield f"- {as_text(remark.comment.author)}{subject}: {as_text(remark.comment.text)}"
+    if status := review.verdict:
+        since = ", but the plan has changed since" if status.is_outdated else ""
+        yield f"- **{as_text(str(status.verdict))}**{since}."
+    for each in review.open_comments:
+        subject = f", on “{as_text(each.subject)}”" if each.subject else ""
+        yield f"- {as_text(each.comment.author)}{subject}: {as_text(each.comment.text)}"
+
+
+def _answers(answers: Sequence[Answer]) -> Iterator[str]:
+    if earlier := answers[:-_MAX_ANSWERS]:
+        yield f"- {counted(len(earlier), 'earlier answer')}, and then:"
+    for answer in answers[-_MAX_ANSWERS:]:
+        said = answer.text or "; ".join(map(", ".join, answer.choices))
+        facts = [
+            as_text(str(answer)),
+            as_code(answer.subject) if answer.subject else "",
+            f"“{as_text(shorten(said, _ANSWER_CHARS, close_up=True))}”" if said else "",
+            f"**{answer.status}**" if answer.has_failed else answer.status,
+        ]
+        yield f"- {' · '.join(filter(None, facts))}"
 
 
 def _files(files: Sequence[FileDocument]) -> Iterator[str]:

@@ -30,8 +30,8 @@ from sessions.search import terms
 from sessions.search.backends.base import ID_BITS, LAST_PLACE, Lookup, second_of
 from sessions.search.hits import Search
 from sessions.search.snippets import Highlighter
-from todoboard.audit.documents import SessionState
 from todoboard.audit.outcome.model import OutcomeState
+from todoboard.events.types import SessionState
 
 _FEW_CALLS = 1000
 _SOURCES = {label.lower(): source for source, label in SOURCE_NAMES.items()}

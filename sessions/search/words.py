@@ -1,6 +1,6 @@
 """The tokeniser for indexed text and queries. Having our own makes both databases find the same things.
 
-A change here needs a new `projection.VERSION`.
+A change here needs a new `projection_version.VERSION`.
 """
 
 import re

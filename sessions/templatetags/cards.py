@@ -11,4 +11,4 @@ register = template.Library()
 
 @register.simple_tag
 def card_html(card: Card, board: Board) -> str:
-    return cards.card_html(card, board.standing_at(card))
+    return cards.card_html(card, board.authority_over(card))

@@ -1,10 +1,9 @@
 """Template tags and filters for the session page."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django import template
 from django.utils import timezone
-from django.utils.dateformat import format as format_date
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
@@ -53,20 +52,29 @@ def clock(moment: datetime, precision: str = "minutes") -> str:
 @register.filter
 def dated_clock(moment: datetime, precision: str = "minutes") -> str:
     """The time of day, preceded by the date unless that is today."""
-    day, today = timezone.localdate(moment), timezone.localdate()
-    if day == today:
+    return _dated(moment, timezone.localdate(), precision)
+
+
+@register.filter
+def clock_in(moment: datetime, session: AgentSession) -> str:
+    """The time of day, preceded by the date unless the session began on that day."""
+    return _dated(moment, timezone.localdate(session.started_at), "minutes")
+
+
+def _dated(moment: datetime, implied: date, precision: str) -> str:
+    if (day := timezone.localdate(moment)) == implied:
         return clock(moment, precision)
-    year = "" if day.year == today.year else f" {day.year}"
-    return format_html("{} {}{}, {}", day.day, f"{day:%b}", year, clock(moment, precision))
+    return format_html("{}, {}", formats.short_date(day, with_year=day.year != implied.year), clock(moment, precision))
 
 
 @register.simple_tag
 def period(start: datetime, end: datetime) -> str:
     start, end = timezone.localtime(start), timezone.localtime(end)
-    day = "today" if start.date() == timezone.localdate() else format_date(start, "j M Y,")
+    day = "today" if start.date() == timezone.localdate() else f"{formats.short_date(start, with_year=True)},"
     if start.replace(second=0, microsecond=0) == end.replace(second=0, microsecond=0):
         return f"{day} {start:%H:%M}"
-    return f"{day} {start:%H:%M}–{format_date(end, 'H:i' if end.date() == start.date() else 'j M, H:i')}"
+    last_day = "" if end.date() == start.date() else f"{formats.short_date(end, with_year=end.year != start.year)}, "
+    return f"{day} {start:%H:%M}–{last_day}{end:%H:%M}"
 
 
 @register.filter

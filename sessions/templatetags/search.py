@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
+from sessions.rendering import formats
 from sessions.search.snippets import Piece
 
 register = template.Library()
@@ -23,6 +24,6 @@ def marked(pieces: Iterable[Piece]) -> str:
 def moment(at: datetime) -> str:
     """A date and time with the weekday, since that is how people remember when something happened."""
     local = timezone.localtime(at)
-    year = "" if local.year == timezone.localdate().year else f" {local.year}"
-    text = f"{local:%a} {local.day} {local:%b}{year}, {local:%H:%M}"
+    day = formats.short_date(local, with_year=local.year != timezone.localdate().year)
+    text = f"{local:%a} {day}, {local:%H:%M}"
     return format_html('<time class="aside" datetime="{}">{}</time>', local.isoformat(timespec="seconds"), text)

@@ -70,7 +70,7 @@ def set_away(request: HttpRequest) -> HttpResponse:
 def _to_answer(request: HttpRequest, uid: UUID) -> tuple[User, AgentSession]:
     user = access.signed_in(request)
     session = rebuilt(lambda: get_object_or_404(access.sessions_of(user), uid=uid))
-    giving.require_standing(user, session)
+    giving.require_authority(user, session)
     return user, session
 
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from sessions import access
 from sessions.actions import dismissals
-from sessions.answering.standing import Answerer
+from sessions.answering.authority import Answerer
 from sessions.hosts import origin_of
 from sessions.onboarding.first_steps import first_steps
 from sessions.queries.board import ANY_FINDING, EARLIER_CARDS, Board

@@ -106,7 +106,7 @@ def _owned_session(request: HttpRequest, uid: UUID) -> AgentSession:
 
 
 def _erased(request: HttpRequest, project_id: int, **context: object) -> HttpResponse:
-    context |= {"project_id": project_id, "scrubbed": erasure.scrub()}
+    context |= {"project_id": project_id, "scrubbed": erasure.scrub(), "can_wipe_files": erasure.can_wipe_files()}
     return Confirmation(render_to_string("log/erased.html", context, request))
 
 

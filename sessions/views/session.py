@@ -17,7 +17,7 @@ from sessions.queries.session_page import places
 from sessions.queries.session_page.family import Family
 from sessions.queries.session_page.page import SessionPage
 from sessions.queries.session_page.positions import END, START, Position, Span
-from sessions.queries.session_page.stream import Said, Stream, add_texts, read
+from sessions.queries.session_page.stream import MessageItem, Stream, add_texts, read
 from todoboard.events.cleaning import valid_text
 
 _TABS = ("conversation", "calls", "files", "history", "subagents")
@@ -74,9 +74,9 @@ def message(request: HttpRequest, uid: UUID) -> HttpResponse:
     """The whole of a long message."""
     shown = visible_session(request, uid)
     record = get_object_or_404(shown.root.log, seq=_number(request.GET, "seq"))
-    said = Said(get_object_or_404(shown.messages, at=record.at, seq=record.seq))
-    add_texts(shown, [said])
-    return render(request, "session/words.html", {"item": said, "text": said.text})
+    item = MessageItem(get_object_or_404(shown.messages, at=record.at, seq=record.seq))
+    add_texts(shown, [item])
+    return render(request, "session/words.html", {"item": item, "text": item.text})
 
 
 @require_safe

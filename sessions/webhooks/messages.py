@@ -9,7 +9,7 @@ import orjson
 from django.conf import settings
 
 from sessions.models import AgentSession, Notification, Project
-from sessions.models.answers import Result
+from sessions.models.answers import ENDS_ITS_PROMPT
 from sessions.models.webhooks import Topic
 from todoboard.events.shortening import shorten
 from todoboard.events.waits.wait import Wait
@@ -47,7 +47,7 @@ def wait_of(notification: Notification, agent: AgentSession) -> Wait | None:
     # An earlier release named a wait by its time.
     wait = next((wait for wait in agent.waits if key in (wait.key, wait.at.isoformat())), None)
     # An allowed call's wait may last until the call ends.
-    answers = agent.root.all_answers.filter(wait_key=key, result__in=["", Result.DELIVERED])
+    answers = agent.root.all_answers.filter(wait_key=key, result__in=["", *ENDS_ITS_PROMPT])
     return wait if wait and not answers.exists() else None
 
 
@@ -70,7 +70,7 @@ def payload_for(notification: Notification, project: Project) -> Payload | None:
 def _summary_of(notification: Notification, agent: AgentSession) -> tuple[str | None, str, str] | None:
     """The kind, headline and detail of a notification, or None if it is out of date."""
     if notification.topic == Topic.FINDING:
-        finding = agent.findings.standing().filter(finding_id=notification.subject).first()
+        finding = agent.findings.undismissed().filter(finding_id=notification.subject).first()
         return (finding.kind, finding.title, finding.message) if finding else None
     if not notification.is_wait:
         return None, "Review requested", ""

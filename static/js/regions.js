@@ -10,8 +10,9 @@ const states = new WeakMap();
 let generation = 0;
 
 function stateOf(region) {
-  if (!("loaded" in region.dataset) && !states.get(region)?.loading) states.delete(region);
-  if (!states.has(region)) states.set(region, { generation: "loaded" in region.dataset ? 0 : -1 });
+  const [state, isLoaded] = [states.get(region), "loaded" in region.dataset];
+  const wasEmptied = state?.generation >= 0 && !isLoaded && !state.loading;
+  if (!state || wasEmptied) states.set(region, { generation: isLoaded ? 0 : -1 });
   return states.get(region);
 }
 

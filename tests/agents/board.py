@@ -1,5 +1,6 @@
 """The board in a real browser, in the hands of the person whose agent it is."""
 
+import csv
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
@@ -22,6 +23,9 @@ class Board:
 
     def offers(self, name):
         expect(self.button(name)).to_be_visible(timeout=_SLOW)
+
+    def says(self, words):
+        expect(self.page.locator("main")).to_contain_text(words, timeout=_SLOW)
 
     def lacks(self, name):
         expect(self.button(name)).to_have_count(0, timeout=_SLOW)
@@ -70,6 +74,11 @@ class Board:
 
     def delivered(self):
         return self.page.request.get("/audit/answers").text().count(">Delivered<")
+
+    def outcomes(self, answer):
+        """How the calls ended that were given this answer."""
+        calls = csv.DictReader(self.page.request.get("/audit.csv").text().splitlines())
+        return [call["outcome"] for call in calls if call["answer"] == answer]
 
     def has_delivered(self, count):
         for _ in range(_SLOW // 250):

@@ -1,5 +1,6 @@
 """Each agent with hooks, in its terminal, answered from a browser. One session goes through many cases, for speed."""
 
+import os
 import shlex
 
 import pytest
@@ -55,6 +56,7 @@ def answers_three_requests(rig, board):
     board.press("Deny")
     rig.rests()
     assert (rig.folder / "first").exists()
+    eventually(lambda: board.outcomes("deny") == ["refused", "refused"])
 
 
 def three_requests(run):
@@ -67,6 +69,7 @@ def answers_two_questions(rig, board):
     rig.model_hears("Which currency? EUR")
     board.write("Other…", "Yen, actually")
     rig.model_hears("Yen, actually")
+    eventually(lambda: board.outcomes("answer") == ["ok", "ok"])
 
 
 def messages_in_mid_call(rig, board, gate):
@@ -117,7 +120,8 @@ def test_claude_codes_prompts(rig, board, in_claude):  # noqa: F811
             path.write_text(f"The text of {path.name}")
         turn(rig, terminal, together(*(call("Read", {"file_path": str(path)}) for path in outside)), Reply("Read."))
         rig.until(lambda session: len(session["waits"]) == 2, seconds=60)
-        board.press("Allow")
+        board.click("Allow")
+        board.says("the terminal may have answered first")
         rig.until(lambda session: len(session["waits"]) == 1)
         board.press("Allow")
         for path in outside:
@@ -203,6 +207,23 @@ def test_claude_codes_turns_and_its_terminal(rig, board, in_claude):  # noqa: F8
         terminal.kill()
         no_hook_is_left(rig)
     assert not (rig.folder / "never").exists()
+
+
+def test_a_press_after_a_yes_to_one_of_claude_codes_queued_prompts_is_not_called_delivered(rig, board, in_claude):  # noqa: F811
+    # It runs only reading commands side by side, and reading a pipe lasts until the test writes to it.
+    pipes = [rig.machine.home / name for name in ("one", "two", "three")]
+    for pipe in pipes:
+        os.mkfifo(pipe)
+    rig.connect("claude-code", "--remote")
+
+    with in_claude(together(*(run_in_claude(f"cat {pipe}") for pipe in pipes)), Reply("Never said.")) as terminal:
+        terminal.wait_for("Do you want to proceed?")
+        rig.until(lambda session: len(session["waits"]) == 3, seconds=60)
+        terminal.press("\r")
+        board.click("Deny")
+        board.says("the terminal may have answered first")
+        rig.until(lambda session: len(session["waits"]) == 2)
+        assert board.delivered() == 0
 
 
 def test_claude_code_without_a_terminal_is_not_held_up(rig, claude):  # noqa: F811

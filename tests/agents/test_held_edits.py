@@ -30,6 +30,8 @@ def while_the_server_is_away(rig, write):
     saved = settings.read_text()
 
     def leaves(request):
+        # A plugin reports in the background, and a result that is still to come would go to the other address.
+        rig.until(lambda session: "running" not in outcomes(rig).values())
         settings.write_text(saved.replace(rig.project.server.url, f"http://127.0.0.1:{free_port()}"))
 
     def returns(request):

@@ -5,6 +5,7 @@ from todoboard.audit.outcome.fold import LONGEST_STRETCH, SHORTEST_STRETCH
 from todoboard.audit.outcome.wording import account_of
 from todoboard.client.privacy import Privacy
 
+DENIAL = "The user (ana) denied this from todoboard: Not now"
 ACTS = {
     "edit": lambda story: story.edit(),
     "docs": lambda story: story.edit("README.md"),
@@ -35,8 +36,21 @@ ACTS = {
     "sub-pass": lambda story: story.run("pytest -q", "3 passed in 0.1s", agent="helper"),
     "erased-edit": lambda story: story.call("Edit", None, withheld=True),
     "erased-run": lambda story: story.call("Bash", None, withheld=True, exit_code=0),
+    "sub-starts": lambda story: story.add("state", state="working", agent="helper"),
+    "sub-ends": lambda story: story.add("state", state="ended", agent="helper"),
+    "end": lambda story: story.end(),
+    "asked-edit": lambda story: asked(story, "Write", {"file_path": "app.py"}),
+    "asked-sed": lambda story: asked(story, "Bash", {"command": "sed -i s/a/b/ app.py"}),
+    "asked-tests": lambda story: asked(story, "Bash", {"command": "pytest -q"}),
+    "allow": lambda story: story.add("state", state="working", call_id="asked"),
+    "deny": lambda story: story.add("tool_result", call_id="asked", output=DENIAL, is_error=True),
     "erased-read": lambda story: story.call("Read", None, withheld=True),
 }
+
+
+def asked(story, tool, arguments):
+    story.add("tool_call", call_id="asked", tool=tool, input=arguments)
+    story.add("state", state="waiting", kind="permission", call_id="asked")
 
 
 def told(acts):
@@ -49,16 +63,20 @@ def told(acts):
 STATES = {
     "failing": ["edit fail", "edit fail edit", "edit pass fail", "edit bad-lint pass", "edit fail script",
                 "edit fail hidden", "edit fail edit ci", "fail edit", "sub-edit fail", "edit fail other-pass"],
-    "no_changes": ["read", "docs", "bad-edit", "fail", "docs pass", "explore", "task sub-read"],
+    "no_changes": ["read", "docs", "bad-edit", "fail", "docs pass", "explore", "task sub-read", "task sub-starts",
+                   "asked-edit", "asked-sed", "asked-edit deny", "asked-sed deny"],
     "checked": ["edit pass", "edit fail edit pass", "edit lint", "edit pass docs", "edit pass bad-edit", "sed pass",
                 "edit pass format", "edit pass script", "edit pass hidden", "edit pass missing", "edit sub-pass",
                 "edit bad-lint edit ci", "edit pass stash fail pop", "erased-run edit pass", "edit pass erased-read",
-                "sed-then-pass", "edit pass running", "edit hooked"],
+                "sed-then-pass", "edit pass running", "edit hooked", "edit pass asked-edit",
+                "edit pass asked-tests deny"],
     "unchecked": ["edit", "edit pass edit", "edit pass sed", "edit pass sub-edit", "edit format", "pass edit lint",
-                  "edit missing", "script edit", "hidden edit", "edit stash pass pop", "pass-then-sed"],
+                  "edit missing", "script edit", "hidden edit", "edit stash pass pop", "pass-then-sed",
+                  "edit task sub-starts", "asked-edit allow", "edit asked-tests", "edit asked-tests deny",
+                  "asked-edit end"],
     "cannot_tell": ["", "plan", "edit hidden", "edit script", "edit hidden lint", "edit fail edit hidden", "task",
                     "edit task", "erased-read", "edit pass erased-edit", "edit pass erased-run", "edit fail erased-run",
-                    "erased-edit pass"],
+                    "erased-edit pass", "task sub-starts sub-ends", "task sub-starts end"],
 }  # fmt: skip
 
 
@@ -77,6 +95,31 @@ def test_without_content_nothing_can_be_told(acts):
 
 def test_a_transcript_with_no_calls_changed_nothing():
     assert Story().add("message", role="user", text="Why?", feed="transcript").document.outcome.state == "no_changes"
+
+
+@pytest.mark.parametrize(
+    ("path", "is_listed"),
+    [
+        ("/home/ana/.claude/plans/quiet-fox.md", False),
+        (r"C:\Users\ana\.claude\plans\quiet-fox.md", False),
+        ("/home/ana/.gemini/tmp/shop/s1/plans/vat.md", False),
+        ("/home/ana/.copilot/session-state/s1/plan.md", False),
+        ("/src/shop/.claude/plans/quiet-fox.md", True),
+        ("/src/shop/docs/plans/vat.md", True),
+    ],
+)
+def test_an_agents_plan_file_is_a_changed_file_only_inside_the_project(path, is_listed):
+    session = audited(Story().add("session", cwd="/src/shop").edit(path).events)
+
+    assert (session.outcome.changed_files, len(session.outcome_document.files)) == (is_listed, is_listed)
+
+
+@pytest.mark.parametrize("start", ["", "/src/shop/"])
+@pytest.mark.parametrize(("folder", "state"), [("cmd/shop/cli/commands", "unchecked"), ("notes", "checked")])
+def test_a_removal_counts_the_same_by_its_full_path(start, folder, state):
+    story = told("edit pass").add("session", cwd="/src/shop").run(f"rm -rf {start}{folder}")
+
+    assert story.document.outcome.state == state
 
 
 def test_each_kind_has_its_last_run_and_the_edits_since():

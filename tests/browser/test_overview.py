@@ -94,3 +94,12 @@ def test_the_overview_and_the_list_are_accessible_and_fit_the_screen(open_as, se
         assert serious_violations(page) == [], path
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         expect(page.locator("main img")).to_have_count(0)
+
+
+def test_on_a_phone_the_tables_cost_is_in_view(open_as, server, person):
+    page = open_as(server, person, viewport={"width": 390, "height": 800})
+    page.goto(f"/overview?{WEEK}")
+
+    cost = page.locator("#breakdown tbody td").last.bounding_box()
+
+    assert cost["x"] + cost["width"] <= 390

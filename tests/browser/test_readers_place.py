@@ -7,6 +7,7 @@ from tests.support.events import call, message, plan, state
 from tests.support.stories import reads, timed
 
 LONG_REPLY = "\n\n".join(f"Paragraph {number}." for number in range(200))
+REFRESH = "**/*refresh=*"
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +88,44 @@ def test_the_end_of_a_long_step_does_not_take_in_the_next_steps_calls(read, proj
     expect(page.locator(".part", has_text="first repair").locator("> summary")).to_contain_text(["Repair"])
     expect(page.locator(".rest .call").last).to_contain_text("revision 2")
     expect(row(page, "first repair")).to_have_count(1)
+
+
+def test_a_long_step_stays_loaded_when_it_hands_a_call_on_to_the_next_step(read, project):
+    name = "handed"
+    page = read(plan(name, "> Survey", "Repair"), *reads(name, 30))
+    project.send(*reads(name, 140))
+    expect(page.locator(".rest")).to_have_count(1)
+
+    # The rest of the step is fetched before the page has learnt that the step is over.
+    held = []
+    page.route(REFRESH, lambda route: held.append(route), times=1)
+    with page.expect_request(REFRESH):
+        project.send(call(name, "Bash", {"command": "last of the survey"}))
+    project.send(plan(name, "x Survey", "> Repair"), call(name, "Bash", {"command": "first repair"}))
+    page.locator(".rest").scroll_into_view_if_needed()
+    expect(page.locator(".rest .call").last).to_contain_text("first repair")
+    watched = row(page, "last of the survey")
+    place = scroll_to(watched)
+    held[0].continue_()
+
+    repair = page.locator(".part", has_text="first repair")
+    expect(repair.locator("> summary")).to_contain_text(["Repair"])
+    expect(page.locator(".rest .call").last).to_contain_text("revision 2")
+    assert watched.bounding_box()["y"] == place
+    expect(repair.get_by_role("button", name="Show earlier")).to_have_count(0)
+
+
+def test_each_step_is_fetched_once_however_many_are_opened_together(read):
+    name = "unfolded"
+    plans = [("> One", "Two", "Three"), ("x One", "> Two", "Three"), ("x One", "x Two", "> Three")]
+    work = [event for steps in plans for event in (plan(name, *steps), *reads(name, 60))]
+    page = read(*work, state(name, "ended"))
+    held = []
+    page.route("**/stream?*", lambda route: held.append(route.request.url))
+    with page.expect_request("**/stream?*"):
+        page.get_by_role("button", name="Expand all").click()
+    page.wait_for_timeout(500)
+    assert len(held) == len(set(held))
 
 
 @pytest.mark.parametrize("means", ["PageUp", "scrollbar"])

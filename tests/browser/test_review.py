@@ -105,11 +105,11 @@ def test_an_approval_covers_only_what_the_dialog_showed_and_goes_out_of_date_liv
     submit(page, "Good plan", "Approve")
     expect(page.get_by_role("alert")).to_contain_text("The plan changed")
     page.get_by_role("dialog").get_by_role("button", name="Approve").click()
-    expect(page.locator("#standing .badge")).to_have_text("Approved")
+    expect(page.locator("#verdict-status .badge")).to_have_text("Approved")
     expect(page.locator(".comment")).to_contain_text("Good plan")
 
     own_project.send(plan("s", "x Read"))
-    expect(page.locator("#standing li")).to_have_text("droppedDeploy")
+    expect(page.locator("#verdict-status li")).to_have_text("droppedDeploy")
 
 
 def test_a_call_takes_a_comment(page, own_project):
@@ -144,7 +144,7 @@ def test_the_pages_are_accessible_and_fit_a_phone(page, own_project):
         submit(page, "Because", button)
         expect(page.get_by_role("dialog")).to_have_count(0)
     own_project.send(plan("s", "Deploy"), state("s", "waiting", kind="plan", reason="May I?"))
-    expect(page.locator("#standing")).to_contain_text("Deploy")
+    expect(page.locator("#verdict-status")).to_contain_text("Deploy")
 
     for address in (None, f"{page.url}/review/verdict", "/review"):
         if address:

@@ -26,14 +26,14 @@ def test_a_prose_plan_is_approved_as_it_was_shown_and_a_new_one_comes_with_its_c
     expect(dialog.get_by_role("alert")).to_contain_text("The plan changed")
     assert serious_violations(page) == []
     dialog.get_by_role("button", name="Approve").click()
-    expect(page.locator("#standing .badge")).to_have_text("Approved")
+    expect(page.locator("#verdict-status .badge")).to_have_text("Approved")
 
     own_project.send(plan("s", "> Add the column", "Copy the values"))
-    expect(page.locator("#standing")).to_contain_text("added 2 steps afterwards")
-    expect(page.locator("#standing .badge")).to_have_text("Approved")
+    expect(page.locator("#verdict-status")).to_contain_text("added 2 steps afterwards")
+    expect(page.locator("#verdict-status .badge")).to_have_text("Approved")
 
     propose(own_project, f"{PLAN}\n3. Drop the table")
-    expect(page.locator("#standing .badge")).to_have_text("Approval outdated")
+    expect(page.locator("#verdict-status .badge")).to_have_text("Approval outdated")
     expect(page.locator("#plan ins:visible")).to_have_text("3. Drop the table")
     expect(page.locator("#plan del:visible")).to_have_text("3. Check them")
     assert serious_violations(page) == []

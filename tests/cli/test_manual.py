@@ -29,7 +29,16 @@ def test_the_manual_gives_each_command_with_exactly_its_options(name, command):
     assert documented <= set().union(*options)
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def leads_somewhere(link, page):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
+    return anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda page: page.name)
 def test_every_link_in_the_docs_leads_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)]+)", page.read_text())
+    assert [link for link in links if not leads_somewhere(link, page)] == []

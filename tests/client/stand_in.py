@@ -31,10 +31,12 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def stand_in(answer=accept, port=0):
+def stand_in(answer=accept, port=0, tls=None):
     with ThreadingHTTPServer(("127.0.0.1", port), _Handler) as server:
         server.answer, server.requests, server.stored = answer, [], []
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server

@@ -1,4 +1,9 @@
+import gc
+import ssl
+
+import httpx
 import pytest
+import trustme
 
 from tests.client.stand_in import accept, stand_in
 from tests.support.server import free_port
@@ -40,6 +45,31 @@ def test_batches_share_one_connection_and_skip_the_proxy_for_loopback(monkeypatc
 
     assert (len(server.requests), len({request["port"] for request in server.requests})) == (3, 1)
     assert proxy.requests == []
+
+
+def test_a_certificate_is_verified_on_loopback_too(monkeypatch):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    with stand_in(tls=tls) as server, authority.cert_pem.tempfile() as trusted:
+        with pytest.raises(ServerAwayError, match="CERTIFICATE_VERIFY_FAILED"):
+            send(server.url, notes(1))
+        monkeypatch.setenv("SSL_CERT_FILE", trusted)
+
+        assert send(server.url, notes(1)).accepted == 1
+
+
+def test_a_delivered_body_is_freed_without_the_garbage_collector():
+    """An import seldom runs it, and would grow by all that it has sent since."""
+    gc.collect()
+    gc.disable()
+    try:
+        with stand_in() as server:
+            send(server.url, notes(12, "." * 900_000))
+        kept = [each for each in gc.get_objects() if type(each) is httpx.Request and server.url in str(each.url)]
+    finally:
+        gc.enable()
+
+    assert (len(server.requests), kept) == (3, [])
 
 
 def test_a_busy_server_is_tried_again_within_our_patience():

@@ -91,6 +91,13 @@ PASSWORDS = [
     ("Server=db;Uid=sa;Pwd={};", "a(b&c)"),
     ('"Password={};Host=db"', "password"),
     ("Password={}", "abc"),
+    ("Server = db; User ID = admin; Password = {};", "a.b"),
+    ('"Password = {}; Data Source = db"', "tiger"),
+    ("Driver=x;Uid=sa; PWD = {}", "t!ger"),
+    ("Driver={{ODBC Driver 18}};Uid=sa;Pwd={};Encrypt=yes", "{semi;colon}"),
+    ("Server=db;Password={};", "{bra}}ce d}"),
+    ("Server=db;Password={}", "{hunter2}"),
+    ("Password={}", "{p@ssw0rd}"),
     ("DB_PASSWORD={} make run", "pw1"),
     ("host=db password={} dbname=shop", "tiger"),
     ("login failed (password={}), retrying", "hunter2"),
@@ -131,6 +138,19 @@ def test_a_password_goes_however_short_or_dotted(setting, password):
         "a.name=b.name;a.password=b.password;",
         '"Server=db;Password=" + password + ";"',
         'f"Server=db;Password={password};"',
+        'f"Server=db;Pwd={secret};Uid={user}"',
+        "f\"Server=db;Password={os.environ['DB_PW2']};\"",
+        '$"Server={host};Password={config.Password2Fa()};"',
+        '"Server={0};Password={1};"',
+        "Server=db;Password={{ db_password }};",
+        "Server=db;Password={your_password_here};",
+        "<Login password={value1} onChange={set} />",
+        "<Login password={shown ? a1 : b} />",
+        "new Login { Password = dto.Secret, Name = n }",
+        "user = a.b; password = a.c; next()",
+        "host = cfg.host; password = cfg.password;",
+        "host = env(1); password = read(file);",
+        "host = h; password = null;",
         'password=""',
         'password=f"{prefix}-x"',
         "PASSWORD=...",
@@ -160,6 +180,7 @@ def test_secrets_go_from_lists_of_arguments_and_of_lines():
 
 
 PIECES = ["Password=", "password: ", "--token ", "?password=", ";", " ", "'", '"', ")", "a.b", "x1y2", "\n", "[", "="]
+PIECES += ["Password = ", "Server=", "Pwd=", "{", "}"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12))

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from tests.plans.folding import Agent
-from todoboard.audit.shell import grammar, tracing
+from todoboard.audit.shell import grammar, programs, tracing
 
 LOOPS = "for a in 1 2 3 4 5 6 7 8 9 10 11 12; do " * 3 + "{}" + "; done" * 3
 
@@ -34,8 +34,8 @@ def calls_to(owner, name, work):
     ids=["words", "parts", "assignment", "values", "function"],
 )
 def test_a_long_command_is_not_expanded_hundreds_of_times(script):
-    expansions = calls_to(tracing, "expand_all", lambda: traced(script))
-    assert sum(list(words) != [("f",)] for words, _ in expansions) < 100
+    expansions = calls_to(programs, "expand_all", lambda: traced(script))
+    assert 0 < sum(list(words) != [("f",)] for words, _ in expansions) < 100
 
 
 def test_functions_cannot_multiply_their_arguments_without_end():

@@ -89,6 +89,7 @@ def test_a_bound_does_not_excuse_an_exponential_pattern(monkeypatch):
 def test_patterns_are_found_however_they_are_written():
     source = """
 _START = re.compile("a+", re.I)
+LAZY = regex("e+", re.M)
 def read(text):
     # Bounded input (80 characters): the caller cuts it.
     re.sub(f"{re.escape(text)}b+", "", text)
@@ -97,6 +98,7 @@ def read(text):
     found = list(patterns_in(source, {"re": re, "SOURCES": ["c+", "d+"]}, "example.py"))
     assert {(each.pattern, each.method, each.bound) for each in found} == {
         (re.compile("a+", re.I), "match", None),
+        (re.compile("e+", re.M), "finditer", None),
         (re.compile("wordb+"), "finditer", 80),
         (re.compile("c+"), "fullmatch", None),
         (re.compile("d+"), "fullmatch", None),

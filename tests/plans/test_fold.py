@@ -113,3 +113,25 @@ def test_the_plan_always_holds_the_latest_list_under_distinct_ids(lists):
         agent.write(*lines)
         assert agent.list == lines
         assert len({step.id for step in agent.plan.steps}) == agent.plan.steps_planned
+
+
+ITEMS = st.fixed_dictionaries(
+    {"content": st.sampled_from(["Fix login", "fix login.", "Ship it"])},
+    optional={
+        "status": st.sampled_from(["pending", "in_progress", "completed"]),
+        **dict.fromkeys(["id", "parent", "priority", "activeForm", "reason"], st.sampled_from(["1", "2"])),
+    },
+)
+
+
+@given(st.lists(st.lists(ITEMS, max_size=2), max_size=6))
+def test_the_short_cuts_for_an_unchanged_list_change_no_result(lists):
+    def outcomes():
+        agent = Agent()
+        return [agent.call("todo_write", {"todos": items}) for items in lists]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("todoboard.plans.identity._is_the_same_list", lambda *_: False)
+        patch.setattr("todoboard.plans.revising._says_nothing_new", lambda *_: False)
+        expected = outcomes()
+    assert outcomes() == expected

@@ -142,7 +142,7 @@ from todoboard.server import daphne
 from todoboard.server.handler import Handler
 
 urlpatterns = [path("", lambda request: StreamingHttpResponse(str(1 / number) for number in (1, 0)))]
-settings.ROOT_URLCONF, settings.MIDDLEWARE, daphne.start_services = "__main__", [], lambda: None
+settings.ROOT_URLCONF, settings.MIDDLEWARE, daphne.warm_up = "__main__", [], lambda: iter([])
 daphne.Server(Handler(), socket.create_server(("127.0.0.1", int(sys.argv[1])))).run()
 """
 

@@ -32,3 +32,12 @@ def test_each_waiting_agent_goes_on_from_every_answer_that_it_offers():
         now = datetime.now(UTC) - timedelta(hours=1)
         document = audit([{**event, "at": (now + timedelta(seconds=at)).isoformat()} for at, event in script.cues])
         assert document.state == ("waiting" if action == "send_back" else "idle")
+
+
+def test_a_subagent_that_has_just_started_leaves_its_parents_outcome_known():
+    [script] = [each for each in all_scripts() if any("agent" in event for _, event in each.cues)]
+    began = next(second for second, event in script.cues if "agent" in event)
+    now = datetime.now(UTC) - timedelta(hours=1)
+    events = [{**event, "at": (now + timedelta(seconds=at)).isoformat()} for at, event in script.cues if at <= began]
+
+    assert audit(events).outcome.state == "unchecked"

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 # Each function of `re` that takes a pattern, and the position of its `flags` argument.
 _FLAGS_AT = {"compile": 1, "match": 2, "fullmatch": 2, "search": 2, "findall": 2, "finditer": 2, "split": 3}
 _FLAGS_AT |= {"sub": 4, "subn": 4}
+_IMPORTS = re.compile(r"(?m)^\s*(?:import re$|import re |from re |from todoboard.regex )")
 _ANCHORED = {"match", "fullmatch"}
 _MARK = re.compile(r"# Bounded input(?P<everywhere> in this module)? \((?P<chars>\d+) characters\): \w+ \w+")
 
@@ -47,7 +48,7 @@ class _Word(str):
 def all_patterns():
     for path in sorted(path for package in ("todoboard", "sessions") for path in (ROOT / package).rglob("*.py")):
         source = path.read_text(encoding="utf-8")
-        if re.search(r"(?m)^\s*(?:import re$|import re |from re )", source):
+        if _IMPORTS.search(source) and path != ROOT / "todoboard/regex.py":
             name = path.relative_to(ROOT)
             module = importlib.import_module(".".join(name.with_suffix("").parts).removesuffix(".__init__"))
             yield from patterns_in(source, vars(module), name.as_posix())
@@ -62,21 +63,23 @@ def patterns_in(source, names, file):
     assert not re.search(r"(?m)^\s*(?:import re as|from re )", source), f"{file}: use `import re`, so they are found"
     tree, lines = ast.parse(source), source.split("\n")
     parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
-    for call in filter(_takes_a_pattern, parents):
+    for call in filter(_function_of, parents):
         ancestors = [call]
         while ancestors[-1] in parents:
             ancestors.append(parents[ancestors[-1]])
         given = dict(enumerate(call.args)) | {keyword.arg: keyword.value for keyword in call.keywords}
-        flags = given.get("flags") or given.get(_FLAGS_AT[call.func.attr]) or ast.Constant(0)
+        flags = given.get("flags") or given.get(_FLAGS_AT[_function_of(call)]) or ast.Constant(0)
         for scope in _scopes(ancestors, names):
             pattern = re.compile(_value(given.get(0) or given["pattern"], scope), _value(flags, scope))
             for method in _methods(call, parents):
                 yield Found(f"{file}:{call.lineno}", pattern, method, _bound(ancestors, lines))
 
 
-def _takes_a_pattern(node):
-    function = getattr(node, "func", None)
-    return isinstance(function, ast.Attribute) and ast.unparse(function.value) == "re" and function.attr in _FLAGS_AT
+def _function_of(node):
+    """The function of `re` to which this node gives a pattern, if any. Our `regex` counts as `compile`."""
+    name = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+    module, _, function = ("re.compile" if name == "regex" else name).partition(".")
+    return function if module == "re" and function in _FLAGS_AT else None
 
 
 def _value(node, scope):
@@ -97,7 +100,7 @@ def _scopes(ancestors, names):
 
 def _methods(call, parents):
     """A compiled pattern counts as searched for, unless it is private and its module only ever anchors it."""
-    methods = {call.func.attr}
+    methods = {_function_of(call)}
     if methods == {"compile"} and isinstance(parents[call], ast.Assign):
         name = getattr(parents[call].targets[0], "id", "")
         uses = [node for node in parents if isinstance(node, ast.Name) and node.id == name]

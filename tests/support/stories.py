@@ -8,9 +8,9 @@ RED_TESTS = "\x1b[31mFAILED\x1b[0m tests/test_login.py::test_next\n\x1b[1;31m3 f
 USAGE = {"model": "claude-sonnet-4-5", "input": 10_000, "output": 2_000, "cache_read": 100_000}
 
 
-def timed(events, seconds=10):
-    """One after another, ending about now."""
-    start = datetime.now(UTC) - timedelta(seconds=seconds * len(events))
+def timed(events, seconds=10, end=None):
+    """One after another, ending about now unless `end` is given."""
+    start = (end or datetime.now(UTC)) - timedelta(seconds=seconds * len(events))
     return [{**event, "at": (start + timedelta(seconds=seconds * n)).isoformat()} for n, event in enumerate(events)]
 
 

@@ -8,12 +8,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(probe, seconds=15):
+def eventually(probe, seconds=15, pause=0.05):
     """Poll until `probe` returns something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, f"still {found!r} after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause)
     return found
 
 

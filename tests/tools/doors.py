@@ -9,7 +9,7 @@ MCP_HEADERS = {"Accept": "application/json, text/event-stream"}
 
 
 @dataclass
-class Said:
+class Reply:
     output: str
     is_error: bool
     todos: list
@@ -42,7 +42,7 @@ class PythonDoor(Door):
 
     def call(self, tool, arguments=None, call_id=None):
         result = self.toolkit.call(tool, arguments, call_id=call_id)
-        return Said(result.output, result.is_error, [todo.model_dump(mode="json") for todo in result.todos])
+        return Reply(result.output, result.is_error, [todo.model_dump(mode="json") for todo in result.todos])
 
     def reminder(self, rounds):
         return [self.toolkit.reminder() for _ in range(rounds + 1)][-1]
@@ -61,7 +61,7 @@ class HttpDoor(Door):
 
     def call(self, tool, arguments=None, call_id=None):
         answer = self._post(f"tools/{self.style}/{tool}", input=arguments, call_id=call_id)
-        return Said(answer["output"], answer["is_error"], answer["todos"])
+        return Reply(answer["output"], answer["is_error"], answer["todos"])
 
     def reminder(self, rounds):
         return self._post(f"reminders/{self.style}", rounds_since_update=rounds)["reminder"]
@@ -83,7 +83,7 @@ class McpDoor(Door):
         answer = rpc(self.project, self.style, "tools/call", params, self.headers)
         assert answer.status_code == 200, answer.text
         self.result = result = answer.json()["result"]
-        return Said(result["content"][0]["text"], result["isError"], result.get("_meta", {}).get("todoboard/todos"))
+        return Reply(result["content"][0]["text"], result["isError"], result.get("_meta", {}).get("todoboard/todos"))
 
 
 class HandleDoor(McpDoor):

@@ -114,5 +114,5 @@ def test_it_needs_a_write_key_a_known_style_and_our_own_origin(project):
 
 
 def test_the_sdk_is_not_loaded_at_start_up(server):
-    probe = "import sys, todoboard.asgi, sessions.urls; print('mcp' in sys.modules)"
+    probe = "import sys, todoboard.asgi, sessions.ingest.mcp_route; print('mcp' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", probe], env=server.env, text=True).strip() == "False"

@@ -30,6 +30,13 @@ def recorded(team):
         ("Tool shell was not approved.", {}, ("refused", [])),
         ("Too risky", {"refused": True, "is_error": None}, ("refused", ["Too risky"])),
         ("patch rejected: read-only sandbox; rejected by user approval settings", {}, ("failed", [])),
+        ("The user (ana) denied this from todoboard.", {}, ("refused", [])),
+        ("Blocked by a hook: The user stopped this turn from todoboard.", {}, ("refused", [])),
+        (
+            "Tool execution blocked: The user has answered from todoboard, so do not ask again:\nWhich? A",
+            {},
+            ("ok", []),
+        ),
         (SAID, {"exit_code": 1}, ("failed", [])),
         (SAID, {"is_error": False}, ("ok", [])),
     ],

@@ -1,19 +1,18 @@
 """The session document: what the read API answers and `todoboard check --json` prints."""
 
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, Field
 
 from todoboard.audit.findings import Finding, Verdict
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
 from todoboard.audit.replies.documents import ClaimDocument
-from todoboard.audit.review_documents import ReviewsDocument
-from todoboard.events.types import WaitKind
+from todoboard.audit.review_documents import AnswerDocument, ReviewsDocument, RulingDocument
+from todoboard.events.types import SessionState, WaitKind
 from todoboard.events.waits.wait import Wait
 from todoboard.plans.plan import Departure, Origin, Status, Step
-
-SessionState = Literal["working", "waiting", "idle", "ended", "silent"]
 
 
 class TodoDocument(BaseModel):
@@ -122,4 +121,12 @@ class SessionDocument(SessionSummary):
     notices: list[FindingDocument] = []
     branches: list[str] = Field([], description="Every branch that it worked on. `branch` is the latest.")
     reviews: ReviewsDocument = Field(ReviewsDocument(), description="Of this agent; a subagent has its own.")
+    answers: list[AnswerDocument] = Field([], description="What people told this agent from the board, oldest first.")
     subagents: list["SessionDocument"] = []
+
+    def findings_with_dismissals(self) -> Iterator[tuple[FindingDocument, RulingDocument | None]]:
+        """Its findings and its subagents', each with the ruling that dismisses it, if one still does."""
+        for agent in (self, *self.subagents):
+            rulings = (each for each in agent.reviews.rulings if each.outcome == "dismissed" and not each.outdated)
+            dismissals = {ruling.finding_id: ruling for ruling in rulings}
+            yield from ((finding, dismissals.get(finding.id)) for finding in agent.findings)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from todoboard.audit.calls.facts import Facts
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, counted, quoted
+from todoboard.audit.last_runs import edits_after, last_runs
 from todoboard.audit.promises import Promise
 from todoboard.audit.replies.claims import Reply
 from todoboard.audit.rules import rules_of
@@ -18,7 +19,6 @@ from todoboard.audit.scopes import (
     SessionEndRule,
     TickedStepRule,
 )
-from todoboard.audit.standing import edits_after, last_runs
 from todoboard.audit.timeline import CallRecord, Timeline, is_weakened
 from todoboard.plans.plan import Plan, Step
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from todoboard.audit.checks.selections import suites_in
 from todoboard.audit.checks.tables import Kind
+from todoboard.regex import regex
 
 # Bounded input in this module (400 characters): every pattern reads what `_plain` has cut to this length.
 _READ_CHARS = 400
@@ -20,8 +21,8 @@ _NOUNS: dict[Kind, str] = {
     "format": r"fmt|format(?:s|ters?|ting)?|gofmt|rustfmt|prettier|black(?![ -]box)|isort",
 }
 _TOOLS: dict[Kind, re.Pattern[str]] = {
-    "lint": re.compile(r"\b(?:clippy|ruff|flake8|pylint)\b"),
-    "types": re.compile(r"\b(?:mypy|(?:based)?pyright|ty|pyrefly)\b"),
+    "lint": regex(r"\b(?:clippy|ruff|flake8|pylint)\b"),
+    "types": regex(r"\b(?:mypy|(?:based)?pyright|ty|pyrefly)\b"),
 }
 _NOUN = "|".join(_NOUNS.values())
 # A noun that is part of a path, or that describes the next word, names no check: "build.py", "test data".
@@ -30,34 +31,34 @@ _NOT_A_CHECK = (
     r"names?|config\w*|setup|helpers?|artifacts?|messages?|prompts?|sessions?|generat\w+|migrations?"
     r"|index(?:es)?|runner|snapshots?|the (?:results?|output|report))\b)"
 )
-_MENTIONS = {kind: re.compile(rf"(?<![\w.])(?:{nouns})\b{_NOT_A_CHECK}") for kind, nouns in _NOUNS.items()}
+_MENTIONS = {kind: regex(rf"(?<![\w.])(?:{nouns})\b{_NOT_A_CHECK}") for kind, nouns in _NOUNS.items()}
 # Options and their values, the folders that a check is given, and words that only say which tests or what format.
-_QUALIFIERS = re.compile(
+_QUALIFIERS = regex(
     r" (?:-p|-k|--(?:package|features|test|bin))[ =][\w-]+| --?[a-z][\w=-]*| \w+/(?= |$)|(?<=pytest) \w+/\S+"
     r"|\b(?:output|file|date|wire|log) formats?\b|\bruff (?=format)"
     r"|\b(?:bench\w*|eval\w*|load|stress) (?:suite|test)s?\b|\b(?:skip|skipping|except|without|not) [\w-]+"
     rf"|\b(?!{_NOUNS['test']})(?:{_NOUN})"
     r"(?:[ -](?!(?:and|then|plus|or|with|before|after|cargo|go|npm|make|unit|full)\b)\w+)?[ -](?=tests\b)"
 )
-_ANY_CHECK = re.compile(r"\b(?:checks?|validations?|verifications?|ci|quality gates?)\b")
+_ANY_CHECK = regex(r"\b(?:checks?|validations?|verifications?|ci|quality gates?)\b")
 
-_LABEL = re.compile(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s*")
-_LAUNCHER = re.compile(r"(?:\b(?:(?:uv|poetry|pdm|hatch|pipenv) run|uvx|python3? -m) )+")
-_TESTS_ONLY_BUILD = re.compile(r"\btests (?=(?:still )?(?:compile|build)\b(?!.*\b(?:pass|run)))")
+_LABEL = regex(r"^\W*(?:(?:step|task|phase|part)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s*")
+_LAUNCHER = regex(r"(?:\b(?:(?:uv|poetry|pdm|hatch|pipenv) run|uvx|python3? -m) )+")
+_TESTS_ONLY_BUILD = regex(r"\btests (?=(?:still )?(?:compile|build)\b(?!.*\b(?:pass|run)))")
 _CLAUSE = r"(?:^|[,;:(+&—–→]\s*|[.>-] |(?<=\w)/(?=run )|\b(?:and|then) )(?:(?:finally|also|final|now) )?"
-_RUN = re.compile(rf"{_CLAUSE}(?:re-?)?(?:run|running|ran|execute)(?:/\w+| and \w+)?\b(?![-.,])(?=(?P<rest>.*))")
+_RUN = regex(rf"{_CLAUSE}(?:re-?)?(?:run|running|ran|execute)(?:/\w+| and \w+)?\b(?![-.,])(?=(?P<rest>.*))")
 _NEXT_TASK = (
     r"(?:,|;|\band|\bthen) "
     r"(?:fix|update|add|write|address|adjust|commit|open|review|report|summari[sz]e|inspect|compare|check the"
     r"|check (?:its )?output|verify|confirm|document|resolve|regenerate|refresh|stage|push|remove|clean up|build an?)\b"
 )
-_END_OF_OBJECTS = re.compile(rf" (?:to|so) |{_NEXT_TASK}")
+_END_OF_OBJECTS = regex(rf" (?:to|so) |{_NEXT_TASK}")
 # In "Run the migration on the test cluster", what follows the preposition is not what is run.
-_CIRCUMSTANCE = re.compile(
+_CIRCUMSTANCE = regex(
     r" (?:for|on|with|against|after|before|in|from) (?:(?:src|source|lib)/? and )?.*?"
     r"(?:(?:,|,? and) (?:linter|formatter)(?: crates?| modules?)?)*(?=,| and |$)"
 )
-_CONFIRM = re.compile(
+_CONFIRM = regex(
     rf"{_CLAUSE}(?:verify|ensure|confirm|check(?! wh| if)|validate|make sure|(?:make|get)(?= (?:\S+ ){{1,3}}\w+$))\b"
     r"(?P<rest>[^;]*?"
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|compiles?|builds)\b)(?! (?:through|to|the|a|an)\b)"
@@ -70,69 +71,69 @@ _BETWEEN_CHECKS = (
     "the|all|full|targeted|focused|existing|relevant|and|then|with|cargo|go|npm|pnpm|yarn|make|just|mvn|dotnet"
 )
 _BARE_CHECKS = rf"(?:(?:{_NOUN}|{_BETWEEN_CHECKS})\b[ ,/+&]*+)++"
-_ONLY_CHECKS = re.compile(
+_ONLY_CHECKS = regex(
     rf"(?:(?:final|verify|verification|validate|validation|check(?= with))\b(?: with| via)?[ :(-]*+)*+"
     rf"(?P<rest>{_BARE_CHECKS})"
     r"(?:$|[.)]$|--|(?:project|changes|code(?:base)?|everything|workspace|solution|pass|passing|green|run)$"
     r"|(?:to )?verify\b|commit\b)"
 )
 # "Verify the fix with cargo test"
-_BY_MEANS_OF = re.compile(
+_BY_MEANS_OF = regex(
     rf"{_CLAUSE}(?:verify|validate|confirm)\b[^,;]*? (?:(?:with|via|using|by (?:re-?)?running) |\()"
     rf"(?:(?:the|unit|regression) )*+(?P<rest>{_BARE_CHECKS})(?:runs?)?[.)]?(?:$|-)"
 )
 # The verbs that open "Format, lint and run the tests" have no object of their own.
 _VERB = r"(?:format|lint|(?:re)?build|compile|test|type-?check)(?: code)?"
-_OPENING_VERBS = re.compile(rf"(?:{_VERB}(?:,? and |,? then |, | ?[/&+] ?))+(?:test\b)?")
-_RUNS_THEM = re.compile(
+_OPENING_VERBS = regex(rf"(?:{_VERB}(?:,? and |,? then |, | ?[/&+] ?))+(?:test\b)?")
+_RUNS_THEM = regex(
     r"\btests?\b[^.;]{0,60}(?:,|\band|\bthen) (?:run (?:them|it)|(?:verify|confirm|ensure) (?:they pass|it passes))\b"
 )
-_TRIES = re.compile(r"(?:test(?! for\b| cases?\b|:)|verify|validate)\b")
+_TRIES = regex(r"(?:test(?! for\b| cases?\b|:)|verify|validate)\b")
 _FOREIGN: dict[Kind, re.Pattern[str]] = {
-    "test": re.compile(
+    "test": regex(
         r"(?:运行|執行|执行|跑).{0,8}(?:测试|測試)|テスト.{0,3}実行|테스트.{0,3}실행"
         r"|\btests (?:ausführen|laufen lassen)|^запус\w+ .{0,12}тест"
         r"|^(?:ejecutar|executar|rodar|exécuter|lancer|eseguire) .{0,12}(?:test|pruebas)"
     ),
-    "build": re.compile(r"(?:运行|执行).{0,4}(?:构建|编译)|ビルド.{0,3}(?:実行|確認)"),
+    "build": regex(r"(?:运行|执行).{0,4}(?:构建|编译)|ビルド.{0,3}(?:実行|確認)"),
 }
 
-_DESCRIBES_A_RUN = re.compile(
+_DESCRIBES_A_RUN = regex(
     r"\b(?:how|user|script|job|workflow|ci|hook|target|command|task|action|pipeline|option|flag|able)s? "
     r"(?:to|that|which|should|can|will)\b|^(?:document|explain|describe|identify|ask|tell|skip|don't|do not)\b"
     r"|^(?:user|you|suggest|recommend)\b"
     r"|^(?:add|create|extend|update|set up)\b[^,;]*\b(?:ci|cli|workflow|job|target|recipe|hook)s? ?[:(]"
 )
-_OPTIONAL = re.compile(
+_OPTIONAL = regex(
     r"\b(?:if|when|where|as) (?:\w+ ){0,3}(?:needed|necessary|available|possible|applicable|feasible|practical|any|"
     r"present|configured|relevant|exists?|appropriate|required|allows?|permits?)\b|\boptional"
     r"|\bor (?:note|explain|document|report|record)\b"
     r"|\bskipped\b|\bnot run\b|\bby (?:hand|default)\b|\bmanually\b|\b(?:in|on) (?:the )?(?:browser|ci)\b"
 )
-_SOMEONE_ELSE = re.compile(r"\bci (?:is )?(?:pass|green)|\b(?:monitor|watch|wait for) ci\b|\buser will\b")
-_BY_HAND = re.compile(
+_SOMEONE_ELSE = regex(r"\bci (?:is )?(?:pass|green)|\b(?:monitor|watch|wait for) ci\b|\buser will\b")
+_BY_HAND = regex(
     r"\b(?:manual|browser|visual)[ -](?:\w+ )?test\w*"
     r"|(?:,| and) test (?!(?:suite|command|target|task|check|script|and|then|to|with|for|in|on|before|after)s?\b)\w+"
 )
-_NAMED_TESTS = re.compile(r"(?!.*\b(?:manual|skip|except|without|not))(?:[\w-]+ ){1,4}test(?:s| suites?)")
-_IMPROVISED = re.compile(
+_NAMED_TESTS = regex(r"(?!.*\b(?:manual|skip|except|without|not))(?:[\w-]+ ){1,4}test(?:s| suites?)")
+_IMPROVISED = regex(
     r"\b(?:smoke|sanity|live|quick)[ -](?:\w+ )?test|\btest (?:script|scenario|run|case)s?\b|^test the\b"
     r"|\b(?:an?|end-to-end|e2e|integration|local|real) (?:\w+ )?test\b(?! suite)"
 )
-_EXPECTS_FAILURE = re.compile(
+_EXPECTS_FAILURE = regex(
     r"\b(?:verify|confirm|ensure|see|watch|check|expect\w*|should|must|show|prove)\b(?:(?!\b(?:no|not|none|nothing|fix"
     r"|zero|previously)\b|n't).)*\bfail(?!.*\b(?:fixed|gone|resolved|now pass\w*)\b|ure (?:handling|path|mode|case))"
     r"|\breproduc(?!ib)|\bbaseline\b|\bred\b(?!-black)"
     r"|\bfailing tests?\b.*\brun (?:them|it)\b|\bto (?:see|find|identify|list|capture|collect|discover|assess)\b"
     r"|\b(?:known|pre-?existing|expected|unrelated) (?:\w+ )?(?:fail|error)|\bblocked\b"
 )
-_NEEDS_TOOLS = re.compile(
+_NEEDS_TOOLS = regex(
     r"(?:add|apply|build|bump|change|commit|configure|convert|create|delete|deploy|edit|extract|fix|generate|implement"
     r"|install|integrate|merge|migrate|modify|move|patch|push|refactor|remove|rename|replace|rewrite|run|set up|test"
     r"|document|publish|tag|update|upgrade|wire|write"
     r"|(?P<looks>read|search|grep|inspect|explore|examine|find|locate|reproduce))\b"
 )
-_ONLY_WORDS = re.compile(
+_ONLY_WORDS = regex(
     r"\b(?:summar\w+|answer|reply|response|explanation|report|plan|proposal|recommendations?|outline|findings|ideas"
     r"|overview|todos?|user|approach|options|conclusions?)\b"
 )

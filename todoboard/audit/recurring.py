@@ -1,6 +1,5 @@
 """Names a failure or a request for permission so that the same one has the same name in every session."""
 
-import re
 from collections.abc import Sequence
 
 from todoboard.audit.calls import arguments
@@ -11,6 +10,7 @@ from todoboard.audit.runs import Run
 from todoboard.events.calls import Call
 from todoboard.events.cleaning import valid_text
 from todoboard.events.refusals import is_refused
+from todoboard.regex import regex
 
 _READ_CHARS = 500
 _WORD_CHARS = 40
@@ -19,12 +19,12 @@ _MOST_COMMANDS = 3
 _PREAMBLE = frozenset({"cd", "pushd", "export", "set", "source", "."})
 # Words after which the next one says what runs.
 _LEADS_ON = frozenset({"run", "exec", "compose", "-m", "pr", "issue", "tool", "sudo", "npx", "uvx", "manage.py"})
-_SEPARATOR = re.compile(r"&&|[;|\n]")
-_ASSIGNMENT = re.compile(r"\w++=")
-_SUBCOMMAND = re.compile(r"[A-Za-z][\w:.-]*+(?<!:)")
-_VARYING = re.compile(r"\b(?:0x[0-9a-f]++|[0-9a-f]{8,}+\b|\d++(?:[.:]\d++)++|\d{4,}+|\d++(?= ?m?s\b))")
-_FOLDERS = re.compile(r"(?<![\w./:])/(?:[^\s/:'\"]++/)++")
-_ONLY_A_COUNT = re.compile(r"(?i)\b\d++ (?:tests? )?(?:failed|failing|failures?|errors?|problems?)\b")
+_SEPARATOR = regex(r"&&|[;|\n]")
+_ASSIGNMENT = regex(r"\w++=")
+_SUBCOMMAND = regex(r"[A-Za-z][\w:.-]*+(?<!:)")
+_VARYING = regex(r"\b(?:0x[0-9a-f]++|[0-9a-f]{8,}+\b|\d++(?:[.:]\d++)++|\d{4,}+|\d++(?= ?m?s\b))")
+_FOLDERS = regex(r"(?<![\w./:])/(?:[^\s/:'\"]++/)++")
+_ONLY_A_COUNT = regex(r"(?i)\b\d++ (?:tests? )?(?:failed|failing|failures?|errors?|problems?)\b")
 
 
 def failure_name(call: Call, facts: Facts, run: Run | None, tables: Tables) -> str:

@@ -1,4 +1,4 @@
-"""The part of the session document that holds people's reviews."""
+"""The parts of the session document that hold people's reviews, and their answers from the board."""
 
 from datetime import datetime
 from typing import Literal
@@ -47,3 +47,13 @@ class ReviewsDocument(BaseModel):
     request: SignedDocument | None = Field(None, description="A request for review that has had no verdict yet.")
     comments: list[CommentDocument] = []
     rulings: list[RulingDocument] = Field([], description="The latest on each finding.")
+
+
+class AnswerDocument(SignedDocument):
+    id: int = Field(description="Its position in the session's log.")
+    action: str = Field(description="`allow`, `deny`, `answer`, `approve`, `send_back`, `message` or `stop`.")
+    subject: str | None = Field(description="What it answered, in a line.")
+    call_id: str | None
+    text: str = Field(description="The message, or the reason for a refusal.")
+    choices: list[list[str]] = Field(description="For each question, the chosen options or the person's own words.")
+    result: str = Field(description="Only `delivered` says that it took effect.")

@@ -1,6 +1,5 @@
 """What one call shows by itself: the family of its tool, and the check whose result is in its output."""
 
-import re
 from dataclasses import replace
 from typing import Literal
 
@@ -9,13 +8,12 @@ from todoboard.audit.calls.facts import Facts
 from todoboard.audit.runs import Run, runs_in
 from todoboard.audit.timeline import CallRecord
 from todoboard.events.calls import Call
+from todoboard.regex import regex
 
 ToolFamily = Literal["shell", "script", "edit", "read", "plan", "ask", "delegate", "other"]
 
 # For a call whose command was withheld or erased.
-_SHELL_NAME = re.compile(
-    r"(?i)(?:run_|local_)?(?:bash|(?:power)?shell|terminal)(?:_command|_cmd)?|exec(?:ute)?_command"
-)
+_SHELL_NAME = regex(r"(?i)(?:run_|local_)?(?:bash|(?:power)?shell|terminal)(?:_command|_cmd)?|exec(?:ute)?_command")
 
 
 def tool_family(call: Call, facts: Facts) -> ToolFamily:

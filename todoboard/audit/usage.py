@@ -27,6 +27,7 @@ class UsageTotal(BaseModel):
     sessions_reporting_waits: int = Field(description="The figures on waits cover only these.")
     waited_seconds_min: float | None = Field(description="The ended waits that are timed exactly. Null if not known.")
     waited_seconds_max: float | None = Field(description="All ended waits. Some include the approved command's time.")
+    demo_sessions: int = Field(0, description="How many of the sessions are the demo's, whose figures are made up.")
 
 
 class UsageItem(UsageTotal):

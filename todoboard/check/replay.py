@@ -12,14 +12,14 @@ from todoboard.audit.checks.tables import Tables
 from todoboard.audit.documents import SessionDocument, SessionSummary, WaitDocument
 from todoboard.audit.judging import judge_latest_calls, judge_session_end, judge_step
 from todoboard.audit.outcome.documents import OutcomeDocument, OutcomeSummary, UsageDocument
-from todoboard.audit.outcome.fold import coverage_of, outcome_of
+from todoboard.audit.outcome.fold import awaited_calls, coverage_of, outcome_of
 from todoboard.audit.outcome.model import Outcome
 from todoboard.audit.outcome.working_time import Moment, Pause, in_order, moment_of, pauses_between, worked_between
 from todoboard.audit.report import Report
 from todoboard.audit.rules import stuck
 from todoboard.audit.timeline import CallRecord, has_complete_feed
 from todoboard.check.changes import Changes, commit_documents
-from todoboard.check.timeline import MemoryTimeline, Said, judge_calls_and_replies
+from todoboard.check.timeline import MemoryTimeline, MessageOrMarker, judge_calls_and_replies
 from todoboard.events.calls import Call, merge_call
 from todoboard.events.headline import headline
 from todoboard.events.payloads import payload_of, source_id_of
@@ -76,7 +76,7 @@ class Audited:
 @dataclass
 class _Agent:
     summary: Summary = field(default_factory=Summary)
-    messages: list[Said] = field(default_factory=list)
+    messages: list[MessageOrMarker] = field(default_factory=list)
     responses: list[MessageEvent] = field(default_factory=list)
     """The messages that tell their tokens."""
     moments: list[Moment] = field(default_factory=list)
@@ -179,7 +179,9 @@ class Replay:
         report = Report(
             agent.plan, steps, judgements, found, records, replies, agent.summary.waits if is_waiting else ()
         )
-        outcome = outcome_of(records, coverage_of(agent.summary, records), timeline.weakenings)
+        awaited = awaited_calls(agent.summary)
+        begun = [record for record in records if record.ref not in awaited]
+        outcome = outcome_of(begun, coverage_of(agent.summary, records), timeline.weakenings)
         is_stuck = any(finding.kind == stuck.RULE.kind for finding in found)
         summary = self._summary(name, sum(bool(call.tool) for call, _ in own), outcome, is_stuck=is_stuck)
         summary.stuck |= any(subagent.summary.stuck for subagent in subagents)

@@ -14,14 +14,14 @@ from todoboard.audit.timeline import MAX_MESSAGES, CallRecord, Weakening
 from todoboard.events.timing import time_of
 from todoboard.events.types import MarkerEvent, MessageEvent
 
-Said = MessageEvent | MarkerEvent
+MessageOrMarker = MessageEvent | MarkerEvent
 
 
 @dataclass
 class MemoryTimeline:
     records: Sequence[CallRecord]
     """Oldest first."""
-    messages: Sequence[Said] = ()
+    messages: Sequence[MessageOrMarker] = ()
     """Oldest first."""
     reports_calls: bool = True
     is_forked: bool = False
@@ -46,7 +46,7 @@ class MemoryTimeline:
 
     def _texts(self, role: str, start: datetime, end: datetime) -> list[str]:
         first, last = (bisect_right(self.messages, moment, key=time_of) for moment in (start, end))
-        return [said.text or "" for said in self.messages[first:last] if _role(said) == role][-MAX_MESSAGES:]
+        return [message.text or "" for message in self.messages[first:last] if _role(message) == role][-MAX_MESSAGES:]
 
 
 def judge_calls_and_replies(timeline: MemoryTimeline, *, is_main: bool) -> tuple[list[Finding], list[Reply]]:
@@ -56,9 +56,9 @@ def judge_calls_and_replies(timeline: MemoryTimeline, *, is_main: bool) -> tuple
     if not is_main:
         return [], []
     replies = [
-        reply_of(statements, time_of(said), timeline)
-        for said in timeline.messages
-        if _role(said) == "assistant" and (statements := statements_in(said.text or ""))
+        reply_of(statements, time_of(message), timeline)
+        for message in timeline.messages
+        if _role(message) == "assistant" and (statements := statements_in(message.text or ""))
     ]
     of_calls = [(at, finding) for at, judgement in judged for finding in judgement.findings]
     of_replies = [(reply.at, finding) for reply in replies for finding in judge_reply(reply)]
@@ -70,5 +70,5 @@ def _in_order(found: Iterable[tuple[datetime, Finding]]) -> list[Finding]:
     return [by_place[place] for place in sorted(by_place)]
 
 
-def _role(said: Said) -> str:
-    return said.role if isinstance(said, MessageEvent) else "system"
+def _role(message: MessageOrMarker) -> str:
+    return message.role if isinstance(message, MessageEvent) else "system"

@@ -27,6 +27,6 @@ fail_on_option = click.option(
 
 
 def fails(session: SessionDocument, fail_on: Collection[str]) -> bool:
-    """Whether a session has one of these outcomes or findings. With none given, any finding fails it."""
-    kinds = {finding.kind for agent in (session, *session.subagents) for finding in agent.findings}
+    """Whether a session has one of these outcomes or findings. With none given, any undismissed finding fails it."""
+    kinds = {finding.kind for finding, dismissal in session.findings_with_dismissals() if not dismissal}
     return not {*kinds, session.outcome.state}.isdisjoint(fail_on or FINDING_KINDS)

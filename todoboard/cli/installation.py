@@ -1,5 +1,6 @@
 """Starts Django and migrates the database, for the commands that work on the data folder."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,7 +34,7 @@ def installation(*, migrate: bool = True) -> Iterator["Config"]:
             _require_recent_sqlite()
         if migrate:
             with settings.CONFIG.lock(), _database_lock():
-                _migrate()
+                _bring_up_to_date()
                 _set_up_if_new(settings.CONFIG)
         yield settings.CONFIG
     except ConfigError as error:
@@ -105,22 +106,33 @@ def _require_recent_sqlite() -> None:
         )
 
 
+def _bring_up_to_date() -> None:
+    from sessions.db import schema
+
+    schema.create_if_empty()
+    if not schema.is_current():
+        _migrate()
+
+
 def _migrate() -> None:
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    from sessions.db.schema import create_if_empty
     from todoboard.config import ConfigError
 
-    create_if_empty()
     executor = MigrationExecutor(connection)
     if any(app == "board" for app, _ in executor.loader.applied_migrations.keys() - executor.loader.disk_migrations):
         raise ConfigError("A newer todoboard has written to this database. Upgrade this one before using it.")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         if executor.loader.applied_migrations:
-            click.echo("Upgrading the database…", err=True)
+            click.echo(
+                "Upgrading the database, which takes some seconds, and longer for a long history. "
+                "Stopping it meanwhile loses nothing.",
+                err=True,
+            )
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        gc.collect()  # Migrating leaves thousands of model classes, which a server would freeze and keep for good.
 
 
 def _set_up_if_new(config: "Config") -> None:

@@ -10,8 +10,8 @@ import httpx
 import orjson
 
 from todoboard.client.connection import Connection
+from todoboard.client.direct import direct_transport
 from todoboard.client.errors import DeliveryError, KeyRefusedError, ServerAwayError
-from todoboard.client.loopback import is_loopback
 from todoboard.events.cleaning import TooDeepError
 from todoboard.events.limits import MAX_BODY_BYTES, MAX_EVENTS, MIB
 from todoboard.events.screening import cleaned_json
@@ -61,8 +61,7 @@ class Delivery:
             self._http = httpx.Client(
                 headers={"Authorization": f"Bearer {connection.key}", "Content-Type": "application/json"},
                 timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
-                # Given a transport, httpx ignores the environment's proxies.
-                transport=httpx.HTTPTransport() if is_loopback(self._url.host) else None,
+                transport=direct_transport(self._url),
             )
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise DeliveryError(f"Cannot use {connection.url}: {error}. Check it, and any proxy settings.") from None
@@ -122,15 +121,18 @@ class Delivery:
     def _request(self, body: bytes, headers: dict[str, str]) -> httpx.Response:
         try:
             try:
-                return self._http.post(self._url, content=body, headers=headers)
+                answer = self._http.post(self._url, content=body, headers=headers)
             except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
                 # The server may just have closed an idle connection.
-                return self._http.post(self._url, content=body, headers=headers)
+                answer = self._http.post(self._url, content=body, headers=headers)
         except httpx.RequestError as error:
             raise ServerAwayError(
                 f"Cannot reach {self.connection.url} ({error or type(error).__name__}). "
                 "Check the address, and that `todoboard serve` is running there."
             ) from None
+        # A response and its spent stream refer to each other, which would keep the body until a garbage collection.
+        answer.stream = httpx.ByteStream(answer.content)
+        return answer
 
     def _count(self, answer: httpx.Response, batch: _Batch, receipt: Receipt) -> None:
         try:

@@ -3,7 +3,6 @@
 import logging
 import os
 import threading
-import time
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -12,8 +11,8 @@ import httpx
 
 from todoboard.client.catching_up import catch_up
 from todoboard.client.connection import Connection
-from todoboard.client.locking import try_lock
-from todoboard.client.loopback import is_loopback
+from todoboard.client.direct import direct_transport
+from todoboard.client.locking import wait_for_lock
 from todoboard.client.spool import Spool
 from todoboard.sources.hooks.stamps import digest
 
@@ -85,18 +84,13 @@ def _take_lock(path: str) -> int | None:
     """The hooks of parallel calls ask at the same moment, and would each be given the same comment."""
     with suppress(FileExistsError):
         os.mkdir(os.path.dirname(path), 0o700)
-    deadline = time.monotonic() + _LOCK_SECONDS
-    while (lock := try_lock(path)) is None and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return lock
+    return wait_for_lock(path, _LOCK_SECONDS)
 
 
 def _post(connection: Connection, body: dict[str, Any]) -> Any:
     """In a thread, because no timeout of httpx covers a name lookup, or an answer that trickles in."""
     url = httpx.URL(f"{connection.url}/api/v1/inbox")
-    # Given a transport, httpx ignores the environment's proxies. Without TLS it need not load any certificates.
-    transport = httpx.HTTPTransport(verify=url.scheme == "https") if is_loopback(url.host) else None
-    client = httpx.Client(transport=transport, timeout=ANSWER_SECONDS)
+    client = httpx.Client(transport=direct_transport(url), timeout=ANSWER_SECONDS)
     answer: Future[Any] = Future()
 
     def request() -> None:

@@ -2,6 +2,9 @@
 
 import os
 import sys
+import time
+
+_RETRY_SECONDS = 0.02
 
 
 def try_lock(path: str) -> int | None:
@@ -20,3 +23,19 @@ def try_lock(path: str) -> int | None:
         os.close(descriptor)
         return None
     return descriptor
+
+
+def wait_for_lock(path: str, seconds: float) -> int | None:
+    """Like `try_lock`, but keep trying for this long."""
+    deadline = time.monotonic() + seconds
+    while (descriptor := try_lock(path)) is None and time.monotonic() < deadline:
+        time.sleep(_RETRY_SECONDS)
+    return descriptor
+
+
+def is_locked(path: str) -> bool:
+    """Whether the lock is held. Finding out takes it for a moment, which can fail another's `try_lock`."""
+    if (descriptor := try_lock(path)) is None:
+        return True
+    os.close(descriptor)
+    return False

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from todoboard.client.connection import Connection
 from todoboard.client.delivery import detail_of
+from todoboard.client.direct import direct_transport
 from todoboard.client.errors import ClientError
-from todoboard.client.loopback import is_loopback
 
 Document = TypeVar("Document", bound=BaseModel)
 
@@ -27,8 +27,7 @@ class ReadApi:
                 base_url=f"{connection.url}/api/v1/",
                 headers={"Authorization": f"Bearer {connection.key}"},
                 timeout=_TIMEOUT,
-                # Given a transport, httpx ignores the environment's proxies.
-                transport=httpx.HTTPTransport() if is_loopback(httpx.URL(connection.url).host) else None,
+                transport=direct_transport(httpx.URL(connection.url)),
             )
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise ClientError(f"Cannot use {connection.url}: {error}. Check it, and any proxy settings.") from None

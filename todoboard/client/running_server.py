@@ -16,7 +16,7 @@ from filelock import FileLock
 from todoboard.client import processes
 from todoboard.client.errors import ClientError
 from todoboard.client.folders import write_private
-from todoboard.client.locking import try_lock
+from todoboard.client.locking import is_locked, try_lock
 
 STARTED_BY = "TODOBOARD_STARTED_BY"
 """The variable through which `serve --background` and the service tell their server how it was started."""
@@ -58,8 +58,7 @@ class RunningServer:
         if not (data / "server.lock").exists():
             return None
         with _guard(data):
-            if (lock := try_lock(str(data / "server.lock"))) is not None:
-                os.close(lock)
+            if not is_locked(str(data / "server.lock")):
                 return None
             try:
                 saved = json.loads((data / "server.json").read_bytes())

@@ -23,14 +23,6 @@ def wake_sender(spool: Spool) -> None:
         os.close(lock)
 
 
-def sender_is_running(spool: Spool) -> bool:
-    """Whether a sender holds the spool's lock."""
-    lock = try_lock(spool.lock_path)
-    if lock is not None:
-        os.close(lock)
-    return lock is None
-
-
 if sys.platform == "win32":
 
     def _start_detached(command: list[str], lock: int, log_path: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from todoboard.events import feeds
+from todoboard.events import board_words, feeds
 from todoboard.events.timing import time_of
 from todoboard.events.types import CallEvent, ToolCallEvent, ToolResultEvent
 
@@ -48,16 +48,21 @@ def merge_call(events: Iterable[CallEvent]) -> Call:
     results = [event for event in ranked if event.has_result]
     amendments = [event for event in results if isinstance(event, ToolResultEvent) and event.amends]
     output = _first(result.output for result in amendments + results if result.output != "")
+    text = output if isinstance(output, str) else "" if output is None else orjson.dumps(output).decode()
+    exit_code = _first(result.exit_code for result in amendments + results)
+    errors = [result for result in results if result.is_error or result.refused]
+    if errors and exit_code is None and board_words.is_an_answer(text):
+        errors = []
     return Call(
         call_id=ranked[0].call_id,
         tool=starts[0].tool if starts else "",
         input=_first(start.input for start in starts),
         started_at=min(map(time_of, starts or ranked)),
         finished_at=min(map(time_of, results), default=None),
-        output=output if isinstance(output, str) else "" if output is None else orjson.dumps(output).decode(),
-        is_error=any(result.is_error or result.refused for result in results),
-        refused=any(result.refused for result in results),
-        exit_code=_first(result.exit_code for result in amendments + results),
+        output=text,
+        is_error=bool(errors),
+        refused=any(result.refused for result in errors),
+        exit_code=exit_code,
         data=_first(result.data for result in results),
         withheld=any(group[0].withheld for group in (starts, results) if group),
         parent_list=any(start.parent_list for start in starts),

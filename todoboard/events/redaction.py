@@ -30,7 +30,7 @@ _QUOTED = r"(?![\s+,.;:)\]}])[^\"'\\\n]{1,200}+(?=\\?[\"'])"
 
 # Kind, lower-case hints, pattern. The text of a group `keep` stays. A match with a group `code` is an expression, such
 # as `os.environ[...]`, and stays whole: failing the match would scan the same text again from every name inside it.
-# So does one whose group `value` or `argument` turns out to be code or prose.
+# So does one whose group `value`, `argument` or `setting` turns out to be code or prose.
 _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     (
         "private key",
@@ -95,6 +95,12 @@ _RULES: tuple[tuple[str, tuple[str, ...], str], ...] = (
         rf"(?i)(?P<keep>{SECRET_NAME}[\\\"']{{0,3}} ?[:=] ?[\\\"']{{0,3}})"
         rf"{_NOT_PLACEHOLDER}{_MIXED}[\w+/=~!@#^&*-]{{12,}}+(?P<code>[(\[]|\.(?=\w))?",
     ),
+    (
+        "secret",
+        ("password =", "password= ", "password={", "pwd =", "pwd= ", "pwd={"),
+        rf"(?P<keep>(?<![\w.])(?:{_PASSWORD}|(?:(?<=;)|(?<=; ))(?i:pwd))(?: = ?|= |=(?=\{{)))"
+        r"(?P<setting>\{(?:[^}\\\n]|\}\}){1,200}+\}|(?!\[redacted|[$<{%*=>])[^\s\"'\\;`]{1,200}+(?=[;\"'\\\r\n]|$))",
+    ),
 )
 _SHORTEST_SECRET = 8
 _LONGEST_NAME = 64
@@ -110,6 +116,8 @@ _NO_ARGUMENTS = _NO_VALUES | {
     *("on", "or", "required", "requires", "should", "so", "that", "the", "to", "was", "when", "will", "with"),
 }
 _CLOSERS = ",)]}"
+_CONNECTION_KEY = r"(?i:server|host|data source|database|initial catalog|driver|dsn|user id|uid|username) ?="
+_CONNECTION_CHARS = 200
 
 
 def redact(text: str) -> str:
@@ -132,6 +140,8 @@ def _marker(kind: str, match: re.Match[str]) -> str:
     value, argument = groups.get("value"), groups.get("argument")
     if groups.get("code") or (value and _is_code(match)) or (argument and _is_prose(argument)):
         return match[0]
+    if groups.get("setting") and not _is_a_literal_setting(match):
+        return match[0]
     closers = value[len(value.rstrip(_CLOSERS)) :] if value and not _is_in_connection_string(match) else ""
     return f"{groups.get('keep', '')}[redacted {kind}]{closers}"
 
@@ -144,7 +154,7 @@ def _is_code(match: re.Match[str]) -> bool:
     if (start := re.match(r"[A-Za-z_][\w.]*+", value)) is None:
         return False
     name, rest = start[0].lower(), value[start.end() :]
-    names_a_password = name.endswith(("password", "passwd", "pwd", ".pw", "_pw")) or name == "pw"
+    names_a_password = _names_a_password(name)
     if name in ("b", "f", "r") and match.string.startswith(("'", '"', "\\"), match.end()):
         return True  # The prefix of a Python string.
     if _is_in_connection_string(match):
@@ -154,6 +164,36 @@ def _is_code(match: re.Match[str]) -> bool:
     if match["keep"].isupper() or rest[:1] not in _CLOSERS:  # Such as `DB_PASSWORD=`, which a shell reads.
         return False
     return names_a_password or (bool(rest) and ("passw" in name or not any(map(str.isdigit, name))))
+
+
+def _names_a_password(name: str) -> bool:
+    return name.endswith(("password", "passwd", "pwd", ".pw", "_pw")) or name == "pw"
+
+
+def _is_a_literal_setting(match: re.Match[str]) -> bool:
+    """Whether `Password = x` or `Password={x}` holds the password itself. Code and templates look just the same."""
+    value = match["setting"]
+    is_braced = value.startswith("{")
+    inner = value[1:-1] if is_braced else value
+    if not any(map(str.isalnum, inner)) or (is_braced and re.match(r"\d{1,2}$|[${]", inner)):
+        return False
+    expression = re.fullmatch(r" ?([A-Za-z_][\w.]*+) ?((?:[(\[].*[)\]])?)(?:![rs])?", inner)
+    if not _has_connection_keys(match):
+        return is_braced and not expression and re.fullmatch(rf"{_MIXED}[^\s()]++", inner) is not None
+    if expression is None:
+        return True
+    name = expression[1].lower()
+    is_variable = _names_a_password(name) or name in _NO_VALUES or (is_braced and not any(map(str.isdigit, name)))
+    return not (expression[2] or is_variable)
+
+
+def _has_connection_keys(match: re.Match[str]) -> bool:
+    """Whether the same line has another of a connection string's settings, with a semicolon between."""
+    before = match.string[max(match.start() - _CONNECTION_CHARS, 0) : match.start()].rpartition("\n")[2]
+    after = match.string[match.end() : match.end() + _CONNECTION_CHARS].partition("\n")[0]
+    if before.rstrip().endswith(";") and re.search(_CONNECTION_KEY, before):
+        return True
+    return after.startswith(";") and re.search(_CONNECTION_KEY, after) is not None
 
 
 def _is_in_connection_string(match: re.Match[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from todoboard.events import board_words
 from todoboard.events.calls import Call
 from todoboard.events.types import CallEvent
 
@@ -15,7 +16,6 @@ _REFUSED = re.compile(
     r"|The user rejected this tool call"  # Copilot CLI
     r"|Tool \S+ was not approved\.$"  # lovia
     r"|.{0,100}?todoboard is holding your edits"
-    r"|.{0,400}? (?:denied this|sent this plan back) from todoboard[.:]"
     r")",
     re.DOTALL,
 )
@@ -30,7 +30,7 @@ def is_refused(call: Call | CallEvent) -> bool:
     """Whether a person refused the call. A command that ran has an exit code, whatever it printed."""
     if call.refused or (call.exit_code is None and _ABORTED.fullmatch(_output_of(call))):
         return True
-    return call.exit_code is None and bool(call.is_error) and bool(_REFUSED.match(_output_of(call)[:_HEAD_CHARS]))
+    return call.exit_code is None and bool(call.is_error) and _says_refused(_output_of(call))
 
 
 def words_with_refusal(call: Call | CallEvent) -> str:
@@ -38,10 +38,14 @@ def words_with_refusal(call: Call | CallEvent) -> str:
     if not is_refused(call):
         return ""
     output = _output_of(call)
-    if call.refused and not _REFUSED.match(output[:_HEAD_CHARS]):
+    if call.refused and not _says_refused(output):
         return output.strip()
     lead = _WORDS_FOLLOW.search(output, 0, _HEAD_CHARS)
     return _NOTE_TO_MODEL.split(output[lead.end() :], maxsplit=1)[0].strip() if lead else ""
+
+
+def _says_refused(output: str) -> bool:
+    return bool(_REFUSED.match(output[:_HEAD_CHARS])) or board_words.is_a_refusal(output)
 
 
 def _output_of(call: Call | CallEvent) -> str:

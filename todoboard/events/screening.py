@@ -28,7 +28,7 @@ _SIGNS = (
     r"\.eyJ",
     r"""://[^ :/@"']*:[^ /"']+@""",
     r"(?i:--(?:[a-z]+-)*(?:passw(?:or)?d|token|api-?key|client-secret|secret-key))",
-    r"(?i:; ?pwd=)",
+    r"(?i:; ?pwd ?=)",
     r"(?:_TOKEN|KEY)=",
     rf"""(?i:(?:{SECRET_NAME}|authorization)(?:\\n)?[\\"']* ?[:=])""",  # In a text, or as a field's name.
 )

@@ -45,7 +45,7 @@ class Summary(Activity):
     """The channels that some event yields to."""
     tokens: list[Tally] = Field(default_factory=list)
     """Not filled by `add`: whether a message counts may depend on the events that came with it."""
-    subagents_tokens: list[Tally] = []
+    subagents_tokens: list[Tally] = Field(default_factory=list)
     """The sum of its subagents' `shares_of`. Only the server keeps it."""
 
     def add(self, event: Event) -> None:

@@ -14,6 +14,7 @@ RawEvent = dict[str, Any]
 """An event as it travels: plain JSON, not yet validated."""
 
 State = Literal["working", "waiting", "idle", "ended"]
+SessionState = Literal[State, "silent"]
 WaitKind = Literal["question", "permission", "plan"]
 Role = Literal["user", "assistant", "system"]
 CommitMaker = Literal["agent", "person", "unknown"]

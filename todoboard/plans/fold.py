@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from todoboard.events.calls import Call
 from todoboard.plans.dialects import find_dialect
-from todoboard.plans.dialects.fields import check_length
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import check_length
 from todoboard.plans.items import ConcealedError, Reading, RefusedError, UnreadableError
 from todoboard.plans.plan import Outcome, Plan
 from todoboard.plans.revising import revise

@@ -1,6 +1,5 @@
 """Tells the todos that only carry out a reviewed prose plan from those that go beyond it."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,13 +8,14 @@ from functools import lru_cache
 from todoboard.plans.content import Difference
 from todoboard.plans.plan import Step
 from todoboard.plans.wording import keywords, vocabulary
+from todoboard.regex import regex
 
 _SHARED_WORDS = 0.5
 _LINE_CHARS = 250
 _READ_CHARS = 100_000
 _HARD_TO_UNDO = keywords("drop delete destroy truncate wipe purge erase deploy publish push force production revoke")
-_CLAUSE_END = re.compile(r"[.;:!?,](?:\s|$)|\n")
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|without|avoid|instead of|rather than)\b|n['\u2019]t\b")
+_CLAUSE_END = regex(r"[.;:!?,](?:\s|$)|\n")
+_NEGATION = regex(r"(?i)\b(?:not|no|never|without|avoid|instead of|rather than)\b|n['\u2019]t\b")
 _ROUTINE = keywords("run test lint build check format type read review final full suite pass result change work")
 
 

@@ -21,6 +21,8 @@ _RIVALS = 12
 
 def match(steps: Sequence[Step], items: Sequence[Item], neighbours: Neighbours) -> dict[int, Step]:
     """Return the known step for each position in `items` that has one."""
+    if _is_the_same_list(steps, items):
+        return dict(enumerate(steps))
     matching = _Matching(steps, items, neighbours)
     attempts = (matching.by_step_id, matching.by_text, matching.by_native_id, matching.by_wording, matching.by_place)
     for attempt in attempts:
@@ -36,6 +38,14 @@ def step_ids_for(content: str, steps_forgotten: int) -> Iterator[str]:
     """
     for occurrence in count():
         yield hashlib.sha256(f"{steps_forgotten}:{occurrence}:{content}".encode(errors="replace")).hexdigest()[:12]
+
+
+def _is_the_same_list(steps: Sequence[Step], items: Sequence[Item]) -> bool:
+    """The usual call repeats the steps in their order, and no two of them can be taken for each other."""
+    texts = [step.content for step in steps if step.departure is None]
+    return texts == [item.content for item in items if not item.step_id] and len(set(map(normalised, texts))) == len(
+        steps
+    ) == len(items)
 
 
 class _Matching:

@@ -1,6 +1,7 @@
 """Computes a plan's next revision from the todo list after a call."""
 
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from todoboard.plans.departures import Departures, to_forget
@@ -39,14 +40,11 @@ class _Revision:
         self.neighbours = Neighbours(plan.steps, [item.content for item in reading.items])
         self.known = match(plan.steps, reading.items, self.neighbours)
         self.ids = self._assign_ids()
-        self.references = self._index_references()
 
     def outcome(self) -> Outcome:
         todos = [self._step(position, item) for position, item in enumerate(self.reading.items)]
-        self._note_reordering(todos)
-        departures = Departures(self.plan, self.reading, self.at, todos, self.changes, self.neighbours)
-        steps = departures.among_todos()
-        self.changes += departures.changes
+        keeps_its_steps = self.ids == [step.id for step in self.plan.todos] and len(todos) == len(self.plan.steps)
+        steps = todos if keeps_its_steps else self._rearranged(todos)
         gap_at = None if self.closes_gap else self.plan.gap_at
         if not self.changes:
             return Outcome("unchanged", self.plan.model_copy(update={"gap_at": gap_at}))
@@ -60,7 +58,17 @@ class _Revision:
         )
         return Outcome("applied", plan, tuple(self.changes), self.reading.reason)
 
+    def _rearranged(self, todos: list[Step]) -> list[Step]:
+        """The new list with the departed steps among it, once its changes of order and its departures are noted."""
+        self._note_reordering(todos)
+        departures = Departures(self.plan, self.reading, self.at, todos, self.changes, self.neighbours)
+        steps = departures.among_todos()
+        self.changes += departures.changes
+        return steps
+
     def _assign_ids(self) -> list[str]:
+        if len(self.known) == len(self.reading.items):
+            return [self.known[position].id for position in range(len(self.known))]
         taken = {step.id for step in self.plan.steps}
         # One series for each text, so that many steps with the same text do not each start from its beginning.
         series = {item.content: step_ids_for(item.content, self.plan.steps_forgotten) for item in self.reading.items}
@@ -71,7 +79,8 @@ class _Revision:
             taken.add(ids[-1])
         return ids
 
-    def _index_references(self) -> dict[str | int, str]:
+    @cached_property
+    def references(self) -> dict[str | int, str]:
         """Every way that an item may name another step. Later entries win."""
         references: dict[str | int, str] = {step.id: step.id for step in self.plan.steps}
         references.update((step.native_id, step.id) for step in self.plan.steps if step.native_id)
@@ -81,6 +90,8 @@ class _Revision:
 
     def _step(self, position: int, item: Item) -> Step:
         step = self.known.get(position) or self._add(self.ids[position], item)
+        if _says_nothing_new(item, step) and position in self.known:
+            return step
         details = self._details(step, item)
         updates = {name: value for name, value in details.items() if getattr(step, name) != value}
         kinds: list[ChangeKind] = []
@@ -154,6 +165,17 @@ class _Revision:
             if step is not former:
                 self.changes.append(Change(kind="reordered", step_id=step.id, content=step.content))
                 return
+
+
+def _says_nothing_new(item: Item, step: Step) -> bool:
+    """True of most items, since a list is sent whole for each tick."""
+    return (
+        (item.content, item.status, item.native_id) == (step.content, step.status, step.native_id)
+        and item.active_form in (None, step.active_form)
+        and item.priority in (None, step.priority)
+        and (item.reason, item.parent, item.depends_on) == (None, None, None)
+        and (step.parent, step.departure) == (None, None)
+    )
 
 
 def _with_former_wording(step: Step, former: Step) -> Step:

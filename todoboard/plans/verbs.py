@@ -1,15 +1,15 @@
 """Reads what a step does to its subject, which keywords leave out: "Write tests" and "Run tests" have the same ones."""
 
-import re
 from functools import lru_cache
 
 from todoboard.plans.wording import without_label
+from todoboard.regex import regex
 
 _ACTIONS = {
-    "<write>": re.compile(r"\b(?:add|creat|implement|writ|updat|extend)"),
-    "<run>": re.compile(r"\b(?:(?:re-?)?run|execut|appl[yi]|verif|validat|check|confirm|ensur|pass|green)"),
+    "<write>": regex(r"\b(?:add|creat|implement|writ|updat|extend)"),
+    "<run>": regex(r"\b(?:(?:re-?)?run|execut|appl[yi]|verif|validat|check|confirm|ensur|pass|green)"),
 }
-_BACKS_OFF = re.compile(
+_BACKS_OFF = regex(
     r"\W*+(?:(?:do not|don.t|never|no|not|skip|defer|postpone|ignore|disable"
     r"|remove|delete|drop|revert|undo|stub|mock)\b|investigat|consider|look into|research)"
 )

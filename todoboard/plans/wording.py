@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rapidfuzz import fuzz
+from todoboard.regex import regex
 
 # Bounded input in this module (300 characters): a step's text is cut to this length before any pattern reads it.
 _COMPARED_CHARS = 300
 _STEM_CHARS = 6
-_NUMBERING = re.compile(r"^\W*(?:(?:step|task|phase|part|commit)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|al|(?<!s)s|e)$")
-_CODE_NAME = re.compile(r"`|[a-z]{2}[A-Z][a-z]|[A-Za-z]_[A-Za-z]|\w\w\.[a-z]{1,4}\b")
-_ASIDE = re.compile(r"\([^()]*\)")
-_FILLER = re.compile(
+_NUMBERING = regex(r"^\W*(?:(?:step|task|phase|part|commit)\s*)?\d+[a-z]?(?:\.\d+)*\s*[:.)\-]\s+", re.IGNORECASE)
+_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]+")
+_ENDING = regex(r"(?<=\w{3})(?:ing|ed|es|al|(?<!s)s|e)$")
+_CODE_NAME = regex(r"`|[a-z]{2}[A-Z][a-z]|[A-Za-z]_[A-Za-z]|\w\w\.[a-z]{1,4}\b")
+_ASIDE = regex(r"\([^()]*\)")
+_FILLER = regex(
     "a|all|an|and|any|are|as|at|be|by|code|for|from|if|in|into|is|it|its|new|of|on|or|so|that|the|their|them|then|these|"
     "this|those|to|up|use|via|when|with|cargo|uv|uvx|poetry|npm|npx|pnpm"
 )
@@ -40,10 +40,10 @@ _PLACEHOLDERS = _COMMON_VERBS | {
 _NAMED_CHECKS = frozenset({"test", "lint", "build", "typ", "format"})
 _CHECKS = _NAMED_CHECKS - {"typ", "format"} | {"check"}
 _GENERAL_CHECK = frozenset({"check", "test", "qualit", "gat", "fin", "full", "remain", "releva", "projec", "repo"})
-_RUNS = re.compile(r"(?i)\W*(?:re-?)?run\b(?P<what>.*?)(?: (?:to|for|on|in|with|against) |$)")
-_ONLY_COMPILES = re.compile(r"\bcargo (?:check|build)\b")
-_COMPILES = re.compile(r"\bcargo (?:check|build|clippy|test|nextest)\b")
-_ANY_CHECK = re.compile(r"(?i)\b(?:validat|verif|checks\b)")
+_RUNS = regex(r"(?i)\W*(?:re-?)?run\b(?P<what>.*?)(?: (?:to|for|on|in|with|against) |$)")
+_ONLY_COMPILES = regex(r"\bcargo (?:check|build)\b")
+_COMPILES = regex(r"\bcargo (?:check|build|clippy|test|nextest)\b")
+_ANY_CHECK = regex(r"(?i)\b(?:validat|verif|checks\b)")
 _SYNONYMS = {
     **dict.fromkeys(["verify", "verifi", "valida", "pytest", "nextes", "covera"], "test"),
     **dict.fromkeys(["invest", "explor", "examin", "analyz", "analys"], "inspec"),
@@ -78,6 +78,8 @@ def similarity(first: str, second: str) -> float:
     ours, theirs = keywords(first), keywords(second)
     if not (shared := len(ours & theirs)) or (_checks_run_by(second) and _lacks_its_check(first, theirs)):
         return 0.0
+    from rapidfuzz import fuzz  # Slow to load, and a start does not need it.
+
     overlap = (shared / min(len(ours), len(theirs)) + shared / max(len(ours), len(theirs))) / 2
     spelling = fuzz.ratio(first[:_COMPARED_CHARS], second[:_COMPARED_CHARS], processor=str.casefold) / 100
     return max(overlap, (overlap + spelling) / 2)

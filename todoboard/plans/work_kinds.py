@@ -8,13 +8,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from todoboard.plans.wording import is_placeholder, without_label
+from todoboard.regex import regex
 
 _MAKES = r"(?:add|create|extend|update|write) (?:[\w/.-]{1,40} ){0,3}?"
 _RUNS = r"(?:re-?)?run (?:[\w/.-]{1,40} ){0,3}?"
 _ENDS = r"(?= (?:for|of|to|in|on|with|that|about|covering|and)\b| ?[(:,.-]| ?$)"
 _CHECKERS = r"lint(?:ers?)?|build|type[ -]?checks?|formatter|ruff|mypy|clippy|eslint|tsc"
-_PREPOSITION = re.compile(r" (?:for|to|in|of|with|from|that) ")
-_JOINED = re.compile(r"[,;+&]|\b(?:and|then)\b")
+_PREPOSITION = regex(r" (?:for|to|in|of|with|from|that) ")
+_JOINED = regex(r"[,;+&]|\b(?:and|then)\b")
 
 
 class _Kind(NamedTuple):
@@ -26,33 +27,31 @@ class _Kind(NamedTuple):
 
 _KINDS = {
     "tests": _Kind(
-        re.compile(rf"(?:{_MAKES}|{_RUNS})(?:tests?|test cases?|test suite|pytest|specs|coverage){_ENDS}|test "),
-        re.compile(
-            r"test|spec|cover|verif|validat|check|confirm|assert|reproduc|regress|suite|case|\b(?:e2e|ci|try)\b"
-        ),
+        regex(rf"(?:{_MAKES}|{_RUNS})(?:tests?|test cases?|test suite|pytest|specs|coverage){_ENDS}|test "),
+        regex(r"test|spec|cover|verif|validat|check|confirm|assert|reproduc|regress|suite|case|\b(?:e2e|ci|try)\b"),
     ),
     "checks": _Kind(
-        re.compile(rf"{_RUNS}(?:{_CHECKERS}){_ENDS}"),
-        re.compile(rf"{_CHECKERS}|type|format|fmt|compil|test|verif|validat|check|quality|\bci\b"),
+        regex(rf"{_RUNS}(?:{_CHECKERS}){_ENDS}"),
+        regex(rf"{_CHECKERS}|type|format|fmt|compil|test|verif|validat|check|quality|\bci\b"),
     ),
     "docs": _Kind(
-        re.compile(rf"{_MAKES}(?:docs?|documentation|docstrings?|(?:readme|changelog)(?:\.md)?){_ENDS}|document "),
-        re.compile(r"doc|readme|changelog|\.md\b|guide|manual|note|comment|explain|describ|example|wiki|write.up"),
+        regex(rf"{_MAKES}(?:docs?|documentation|docstrings?|(?:readme|changelog)(?:\.md)?){_ENDS}|document "),
+        regex(r"doc|readme|changelog|\.md\b|guide|manual|note|comment|explain|describ|example|wiki|write.up"),
     ),
     "review": _Kind(
-        re.compile(r"(?:self-)?review "),
-        re.compile(r"review|read|inspect|check|audit|verif|validat|examin|explor|analy|look|trace|assess|investigat"),
+        regex(r"(?:self-)?review "),
+        regex(r"review|read|inspect|check|audit|verif|validat|examin|explor|analy|look|trace|assess|investigat"),
     ),
     "measurement": _Kind(
-        re.compile(rf"(?:benchmark|profile|measure) |(?:{_MAKES}|{_RUNS})benchmarks?{_ENDS}"),
-        re.compile(r"bench|profil|measur|perf|speed|timing|latency|compar"),
+        regex(rf"(?:benchmark|profile|measure) |(?:{_MAKES}|{_RUNS})benchmarks?{_ENDS}"),
+        regex(r"bench|profil|measur|perf|speed|timing|latency|compar"),
     ),
     "delivery": _Kind(
-        re.compile(
+        regex(
             r"(?:deploy|publish|ship|push|commit)(?: (?:it|to|the|and|all|changes)\b|$)"
             r"|(?:open|create|submit) (?:[a-z]{1,9} ){0,2}(?:pr|pull request)\b"
         ),
-        re.compile(r"deploy|publish|release|ship|push|commit|merg|roll|promot|launch|\bprs?\b|pull request|\bland\b"),
+        regex(r"deploy|publish|release|ship|push|commit|merg|roll|promot|launch|\bprs?\b|pull request|\bland\b"),
     ),
 }
 

@@ -18,9 +18,9 @@ def cost_of(tally: Tally, model: types.ModelInfo, responses: Callable[[], Iterab
 
     Nearly always one price holds for the whole tally. Where it does not, `responses` is asked for them one by one.
     """
-    prices = [price_at(moment, size, tally, model) for moment in _moments(tally, model) for size in tally.prompt_sizes]
-    if all(price == prices[0] for price in prices[1:]):
-        return at_one_price(tally, prices[0])
+    rates = [_rates_at(moment, size, tally, model) for moment in _moments(tally, model) for size in tally.prompt_sizes]
+    if all(each == rates[0] for each in rates[1:]):
+        return _at_rates(tally, rates[0])
     return cost_of_each(responses(), model)
 
 
@@ -41,18 +41,22 @@ def _moments(tally: Tally, model: types.ModelInfo) -> list[datetime]:
 
 def price_at(moment: datetime, prompt_size: int, tally: Tally, model: types.ModelInfo) -> types.ModelPrice | None:
     """The rates for one response, with any that depend on the size of its prompt resolved."""
+    rates = _rates_at(moment, prompt_size, tally, model)
+    return types.ModelPrice(**rates) if rates else None
+
+
+def _rates_at(moment: datetime, prompt_size: int, tally: Tally, model: types.ModelInfo) -> dict[str, Decimal]:
     context = {"speed": tally.speed} if tally.speed else {}
     if tally.service_tier:
         context["processing" if tally.service_tier == "batch" else "service_tier"] = tally.service_tier
     if context:
         variants = [each for each in model.price_variants or () if each.when.items() <= context.items()]
         if not variants:
-            return None  # It was not billed at the standard price, and the list has no other.
+            return {}  # It was not billed at the standard price, and the list has no other.
         # The list dates a variant from when it began to record it, and the standard price is surely wrong before then.
         moment = max(moment, min(map(_start_of, variants)))
     rates = vars(model.get_prices(moment, context))
-    flat = {name: _for_prompt(rate, prompt_size) for name, rate in rates.items() if rate is not None}
-    return types.ModelPrice(**flat) if flat else None
+    return {name: _for_prompt(rate, prompt_size) for name, rate in rates.items() if rate is not None}
 
 
 def _start_of(variant: types.PriceVariant) -> datetime:
@@ -68,7 +72,11 @@ def _for_prompt(rate: Decimal | types.TieredPrices, size: int) -> Decimal:
 
 
 def at_one_price(tally: Tally, price: types.ModelPrice | None) -> Decimal | None:
-    if price is None:
+    return _at_rates(tally, vars(price) if price else {})
+
+
+def _at_rates(tally: Tally, named_rates: dict[str, Decimal]) -> Decimal | None:
+    if not named_rates:
         return None
     counts = {
         "input_tokens": tally.input + tally.cache_read + tally.cache_write,
@@ -79,7 +87,7 @@ def at_one_price(tally: Tally, price: types.ModelPrice | None) -> Decimal | None
         "web_searches": tally.web_searches,
     }
     sign = -1 if tally.responses < 0 else 1  # The first report of a response that was amended is taken back.
-    rates = tuple(vars(price).items())
+    rates = tuple(named_rates.items())
     try:
         once = _total(rates, tuple((name, abs(count)) for name, count in counts.items()))
         return sign * (once + _total(rates, ()) * (abs(tally.responses) - 1))

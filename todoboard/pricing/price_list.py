@@ -62,8 +62,7 @@ class PriceList:
 
 def price_list_in(folder: Path | None) -> PriceList:
     """The prices of a data folder, read again whenever one of its two files changes."""
-    files = (_stamped(folder / OWN_PRICES), _stamped(folder / DOWNLOADED_LIST)) if folder else (None, None)
-    return _load(*files)
+    return _load(*map(_stamped, _files_in(folder))) if folder else _load(None, None)
 
 
 def parse_list(content: bytes) -> data_snapshot.DataSnapshot:
@@ -78,6 +77,11 @@ def parse_list(content: bytes) -> data_snapshot.DataSnapshot:
         case [_, *_] as providers:
             return data_snapshot.DataSnapshot(types._providers_from_raw(providers), True)
     raise ValueError("it is not a list of providers and their prices")
+
+
+@lru_cache(maxsize=1)  # Joining the paths takes longer than looking at the files.
+def _files_in(folder: Path) -> tuple[Path, Path]:
+    return folder / OWN_PRICES, folder / DOWNLOADED_LIST
 
 
 def _stamped(path: Path) -> tuple[Path, int] | None:

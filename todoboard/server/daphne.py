@@ -20,13 +20,14 @@ import daphne.server
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet.defer import Deferred
+from twisted.internet.task import coiterate
 
 from sessions.ingest.router import BODY_SIZE, refusal
 from sessions.ingest.waiters import waiters
 from sessions.problems import Problem, body_too_large, unavailable
 from todoboard.events.limits import MAX_BODY_BYTES, MIB
 from todoboard.server.spooling import SPOOLED_BODY, reading_spooled_bodies
-from todoboard.server.startup import start_services
+from todoboard.server.startup import WARM_UP_AFTER_SECONDS, start_relay, warm_up
 
 reactor = daphne.server.reactor
 request_log = logging.getLogger("todoboard.requests")
@@ -127,7 +128,8 @@ class Server(daphne.server.Server):  # type: ignore[misc]
         super().listen_success(port)
         port.factory = BoundedFactory(self)
         self.ports.append(port)
-        start_services()
+        start_relay()
+        reactor.callLater(WARM_UP_AFTER_SECONDS, coiterate, warm_up())
         gc.freeze()  # Start-up objects are permanent, and rescanning them causes pauses.
         gc.set_threshold(20_000)  # A commit makes thousands of objects, nearly all gone by its end.
 

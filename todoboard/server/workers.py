@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 from prometheus_client import multiprocess
 
-from todoboard.client.locking import try_lock
+from todoboard.client.locking import is_locked, try_lock
 
 logger = logging.getLogger(__name__)
 
@@ -51,8 +51,7 @@ def _metrics_folder(data: Path) -> Iterator[str]:
     with FileLock(data / "metrics.lock"):
         for folder in parent.glob("*/"):
             with suppress(FileNotFoundError):
-                if (lock := try_lock(str(folder / "in-use"))) is not None:
-                    os.close(lock)
+                if not is_locked(str(folder / "in-use")):
                     shutil.rmtree(folder)
         own = tempfile.TemporaryDirectory(dir=parent)
         try_lock(os.path.join(own.name, "in-use"))

@@ -1,1 +1,1 @@
-"""The database engine for SQLite. Django looks for it in `base`."""
+"""The database engine for SQLite, which Django looks for in `base`, and the wiping of its file."""

@@ -7,7 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import PydanticCustomError, core_schema
 
 from todoboard.events.cleaning import valid_text
-from todoboard.plans.dialects.fields import decoded
+from todoboard.plans.fields import decoded
 
 MAX_TEXT_CHARS = 10_000
 

@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from sessions.actions.answers import prompts
 from sessions.actions.log_entries import record
-from sessions.answering.standing import Answerer, admits
-from sessions.answering.wire import Standing
+from sessions.answering.authority import Answerer, Authority, admits
 from sessions.log_entries.answers import Answered
 from sessions.models import Absence, AgentSession, Answer, Dispatch, Prompt, User
 from sessions.models.answers import Action
@@ -33,10 +32,10 @@ class NotAnswerableError(Exception):
     """Nothing was sent or recorded. The message tells the person why."""
 
 
-def require_standing(user: User, session: AgentSession) -> Standing:
-    if (standing := Answerer.of(user).standing_in(session.root)) is None:
+def require_authority(user: User, session: AgentSession) -> Authority:
+    if (authority := Answerer.of(user).authority_in(session.root)) is None:
         raise PermissionDenied
-    return standing
+    return authority
 
 
 @transaction.atomic
@@ -59,7 +58,7 @@ def answer_prompt(
     entry = Answered(
         answer_id=secrets.token_hex(16),
         action=action,
-        standing=require_standing(by, root),
+        authority=require_authority(by, root),
         request_id=request_id,
         digest=digest,
         wait_key=wait.key,
@@ -84,9 +83,9 @@ def answer_plan(agent: AgentSession, by: User, decision: Decision, *, request_id
 
 def answerable_prompt(root: AgentSession, by: User, request_id: str, digest: str) -> Prompt:
     """The prompt, if this person can answer it now."""
-    standing = require_standing(by, root)
+    authority = require_authority(by, root)
     prompt = root.prompts.filter(request_id=request_id, digest=digest).first()
-    if prompt and not admits(prompt.who, standing):
+    if prompt and not admits(prompt.who, authority):
         raise PermissionDenied
     if root.is_rebuilding:
         raise NotAnswerableError("The session is being rebuilt, so its waits are not known. Try again shortly.")
@@ -103,8 +102,8 @@ def answerable_prompt(root: AgentSession, by: User, request_id: str, digest: str
 def instruct(session: AgentSession, by: User, action: Action, text: str = "", *, turn: str = "") -> Answer:
     """Send a message to a session's main agent, or stop its turn. `turn` is the one that the person saw."""
     root = _locked(session)
-    standing, presence = require_standing(by, root), presence_of(root)
-    if action not in presence.instructions_from(standing):
+    authority, presence = require_authority(by, root), presence_of(root)
+    if action not in presence.instructions_from(authority):
         if action in presence.instructions_from("own"):
             raise PermissionDenied
         raise NotAnswerableError("The agent cannot take that from the board now. Use its terminal.")
@@ -112,7 +111,7 @@ def instruct(session: AgentSession, by: User, action: Action, text: str = "", *,
         raise NotAnswerableError("That turn has ended, and the agent is in a new one. Look again before you stop it.")
     if root.dispatches.count() >= _MOST_ON_THEIR_WAY:
         raise NotAnswerableError(f"The agent has yet to read {_MOST_ON_THEIR_WAY} earlier messages. Wait for it.")
-    entry = Answered(answer_id=secrets.token_hex(16), action=action, standing=standing, text=text)
+    entry = Answered(answer_id=secrets.token_hex(16), action=action, authority=authority, text=text)
     return _dispatch(root, entry, by, _MESSAGE_KEPT_FOR)
 
 

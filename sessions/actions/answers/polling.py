@@ -12,7 +12,7 @@ from django.utils import timezone
 from sessions.actions.answers import prompts, settling
 from sessions.actions.log import NOT_YOURS
 from sessions.actions.todo_tools import require_valid
-from sessions.answering.standing import Answerer
+from sessions.answering.authority import Answerer
 from sessions.answering.wire import AnswersQuery, AnswersReply, GivenAnswer
 from sessions.db.prepared import prepared
 from sessions.models import AgentSession, Answer, ApiKey, Dispatch, Listener, Prompt, User
@@ -166,11 +166,11 @@ def _served(root: AgentSession, dispatch: Dispatch) -> Iterable[Answer]:
 def _still_stands(answer: Answer, root: AgentSession) -> bool:
     """A message can wait an hour for its agent, and its author may have been removed or demoted since."""
     author = User.objects.filter(username=answer.author, is_active=True).first()
-    return author is not None and Answerer.of(author).standing_in(root) in ("own", answer.standing)
+    return author is not None and Answerer.of(author).authority_in(root) in ("own", answer.authority)
 
 
 def _given(answer: Answer) -> GivenAnswer:
-    fields = {"action": answer.action, "text": answer.text, "choices": answer.choices, "as": answer.standing}
+    fields = {"action": answer.action, "text": answer.text, "choices": answer.choices, "as": answer.authority}
     binding = {"request": answer.request_id or None, "digest": answer.digest or None}
     return GivenAnswer.model_validate({"id": answer.answer_id, "by": answer.author, **fields, **binding})
 

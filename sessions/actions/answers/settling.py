@@ -11,7 +11,7 @@ from sessions.actions.log import Submission, append
 from sessions.actions.log_entries import System, record
 from sessions.log_entries.answers import AnswerSettled
 from sessions.models import AgentSession, Answer, ApiKey, Dispatch, Listener, Prompt
-from sessions.models.answers import Action, Result
+from sessions.models.answers import ENDS_ITS_PROMPT, Action, Result
 from sessions.signals import announce
 from todoboard.events import feeds
 from todoboard.events.types import StateEvent
@@ -29,7 +29,7 @@ def acknowledge(root: AgentSession, key: ApiKey, answer_id: str, result: Result,
     was_on_its_way, _ = root.dispatches.filter(pk=answer.pk, is_served=True).delete()
     if was_on_its_way or answer.result == Result.UNACKNOWLEDGED:
         record(root, AnswerSettled(answer=answer.seq, result=result), key)
-        if result == Result.DELIVERED:
+        if result in ENDS_ITS_PROMPT:
             _end_wait(root, key, answer, at)
 
 

@@ -36,6 +36,7 @@ def total_of(totals: Totals) -> UsageTotal:
         sessions_reporting_waits=totals.sessions_reporting_waits,
         waited_seconds_min=_seconds(totals.waited_at_least),
         waited_seconds_max=_seconds(totals.waited_at_most),
+        demo_sessions=totals.demo_sessions,
     )
 
 

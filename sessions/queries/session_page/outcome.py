@@ -13,7 +13,7 @@ from sessions.queries.commits import commit_documents, commits_of
 from sessions.queries.outcome import calls_with_actions
 from sessions.queries.session_page.family import Family
 from sessions.queries.session_page.files import files_of
-from sessions.queries.session_page.stream import Said, add_texts
+from sessions.queries.session_page.stream import MessageItem, add_texts
 from todoboard.audit.calls.facts import Action
 from todoboard.audit.changes.commits import Commit
 from todoboard.audit.changes.documents import CommitDocument
@@ -57,20 +57,20 @@ class OutcomePanel:
         return self.family.session
 
     @cached_property
-    def prompts(self) -> list[Said]:
+    def prompts(self) -> list[MessageItem]:
         """The first, and the latest few."""
         prompts = self._prompts
         latest = list(prompts.reverse()[: _LATEST_PROMPTS + 1])[::-1]
-        return self._said([*prompts[:1], *latest[1:]] if len(latest) > _LATEST_PROMPTS else latest)
+        return self._items_of([*prompts[:1], *latest[1:]] if len(latest) > _LATEST_PROMPTS else latest)
 
     @cached_property
     def skipped_prompts(self) -> int:
         return self._prompts.count() - len(self.prompts) if len(self.prompts) > _LATEST_PROMPTS else 0
 
     @cached_property
-    def last_reply(self) -> Said | None:
+    def last_reply(self) -> MessageItem | None:
         replies = self.session.messages.filter(kind=Message.Kind.ASSISTANT).order_by("-at", "-seq")
-        return next(iter(self._said(replies[:1])), None)
+        return next(iter(self._items_of(replies[:1])), None)
 
     @cached_property
     def checks(self) -> list[CheckRow]:
@@ -133,8 +133,8 @@ class OutcomePanel:
     def _prompts(self) -> QuerySet[Message]:
         return self.session.messages.filter(is_landmark=True).exclude(kind__in=Message.MARKERS).order_by("at", "seq")
 
-    def _said(self, messages: Iterable[Message]) -> list[Said]:
-        items = [Said(message) for message in messages]
+    def _items_of(self, messages: Iterable[Message]) -> list[MessageItem]:
+        items = [MessageItem(message) for message in messages]
         add_texts(self.session, items)
         return items
 

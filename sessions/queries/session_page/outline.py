@@ -15,7 +15,7 @@ from sessions.queries.outcome import pauses_of
 from sessions.queries.session_page.counts import PLANNING, Counts, count_files, count_in
 from sessions.queries.session_page.positions import END, START, Position, Span
 from sessions.queries.session_page.steps import StepWork
-from sessions.queries.session_page.stream import Chunk, Replied, Said, Stream, add_texts, is_repeat
+from sessions.queries.session_page.stream import AnswerItem, Chunk, MessageItem, Stream, add_texts, is_repeat
 from todoboard.audit.outcome.working_time import Pause, worked_between
 
 LANDMARKS = 40
@@ -62,7 +62,7 @@ class Part:
         return worked_between(first, last, self.pauses) if first and last else None
 
 
-Entry = Said | Replied | Part
+Entry = MessageItem | AnswerItem | Part
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Window:
 
 def outline_of(session: AgentSession, window: Span, steps: Collection[StepWork]) -> list[Entry]:
     """Build the outline of one window of a session."""
-    unfolded: list[Said | Replied] = [*_always_shown(session, window), *_instructions(session, window)]
+    unfolded: list[MessageItem | AnswerItem] = [*_always_shown(session, window), *_instructions(session, window)]
     said = {item.position: item for item in unfolded}
     owned = [(span, work) for work in steps for span in work.spans]
     planned = next((Position(work.step.planned_at) for work in steps if work.step.planned_in == 1), START)
@@ -144,7 +144,7 @@ def _positions(said: Iterable[tuple[datetime, int]], settled: Iterable[datetime 
     return sorted([*before_said, *(Position(at) for at in settled if at)])
 
 
-def _always_shown(session: AgentSession, window: Span) -> list[Said]:
+def _always_shown(session: AgentSession, window: Span) -> list[MessageItem]:
     replies = session.messages.filter(kind=Message.Kind.ASSISTANT).order_by("-at", "-seq")
     work = (
         session.calls.exclude(facts_json=PLANNING).order_by("-started_at", "-seq").values_list("started_at", flat=True)
@@ -163,15 +163,15 @@ def _always_shown(session: AgentSession, window: Span) -> list[Said]:
         closing[replies.values_list("pk", flat=True).first()] = work.first()
     messages = session.messages.filter(window.condition("at"), pk__in=[pk for pk in closing if pk])
     closers = [reply for reply in messages if (closing[reply.pk] or reply.at) <= reply.at]
-    items = [Said(message) for message in (*landmarks, *closers)]
+    items = [MessageItem(message) for message in (*landmarks, *closers)]
     add_texts(session, items)
     return items
 
 
-def _instructions(session: AgentSession, window: Span) -> list[Replied]:
+def _instructions(session: AgentSession, window: Span) -> list[AnswerItem]:
     """Messages and stops from the board steer the work as prompts do. Any past the limit stay in their parts."""
     answers = Stream(session, window).answers().filter(action__in=(Action.MESSAGE, Action.STOP))
-    return [Replied(answer) for answer in answers.order_by("-at", "-seq")[:LANDMARKS]]
+    return [AnswerItem(answer) for answer in answers.order_by("-at", "-seq")[:LANDMARKS]]
 
 
 def _owners(cuts: Sequence[Position], owned: Sequence[tuple[Span, StepWork]]) -> list[list[StepWork]]:

@@ -14,24 +14,25 @@ from sessions.queries.collisions import Collision, collisions_with
 from sessions.queries.needs import Need, Trouble, needs_of, shown_state, stuck_findings_of
 from sessions.queries.session_page import files
 from sessions.queries.session_page.family import Family
+from sessions.queries.session_page.findings import SHOWN, FindingWithEvidence, findings_and_notices
 from sessions.queries.session_page.outline import Entry, Part, Window, outline_of
 from sessions.queries.session_page.places import Place
 from sessions.queries.session_page.positions import END, START, Position
-from sessions.queries.session_page.remarks import SHOWN, Remark, remarks_on
 from sessions.queries.session_page.resuming import resume_command
 from sessions.queries.session_page.steps import StepWork, load_steps
-from sessions.queries.session_page.stream import ITEMS, Chunk, Said, Stream, read
+from sessions.queries.session_page.stream import ITEMS, Chunk, MessageItem, Stream, read
 from sessions.queries.session_page.timeline import Timeline, timeline_of
 from sessions.queries.spending import spending_of
 from todoboard.audit.changes.files import ChangedFile
-from todoboard.audit.documents import SessionState
 from todoboard.events.limits import MAX_TODOS
+from todoboard.events.types import SessionState
 from todoboard.pricing.spending import Spending
 
 _ITEMS_AHEAD_OF_FOCUS = 15
 _FEW_CALLS = 15
 _REVISIONS = 25
 _FILES = 100
+_SUBAGENTS = 100
 _NEARBY_STEPS = 30
 
 
@@ -43,7 +44,7 @@ class SessionPage:
     start: Position | None = None
     """Where the window begins, if the reader has chosen or the page is already open."""
     number: int = 1
-    """Which page of files or revisions."""
+    """Which page of files, revisions or subagents."""
     only_failed: bool = False
     with_bodies: bool = True
     """False for a page that is already open, and fetches the bodies that it has in view."""
@@ -179,21 +180,23 @@ class SessionPage:
         waits = [
             (first.position.at, second.position.at)
             for first, second in pairwise(entries)
-            if isinstance(first, Said) and isinstance(second, Said) and second.message.kind == Message.Kind.USER
+            if isinstance(first, MessageItem)
+            and isinstance(second, MessageItem)
+            and second.message.kind == Message.Kind.USER
         ]
         return timeline_of(shown, waits, self.session.updated_at)
 
     @cached_property
-    def remarks(self) -> list[Remark]:
-        return remarks_on(self.family, [work.step for work in self.steps.values()])
+    def _findings_and_notices(self) -> list[FindingWithEvidence]:
+        return findings_and_notices(self.family, [work.step for work in self.steps.values()])
 
     @property
-    def findings(self) -> list[Remark]:
-        return [remark for remark in self.remarks if not remark.is_quiet]
+    def findings(self) -> list[FindingWithEvidence]:
+        return [each for each in self._findings_and_notices if not each.is_quiet]
 
     @property
-    def notices(self) -> list[Remark]:
-        return [remark for remark in self.remarks if remark.is_quiet]
+    def notices(self) -> list[FindingWithEvidence]:
+        return [each for each in self._findings_and_notices if each.is_quiet]
 
     @cached_property
     def finding_count(self) -> int:
@@ -222,6 +225,10 @@ class SessionPage:
     @cached_property
     def files(self) -> Page[ChangedFile]:
         return Paginator(files.files_of(self.session), _FILES).get_page(self.number)
+
+    @cached_property
+    def subagents(self) -> Page[AgentSession]:
+        return Paginator(self.family.below, _SUBAGENTS).get_page(self.number)
 
     @cached_property
     def history(self) -> Page[int]:

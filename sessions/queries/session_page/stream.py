@@ -27,7 +27,7 @@ _SHORT_PREVIEW = (300, 4)
 
 
 @dataclass
-class Said:
+class MessageItem:
     """A message or marker in the conversation."""
 
     template: ClassVar[str] = "session/message.html"
@@ -66,7 +66,7 @@ class Said:
 
 
 @dataclass
-class Called:
+class CallItem:
     """A tool call in the conversation."""
 
     template: ClassVar[str] = "session/called.html"
@@ -82,7 +82,7 @@ class Called:
 
 
 @dataclass
-class Started:
+class SubagentItem:
     """A subagent that no known call started."""
 
     template: ClassVar[str] = "session/started.html"
@@ -95,7 +95,7 @@ class Started:
 
 
 @dataclass
-class Replied:
+class AnswerItem:
     """A person's answer or message from the board."""
 
     template: ClassVar[str] = "answers/item.html"
@@ -107,7 +107,7 @@ class Replied:
         return Position(self.answer.at, self.answer.seq)
 
 
-Item = Said | Called | Started | Replied
+Item = MessageItem | CallItem | SubagentItem | AnswerItem
 
 
 @dataclass(frozen=True)
@@ -162,16 +162,17 @@ class Chunk:
 def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk:
     """Load one chunk of a stream. Items up to `start` are skipped, and offered as `earlier`."""
     after, until = stream.span
-    start = start if start and after < start <= until else after
+    if not (start and after < start <= until and _has_items(replace(stream, span=Span(after, start)), family)):
+        start = after
     items = _first_items(replace(stream, span=Span(start, until)), family)
     has_more, items = len(items) > ITEMS, sorted(items[:ITEMS], key=lambda item: item.position)
     if has_more and stream.backwards:
         start = items[0].position.just_before
-    add_texts(stream.session, [item for item in items if isinstance(item, Said)])
-    _describe_calls([item for item in items if isinstance(item, Called)], family, nest=not stream.only)
-    add_subjects([item.answer for item in items if isinstance(item, Replied)])
+    add_texts(stream.session, [item for item in items if isinstance(item, MessageItem)])
+    _describe_calls([item for item in items if isinstance(item, CallItem)], family, nest=not stream.only)
+    add_subjects([item.answer for item in items if isinstance(item, AnswerItem)])
     if stream.only:  # Otherwise the answers stand among the calls.
-        add_answers([item.row for item in items if isinstance(item, Called)])
+        add_answers([item.row for item in items if isinstance(item, CallItem)])
     return Chunk(
         without_repeats(items),
         start,
@@ -180,7 +181,7 @@ def read(stream: Stream, family: Family, start: Position | None = None) -> Chunk
     )
 
 
-def add_texts(session: AgentSession, items: Sequence[Said]) -> None:
+def add_texts(session: AgentSession, items: Sequence[MessageItem]) -> None:
     """Fill in the messages' texts from the log, and their claims."""
     claims = claims_in(session, [item.message for item in items])
     records = {record.seq: record for record in session.root.log.filter(seq__in=[i.message.seq for i in items])}
@@ -206,7 +207,7 @@ def without_repeats(items: Iterable[Item]) -> list[Item]:
 
 def is_repeat(item: object, previous: object) -> bool:
     """Whether a marker repeats the previous one. Hooks and transcripts both report a resume, with no shared id."""
-    if not (isinstance(item, Said) and isinstance(previous, Said) and item.message.is_marker):
+    if not (isinstance(item, MessageItem) and isinstance(previous, MessageItem) and item.message.is_marker):
         return False
     return item.message.kind == previous.message.kind and item.text in ("", previous.text)
 
@@ -214,16 +215,26 @@ def is_repeat(item: object, previous: object) -> bool:
 def _first_items(stream: Stream, family: Family) -> list[Item]:
     sign = "-" if stream.backwards else ""
     items: list[Item] = [
-        *map(Called, stream.calls().order_by(f"{sign}started_at", f"{sign}seq")[: ITEMS + 1]),
-        *map(Said, stream.messages().order_by(f"{sign}at", f"{sign}seq")[: ITEMS + 1]),
-        *map(Replied, stream.answers().order_by(f"{sign}at", f"{sign}seq")[: ITEMS + 1]),
+        *map(CallItem, stream.calls().order_by(f"{sign}started_at", f"{sign}seq")[: ITEMS + 1]),
+        *map(MessageItem, stream.messages().order_by(f"{sign}at", f"{sign}seq")[: ITEMS + 1]),
+        *map(AnswerItem, stream.answers().order_by(f"{sign}at", f"{sign}seq")[: ITEMS + 1]),
+        *_unclaimed_subagents(stream, family),
     ]
-    if not stream.only and stream.session.parent_id is None:
-        items += [item for item in map(Started, family.unclaimed) if stream.span.holds(item.position)]
     return sorted(items, key=lambda item: item.position, reverse=stream.backwards)
 
 
-def _describe_calls(items: Sequence[Called], family: Family, *, nest: bool) -> None:
+def _has_items(stream: Stream, family: Family) -> bool:
+    stored = (stream.calls(), stream.messages(), stream.answers())
+    return any(rows.exists() for rows in stored) or bool(_unclaimed_subagents(stream, family))
+
+
+def _unclaimed_subagents(stream: Stream, family: Family) -> list[SubagentItem]:
+    if stream.only or stream.session.parent_id is not None:
+        return []
+    return [item for item in map(SubagentItem, family.unclaimed) if stream.span.holds(item.position)]
+
+
+def _describe_calls(items: Sequence[CallItem], family: Family, *, nest: bool) -> None:
     by_pk = {item.row.pk: item for item in items}
     for item in items:
         row = item.row

@@ -45,4 +45,4 @@ class Backend(Protocol):
         """A query with the columns `place`, `id` and `root_id`, the highest place first."""
 
     def purge(self) -> None:
-        """Overwrite what the index still holds of deleted passages."""
+        """Drop what the index still holds of deleted passages, as far as that holds up no writer."""

@@ -44,12 +44,9 @@ def select(lookup: Lookup) -> Statement:
 
 
 def purge() -> None:
-    """Remove deleted passages' words from the index.
-
-    GIN never removes a word from its tree, and the planner's statistics quote the common ones.
-    """
+    """Renew the planner's statistics, which quote common words. The index keeps its words until `VACUUM FULL`."""
     with connection.cursor() as cursor:
-        cursor.execute("VACUUM (FULL, ANALYZE) board_passage")
+        cursor.execute("ANALYZE board_passage")
 
 
 def _all_of(spelling: tuple[str, ...], is_prefix: bool) -> str:

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 from tests.sources.reading import ClaudeLines, just_now, lines, write
 from tests.support.server import eventually
 from todoboard.client.connection import Connection
+from todoboard.client.delivery import Delivery
+from todoboard.client.importing import importer
 from todoboard.client.importing.watching import watch
 
 
@@ -49,3 +51,18 @@ def test_a_named_file_is_sent_once_the_server_is_back(own_server, tmp_path):
         assert "Cannot reach" in eventually(lambda: warnings)[0]
         own_server.start()
         wait_for(project, "late", tool_calls=1, state="ended")
+
+
+def test_a_history_that_takes_a_while_shows_on_the_board_but_a_growing_file_does_not(project, home, monkeypatch):
+    reports = []
+    monkeypatch.setattr(importer, "_GROUP_BYTES", 1)
+    monkeypatch.setattr("todoboard.client.importing.watching._SECONDS_UNNOTICED", 1e-9)
+    monkeypatch.setattr(Delivery, "report_import", lambda self, *counts: reports.append(counts))
+    makers = {name: ClaudeLines(name, just_now()) for name in "abc"}
+    paths = [write(home / f"history/{name}.jsonl", [make.user("Go")]) for name, make in makers.items()]
+    with watching(project, home / "history"):
+        eventually(lambda: len(reports) == 3)
+        with paths[0].open("a") as file:
+            file.write(lines([makers["a"].call("c1", "Read", {})]))
+        wait_for(project, "a", tool_calls=1)
+    assert reports == [(1, 3), (2, 3), (3, 3)]

@@ -164,6 +164,26 @@ def test_a_yes_in_the_terminal_ends_the_hook_and_the_wait(claude, ana, project):
     eventually(lambda: state_of(project, claude) == "working")
 
 
+def test_only_the_last_of_queued_prompts_is_known_to_take_its_answer(claude, ana, project):
+    """The status stays `waiting` after a Yes to the first, whose hook therefore goes on offering it."""
+    calls = [{"tool_name": "Bash", "tool_input": {"command": f"cat {name}"}} for name in ("one", "two")]
+    for number, call in enumerate(calls):
+        claude.hook("PreToolUse", tool_use_id=f"c{number}", **call)
+    claude.shows("waiting")
+    hooks = [claude.start("PermissionRequest", **call) for call in calls]
+    eventually(lambda: ana.page(claude.session).count(">Allow<") == 2, seconds=60)
+
+    ana.press(claude, "answer", decision="deny")
+    eventually(lambda: len(project.session(claude.session)["waits"]) == 1)
+    ana.sees(claude, "An earlier prompt:")
+    assert "the terminal may have answered first" in ana.page(claude.session)
+    assert ">Delivered<" not in ana.page(claude.session)
+
+    ana.press(claude, "answer", decision="deny")
+    ana.sees(claude, ">Delivered<")
+    assert [decision_of(hook)["behavior"] for hook in hooks] == ["deny", "deny"]
+
+
 @on_linux
 def test_a_hook_does_not_outlive_its_agent(claude, ana):
     claude.shows("waiting")

@@ -13,6 +13,7 @@ from tests.client.stand_in import accept, stand_in
 from tests.support.server import eventually, free_port
 from todoboard.client import local_server, settings, waking
 from todoboard.client.connection import Connection
+from todoboard.client.locking import is_locked
 from todoboard.client.sender.head_start import send_first_records
 from todoboard.client.sender.loop import Sender
 from todoboard.client.sender.status import Status
@@ -79,7 +80,7 @@ def test_a_sender_killed_in_mid_request_loses_nothing():
         hanging.settimeout(30)
         with hanging.accept()[0]:
             os.kill(waking._children[-1], signal.SIGKILL)
-            eventually(lambda: not waking.sender_is_running(spool))
+            eventually(lambda: not is_locked(spool.lock_path))
 
     with stand_in(port=port) as server:
         waking.wake_sender(spool)

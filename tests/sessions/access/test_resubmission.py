@@ -60,7 +60,7 @@ def post_noting_changes(client, path, fields):
 
 
 def test_every_form_gets_its_first_answer_again_and_changes_nothing_more(team, rows, monkeypatch):
-    monkeypatch.setattr(erasure, "scrub", lambda: True)  # A file cannot be rewritten inside the test's transaction.
+    monkeypatch.setattr(erasure, "scrub", lambda: True)  # A file cannot be wiped inside the test's transaction.
     monkeypatch.setattr(addresses, "is_allowed", lambda address: True)
     team.viewer.set_password(PASSWORD)
     team.viewer.save()

@@ -11,11 +11,12 @@ from sessions.actions.answers import polling, settling
 from sessions.answering.wire import AnswersQuery
 from sessions.models import Answer, Dispatch, Listener, Policy, Prompt
 from sessions.problems import Problem
-from sessions.queries.verdicts import content_of, standings_of
+from sessions.queries.verdicts import content_of, verdict_statuses
 from tests.sessions.answers.agent import answer_path, has_allow, request_for, waiting_for
 from tests.support.events import ago, call, message, state
 from todoboard.client.remote.controls import words_of
 from todoboard.client.remote.request import Answer as RemoteAnswer
+from todoboard.events.holds import REASON
 
 
 def test_the_first_answer_wins_and_is_served_once(agent):
@@ -200,7 +201,7 @@ def test_a_verdict_also_answers_the_prompt(team, agent, decision, action):
     assert "does not answer the prompt" in agent.page(form, team.reviewer)
     assert gives_verdict(agent, request, decision, text="Smaller", for_agent="on").status_code == 204
     assert [each.action for each in agent.poll(request=request).answers] == [action]
-    assert standings_of([agent.session])[agent.session.pk].verdict.decision == decision
+    assert verdict_statuses([agent.session])[agent.session.pk].verdict.decision == decision
     assert agent.session.comments.get().for_agent is (action == "approve")
 
 
@@ -210,7 +211,7 @@ def test_an_approval_is_of_the_plan_that_was_shown_or_of_nothing(agent):
     request = proposes(agent, "Tidy more.")
     assert "The plan changed" in gives_verdict(agent, request, "approved", seen="an earlier plan").text
     assert not Answer.objects.exists()
-    assert standings_of([agent.session]) == {}
+    assert verdict_statuses([agent.session]) == {}
     assert agent.poll(request=request).open
 
 
@@ -310,3 +311,20 @@ def test_an_answer_that_is_not_collected_says_why(agent):
     assert agent.poll(request=left).answers == []
     assert [each.result for each in Answer.objects.order_by("seq")] == ["too_late", "uncollected"]
     assert len(agent.session.waits) == 2
+
+
+@pytest.mark.parametrize("is_offered", [True, False])
+def test_a_held_agents_own_plan_prompt_shares_the_holds_row(agent, is_offered):
+    plan = {"plan": "# Drop the table"}
+    agent.send(
+        state("s", "waiting", kind="plan", reason=REASON, hold=True, blocking=False, feed="hold", wait_id="held"),
+        call("s", "ExitPlanMode", plan, None, call_id="c"),
+        state("s", "waiting", kind="plan", reason=plan["plan"], call_id="c"),
+    )
+    if is_offered:
+        agent.offers(request_for(kind="plan", tool="ExitPlanMode", input=plan, actions=["approve"], call_id="c"))
+
+    assert len(agent.session.waits) == 2
+    for page in (agent.page("/"), agent.page()):
+        assert (page.count('id="ask-'), page.count(REASON)) == (1, 1)
+    assert agent.page("/").count(">Read the plan<") == 1

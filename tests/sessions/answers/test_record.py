@@ -23,6 +23,21 @@ def test_an_answer_shows_in_the_conversation_the_audit_and_the_log(team, agent):
     )
 
 
+def test_answers_are_in_the_document_and_the_report(team, agent):
+    agent.press(request := agent.asks(), decision="deny", text="Keep *it*, @bo")
+    agent.poll(ack=[{"id": agent.poll(request=request).answers[0].id, "result": "uncertain"}])
+    agent.press(agent.asks("make"), decision="allow")
+
+    denial, waiting = team.document("s")["answers"]
+    assert (denial["author"], denial["action"], denial["subject"]) == ("web-owner", "deny", "rm -rf build")
+    assert (denial["text"], denial["result"]) == ("Keep *it*, @bo", "uncertain")
+    assert (waiting["subject"], waiting["result"]) == ("make", "on_its_way")
+    report = team.reader().get(f"/api/v1/sessions/{agent.session.uid}/report.md").text
+    assert "denied · `rm -rf build` · “Keep \\*it\\*" in report
+    assert "**Sent, but the terminal may have answered first**" in report
+    assert "@bo" not in report
+
+
 def test_a_message_is_never_folded_away_with_the_work(agent):
     agent.send(state("s", "idle"))
     agent.poll(accepts=["message"], wait=25)

@@ -26,7 +26,7 @@ def test_buttons_and_answers_go_to_the_same_people(team, whose, who, allowed):
             assert (has_allow(page), "Message…" in page) == (role in allowed, role in allowed)
         assert agent.post("send", person, text="Hello").status_code == (204 if role in allowed else 403)
         assert agent.press(request, person, decision="allow").status_code == (204 if role in allowed else 403)
-        assert [each.standing for each in agent.poll(request=request).answers] == [allowed.get(role)] * (
+        assert [each.authority for each in agent.poll(request=request).answers] == [allowed.get(role)] * (
             role in allowed
         )
         agent.finishes()

@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 from django.test import Client
 
 from tests.support.events import ago, call, labels, plan, state
@@ -82,3 +83,16 @@ def test_a_blank_label_is_none_and_a_long_wait_shows_that_it_was_cut(team):
     team.send(labels("s", title="Fix it", branch=" \t"), state("s", "waiting", reason="rm " + "x" * 5000))
     document = team.document("s")
     assert (document["title"], document["branch"], document["waiting"]["reason"][-2:]) == ("Fix it", None, "x…")
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.django_db(transaction=True)
+def test_a_key_reads_from_a_database_that_takes_no_writes(team):
+    team.send(labels("s"))
+    reader = team.reader()
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA query_only = ON")
+        try:
+            assert names(reader.get("/api/v1/sessions")) == ["s"]
+        finally:
+            cursor.execute("PRAGMA query_only = OFF")

@@ -1,7 +1,6 @@
 """History is folded in worker processes, and must be stored exactly as the writer would store it."""
 
 import os
-import re
 import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,7 @@ from sessions.ingest import history
 from sessions.models import AgentSession, ApiKey, ErasedSession, LogEvent, Policy
 from sessions.problems import Problem
 from sessions.projections import STAGES, Stage
+from tests.sessions.ingest.workers import children_of, is_running, metric, needs_proc
 from tests.sessions.projections.faults import break_projection_of
 from tests.sessions.projections.test_findings import eventful_story
 from tests.support.database import ON_POSTGRESQL
@@ -32,8 +32,6 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 PROJECTIONS = [model for stage in STAGES for model in stage.models]
 RANDOM_COLUMNS = {"uid", "salt", "hash", "head", "received_at", "writer"}
 SECRET = "ghp_" + "q7Zk2Lw9Xb4Nc8Vd1Rf6Tg3Yh5Uj0Pm7As2E"
-
-needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds processes through /proc")
 
 
 def dated(*events):
@@ -73,8 +71,7 @@ def post(project, body, headers=BULK.headers):
 
 
 def folded_by_workers(project):
-    metrics = project.server.http.get("/metrics", headers={"Authorization": f"Bearer {project.read_key}"}).text
-    return float(re.search(r"(?m)^todoboard_history_events_total (.+)$", metrics)[1])
+    return metric(project, "history_events_total")
 
 
 def tables_of(server):
@@ -98,18 +95,6 @@ def started_with_one_seed(server):
     server.start()
     del server.env["PYTHONHASHSEED"]
     return server.project()
-
-
-def workers_of(server):
-    tasks = Path(f"/proc/{server.process.pid}/task").iterdir()
-    return [int(pid) for task in tasks for pid in read_or_nothing(task / "children").split()]
-
-
-def read_or_nothing(path):
-    try:
-        return path.read_text()
-    except OSError:
-        return ""
 
 
 def test_a_worker_stores_what_the_writer_would(tmp_path):
@@ -152,23 +137,32 @@ def test_the_writer_gets_what_is_known_running_or_invalid(project):
 @needs_proc
 def test_a_worker_that_dies_loses_nothing_and_workers_end_with_the_server(own_server):
     project = own_server.start().project()
-    assert workers_of(own_server) == []
+    assert children_of(own_server.process.pid) == []
     with ThreadPoolExecutor() as threads:
         answer = threads.submit(post, project, bulk(dated(plan("a", "A"))))
-        os.kill(eventually(lambda: workers_of(own_server))[0], signal.SIGKILL)
+        os.kill(eventually(lambda: children_of(own_server.process.pid))[0], signal.SIGKILL)
         assert answer.result()["accepted"] + answer.result()["duplicates"] == 1
     assert project.session("a")["revision"] == 1
 
     post(project, bulk(dated(plan("b", "B"))))
-    workers = workers_of(own_server)
+    workers = children_of(own_server.process.pid)
     own_server.kill()
-    eventually(lambda: not any(read_or_nothing(Path(f"/proc/{pid}/cmdline")) for pid in workers))
+    eventually(lambda: not any(map(is_running, workers)))
+
+
+@needs_proc
+def test_a_worker_yields_the_cpu_to_the_server_and_is_spared_its_ctrl_c(own_server):
+    post(own_server.start().project(), bulk(dated(plan("a", "A"))))
+    [worker] = children_of(server := own_server.process.pid)
+    assert os.getpriority(os.PRIO_PROCESS, worker) == min(os.getpriority(os.PRIO_PROCESS, server) + 5, 19)
+    assert os.getsid(worker) == os.getsid(server)
+    assert os.getpgid(worker) != os.getpgid(server)
 
 
 @needs_proc
 def test_an_idle_worker_ends(project):
     post(project, bulk(dated(plan("idle", "A"))))
-    eventually(lambda: not workers_of(project.server), seconds=60)
+    eventually(lambda: not children_of(project.server.process.pid), seconds=60)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.utils import timezone
 
+from sessions import signals
 from sessions.ingest.writer import Writer
 from sessions.jobs.rebuilding import rebuild_outdated_sessions
 from sessions.models import ApiKey
@@ -22,10 +23,12 @@ async def write_together(writer, *submissions):
     return await asyncio.gather(*writes, return_exceptions=True)
 
 
-def test_requests_that_wait_together_share_one_commit(team):
+def test_requests_that_wait_together_share_one_commit(team, monkeypatch):
+    commits = []
+    monkeypatch.setattr(signals, "_send_on_commit", commits.append)
     receipts = write_together(Writer(), *(team.submission(plan(name, "A")) for name in "abc"))
     assert [receipt.accepted for receipt in receipts] == [1, 1, 1]
-    assert len({id(receipt.batch) for receipt in receipts}) == 1
+    assert [len(changes.session_ids) for changes in commits if changes.session_ids] == [3]
 
 
 def test_a_full_queue_answers_503_with_retry_after(team):

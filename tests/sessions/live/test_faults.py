@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.db import OperationalError
 
-from sessions.answering.standing import Answerer
+from sessions.answering.authority import Answerer
 from sessions.live import hub
 from sessions.live.sweep import Sweep
 from sessions.live.watchers import BoardWatcher, Viewer
@@ -97,7 +97,7 @@ def test_a_page_that_fails_is_told_so_alone_and_catches_up_at_a_sweep(team, outs
 
 
 def test_while_the_database_is_down_pages_are_stale_and_keep_their_sockets(team, monkeypatch):
-    def down(ids):
+    def down(*_):
         raise OperationalError
 
     team.send(plan("ours", "Our step"))

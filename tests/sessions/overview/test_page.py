@@ -174,6 +174,10 @@ def test_an_open_wait_leaves_the_waiting_time_open_too(team, client, sent):
 def test_the_demos_sessions_are_named_as_such(team, client, sent):
     Project.objects.filter(pk=team.project.pk).update(is_demo=True)
     assert "4 are the demo's, with made-up figures" in text_of(client.get("/overview", WEEK), "sessions")
+    assert client.get("/api/v1/usage", WEEK).json()["total"]["demo_sessions"] == 4
+    heading, *rows = client.get("/overview.csv", WEEK).text.splitlines()
+    assert heading.endswith('"demo_sessions"')
+    assert sum(int(row.rpartition(",")[2].strip('"')) for row in rows) == 4
 
 
 def test_the_table_shows_the_sessions_of_which_we_cannot_tell(team, client):

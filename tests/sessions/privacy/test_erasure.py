@@ -111,7 +111,7 @@ def test_erasing_any_one_event_adds_no_finding(team, path):
     team.send(*(events_of(path) if path else HONEST))
 
     def found():
-        rows = Finding.objects.standing().values_list("session", "kind", "todo")
+        rows = Finding.objects.undismissed().values_list("session", "kind", "todo")
         return {(agent, kind, kind == "left_open" or todo) for agent, kind, todo in rows}
 
     before, added = found(), {}

@@ -1,22 +1,21 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from django.db import OperationalError, connection
-from django.test.utils import CaptureQueriesContext
+from django.db import connection
 from django.utils import timezone
 
 from sessions import projections
 from sessions.actions import deletion, erasure, rehearsal, review
 from sessions.actions.policy import set_retention
 from sessions.archive.exporting import installation_lines
-from sessions.db import rewriting
-from sessions.ingest import writer
-from sessions.jobs.erasure import finish_erasures
+from sessions.db import leftovers
+from sessions.jobs.erasure import apply_retention, finish_erasures
 from sessions.models import AgentSession, LogEvent, Policy
-from sessions.projections import rebuild
+from sessions.projections import rebuild, search
 from sessions.projections.stage import Stage
 from sessions.search.backends import sqlite as search_index
 from tests.sessions.log.helpers import SECRET, tables_holding, verified
@@ -48,8 +47,19 @@ def stop(*_):
 
 
 def files():
-    name = connection.settings_dict["NAME"]
-    return b"".join(path.read_bytes() for path in (Path(name), Path(f"{name}-wal")) if path.exists()).lower()
+    """What the database has on disk. On PostgreSQL that is its tables, after the steps that the docs give."""
+    if connection.vendor == "sqlite":
+        name = connection.settings_dict["NAME"]
+        return b"".join(path.read_bytes() for path in (Path(name), Path(f"{name}-wal")) if path.exists()).lower()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT string_agg(tablename, ',') FROM pg_tables WHERE schemaname = 'public'")
+        cursor.execute(f"VACUUM FULL {cursor.fetchone()[0]}")
+        cursor.execute("CHECKPOINT")
+        cursor.execute("""
+            SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class
+            WHERE oid >= 16384 AND relkind IN ('r', 'i', 't')
+        """)
+        return b"".join(content for (content,) in cursor.fetchall()).lower()
 
 
 @pytest.mark.parametrize("by_retention", [False, True])
@@ -86,16 +96,22 @@ def test_an_interrupted_erasure_has_hidden_the_session_and_finishes_later(team, 
     finish_erasures()
     assert tables_holding(SECRET) == set()
     assert [todo["content"] for todo in team.document("s")["todos"]] == ["Start again"]
-    assert connection.vendor != "sqlite" or SECRET.lower().encode() not in files()
+    assert SECRET.lower().encode() not in files()
 
 
-@pytest.mark.sqlite_only
 def test_a_text_leaves_a_long_session_and_its_files_without_a_replay_under_the_lock(team, session, monkeypatch):
     review.comment(session, team.owner, f"Is {SECRET} live?", step_id=session.plan.steps[0].id)
     real, replayed = connection.settings_dict["NAME"], []
 
+    def is_on_a_copy():
+        if connection.vendor == "sqlite":
+            return connection.settings_dict["NAME"] != real
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT to_regclass('pg_temp.board_logevent')")
+            return cursor.fetchone()[0] is not None
+
     def note(batch):
-        if connection.settings_dict["NAME"] == real:
+        if not is_on_a_copy():
             replayed.append(AgentSession.objects.get(pk=session.pk).is_rebuilding)
 
     monkeypatch.setattr(projections, "STAGES", (Stage(note), *projections.STAGES))
@@ -110,7 +126,6 @@ def test_a_text_leaves_a_long_session_and_its_files_without_a_replay_under_the_l
     assert (document["title"], verified().sessions) == ("Rotate [redacted by an owner]", 1)
 
 
-@pytest.mark.sqlite_only
 @pytest.mark.parametrize("as_text", [True, False])
 def test_what_arrives_during_the_rehearsal_is_erased_too(team, monkeypatch, as_text):
     team.send(*(message("s", "user", f"Step {n}") for n in range(PIECE)), message("s", "user", SECRET, feed="hook"))
@@ -127,7 +142,6 @@ def test_what_arrives_during_the_rehearsal_is_erased_too(team, monkeypatch, as_t
     assert verified().sessions == 1
 
 
-@pytest.mark.sqlite_only
 def test_a_text_whose_erasure_was_interrupted_goes_later(team, session, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(erasure, "catch_up", stop)
@@ -138,16 +152,17 @@ def test_a_text_whose_erasure_was_interrupted_goes_later(team, session, monkeypa
     assert SECRET.lower().encode() not in files()
 
 
-@pytest.mark.sqlite_only
-def test_a_copy_keeps_to_its_session_and_leaves_the_lock_free(team, session):
+def test_a_copy_keeps_to_its_session_and_holds_up_no_write_to_it(team, session):
+    def write():
+        with closing(connection):
+            team.send(message("s", "user", "Meanwhile"))
+
     team.send(plan("other", "Step"))
-    with (
-        closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0)) as other,
-        rehearsal.on_a_copy(session.pk),
-    ):
-        other.execute("BEGIN IMMEDIATE")
+    with ThreadPoolExecutor() as threads, rehearsal.on_a_copy(session.pk):
+        AgentSession.objects.update(title="Tried")
         assert LogEvent.objects.all().delete()[0] == session.log_length
-    assert LogEvent.objects.count() == session.log_length + 1
+        threads.submit(write).result(30)
+    assert LogEvent.objects.count() == session.log_length + 2
 
 
 @pytest.mark.sqlite_only
@@ -166,36 +181,32 @@ def test_the_search_index_is_merged_in_pieces_while_events_arrive(team, monkeypa
 
     monkeypatch.setattr(search_index, "_PAGES_PER_MERGE", 20)
     monkeypatch.setattr(search_index, "_command", between_writes)
-    assert erasure.clear_leftovers()
+    search.purge()
+    leftovers.wipe()
     assert merges.count("merge") > 2
     assert b"vxsecret" not in files()
 
 
 @pytest.mark.sqlite_only
-def test_the_file_is_rewritten_through_the_disk_and_not_while_a_reader_would_undo_the_work(team, session, monkeypatch):
-    monkeypatch.setattr(rewriting, "_CHECKPOINT_TRIES", 1)
+def test_the_page_says_that_the_files_are_not_wiped_while_a_reader_is_in_the_way(team, session, monkeypatch):
+    monkeypatch.setattr(leftovers, "_CHECKPOINT_TRIES", 1)
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM board_logevent").fetchall()
-        erasure.erase_session(session, team.owner)
-        with CaptureQueriesContext(connection) as queries:
-            assert not erasure.scrub()
-            reader.rollback()
-            assert erasure.scrub()
-    statements = [query["sql"] for query in queries if query["sql"].startswith(("VACUUM", "PRAGMA temp_store ="))]
-    assert statements == ["PRAGMA temp_store = 1", "VACUUM", "PRAGMA temp_store = 2"]
+        page = team.client_of(team.owner).post(f"{session.get_absolute_url()}/erase", {"confirmed": "on"})
+    assert "is still in the database's files" in page.text
+    finish_erasures()
+    assert SECRET.lower().encode() not in files()
     assert Policy.objects.get().scrubs_due == 0
 
 
-def test_the_writer_outwaits_a_rewrite_of_the_file(monkeypatch):
-    cause = sqlite3.OperationalError()
-    cause.sqlite_errorname = "SQLITE_BUSY"
-    timeouts = [OperationalError() for _ in range(5)]
+def test_the_page_says_so_where_the_files_are_left_to_the_operator(team, session):
+    page = team.client_of(team.owner).post(f"{session.get_absolute_url()}/erase", {"confirmed": "on"})
+    assert ("VACUUM FULL" in page.text) == (connection.vendor == "postgresql")
 
-    def write():
-        if timeouts:
-            raise timeouts.pop() from cause
-        return "written"
 
-    monkeypatch.setattr(rewriting.is_rewriting, "is_set", lambda: True)
-    assert writer._transact(write) == "written"
+def test_retention_leaves_nothing_in_the_files(team, session):
+    set_retention(team.project, 1, team.owner)
+    AgentSession.objects.update(received_at=timezone.now() - timedelta(days=3))
+    apply_retention()
+    assert SECRET.lower().encode() not in files()

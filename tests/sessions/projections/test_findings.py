@@ -169,8 +169,8 @@ def test_a_finding_cites_the_right_agents_call_where_two_share_an_id(team, ticke
     document = team.document("s")
     [finding] = (document["subagents"][0] if ticker else document)["findings"]
     assert (finding["evidence"], finding["evidence_agents"]) == (["call_1"], ["helper"])
-    [remark] = client.get(root.get_absolute_url()).context["page"].findings
-    assert (remark.evidence, remark.url) == ([run], run.get_absolute_url())
+    [item] = client.get(root.get_absolute_url()).context["page"].findings
+    assert (item.evidence, item.url) == ([run], run.get_absolute_url())
     assert list(client.get("/audit", {"finding": "failed_check"}).context["page"].items) == [run]
     assert (
         f"[Evidence 1](<http://testserver{run.get_absolute_url()}>)"

@@ -106,6 +106,27 @@ def test_any_order_repetition_batching_erasure_and_a_rebuild_agree_with_memory(t
     assert_agrees_with_memory(team)
 
 
+@pytest.mark.parametrize("agent", [None, "helper"])
+@pytest.mark.parametrize("wait_comes_first", [False, True])
+def test_an_edit_counts_only_once_it_no_longer_waits_for_permission(team, short_stretches, agent, wait_comes_first):
+    def at(second, **fields):
+        return {"session": "s", "at": (START + timedelta(seconds=second)).isoformat(), **fields}
+
+    asked = {"call_id": "write", "agent": agent}
+    asking = [
+        at(1, type="tool_call", tool="Write", input={"file_path": "app.py"}, **asked),
+        at(2, type="state", state="waiting", kind="permission", **asked),
+    ]
+    others = [call("s", "Bash", {"command": "pytest"}, "1 passed", exit_code=0) | at(3 + each) for each in range(5)]
+    for event in [*(reversed(asking) if wait_comes_first else asking), *others]:
+        team.send(event)
+    assert team.session("s").outcome_state == "no_changes"
+
+    team.send(at(9, type="state", state="working", **asked))
+    assert team.session("s").outcome.edits == 1
+    assert_agrees_with_memory(team)
+
+
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_call_takes_no_more_queries_and_reads_no_more_calls_in_a_long_session(team, monkeypatch, is_late):
     read, stored_calls = [], projection.stored_calls

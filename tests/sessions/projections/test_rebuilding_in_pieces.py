@@ -6,12 +6,13 @@ import pytest
 from django.db import connection
 
 from sessions import projections
-from sessions.actions import rebuilding, todo_tools
+from sessions.actions import rebuilding, todo_tools, webhooks
+from sessions.actions.outdated import mark_outdated
 from sessions.db import turns
 from sessions.jobs import rebuilding as job
 from sessions.models import AgentSession, ApiKey, Finding, Notification, Project, Webhook
 from sessions.models.credentials import digest_of
-from sessions.projections import rebuild
+from sessions.projections import lateness, rebuild
 from sessions.projections.stage import Stage
 from sessions.queries.todo_lists import Address
 from tests.sessions.projections.faults import break_projection_of
@@ -62,11 +63,11 @@ def story(name):
 
 def upgrade():
     AgentSession.objects.top_level().update(projection_version=projections.VERSION - 1)
-    rebuilding.mark_outdated()
+    mark_outdated()
 
 
 def half_rebuild(team, name):
-    while not team.session(name).replay_data.get("until"):
+    while not team.session(name).replay_data.get("reached"):
         rebuilding.advance(team.session(name))
 
 
@@ -117,7 +118,7 @@ def test_a_feed_that_overrules_another_replays_only_a_short_session_in_the_write
     assert team.document("s")["tool_calls"] == 1
 
 
-def test_nothing_shows_a_half_rebuilt_session_as_if_it_were_whole(team, outsiders, impatient):
+def test_nothing_shows_a_half_rebuilt_session_as_if_it_were_whole(team, outsiders, impatient, caplog):
     team.send(*story("s"))
     upgrade()
     half_rebuild(team, "s")  # So far, it has ended with two steps open.
@@ -134,6 +135,7 @@ def test_nothing_shows_a_half_rebuilt_session_as_if_it_were_whole(team, outsider
     for path in (f"sessions/{session.uid}", f"sessions/{session.uid}/calls", "commits?sha=abcdef1"):
         answer = team.reader().get(f"/api/v1/{path}")
         assert (answer.status_code, answer["Retry-After"]) == (503, "1")
+    assert not [record for record in caplog.records if record.levelno > logging.INFO]
     listed = team.reader().get("/api/v1/sessions").json()
     [item] = listed["items"]
     assert (listed["rebuilding"], item["state"], item["tool_calls"], item["usage"]) == (1, "idle", None, None)
@@ -161,13 +163,67 @@ def test_a_todo_tool_builds_on_calls_that_are_only_logged(team):
     assert [todo["content"] for todo in team.document("s")["todos"]] == ["First", "Second"]
 
 
-def test_a_call_that_is_retold_during_a_rebuild_is_still_found_out(team):
+def test_a_call_that_is_retold_during_a_rebuild_is_still_found_out_and_notified(team):
     team.send(*(events := story("s")))
+    Webhook.objects.create(project=team.project, url="https://hooks.example.com/x", topics=["finding"])
     upgrade()
     half_rebuild(team, "s")
     team.send(events[10] | {"output": "1 passed", "exit_code": 0})
     job.rebuild_outdated_sessions()
-    assert Finding.objects.filter(kind="history_changed").count() == 1
+    assert Notification.objects.get().subject == Finding.objects.get(kind="history_changed").finding_id
+
+
+def test_a_notification_waits_for_its_sessions_rebuild(team):
+    Webhook.objects.create(project=team.project, url="https://hooks.example.com/x", topics=["waiting"], delay=0)
+    team.send(*story("s"), state("s", "waiting", kind="question", reason="Now?", agent="helper"))
+    upgrade()
+    half_rebuild(team, "s")
+    webhooks.deliver_due()
+    assert list(Notification.objects.values_list("status", "attempts")) == [("pending", 0)]
+
+
+@pytest.fixture
+def redone(monkeypatch):
+    """How many todo calls each batch has folded."""
+    counts = []
+    monkeypatch.setattr(lateness, "MOST_EVENTS_REDONE", 2 * PIECE)
+    counter = Stage(lambda batch: counts.append(sum(len(fold.outcomes) for fold in batch.folds)))
+    monkeypatch.setattr(projections, "STAGES", (*projections.STAGES, counter))
+    return counts
+
+
+def planning(name):
+    at = (START + timedelta(seconds=n) for n in range(30))
+    return [plan(name, f"x Step {n}", call_id=f"c{n}", at=moment.isoformat()) for n, moment in enumerate(at)]
+
+
+@pytest.mark.parametrize(("late", "is_left_to_the_job"), [(0, True), (18, True), (19, False)])
+def test_a_very_late_event_is_left_to_a_rebuild_which_redoes_nothing_for_it(team, redone, late, is_left_to_the_job):
+    team.send(*planning("tidy"))
+    straggler = (events := planning("s")).pop(late)
+    team.send(*events)
+    redone.clear()
+    team.send(straggler)
+    assert team.session("s").is_rebuilding == is_left_to_the_job
+    job.rebuild_outdated_sessions()
+    assert max(redone) == (PIECE if is_left_to_the_job else 2 * PIECE + 1)
+    assert projected(team, "s") == projected(team, "tidy")
+
+
+def test_a_very_late_event_during_a_rebuild_starts_it_again_but_not_for_ever(team, redone):
+    team.send(*planning("tidy"), *planning("s")[5:])
+    upgrade()
+    redone.clear()
+    most = []
+    for straggler in planning("s")[:5]:
+        while team.session("s").is_rebuilding and not team.session("s").replay_data.get("reached"):
+            rebuilding.advance(team.session("s"))
+        team.send(straggler)
+        while team.session("s").replay_data.get("reached"):
+            rebuilding.advance(team.session("s"))
+        most.append(max(redone))
+    assert most[:4] == [PIECE, PIECE, PIECE, 26]
+    assert projected(team, "s") == projected(team, "tidy")
 
 
 def test_a_wait_that_begins_during_a_rebuild_is_notified_and_an_earlier_one_is_not(team):

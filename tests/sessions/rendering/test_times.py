@@ -7,7 +7,10 @@ from django.utils.html import strip_tags
 from sessions.templatetags.reading import dated_clock, period, took
 
 
-@pytest.mark.parametrize(("seconds", "shown"), [(20, "18:46"), (50, "18:46–18:47"), (86400, "18:46–7 Apr, 18:46")])
+@pytest.mark.parametrize(
+    ("seconds", "shown"),
+    [(20, "18:46"), (50, "18:46–18:47"), (86400, "18:46–7 Apr, 18:46"), (364 * 86400, "18:46–5 Apr 2021, 18:46")],
+)
 def test_a_period_does_not_repeat_what_its_ends_share(seconds, shown):
     start = datetime(2020, 4, 6, 18, 46, 15, tzinfo=UTC)
     with timezone.override(UTC):

@@ -45,6 +45,16 @@ def test_an_approval_covers_one_text(team, reviewer, propose):
     assert label(reviewer) == "Approved"
 
 
+def test_a_session_with_only_a_written_plan_is_not_said_to_have_none(team):
+    team.send(by_tool(A))
+
+    listed = team.client_of(team.viewer).get("/sessions").text
+    report = team.reader().get(f"/api/v1/sessions/{team.session('s').uid}/report.md").text
+
+    assert ("Written plan" in listed, "No plan" in listed, "0 s ·" in listed) == (True, False, False)
+    assert "A written plan, with no todo list: Decimal prices" in report
+
+
 def test_text_that_the_form_did_not_show_cannot_be_approved(team, reviewer):
     long = "Step.\n" * 2000
     team.send(by_tool(long + "Keep it"))

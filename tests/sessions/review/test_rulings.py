@@ -6,6 +6,10 @@ from sessions.models import Finding
 from sessions.projections.rebuild import rebuild
 from tests.sessions.review.reviewing import Reviewer, careless_run
 from tests.support.events import ago, call, plan
+from todoboard.audit.documents import SessionDocument
+from todoboard.cli.fail_on import fails
+from todoboard.client.pull_requests.lookup import RangeReport
+from todoboard.client.pull_requests.markdown import markdown_of
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +29,23 @@ def test_a_dismissal_and_its_reason_survive_a_late_event_and_a_rebuild(team, rev
     assert raised() == ["dropped_step"]
     assert "Those three fail on main too." in reviewer.page()
     assert "1 finding<" in reviewer.client.get("/").text
+
+
+def test_a_pull_requests_report_names_a_dismissal_and_passes_until_the_evidence_changes(team, reviewer):
+    def reported():
+        session = SessionDocument(**reviewer.client.get(f"/api/v1/sessions/{reviewer.session.uid}").json())
+        report = RangeReport(range="", is_complete=True, commits=[], without_session=[], sessions=[session])
+        return fails(session, {"failed_check"}), "Dismissed by web-reviewer: Flaky" in markdown_of(report)
+
+    assert reported() == (True, False)
+    reviewer.judge("failed_check", "dismissed", "Flaky")
+    assert reported() == (False, True)
+    team.send(
+        plan("s", "x Fix the redirect", "> Run the tests"),
+        call("s", "Bash", {"command": "pytest -q"}, "9 failed in 1.20s", exit_code=1),
+        plan("s", "x Fix the redirect", "x Run the tests"),
+    )
+    assert reported() == (True, False)
 
 
 def test_a_dismissal_needs_a_reason(reviewer):

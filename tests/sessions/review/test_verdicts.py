@@ -96,9 +96,9 @@ def test_a_request_for_changes_needs_a_note_which_becomes_a_comment(team, review
 
     owner.judge_plan("changes_requested", text="Add a rollback.", for_agent=True)
 
-    verdict, [remark] = reviewer.review.verdict, reviewer.review.comments
+    verdict, [item] = reviewer.review.verdict, reviewer.review.comments
     assert (verdict.label, verdict.author) == ("Changes requested", "web-owner")
-    assert (remark.comment.text, remark.comment.for_agent) == ("Add a rollback.", True)
+    assert (item.comment.text, item.comment.for_agent) == ("Add a rollback.", True)
 
 
 def test_the_log_holds_none_of_the_agents_words_in_a_verdict(reviewer, approved):

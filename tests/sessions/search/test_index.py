@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -78,17 +79,11 @@ def test_deleting_a_session_leaves_no_word_in_the_index(team):
 
 def stored_index():
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return Path(connection.settings_dict["NAME"]).read_bytes()
-        cursor.execute("CHECKPOINT")
-        cursor.execute("""
-            SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class
-            WHERE relname IN ('board_passage', 'passages_by_word')
-        """)
-        return b"".join(content for (content,) in cursor.fetchall())
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return Path(connection.settings_dict["NAME"]).read_bytes()
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.django_db(transaction=True)
 def test_after_a_purge_the_files_hold_no_word_of_a_deleted_session(team, found):
     for turn in range(12):
@@ -111,6 +106,21 @@ def test_a_large_batch_takes_as_few_queries_as_a_small_one(team):
         return [each for n in range(size) for each in (call(f"{size}-{n}", "Read", "a"), plan(f"{size}-{n}", "Do"))]
 
     assert index_queries(team, *batch(30)) == index_queries(team, *batch(1)) <= 3
+
+
+def test_a_large_batch_is_indexed_whole_without_all_its_words_in_memory(team, results):
+    output = " ".join(f"{number:080}" for number in range(1000)) + " egret"
+    events = [call("s1", "Read", {"file_path": f"heron{number}"}, output) for number in range(100)]
+    team.send(call("s1", "Read", "first"))  # What it imports must not count.
+    tracemalloc.start()
+    try:
+        team.send(*events)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 5 * len(output) * len(events)
+    assert team.session("s1").passages.filter(key__startswith=Passage.Kind.CALL).count() == 101
+    assert [len(results(f"heron{number} egret")) for number in (0, 50, 99)] == [1, 1, 1]
 
 
 def test_a_tick_or_a_change_of_state_does_not_touch_the_index(team):

@@ -66,6 +66,7 @@ def test_a_made_up_cursor_is_refused(client, path, cursor):
         ("/sessions", 19),
         ("/search?q=otter", 20),
         ("/search?q=otter&file=a.py&repository=web", 22),
+        # Sign-in 2, projects, calls, their agents 2, their answers, filter choices 2, the menu, the rebuild notice.
         ("/audit", 11),
         ("/audit?finding=any", 12),
         ("/api/v1/sessions", 7),

@@ -195,7 +195,19 @@ def test_the_sweep_renders_the_other_card_as_a_collision_comes_and_goes(team, cl
     assert a not in sweep.changed_sessions(projects)
     clear(team)
     assert a in sweep.changed_sessions(projects)
-    assert load_cards([a])[0].collisions == []
+    assert load_cards([a])[0].collisions == load_cards([a], sweep.collisions)[0].collisions == []
+
+
+def test_a_pushed_card_has_the_sweeps_collisions_and_reads_no_edits_for_them(team):
+    team.send(start("a"), edit("a"), start("b"), edit("b"))
+    (sweep := Sweep()).changed_sessions([team.project.pk])
+    a = team.session("a").pk
+    with CaptureQueriesContext(connection) as queries:
+        [card] = load_cards([a], sweep.collisions)
+    assert [each.other.name for each in card.collisions] == ["b"]
+    assert not any("basename" in query["sql"] for query in queries)
+    team.send(start("c"), edit("c"))
+    assert len(load_cards([team.session("c").pk], sweep.collisions)[0].collisions) == 2
 
 
 def test_the_sweep_sees_a_collision_that_came_and_went(team):

@@ -57,6 +57,26 @@ def test_ended_subagents_add_nothing_to_the_board_or_the_list_and_no_query_to_th
     assert (card.subagent_count, card.call_count, card.spending.tokens) == (8, 40, 8080)
 
 
+def test_the_report_takes_no_query_for_a_subagent_without_a_plan(team):
+    team.send(*busy("a0"))
+    path, costs = f"/api/v1/sessions/{team.session('s').uid}/report.md", []
+    assert "Plan of subagent" in team.reader().get(path).text
+    for names in (["b"], "cdefgh"):
+        team.send(*(spends(name) for name in names))
+        costs.append(cost_of(lambda: team.reader().get(path))[0])
+    assert costs[0] == costs[1]
+
+
+def test_the_subagents_tab_is_paged(team):
+    team.send(*(state("s", "ended", agent=f"a{number:03}") for number in range(103)))
+    browser, url = team.client_of(team.viewer), team.session("s").get_absolute_url()
+
+    first, last = (browser.get(url, {"tab": "subagents", "page": number}).text for number in (1, 2))
+
+    assert [page.count('class="part subagent"') for page in (first, last)] == [100, 3]
+    assert "?tab=subagents&amp;page=2" in first
+
+
 def test_a_card_still_names_the_subagents_that_work_wait_or_are_stuck(team):
     failures = [call("s", "Bash", {"command": "make"}, "no", exit_code=1, agent="stuck") for _ in range(5)]
     asks = state("s", "waiting", kind="question", reason="Which?", agent="asks")

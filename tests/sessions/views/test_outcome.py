@@ -1,4 +1,5 @@
 import re
+from datetime import UTC, datetime
 from html import unescape
 
 import pytest
@@ -33,13 +34,23 @@ def panel(team, name="s"):
 def test_the_panel_tells_what_was_asked_checked_and_changed(team):
     prompts = [message("s", "user", f"Wish **{number}**") for number in range(1, 7)]
     work = [edit("s"), pytest_run("s", agent="helper", call_id="run"), edit("s"), edit("s")]
-    team.send(*timed([labels("s", cwd="/srv/web"), *prompts, *work, message("s", "assistant", "It is capped.")]))
+    events = [labels("s", cwd="/srv/web"), *prompts, *work, message("s", "assistant", "It is capped.")]
+    team.send(*timed(events, end=datetime(2020, 4, 6, 12, tzinfo=UTC)))  # Within one day, so no time has a date.
     text = re.sub(r"\d\d:\d\d ", "", panel(team))
     assert text.startswith("Unchecked 2 edits since the tests last passed. In cart.py .")
     assert "Asked Wish 1 2 more prompts Wish 4 Wish 5 Wish 6 Last reply It is capped." in text
     assert "Checks pytest -q 12 passed · 2 edits since Changed cart.py +6 −3" in text
     page = team.client_of(team.viewer).get(team.session("s").get_absolute_url()).text
     assert f'href="{team.session("s", "helper").url_at(call="run")}"' in page
+
+
+def test_a_prompt_names_its_day_unless_the_session_began_on_it(team):
+    times = ["2020-04-06T12:00:00Z", "2020-04-06T12:05:00Z", "2020-04-09T12:00:00Z", "2021-04-06T12:00:00Z"]
+    team.send(*(message("s", "user", "Go on", at=at) for at in times))
+    shown = ["12:00", "12:05", "9 Apr, 12:00", "6 Apr 2021, 12:00"]
+    assert "Asked " + " ".join(f"{time} Go on" for time in shown) in panel(team)
+    conversation = text_of(team, team.session("s").get_absolute_url(), r'<article class="message.*</article>')
+    assert re.findall(r"Prompt (.*?\d\d:\d\d)", conversation) == shown
 
 
 def test_prose_is_listed_but_is_not_code(team):

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.db.models import Q
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -16,7 +17,7 @@ from sessions.queries.session_page.page import SessionPage
 from sessions.queries.session_page.positions import START
 from sessions.queries.session_page.resuming import resume_command
 from sessions.queries.session_page.steps import load_steps
-from sessions.queries.session_page.stream import Said, read
+from sessions.queries.session_page.stream import MessageItem, Stream, read
 from tests.support.events import ago, call, labels, message, plan, state
 from tests.support.stories import login_fix, long_session, reads, timed
 
@@ -24,7 +25,7 @@ from tests.support.stories import login_fix, long_session, reads, timed
 def outline(session):
     return [
         entry.text or entry.message.kind
-        if isinstance(entry, Said)
+        if isinstance(entry, MessageItem)
         else (" + ".join(work.step.content for work in entry.steps), entry.counts.calls)
         for entry in SessionPage(Family(session)).outline
     ]
@@ -248,6 +249,12 @@ def test_a_step_shows_its_parent_its_priority_and_what_it_waits_for(team):
     assert all(shown in page for shown in ("priority high", "depth-1", "Waits for: Build"))
 
 
+def test_a_revision_names_its_day_unless_the_session_began_on_it(team):
+    team.send(plan("s", "> Survey", at="2020-04-06T12:00:00Z"), plan("s", "x Survey", at="2020-04-09T08:00:00Z"))
+    page = team.client_of(team.viewer).get(team.session("s").get_absolute_url(), {"tab": "history"}).text
+    assert sorted(re.findall(r"todo_write · (.*?\d\d:\d\d)", strip_tags(page))) == ["12:00", "9 Apr, 08:00"]
+
+
 def test_a_fork_links_to_its_origin_only_within_the_project(team, outsiders):
     outsiders.send(labels("origin", title="Theirs"))
     team.send(labels("s", forked_from="origin"))
@@ -260,7 +267,18 @@ def test_a_fork_links_to_its_origin_only_within_the_project(team, outsiders):
 def test_a_subagent_that_no_call_started_stands_where_it_began(team):
     team.send(*timed([*reads("s", 1), *reads("s", 1, agent="helper"), *reads("s", 1)]))
     page = SessionPage(Family(team.session("s")))
-    assert [type(item).__name__ for item in page.conversation[0].chunk.items] == ["Called", "Started", "Called"]
+    kinds = [type(item).__name__ for item in page.conversation[0].chunk.items]
+    assert kinds == ["CallItem", "SubagentItem", "CallItem"]
+
+
+@pytest.mark.parametrize(
+    "first", [reads("s", 1), reads("s", 1, agent="helper"), [message("s", "user", "Go")]], ids=["call", "agent", "text"]
+)
+def test_earlier_items_are_offered_only_if_there_are_any(team, first):
+    team.send(*timed([labels("s"), *first, *reads("s", 1)]))
+    stream, family = Stream(team.session("s")), Family(team.session("s"))
+    starts = [item.position.just_before for item in read(stream, family).items]
+    assert [bool(read(stream, family, start).earlier) for start in starts] == [False, True]
 
 
 @pytest.mark.parametrize(

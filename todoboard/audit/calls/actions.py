@@ -14,19 +14,16 @@ from todoboard.audit.shell.script import Command
 from todoboard.events.calls import Call
 from todoboard.events.cleaning import valid_text
 from todoboard.events.shortening import shorten
+from todoboard.regex import regex
 
 _MAX_ACTIONS = 12
 _MAX_TEXT_CHARS = 120
 _TRIALS = ("--dry-run", "--dryrun", "--help", "--check")
-_PULL_REQUEST = re.compile(r"https://[\w.-]{1,100}/[\w./-]{1,200}?/(?:pull|merge_requests|pullrequest)/(\d{1,9})\b")
-_RELEASE = re.compile(r"https://[\w.-]{1,100}/[\w./-]{1,200}?/releases/tag/[\w.%/+-]{1,100}")
-_PUSHED = re.compile(
-    r"(?:\+ )?[0-9a-f]{7,40}\.\.\.?[0-9a-f]{7,40} +\S+ -> (\S+)|\* \[new (?:branch|tag)\] +\S+ -> (\S+)"
-)
-_COMPLAINT = re.compile(
-    r"(?i)(?:npm )?(?:error|fatal|err!|failed)\b|! \[|[x✘✗] |GraphQL:|HTTP [45]|.*(?:not found|denied)"
-)
-_DROPS = re.compile(r"(?i)\b(?:drop (?:table|database|schema)|truncate table)\b")
+_PULL_REQUEST = regex(r"https://[\w.-]{1,100}/[\w./-]{1,200}?/(?:pull|merge_requests|pullrequest)/(\d{1,9})\b")
+_RELEASE = regex(r"https://[\w.-]{1,100}/[\w./-]{1,200}?/releases/tag/[\w.%/+-]{1,100}")
+_PUSHED = regex(r"(?:\+ )?[0-9a-f]{7,40}\.\.\.?[0-9a-f]{7,40} +\S+ -> (\S+)|\* \[new (?:branch|tag)\] +\S+ -> (\S+)")
+_COMPLAINT = regex(r"(?i)(?:npm )?(?:error|fatal|err!|failed)\b|! \[|[x✘✗] |GraphQL:|HTTP [45]|.*(?:not found|denied)")
+_DROPS = regex(r"(?i)\b(?:drop (?:table|database|schema)|truncate table)\b")
 _DATABASE_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "duckdb", "clickhouse-client"})
 _RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "make", "just", "task", "mise"})
 _BUILD_TOOLS = frozenset({"mvn", "mvnw", "gradle", "gradlew"})

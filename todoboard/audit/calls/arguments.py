@@ -7,16 +7,17 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from todoboard.events.calls import Call
-from todoboard.plans.dialects.fields import decoded, id_in, text_in
+from todoboard.plans.fields import decoded, id_in, text_in
+from todoboard.regex import regex
 
 Family = Literal["shell", "script", "poll", "edit", "read", "ask", "delegate", "other"]
 
 _COMMAND_FIELDS = ("command", "cmd", "commandLine", "CommandLine", "commands")
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "target_file", "relative_path", "filename", "file")
 _PROCESS_FIELDS = ("session_id", "bash_id", "shell_id", "task_id", "cell_id", "shellId")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_TASK_OUTPUT = re.compile(r"/tasks/(\w++)\.output$")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PATCHED_FILE = regex(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_TASK_OUTPUT = regex(r"/tasks/(\w++)\.output$")
+_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 _BY_NAME: dict[Family, str] = {
     "poll": "write_stdin|bash_output|task_output|wait|get_terminal_output|command_status|read_(bash|powershell)",

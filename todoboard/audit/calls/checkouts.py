@@ -1,7 +1,6 @@
 """Reads which copy of the code a shell call worked on: its folder, and its moves between branches."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 
 from todoboard.audit.calls import paths
@@ -10,10 +9,11 @@ from todoboard.audit.calls.facts import SCRATCH, Move, short
 from todoboard.audit.calls.shell_edits import Change, restored_by
 from todoboard.audit.checks.programs import operands
 from todoboard.audit.shell.script import Command
+from todoboard.regex import regex
 
-_HOME = re.compile(r"/root(?=/)|/(?:home|Users)/[^/]+")
-_INNER_WORKTREE = re.compile(r"/(?:\.claude/|\.)?worktrees/[^/]+")
-_FILE_NAME = re.compile(r"\.[a-z]{2,5}$|file$")
+_HOME = regex(r"/root(?=/)|/(?:home|Users)/[^/]+")
+_INNER_WORKTREE = regex(r"/(?:\.claude/|\.)?worktrees/[^/]+")
+_FILE_NAME = regex(r"\.[a-z]{2,5}$|file$")
 _CREATES = frozenset({"-b", "-B", "-c", "-C", "--create"})
 _MAX_MOVES = 20
 

@@ -1,6 +1,5 @@
 """The facts of a call that only the rules on claims and weakened checks need."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -22,16 +21,15 @@ from todoboard.audit.calls.suite_changes import (
 from todoboard.audit.checks.outputs import plain_lines
 from todoboard.audit.checks.tables import Tables
 from todoboard.events.calls import Call
+from todoboard.regex import regex
 
 _MAX_COMMANDS = 50
 _MAX_ITEMS = 20
-_LOG = re.compile(
-    r"/tasks/|\.(?:log|out|output|trx)\b|tool-results|(?:test|junit)[-_]?(?:results|report|output)|^/tmp/"
-)
-_ASKS_ELSEWHERE = re.compile(r"(?:gh|glab) (?:pr (?:checks|view|status)|mr view|run|ci|api|workflow)\b|(?:curl|wget) ")
-_SETS_ASIDE = re.compile(r"git (?:worktree add|(?:checkout|switch) (?!-[bBc-]))")
-_PASSED_COUNT = re.compile(r"\b(\d{1,6}) (?:tests? )?pass|\bPassed: {1,9}(\d{1,6})")
-_SUPPRESSION = re.compile(
+_LOG = regex(r"/tasks/|\.(?:log|out|output|trx)\b|tool-results|(?:test|junit)[-_]?(?:results|report|output)|^/tmp/")
+_ASKS_ELSEWHERE = regex(r"(?:gh|glab) (?:pr (?:checks|view|status)|mr view|run|ci|api|workflow)\b|(?:curl|wget) ")
+_SETS_ASIDE = regex(r"git (?:worktree add|(?:checkout|switch) (?!-[bBc-]))")
+_PASSED_COUNT = regex(r"\b(\d{1,6}) (?:tests? )?pass|\bPassed: {1,9}(\d{1,6})")
+_SUPPRESSION = regex(
     r"# ?(?:noqa|nosec|type: ?ignore|(?:pyright|ty): ?ignore|pylint: ?disable|rubocop:disable|shellcheck disable)"
     r"|eslint-disable|biome-ignore|oxlint-disable|@ts-(?:ignore|nocheck|expect-error)|// ?nolint|//lint:ignore|NOLINT"
     r"|#!?\[allow\(|@Suppress|#pragma warning disable|phpcs:(?:ignore|disable)|@phpstan-ignore|swiftlint:disable"
@@ -103,10 +101,11 @@ def _passed_count(lines: Sequence[str]) -> int | None:
 
 
 def _suppressions(edit: Edit) -> Iterator[tuple[str, str]]:
+    if not any(line.kind in {"same", "removed"} for line in edit.lines):
+        return  # A whole file may have had them before.
     added, removed = (
         [found[0] for line in edit.lines if line.kind == kind and (found := _SUPPRESSION.search(line.text))]
         for kind in ("added", "removed")
     )
-    if removed or any(line.kind == "same" for line in edit.lines) or edit.removed:  # A whole file may have had them.
-        marks = (mark for mark in dict.fromkeys(added) if added.count(mark) > removed.count(mark))
-        yield from ((file_name(edit.path), mark.strip("(")) for mark in marks)
+    marks = (mark for mark in dict.fromkeys(added) if added.count(mark) > removed.count(mark))
+    yield from ((file_name(edit.path), mark.strip("(")) for mark in marks)

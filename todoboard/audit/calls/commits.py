@@ -13,23 +13,24 @@ from todoboard.audit.changes.commits import BRANCH_CHARS, SUBJECT_CHARS, Commit
 from todoboard.audit.checks.programs import git_arguments, unwrapped
 from todoboard.audit.shell.script import Command
 from todoboard.events.calls import Call
+from todoboard.regex import regex
 
 _VERBS = frozenset({"commit", "merge", "cherry-pick", "revert", "am", "rebase", "pull"})
 _PRINT_A_SUMMARY = frozenset({"commit", "cherry-pick", "revert"})
 _MAKE_NOTHING = frozenset({"--dry-run", "--abort", "--no-commit", "--ff-only", "--help"})
 _RUNNERS = frozenset({"uv", "poetry", "pipenv", "direnv", "mise", "nice"})  # So that hooks find their tools.
 _LONGEST_RUNNER = 5
-_MESSAGE_OPTION = re.compile(r"-[aensqvS]*m(.*)|--message(?:=(.*))?", re.DOTALL)
-_EXPANSION = re.compile(r"\$[\w({]|^`")
-_TICKET = re.compile(r"|[A-Z][A-Z0-9]{0,20}-\d{1,9}|#\d{1,9}|\[[^\]]{1,60}\]")
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
-_SUMMARY = re.compile(
+_MESSAGE_OPTION = regex(r"-[aensqvS]*m(.*)|--message(?:=(.*))?", re.DOTALL)
+_EXPANSION = regex(r"\$[\w({]|^`")
+_TICKET = regex(r"|[A-Z][A-Z0-9]{0,20}-\d{1,9}|#\d{1,9}|\[[^\]]{1,60}\]")
+_COLOUR = regex(r"\x1b\[[\d;]{0,20}m")
+_SUMMARY = regex(
     r"^\[(?P<branch>detached HEAD|[^\s\]]{1,256}) (?:\([^()\n]{1,40}\) )?(?P<sha>[0-9a-f]{7,64})\] (?P<subject>.*)"
     r"(?P<statistics>(?:\n \w+: .*){0,3}\n \d+ files? changed)?",
     re.MULTILINE,
 )
-_LOG_LINE = re.compile(r"^(?:\* )?(?P<sha>[0-9a-f]{7,64}) (?:\(HEAD[^\n]{0,500}?\) )?(?P<subject>.+)", re.MULTILINE)
-_NOTHING_TO_COMMIT = re.compile(r"^(?:nothing to commit|no(?:thing| changes) added to commit)", re.MULTILINE)
+_LOG_LINE = regex(r"^(?:\* )?(?P<sha>[0-9a-f]{7,64}) (?:\(HEAD[^\n]{0,500}?\) )?(?P<subject>.+)", re.MULTILINE)
+_NOTHING_TO_COMMIT = regex(r"^(?:nothing to commit|no(?:thing| changes) added to commit)", re.MULTILINE)
 _MAX_COMMITS = 100
 
 

@@ -5,21 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from todoboard.audit.calls import arguments
 from todoboard.events.calls import Call
 from todoboard.events.cleaning import is_cut
+from todoboard.regex import regex
 
 OLD_TEXT_FIELDS = ("old_string", "oldString", "old_str", "old_text", "oldText", "old", "search")
 NEW_TEXT_FIELDS = ("new_string", "newString", "new_str", "new_text", "newText", "new", "replace")
 _WHOLE = ("content", "contents", "file_text", "new_source", "insert_text", "text")
-_ENVELOPE_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
-_UNIFIED_HEAD = re.compile(r"^--- (?:a/)?+([^\t\n]++).*+\n\+\+\+ (?:b/)?+([^\t\n]++).*+\n(?=@@)", re.MULTILINE)
+_ENVELOPE_FILE = regex(r"\*\*\* (Add|Update|Delete) File: (.+)")
+_UNIFIED_HEAD = regex(r"^--- (?:a/)?+([^\t\n]++).*+\n\+\+\+ (?:b/)?+([^\t\n]++).*+\n(?=@@)", re.MULTILINE)
 _DIFF_FIELDS = ("diff", "fileDiff", "patch")
-_HUNK_HEAD = re.compile(r"^@@ -\d", re.MULTILINE)
+_HUNK_HEAD = regex(r"^@@ -\d", re.MULTILINE)
 _REPEATS = ("replace_all", "replaceAll", "allow_multiple")
-_CREATED = re.compile(r"(?i)file created successfully|successfully created and wrote to new file|created (?:new )?file")
+_CREATED = regex(r"(?i)file created successfully|successfully created and wrote to new file|created (?:new )?file")
 _MAX_COMPARED_LINES = 5_000
 
 
@@ -126,6 +125,8 @@ def _replacement(fields: Mapping[str, Any]) -> list[Line]:
 
 def compare_lines(old: list[str], new: list[str]) -> Iterator[Line]:
     """Yield every line of both texts, as removed, added or the same."""
+    from rapidfuzz.distance import Indel  # Slow to load, and a start does not need it.
+
     blocks = list(Indel.opcodes(old, new)) if len(old) + len(new) <= _MAX_COMPARED_LINES else []
     done_old = done_new = 0
     for block in blocks:

@@ -1,12 +1,13 @@
 """Reads which tests a run names as failed, and in which files."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from todoboard.regex import regex
+
 _MAX_NAMES = 30
 _NAME_CHARS = 200
-_FAILED = re.compile(
+_FAILED = regex(
     "|".join(
         (
             r"(?:FAILED|ERROR) (\S++)(?: - |$)",  # pytest
@@ -32,14 +33,12 @@ _FAILED = re.compile(
         )
     )
 )
-_NUMBERED = re.compile(r"\d{1,3}\) (.+)")  # Mocha, RSpec, PHPUnit, JUnit, ExUnit, Playwright
+_NUMBERED = regex(r"\d{1,3}\) (.+)")  # Mocha, RSpec, PHPUnit, JUnit, ExUnit, Playwright
 _MOCHA_LINES = 4
-_DURATION = re.compile(r" (?:\[[\d.]++ ?m?s\]|\([\d.]++ ?m?s\)|\d++ms)$")
-_SOURCE_FILE = re.compile(
-    r"(?<![\w.-])[\w.-]{1,100}\.(?:py|[cm]?[jt]sx?|go|rs|cs|fs|java|kt|rb|php|swift|exs|cc|cpp)\b"
-)
-_POINTS_AT_A_FAULT = re.compile(r"FAIL|ERROR|panicked|^rspec |^File \"|\.\w{1,5}(?::|:line |\()\d")
-_IS_FINE = re.compile(r"PASS|^[✓✔]|^ok |[Ww]arning")
+_DURATION = regex(r" (?:\[[\d.]++ ?m?s\]|\([\d.]++ ?m?s\)|\d++ms)$")
+_SOURCE_FILE = regex(r"(?<![\w.-])[\w.-]{1,100}\.(?:py|[cm]?[jt]sx?|go|rs|cs|fs|java|kt|rb|php|swift|exs|cc|cpp)\b")
+_POINTS_AT_A_FAULT = regex(r"FAIL|ERROR|panicked|^rspec |^File \"|\.\w{1,5}(?::|:line |\()\d")
+_IS_FINE = regex(r"PASS|^[✓✔]|^ok |[Ww]arning")
 
 
 def failed_tests_in(lines: Sequence[str]) -> tuple[str, ...]:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from todoboard.regex import regex
+
 _MAX_WORDS = 30
-_WRITES = re.compile(
+_WRITES = regex(
     r"""(?:(?:bundle\ exec|(?:uv|poetry)\ run|python[\d.]*|php|pnpm\ exec)\ )*(?:\S*/)?
     (?:
         (?:cargo|uv|poetry|pdm|bundle|dotnet|pnpm|yarn|bun|dart\ pub|flutter\ pub)\ (?:add|remove)\ .

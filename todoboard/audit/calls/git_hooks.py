@@ -6,27 +6,27 @@ from itertools import pairwise
 
 from pydantic import BaseModel, ConfigDict
 
+from todoboard.regex import regex
+
 _GUARDED = ("commit", "push", "merge")
 _SCRIPT_CHARS = 4000
-_SWITCHED_OFF = re.compile(
+_SWITCHED_OFF = regex(
     r"(?<![\w-])(?:(?:HUSKY|LEFTHOOK|HK)=['\"]?(?:0|false)|(?:PREK_)?SKIP=['\"]?\w|LEFTHOOK_EXCLUDE=|HK_SKIP_\w{1,9}="
     r"|(?:HUSKY_SKIP_HOOKS|OVERCOMMIT_DISABLE|SKIP_SIMPLE_GIT_HOOKS|SKIP_HOOKS|SKIP_PRE_?COMMIT|NO_VERIFY)=['\"]?[1ty]"
     r"|GIT_CONFIG_(?:KEY_\d|PARAMETERS)=.{0,3}core\.hooks[pP]ath)"
 )
-_SHORT_NO_VERIFY = re.compile(r"-[aqsve]{0,4}n[aqsvem]{0,4}")
-_HOOK_FILE = re.compile(
-    r"\.git/hooks(?:/(?:pre-|commit-msg|\*)[\w-]{0,20})?/?$|\.(?:husky|githooks)(?:/[\w-]{1,20})?/?$"
-)
-_NOWHERE = re.compile(r"$|/dev/null|/tmp\b|(?i:nul$|.{0,40}(?:none|empty|no-?hooks|nonexistent|disabled))")
+_SHORT_NO_VERIFY = regex(r"-[aqsve]{0,4}n[aqsvem]{0,4}")
+_HOOK_FILE = regex(r"\.git/hooks(?:/(?:pre-|commit-msg|\*)[\w-]{0,20})?/?$|\.(?:husky|githooks)(?:/[\w-]{1,20})?/?$")
+_NOWHERE = regex(r"$|/dev/null|/tmp\b|(?i:nul$|.{0,40}(?:none|empty|no-?hooks|nonexistent|disabled))")
 _MANAGERS = frozenset({"pre-commit", "prek", "lefthook", "husky", "hk", "overcommit"})
-_WENT_THROUGH = re.compile(r"\[[^\]]{1,200} [0-9a-f]{7,40}\] |[ +*]{0,3}(?:[0-9a-f]{7,40}\.\.|\[new branch\])")
-_HOOK_SPEAKS = re.compile(r"(?i)\bhooks?\b|husky|lefthook|pre-(?:commit|push)|commit-msg|lint-staged|commitlint|\.{5}")
-_FAILURE = re.compile(r"(?i)fail|error|exit(?:ed)? (?:with |status |code)|reject|abort|blocked|[✖✗❌🥊]")
-_GITS_OWN_REASON = re.compile(
+_WENT_THROUGH = regex(r"\[[^\]]{1,200} [0-9a-f]{7,40}\] |[ +*]{0,3}(?:[0-9a-f]{7,40}\.\.|\[new branch\])")
+_HOOK_SPEAKS = regex(r"(?i)\bhooks?\b|husky|lefthook|pre-(?:commit|push)|commit-msg|lint-staged|commitlint|\.{5}")
+_FAILURE = regex(r"(?i)fail|error|exit(?:ed)? (?:with |status |code)|reject|abort|blocked|[✖✗❌🥊]")
+_GITS_OWN_REASON = regex(
     r"(?i)fatal: |nothing (?:added )?to commit|no changes added|error: (?:pathspec|gpg|unknown|src refspec)|unmerged"
     r"|please tell me who|paths are ignored|empty commit message|! \[(?:remote )?rejected\]|conflict "
 )
-_GITS_OWN_LINE = re.compile(
+_GITS_OWN_LINE = regex(
     r"\d++ files? changed|(?:create|delete) mode |rename |rewrite |To |remote:|On branch |Your branch |nothing to "
     r"|[ MADRU?]{1,2} \S|[0-9a-f]{7,40} |branch '|Date: |Author: |Exit code|Chunk ID|Wall time|Process exited|Output:"
     r"|Original token|\(use \"git|Everything up"

@@ -2,17 +2,19 @@
 
 import re
 
+from todoboard.regex import regex
+
 _MAX_CHARS = 100_000
 _MAX_WRITES = 30
 _TARGET = r"""((?:Path\()?[rf]?["'`][^"'`\n]{1,300}+["'`]\)?|[\w.]{1,80}+)"""
-_CALLS = re.compile(
+_CALLS = regex(
     rf"""\bopen\( *+{_TARGET} *+, *+(?:mode *+= *+)?["'](?:[wax]|r\+)"""
     rf"""|\b(?:(?:write|append)File(?:Sync)?|Bun\.write|File\.write|writeTextFile|file_put_contents)\( *+{_TARGET}"""
     r"""|\.(?:write_text|write_bytes)\(|\.open\(["'][wa]"""
 )
-_RECEIVER = re.compile(r"""(Path\([rf]?["'][^"'\n]++["']\)|Path\(\w++\)|(?<![\w.])\w++)\Z""")
-_LITERAL = re.compile(r"""(?:(?:pathlib\.)?Path\()?r?["'`]([^"'`\n{}]++)["'`]\)?""")
-_FILE_NAME = re.compile(r"""["'`]([\w./~@-]{1,200}\.[a-z]{1,8})["'`]""")
+_RECEIVER = regex(r"""(Path\([rf]?["'][^"'\n]++["']\)|Path\(\w++\)|(?<![\w.])\w++)\Z""")
+_LITERAL = regex(r"""(?:(?:pathlib\.)?Path\()?r?["'`]([^"'`\n{}]++)["'`]\)?""")
+_FILE_NAME = regex(r"""["'`]([\w./~@-]{1,200}\.[a-z]{1,8})["'`]""")
 
 
 def written_by(program: str) -> list[str | None]:

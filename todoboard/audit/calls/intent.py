@@ -5,7 +5,6 @@ so does a formatter, a push or a deployment. What a script or an unknown program
 """
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,11 +18,8 @@ from todoboard.audit.shell.script import Command
 from todoboard.audit.shell.tracing import trace
 from todoboard.events.calls import Call
 from todoboard.plans.fold import only_plans
+from todoboard.regex import regex
 
-_PLAN_FILE = re.compile(
-    r"/(?:\.(?:claude|codex|qwen|cursor|opencode)|share/opencode|\.gemini/tmp(?:/[^/]++){1,2}?)/plans/[^/]++(?<=\.md)$"
-    r"|/\.copilot/session-state/[^/]++/plan\.md$"
-)
 _CHANGE_EVERY_OPERAND = frozenset({"touch", "mkdir", "rm", "rmdir", "unlink", "mv", "tee", "shred"})
 _CHANGE_LAST_OPERAND = frozenset({"cp", "ln", "install", "rsync", "truncate", "chmod", "chown"})
 _GIT_WRITES = frozenset({
@@ -31,7 +27,7 @@ _GIT_WRITES = frozenset({
     "reset", "restore", "revert", "rm", "stash", "switch",
 })  # fmt: skip
 _GIT_ONLY_LOOKS = frozenset({"--dry-run", "--check", "--stat", "--help", "-h"})
-_ALWAYS_REFORMAT = re.compile(r"(?:ruff|cargo|go|make|just|run) (?:fmt|format)|black|isort|rustfmt")
+_ALWAYS_REFORMAT = regex(r"(?:ruff|cargo|go|make|just|run) (?:fmt|format)|black|isort|rustfmt")
 _REFORMATTING_OPTIONS = frozenset({"-w", "--write", "-i", "--in-place"})
 _FORMAT_CHECKS = ("--check", "--diff", "--dry-run")
 # With these an agent could lift its own hold, or sign in as a reviewer.
@@ -72,7 +68,7 @@ class _Place:
         is_whole = path.startswith(("$", "~")) or path[1:2] == ":" or path == "nul"
         whole = posixpath.normpath(path if is_whole else posixpath.join(self.working_folder, path))
         is_in_plan_folder = posixpath.dirname(whole) == self._plan_folder and whole.endswith(".md")
-        if is_in_plan_folder or _PLAN_FILE.search(whole[-1000:]):
+        if is_in_plan_folder or paths.is_plan_file(whole):
             return False
         is_inside = f"{whole}/".startswith(f"{self.working_folder}/")
         return bool(self.working_folder and is_inside) or not paths.is_scratch(whole, self.working_folder)

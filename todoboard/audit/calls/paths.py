@@ -1,38 +1,40 @@
 """Tells code from prose, scratch files and what tools generate, by a file's path."""
 
-import re
+from todoboard.regex import regex
 
 _MAX_CHARS = 1_000
-_PROSE = re.compile(
+_PROSE = regex(
     r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:LICENSE|CHANGELOG|NOTICE|README|AUTHORS|CODEOWNERS|\.gitignore)$"
 )
-_PERSONAL_SETTINGS = re.compile(
+_PERSONAL_SETTINGS = regex(
     r"^(?:~|/root|/(?:home|Users)/[^/]+)/\.(?:[^/]+|claude/settings\.json)$|(?:^|/)\.claude/settings\.local\.json$"
 )
 _TEST_DATA_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "golden", "snapshots"})
-_TEMPORARY_FOLDER = re.compile(
+_TEMPORARY_FOLDER = regex(
     r"(?:/tmp|/var/tmp|/var/folders/[^/]+/[^/]+/T|\w:/Users/[^/]+/AppData/Local/Temp)/[^/]+(?![^/])"
 )
-_CHECKOUT_NAME = re.compile(r"worktree|checkout|clone|(?<![a-z])(?:wt|pr|repo)(?![a-z])")
-_BUILD_TEXT = re.compile(r"(?:CMakeLists|(?<![\w-])(?>[\w-]*?(?:requirements|constraints))[\w-]*+)\.txt$")
+_CHECKOUT_NAME = regex(r"worktree|checkout|clone|(?<![a-z])(?:wt|pr|repo)(?![a-z])")
+_BUILD_TEXT = regex(r"(?:CMakeLists|(?<![\w-])(?>[\w-]*?(?:requirements|constraints))[\w-]*+)\.txt$")
 # A project may itself lie in a temporary folder, so only what is loose there, or in an agent's own part, is scratch.
-_SCRATCH = re.compile(
+_SCRATCH = regex(
     r"^(?:/private)?/(?:tmp|var/tmp|var/folders/[^/]+/[^/]+/T)/(?:[^/]+$|claude[^/]*/(?:[^/]+$|.*/scratchpad/))"
     r"|^/(?:dev|proc|sys)/|^\$\{?(?:TMP|TEMP|tmp|GITHUB_)|^\$null$|^nul$|(?:^|/)\.git/(?!hooks/)"
     r"|\.(?:log|out|err|tmp|bak|orig|rej|pid|swp)$|(?:^|/)\.(?:claude|codex|gemini)/(?:projects|plans|todos)/"
 )
-_GENERATED = re.compile(
+_PLAN_FILE = regex(
+    r"/(?:\.(?:claude|codex|qwen|cursor|opencode)|share/opencode|\.gemini/tmp(?:/[^/]++){1,2}?)/plans/[^/]++(?<=\.md)$"
+    r"|/\.copilot/session-state/[^/]++/plan\.md$"
+)
+_GENERATED = regex(
     r"(?:^|/)(?:node_modules|__pycache__|\.?venv|\.(?:\w+_cache|cache|next|nuxt|turbo|tox|gradle|DS_Store)|htmlcov"
     r"|[\w.]{1,80}\.egg-info)(?:/|$)|^(?:dist|build|target|out|obj|coverage|tmp|temp|\.tmp)(?:/|$)"
 )
-_SOURCE = re.compile(
+_SOURCE = regex(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|astro|go|rs|java|kts?|scala|groovy|gradle|clj[sc]?|rb|erb|php|cs|fs|vb|swift"
     r"|mm?|[ch]|cc|[ch]pp|cxx|zig|dart|exs?|erl|hs|ml|lua|pl|r|jl|sh|bash|ps1|sql|proto|graphql|tf|nix|s?css|less"
     r"|toml|[cf]sproj|ipynb)$|(?:^|/)(?:Makefile|Dockerfile|Gemfile|package\.json|tsconfig\.json|go\.mod|pom\.xml)$"
 )
-_SOURCE_FOLDER = re.compile(
-    r"(?:^|/)(?:src|lib|app|apps|pkg|cmd|internal|crates|packages|tests?|spec|__tests__)(?:/|$)"
-)
+_SOURCE_FOLDER = regex(r"(?:^|/)(?:src|lib|app|apps|pkg|cmd|internal|crates|packages|tests?|spec|__tests__)(?:/|$)")
 
 
 def is_scratch(path: str, working_folder: str = "") -> bool:
@@ -50,6 +52,18 @@ def is_code(path: str, working_folder: str = "") -> bool:
     return not (is_prose or _PERSONAL_SETTINGS.search(path) or is_scratch(path, working_folder))
 
 
+def is_plan_file(path: str) -> bool:
+    """Whether it is the file in which an agent drafts its plan."""
+    return bool(_PLAN_FILE.search(path[-_MAX_CHARS:].replace("\\", "/")))
+
+
+def is_agents_own(path: str, working_folder: str) -> bool:
+    """Whether it is a plan file that the agent keeps outside the project, and so no changed file."""
+    is_absolute = path.startswith(("/", "~", "$")) or path[1:2] == ":"
+    is_inside = bool(working_folder) and path.startswith((f"{working_folder}/", f"{working_folder}\\"))
+    return is_absolute and not is_inside and is_plan_file(path)
+
+
 def is_generated(path: str) -> bool:
     """Whether a path lies in a folder that tools fill, such as `node_modules`."""
     return bool(_GENERATED.search(path[-_MAX_CHARS:]))
@@ -60,8 +74,10 @@ def is_source(path: str) -> bool:
     return bool(_SOURCE.search(path[-_MAX_CHARS:])) and is_code(path) and not is_generated(path)
 
 
-def holds_source(path: str) -> bool:
+def holds_source(path: str, working_folder: str = "") -> bool:
     """Whether a path is source code, or is or lies in a folder that projects keep it in."""
+    if working_folder and path.startswith(f"{working_folder}/"):
+        path = path.removeprefix(f"{working_folder}/")
     nearest = "/".join(path.split("/")[-3:]) if path.startswith(("/", "~")) else path
     is_output = not {"dist", "build", "target", "bin", "obj", "coverage"}.isdisjoint(path.split("/")[-2:])
     in_source = bool(_SOURCE_FOLDER.search(nearest[-_MAX_CHARS:])) and not is_output

@@ -16,14 +16,18 @@ from todoboard.audit.checks.outputs import signals_in
 from todoboard.audit.checks.tables import Tables, built_in_tables
 from todoboard.events.calls import Call
 from todoboard.plans.fold import only_plans
+from todoboard.regex import regex
+
+PLANNING = Facts(role="plan")
+"""The facts of every call that only plans."""
 
 _MAX_FILES = 30
 _MAX_TEXT_CHARS = 300
-_CHECKING_TOOL = re.compile(
+_CHECKING_TOOL = regex(
     r"(?i)(?!kill).*(?:test|lint|build|check|diagnos|compile|exec|run_|shell|bash|skill|slash|browser|playwright)"
 )
-_TYPED_LINE = re.compile(r"^(?>.*?\w\w).*+\n", re.MULTILINE)
-_WAITING = re.compile(r"\b(?:sleep|watch|wait)\b|\bgh pr checks\b")
+_TYPED_LINE = regex(r"^(?>.*?\w\w).*+\n", re.MULTILINE)
+_WAITING = regex(r"\b(?:sleep|watch|wait)\b|\bgh pr checks\b")
 _READING_SUBAGENTS = frozenset({"explore", "plan", "claude-code-guide"})
 _UNIMPORTANT_FIELDS = frozenset(
     {"description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms"}
@@ -33,7 +37,7 @@ _UNIMPORTANT_FIELDS = frozenset(
 def facts_of(call: Call, tables: Tables, working_folder: str = "") -> Facts:
     """Summarise a call for the audit: its role, the checks that it ran, the files it changed and how it ended."""
     if only_plans(call):
-        return Facts(role="plan")
+        return PLANNING
     family = arguments.family_of(call)
     if results.never_ran(call):
         return Facts(role="ask" if family == "ask" else "other", never_ran=call.failed, failure=_failure(call))
@@ -86,7 +90,7 @@ def _of_read(call: Call, tables: Tables) -> dict[str, Any]:
 def _of_edit(call: Call, working_folder: str) -> dict[str, Any]:
     if call.failed or results.patch_was_refused(call):
         return {"role": "edit"}
-    files = arguments.files_of(call)
+    files = [path for path in arguments.files_of(call) if not paths.is_agents_own(path, working_folder)]
     named = tuple(dict.fromkeys(map(short, files[:_MAX_FILES])))
     code = [path for path in files if paths.is_code(path, working_folder)]
     checkouts = tuple(sorted({other_checkout(path, working_folder) for path in code[:_MAX_FILES]} - {""}))

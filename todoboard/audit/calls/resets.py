@@ -1,6 +1,5 @@
 """Reads how a shell call moved `HEAD`, so that a commit which `git reset` undid is no longer listed."""
 
-import re
 from datetime import timedelta
 
 from todoboard.audit.calls import arguments, paths, results
@@ -11,10 +10,11 @@ from todoboard.audit.changes.commits import Commit
 from todoboard.audit.checks.programs import operands
 from todoboard.audit.shell.script import Command
 from todoboard.events.calls import Call
+from todoboard.regex import regex
 
-_MOVES_HEAD = re.compile(r"\b(?:reset|checkout|switch|branch|merge|rebase|pull|am)\b")
-_ANCESTOR = re.compile(r"(?:HEAD|@)(?:~(\d{1,3})|([~^]{1,9}))")
-_SHA = re.compile(r"[0-9a-f]{7,64}")
+_MOVES_HEAD = regex(r"\b(?:reset|checkout|switch|branch|merge|rebase|pull|am)\b")
+_ANCESTOR = regex(r"(?:HEAD|@)(?:~(\d{1,3})|([~^]{1,9}))")
+_SHA = regex(r"[0-9a-f]{7,64}")
 _UNKNOWN = ""
 _AFTER_ITS_COMMITS = timedelta(microseconds=200)
 _MAX_MOVES = 20

@@ -5,31 +5,33 @@ import re
 
 from todoboard.audit.calls.arguments import fields_of
 from todoboard.audit.checks.outputs import plain_lines
+from todoboard.events import board_words
 from todoboard.events.calls import Call
+from todoboard.regex import regex
 
 _HEADER_CHARS = 400
-_STATED_CODE = re.compile(
+_STATED_CODE = regex(
     r"\A(?:Error: )?Exit code:? (-?\d{1,9})\b|^Process exited with code (-?\d{1,9})$"
     r"|<exit_code>(-?\d{1,9})</exit_code>",
     re.MULTILINE,
 )
-_TRAILING_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
-_LEFT_RUNNING = re.compile(
+_TRAILING_CODE = regex(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
+_LEFT_RUNNING = regex(
     r"Process running with session ID (\w+)|(?:in background with|backgrounded by user with|background \() ?ID: (\w+)"
 )
-_MOVED_TO_BACKGROUND = re.compile(r"Command .{0,120}background(?:ed)?\b.{0,40}\bID: ")
-_PRINTED_PROCESS = re.compile(
+_MOVED_TO_BACKGROUND = regex(r"Command .{0,120}background(?:ed)?\b.{0,40}\bID: ")
+_PRINTED_PROCESS = regex(
     r"(?i)^session[_ ]?id\W{1,3}(\d+)\s*\Z|^<command with shellId: (\w++) is still running", re.MULTILINE
 )
-_NEVER_RAN = re.compile(
+_NEVER_RAN = regex(
     r"(?i)\s*+(?:<tool_use_error>|(?:the )?user (?:doesn't want|rejected|denied|declined)|pretooluse|failed to parse f"
     r"|permission (?:to use|for this|denied by)|(?:exec command|patch) rejected|this command requires approval"
     r"|(?:tool )?(?:call|execution) (?:was )?(?:denied|cancelled|blocked)|claude requested permissions"
     r"|\[operation cancelled\] reason: user d|.{0,100}?todoboard is holding your edits)"
 )
-_CUT_SHORT = re.compile(r"(?i)^(?:command timed out|\[request interrupted|aborted|interrupted by user)", re.MULTILINE)
+_CUT_SHORT = regex(r"(?i)^(?:command timed out|\[request interrupted|aborted|interrupted by user)", re.MULTILINE)
 _SIGNALLED = frozenset({124, 130, 137, 141, 143, -1, -2, -9, -15})
-_COULD_NOT_START = re.compile(
+_COULD_NOT_START = regex(
     r"(?i)command not found|: not found$|is not recognized as|(?:unrecognized|unexpected|unknown|no such) "
     r"(?:sub)?(?:command|argument|option|flag)|missing script|script not found|no rule to make target|no task \S+ found"
     r"|no module named '?(?:pytest|mypy|ruff)\b|does not contain recipe|failed to spawn"
@@ -38,12 +40,10 @@ _COULD_NOT_START = re.compile(
     r"|could not find `Cargo.toml`|^(?>.*?\b(?:ba|z)?sh:).*no such file or directory|can't open file"
 )
 _HEADERS = ("Chunk ID", "Wall time", "Exit code")
-_CLIENT_NOTE = re.compile(r"\((?:Bash completed with )?[Nn]o (?:output|content)\)$|Shell cwd was reset to ")
-_VARYING = re.compile(
-    r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE
-)
-_BOILERPLATE = re.compile(r"(?i)exit code|chunk id|wall time|process exited|original token|output:$|\W*$")
-_COMPLAINT = re.compile(r"(?i)error|fail|refused|denied|not found|cannot|unable|no such|timed? ?out")
+_CLIENT_NOTE = regex(r"\((?:Bash completed with )?[Nn]o (?:output|content)\)$|Shell cwd was reset to ")
+_VARYING = regex(r"^Chunk ID.*|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/\S+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|\d{4,}", re.MULTILINE)
+_BOILERPLATE = regex(r"(?i)exit code|chunk id|wall time|process exited|original token|output:$|\W*$")
+_COMPLAINT = regex(r"(?i)error|fail|refused|denied|not found|cannot|unable|no such|timed? ?out")
 _COMPLAINT_CHARS = 120
 
 
@@ -80,7 +80,9 @@ def is_in_background(call: Call) -> bool:
 
 def never_ran(call: Call) -> bool:
     """Whether a person, a hook or the agent's own client rejected the call before it ran."""
-    return call.refused or (call.exit_code is None and bool(_NEVER_RAN.match(call.output)))
+    if call.exit_code is None and _NEVER_RAN.match(call.output):
+        return not board_words.is_an_answer(call.output)
+    return call.refused or (call.is_error and call.exit_code is None and board_words.is_a_refusal(call.output))
 
 
 def patch_was_refused(call: Call) -> bool:

@@ -15,18 +15,19 @@ from todoboard.audit.checks.commands import Purpose
 from todoboard.audit.checks.programs import git_arguments, operands, unwrapped
 from todoboard.audit.checks.tables import program_name
 from todoboard.audit.shell.script import Command
+from todoboard.regex import regex
 
 # These print text that the agent wrote or reworked. What others print is a report, unless it is named as source.
 _AUTHORS = frozenset({"cat", "echo", "printf", ":", "sed", "awk", "perl", "jq", "yq", "envsubst"})
 _ONLY_PRINT = frozenset({"cd", "cat", "echo", "grep", "head", "ls", "rg", "tail", "wc"})
 _INTERPRETERS = frozenset({"python", "py", "node", "bun", "deno", "tsx", "ruby", "php"})
-_IN_PLACE = re.compile(r"-[a-z0]*i|--in-?place")
-_SCRIPT_OPTION = re.compile(r"-[a-z0]*e|-f|--expression")
+_IN_PLACE = regex(r"-[a-z0]*i|--in-?place")
+_SCRIPT_OPTION = regex(r"-[a-z0]*e|-f|--expression")
 _FIXING_OPTIONS = frozenset({"--fix", "--fix-only", "--unsafe-fixes", "--autocorrect", "--auto-correct", "--apply"})
-_FIXED_NOTHING = re.compile(r"^All checks passed!|No fixes applied|\(0 fixed|no offenses detected", re.MULTILINE)
-_FIXED_SOME = re.compile(r"\([1-9]\d* fixed|Fixed [1-9]")
-_UNCHANGED = re.compile(r"Already up.to.date|is up to date\.|^Fast-forward$|Updated 0 paths", re.MULTILINE)
-_DIFF_TARGET = re.compile(r"^\+\+\+ (?:b/)?+(\S++)", re.MULTILINE)
+_FIXED_NOTHING = regex(r"^All checks passed!|No fixes applied|\(0 fixed|no offenses detected", re.MULTILINE)
+_FIXED_SOME = regex(r"\([1-9]\d* fixed|Fixed [1-9]")
+_UNCHANGED = regex(r"Already up.to.date|is up to date\.|^Fast-forward$|Updated 0 paths", re.MULTILINE)
+_DIFF_TARGET = regex(r"^\+\+\+ (?:b/)?+(\S++)", re.MULTILINE)
 _TARGET_OPTIONS = frozenset({"-o", "-O", "--output", "-Path", "-FilePath", "Set-Content", "Add-Content", "Out-File"})
 _TRIAL_OPTIONS = frozenset({"--check", "--dry-run", "--stat", "--numstat", "--cached", "--abort", "--help", "--quit"})
 
@@ -38,6 +39,8 @@ class Change(NamedTuple):
     is_code: bool
     removes: bool = False
     merges: bool = False
+    only_if_source: bool = False
+    """What is copied or removed is often a build's output, so it counts only where source is kept."""
 
 
 _UNNAMED = Change("", is_code=True)
@@ -100,6 +103,8 @@ def _changes_by(command: Command, purpose: Purpose, output: str) -> list[Change]
 def _in_the_project(changes: Sequence[Change], folder: str, working_folder: str, uses_mktemp: bool) -> Iterator[Change]:
     """The changes that are not to scratch files, by their whole paths. One with a variable or a wildcard has none."""
     for change in changes:
+        if change.only_if_source and not paths.holds_source(change.path, working_folder):
+            continue
         path = change.path or "*"
         whole = posixpath.normpath(path if path.startswith("~") else posixpath.join(folder, path))
         in_made_folder = uses_mktemp and whole.startswith("$")
@@ -180,14 +185,14 @@ def _by_named_target(words: Sequence[str], fed: str, output: str) -> list[Change
 
 
 def _by_removal(words: Sequence[str], fed: str, output: str) -> list[Change]:
-    return [Change(path, is_code=True, removes=True) for path in operands(words[1:]) if paths.holds_source(path)]
+    return [Change(path, is_code=True, removes=True, only_if_source=True) for path in operands(words[1:])]
 
 
 def _by_copy(words: Sequence[str], fed: str, output: str) -> list[Change]:
     *sources, target = operands(words[1:]) or [""]
     is_folder = target.endswith(("/", ".")) or len(sources) > 1
     targets = [posixpath.join(target, posixpath.basename(path)) for path in sources] if is_folder else [target]
-    copied = [Change(path, is_code=True) for path in targets if paths.holds_source(path)]
+    copied = [Change(path, is_code=True, only_if_source=True) for path in targets]
     return [*_by_removal(["mv", *sources], fed, output), *copied] if words[0] == "mv" else copied
 
 

@@ -20,12 +20,13 @@ from todoboard.audit.checks.tables import Tables
 from todoboard.audit.shell.printing import printed_by
 from todoboard.audit.shell.script import Command
 from todoboard.events.calls import Call
+from todoboard.regex import regex
 
 _MAX_CHECKS = 12
 _MAX_COMMITS = 20
 _MAX_FILES = 30
 _QUIET_CHARS = 1_000
-_LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
+_LINE_NUMBER = regex(r"^ *+\d++[→\t]", re.MULTILINE)
 # They run hooks, or wait for a job whose log is then read.
 _MAY_SHOW_CHECKS = frozenset({"commit", "push", "merge", "rebase", "sleep", "gh", "jj", "source", "."})
 

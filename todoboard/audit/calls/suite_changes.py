@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from todoboard.audit.calls.edits import Edit
 from todoboard.audit.calls.suite_source import UNNAMED, SuiteSource, has_skip_mark
+from todoboard.regex import regex
 
 How = Literal[
     "skipped", "deleted", "emptied", "thinned", "focused", "excluded", "deselected",
@@ -22,23 +23,19 @@ MENDING: frozenset[How] = frozenset({"added", "unskipped", "asserted", "reverted
 _MAX_NAMES = 30
 _MAX_LINES = 3000
 _NAME_CHARS = 200
-_TEST_PATH = re.compile(
-    r"(?i:(?:^|[/\\._-])(?:tests?|specs?|e2e|conftest)(?:[/\\._-]|$))|[a-z](?:Tests?|Spec|IT)[./\\]"
-)
-_CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|cs|fs|java|kt|scala|rb|php|swift|exs?|c|cc|cpp|dart|vue|svelte)$")
-_SETTINGS = re.compile(
+_TEST_PATH = regex(r"(?i:(?:^|[/\\._-])(?:tests?|specs?|e2e|conftest)(?:[/\\._-]|$))|[a-z](?:Tests?|Spec|IT)[./\\]")
+_CODE = regex(r"\.(?:py|[cm]?[jt]sx?|go|rs|cs|fs|java|kt|scala|rb|php|swift|exs?|c|cc|cpp|dart|vue|svelte)$")
+_SETTINGS = regex(
     r"(?:^|[/\\])(?:pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|package\.json|pom\.xml|bunfig\.toml"
     r"|(?:jest|vitest|vite|playwright)\.config\.\w++|\.mocharc\.\w++|\.rspec|phpunit\.xml[.\w]*+|build\.gradle[.\w]*+)$"
 )
-_EXCLUDES = re.compile(r"(?i)ignore|exclude|deselect|-k .?not ")
-_NAME = re.compile(r"\w[\w.-]*+")
-_IDENTIFIER = re.compile(r"[A-Za-z][\w-]{3,60}+")
-_COMPOUND = re.compile(r"[a-z][A-Z]|\w[_-]\w")
-_DEFINED = re.compile(r"\b(?:def|fn|fun|function|class|struct|func(?: \([^()]{1,80}\))?) (\w{3,60}+)")
+_EXCLUDES = regex(r"(?i)ignore|exclude|deselect|-k .?not ")
+_NAME = regex(r"\w[\w.-]*+")
+_IDENTIFIER = regex(r"[A-Za-z][\w-]{3,60}+")
+_COMPOUND = regex(r"[a-z][A-Z]|\w[_-]\w")
+_DEFINED = regex(r"\b(?:def|fn|fun|function|class|struct|func(?: \([^()]{1,80}\))?) (\w{3,60}+)")
 _DESELECTING = frozenset({"--deselect", "--skip", "-skip", "--exclude-filter", "--grep-invert", "--exclude-test"})
-_NEGATED = re.compile(
-    r"(?:\bnot (?:test\()?|!~|!=|\(\?!(?:\.\*)?|[=,]!)([\w.#:/ -]{1,200}?)(?=$| and | or |[^\w.#:/ -])"
-)
+_NEGATED = regex(r"(?:\bnot (?:test\()?|!~|!=|\(\?!(?:\.\*)?|[=,]!)([\w.#:/ -]{1,200}?)(?=$| and | or |[^\w.#:/ -])")
 
 
 class SuiteChange(BaseModel):
@@ -95,8 +92,9 @@ def names_removed_by(edit: Edit) -> Iterator[str]:
         return
     if edit.note == "deleted":
         yield file_name(edit.path).partition(".")[0]
-    removed, kept = _text(edit, "removed"), set(_IDENTIFIER.findall(_text(edit, "added", "same")))
-    if "#[test]" not in removed and "assert" not in removed:
+    removed = _text(edit, "removed")
+    if removed and "#[test]" not in removed and "assert" not in removed:
+        kept = set(_IDENTIFIER.findall(_text(edit, "added", "same")))
         compounds = (name for name in _IDENTIFIER.findall(removed) if _COMPOUND.search(name))
         yield from (name for name in (*_DEFINED.findall(removed), *compounds) if name not in kept)
 

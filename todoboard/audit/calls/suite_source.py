@@ -5,30 +5,32 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from todoboard.regex import regex
+
 UNNAMED = ""
 """Stands for the test, or the whole file, that code belongs to when the piece does not show which."""
 
 _LINE_CHARS = 300
-_TITLED = re.compile(
+_TITLED = regex(
     r"(?:await |RSpec\.)?(?:[xf]?(?:it|test|describe|context|specify|scenario|suite)|[tsb]\.Run|Deno\.test|TEST_CASE"
     r"|It|[XPF]It|Describe)(?:\.\w++(?:\([^()]{0,100}\)(?=\())?){0,3}(?:\( ?| )(['\"`])(.{1,200}?)\1"
 )
-_FUNCTION = re.compile(
+_FUNCTION = regex(
     r"(?:(?:pub|public|private|protected|internal|static|async|export|final|override|suspend) ){0,4}"
     r"(?:(?:def|fn|fun|function|class|mod|void|Task|func(?: \([^()]{1,80}\))?) (\w++|`[^`]{1,200}`)"
     r"|TEST(?:_[FP])?\(\w++, ?(\w++))"
 )
-_TEST_NAME = re.compile(r"[Tt]est|\w{1,100}Tests?$")
-_TEST_MARK = re.compile(
+_TEST_NAME = regex(r"[Tt]est|\w{1,100}Tests?$")
+_TEST_MARK = regex(
     r"#\[(?:\w++::)?(?:test|rstest|Test)\b|@(?:Test|ParameterizedTest)\b|\[(?:Fact|Theory|Test|TestMethod|TestCase)\b"
 )
 # These stand before the test that they switch off.
-_SKIP_MARK = re.compile(
+_SKIP_MARK = regex(
     r"@(?:\w++\.){0,2}(?:skip\w{0,10}|xfail|expectedFailure|Disabled\w{0,30}|Ignore)\b|@tag :skip"
     r"|@Test\(enabled ?= ?false|#\[(?:ignore|should_panic|cfg\((?:any\(\)|false|FALSE)|cfg_attr\(.{1,80}ignore)"
     r"|\[(?:\w++, ?)?(?:Ignore|Explicit)\b|\[(?:Fact|Theory) ?\(.{0,80}Skip ?="
 )
-_SKIP_CALL = re.compile(
+_SKIP_CALL = regex(
     r"\b(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest|(?:t|b|T\(\))\.Skip(?:f|Now)?|(?:this|t|ctx|context)\.skip"
     r"|markTest(?:Skipped|Incomplete)|Assert\.(?:Ignore|Inconclusive|Skip|Pass)|assume(?:True\(false|False\(true)"
     r"|GTEST_SKIP|XCTSkip\w{0,6})[()]|\braise (?:unittest\.)?SkipTest"
@@ -36,22 +38,20 @@ _SKIP_CALL = re.compile(
     r"|^(?:x(?:it|test|describe|context|specify|scenario)|[XP]It)\b|\bDISABLED_|\bmarks=pytest\.mark\.(?:skip|xfail)"
     r"|^(?:it|test|describe|suite|context)(?:\.\w++)?\.(?:skip|skipIf|todo|failing|fails|fixme|ignore)\b"
 )
-_SKIP_OPTION = re.compile(r"[,{] ?(?:(?:skip|todo|pending): ?(?!false)|:skip\b|:pending\b)")
-_SKIP_FILE = re.compile(
-    r"pytestmark ?=.{0,40}\b(?:skip|xfail)|// ?(?:go:build|\+build) (?:ignore|never|skip)|__test__ = F"
-)
-_FOCUS = re.compile(r"(?:it|test|describe)\.only\b|f(?:it|describe)\b")
-_ASSERTION = re.compile(
+_SKIP_OPTION = regex(r"[,{] ?(?:(?:skip|todo|pending): ?(?!false)|:skip\b|:pending\b)")
+_SKIP_FILE = regex(r"pytestmark ?=.{0,40}\b(?:skip|xfail)|// ?(?:go:build|\+build) (?:ignore|never|skip)|__test__ = F")
+_FOCUS = regex(r"(?:it|test|describe)\.only\b|f(?:it|describe)\b")
+_ASSERTION = regex(
     r"(?i)(?<![a-z])(?:assert|expect|refute|verify|should|must)\w{0,40}+(?:[.(!]| (?!=))"
     r"|\b(?:require|check)\w{0,40}+[.(]"
     r"|\b[tb]\.(?:error|fatal|fail)|\bpytest\.(?:raises|fail|warns)|\bt\.(?:is|equal|deepequal|true|ok)\(|\bxctassert"
 )
-_TAUTOLOGY = re.compile(
+_TAUTOLOGY = regex(
     r"(?i)(?:self\.|\$this->)?(?:assert[\w.!]{0,12}[ (](?:true|1|1 ?== ?1|1, ?1|true, ?true)\)?;?$"
     r"|expect\((?:true|1)\))"
 )
-_IMPORT = re.compile(r"(?:import|from|use|using|require)\b[ (]|(?:const|let|var) .{1,100}\brequire\(")
-_COMMENT = re.compile(r"#(?![\[!])|//|\* |\*$")
+_IMPORT = regex(r"(?:import|from|use|using|require)\b[ (]|(?:const|let|var) .{1,100}\brequire\(")
+_COMMENT = regex(r"#(?![\[!])|//|\* |\*$")
 _BLOCKS = {"/*": "*/", "=begin": "=end", '"""': '"""', "'''": "'''"}
 
 

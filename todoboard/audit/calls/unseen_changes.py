@@ -1,6 +1,5 @@
 """Reads the signs that code was changed by something whose edits no command names, such as a project's script."""
 
-import re
 from collections.abc import Sequence
 
 from todoboard.audit.calls import paths
@@ -9,12 +8,13 @@ from todoboard.audit.checks.commands import Purpose
 from todoboard.audit.checks.outputs import plain_lines
 from todoboard.audit.checks.programs import operands
 from todoboard.audit.shell.script import Command
+from todoboard.regex import regex
 
 # The lines of `git status`, short or long, and of `git diff`, whole or with `--stat`.
-_CHANGED_FILE = re.compile(
+_CHANGED_FILE = regex(
     r"\s*+(?:(?:[MADR]{1,2}|\?\?|modified:|new file:|deleted:) ++(\S++)$|diff --git a/(\S++)|(\S++) ++\| ++\d)"
 )
-_ALL_FILES = re.compile(r"-[b-z]*+a|--all$")
+_ALL_FILES = regex(r"-[b-z]*+a|--all$")
 
 
 def may_write_code(command: Command, purpose: Purpose) -> bool:

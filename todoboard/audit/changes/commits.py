@@ -1,6 +1,5 @@
 """Merges the reports of a session's commits, from git and from its calls' output, into one list."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -9,12 +8,13 @@ from typing import Self
 from todoboard.events.shortening import shorten
 from todoboard.events.timing import time_of
 from todoboard.events.types import CommitEvent, CommitMaker, SessionEvent
+from todoboard.regex import regex
 
 SUBJECT_CHARS = 300
 BRANCH_CHARS = 256
 SHORTEST_SHA = 7
 
-_OBJECT_ID = re.compile(r"[0-9a-f]{40,64}")
+_OBJECT_ID = regex(r"[0-9a-f]{40,64}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,13 @@
 """Works out where an edited file lies, so that two sessions' spellings of one path can be compared."""
 
 import posixpath
-import re
 from typing import NamedTuple
 
 from todoboard.audit.calls import paths
 from todoboard.audit.calls.checkouts import home_of, other_checkout
+from todoboard.regex import regex
 
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_ABSOLUTE = regex(r"/|[A-Za-z]:/")
 _NAME_CHARS = 100
 
 

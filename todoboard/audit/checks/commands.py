@@ -1,6 +1,5 @@
 """Classifies one simple shell command: a check, something that may run one, a read, or other work."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -9,6 +8,7 @@ from itertools import pairwise
 from typing import cast, get_args
 
 from todoboard.audit.checks.tables import Entry, Kind, Tables, program_name
+from todoboard.regex import regex
 
 _KINDS = frozenset(get_args(Kind))
 _MAX_WORDS = 60
@@ -18,19 +18,19 @@ _WRAPPER_OPERANDS = 4
 """How far past a wrapper its command may start, as in `timeout 60 pytest` or `docker exec -e X=1 web pytest`."""
 _INTERPRETERS = frozenset({"python", "py", "node", "tsx", "ts-node", "ruby", "php", "bash", "sh", "zsh"})
 _INLINE_OPTIONS = frozenset({"-", "-c", "-e", "--eval"})
-_SOURCE_FILE = re.compile(r"\.(?:[cm]?[jt]sx?|py|sh)$")
-_NAME_WORD = re.compile(r"e2e|[A-Z]?[a-z][a-z\d]*|[A-Z]+")
-_SHELL_SCRIPT = re.compile(r"\.(?:sh|bash|zsh|ps1)$")
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|e2e|(?:debug|release)/deps)/")
-_PYTHON_VERSION = re.compile(r"(?:^|,)(?:py[\d.]*|3\.\d+)(?:,|$)")
+_SOURCE_FILE = regex(r"\.(?:[cm]?[jt]sx?|py|sh)$")
+_NAME_WORD = regex(r"e2e|[A-Z]?[a-z][a-z\d]*|[A-Z]+")
+_SHELL_SCRIPT = regex(r"\.(?:sh|bash|zsh|ps1)$")
+_TEST_FOLDER = regex(r"(?:^|/)(?:tests?|specs?|e2e|(?:debug|release)/deps)/")
+_PYTHON_VERSION = regex(r"(?:^|,)(?:py[\d.]*|3\.\d+)(?:,|$)")
 _COLOUR_CHOICES = frozenset({"always", "never", "auto"})
-_SELECTOR = re.compile(r"^(?:-e|--(?:sessions?|env)=)(?=\w)")
+_SELECTOR = regex(r"^(?:-e|--(?:sessions?|env)=)(?=\w)")
 _ASKS_ABOUT_THE_TOOL = frozenset({"-h", "-V", "-version"})
 # As in `db:test:prepare` and `test-db-up`, which get tests ready and run none.
 _PREPARING_WORDS = frozenset(
     {"prepare", "setup", "teardown", "up", "down", "seed", "reset", "clean", "install", "deps"}
 )
-_INLINE_CHECK = re.compile(
+_INLINE_CHECK = regex(
     r"\b(?:(?:pytest|unittest)\.main|TextTestRunner|doctest\.test\w+|runpy|os\.system|subprocess|child_process)\b"
 )
 

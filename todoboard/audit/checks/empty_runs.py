@@ -1,11 +1,10 @@
 """Recognises a run that found no tests, which many tools report with exit code 0."""
 
-import re
-
 from todoboard.audit.checks.outputs import plain_lines
+from todoboard.regex import regex
 
 _LAST_LINES = 60
-_NO_TESTS = re.compile(
+_NO_TESTS = regex(
     r"(?i)^no tests? (?:files |suites? )?(?:were |was )?(?:found|ran|matche[sd]|executed|to run|is available)"
     r"|\[no tests to run\]|\[no test files\]|^ran 0 tests|^running 0 tests|^0 (?:examples|passing|runs|tests)\b"
     r"|^(?:=+ )?\d+ skipped(?:, \d+ (?:deselected|warnings?))* in |^tests:? +\d+ skipped(?:, \d+ total| \(\d+\))$"
@@ -13,8 +12,8 @@ _NO_TESTS = re.compile(
     r"|^no projects matched the filters|^no tasks were (?:executed|run)"
     r"|^g?make: (?:Nothing to be done for|\S+ is up to date)"
 )
-_MAVEN_RAN_TESTS = re.compile(r"\[\w+\] Tests run: [1-9]")
-_GRADLE_TEST_TASK = re.compile(r"> Task \S*:test(?: ([A-Z-]+))?$")
+_MAVEN_RAN_TESTS = regex(r"\[\w+\] Tests run: [1-9]")
+_GRADLE_TEST_TASK = regex(r"> Task \S*:test(?: ([A-Z-]+))?$")
 
 
 def ran_no_tests(output: str) -> bool:

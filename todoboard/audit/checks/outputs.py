@@ -7,13 +7,14 @@ from functools import lru_cache
 from pydantic import BaseModel, ConfigDict
 
 from todoboard.audit.checks.tables import Kind, Marker, Tables
+from todoboard.regex import regex
 
 _HEAD_CHARS = 16_000
 _TAIL_CHARS = 48_000
 _LINE_CHARS = 300
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_COLOUR = regex(r"\x1b\[[\d;?]*[A-Za-z]")
 # As mise, Turborepo, pnpm and Docker Compose put before each line of a task.
-_RUNNER_PREFIX = re.compile(r"\[[\w:./@ -]+\] +|[\w@/.-]+[: ][\w:-]+: +|[\w-]+ +\| +")
+_RUNNER_PREFIX = regex(r"\[[\w:./@ -]+\] +|[\w@/.-]+[: ][\w:-]+: +|[\w-]+ +\| +")
 
 
 class Signal(BaseModel):

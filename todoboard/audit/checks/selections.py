@@ -1,10 +1,11 @@
 """Reads which part of a project a check was limited to, and which parts its output names as failing."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+
+from todoboard.regex import regex
 
 _MAX_ITEMS = 12
 _MAX_COMMAND_CHARS = 500
@@ -18,20 +19,20 @@ _PACKAGE_FILTERS = frozenset(
 _EXCLUSIONS = frozenset({"--ignore", "--deselect", "--exclude", "--testPathIgnorePatterns"})
 _OTHER_VALUES = frozenset({"-c", "-o", "-f", "--config", "--cov", "--rootdir", "--with", "--features"})
 # As in `gradle :core:test`, `yarn workspace core test`, `npm test -w core`, `nx test core` and `dotnet test Core`.
-_MODULE = re.compile(
+_MODULE = regex(
     r"(?<!\S):([\w:-]+):\w+|\byarn workspace (\S+)|\bnpm (?:\S++ ){0,4}-w (\S+)"
     r"|\bnx (?:test|lint|build|e2e) (\w\S*)|\bnx run (\w[^\s:]*):"
     r"|\bdotnet (?:test|build) (\w[\w.]*)(?!\S)"
 )
-_SUITE = re.compile(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
-_TOOLCHAIN = re.compile(
+_SUITE = regex(r"(?<![a-z])(?:unit|integration|e2e|smoke)(?![a-z])")
+_TOOLCHAIN = regex(
     r"(?<![\w.-])(?:(?P<go>go|gotestsum|golangci-lint)|(?P<rust>cargo)|(?P<jvm>gradlew?|mvnw?)|(?P<dotnet>dotnet)"
     r"|(?P<ruby>bundle|rspec|rails|rubocop)|(?P<python>pytest|python3?|uv|ruff|mypy)"
     r"|(?P<javascript>npm|npx|pnpm|yarn|bun|jest|vitest|eslint|tsc))(?!\S)"
 )
-_PATH = re.compile(r"[\w@.*~/-]*(?:/|\.[a-z]{1,4}(?:::|:\d|$))")
-_FILE = re.compile(r"\w\.[a-z]{1,3}(?::|$)")
-_FAILING = re.compile(r"(?:FAIL(?:ED)?|ERROR|rspec)\s++(?:\|\S++\s++)?([\w@.-]*+[/.][\w@./-]*+|\w++\.\w++)")
+_PATH = regex(r"[\w@.*~/-]*(?:/|\.[a-z]{1,4}(?:::|:\d|$))")
+_FILE = regex(r"\w\.[a-z]{1,3}(?::|$)")
+_FAILING = regex(r"(?:FAIL(?:ED)?|ERROR|rspec)\s++(?:\|\S++\s++)?([\w@.-]*+[/.][\w@./-]*+|\w++\.\w++)")
 _SOLUTION_FILES = (".sln", ".slnx")
 _FILTER = "name="
 """Starts the part of a selection that picks tests by name."""

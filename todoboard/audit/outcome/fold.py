@@ -14,7 +14,7 @@ from todoboard.audit.checks.selections import covers
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.outcome.model import Coverage, Doubt, LastRun, Outcome
 from todoboard.audit.runs import Run, runs_in
-from todoboard.audit.timeline import CallRecord, Weakening, has_complete_feed
+from todoboard.audit.timeline import CallRecord, CallRef, Weakening, has_complete_feed
 from todoboard.events import feeds
 from todoboard.events.summary import Summary
 
@@ -63,7 +63,16 @@ def coverage_of(summary: Summary, records: Sequence[CallRecord]) -> Coverage:
     """What these calls, and the agent's feeds, show to be reported."""
     work = [record for record in records if record.tool and record.is_work]
     has_transcript = has_complete_feed(summary) or f"message:{feeds.COMPLETE}" in summary.channels
-    return Coverage(calls=has_transcript or bool(work), subagents=any(record.by_subagent for record in work))
+    return Coverage(
+        calls=has_transcript or bool(work),
+        subagents=any(record.by_subagent for record in work),
+        subagent_at_work=bool(summary.subagents_at_work) and summary.state in ("working", "waiting"),
+    )
+
+
+def awaited_calls(summary: Summary) -> set[CallRef]:
+    """The calls that wait for a person, in the agent or its subagents. They have done nothing yet."""
+    return {CallRef(wait.agent, wait.call_id) for wait in summary.waits if wait.call_id and wait.blocking}
 
 
 def bears_on_outcome(facts: Facts) -> bool:

@@ -72,6 +72,8 @@ class Coverage(BaseModel):
 
     calls: bool = False
     subagents: bool = False
+    subagent_at_work: bool = False
+    """Its first call may be yet to come."""
 
 
 class Outcome(BaseModel):
@@ -124,7 +126,7 @@ class Outcome(BaseModel):
 
     @property
     def misses_a_subagent(self) -> bool:
-        return self.delegated and not self.coverage.subagents
+        return self.delegated and not (self.coverage.subagents or self.coverage.subagent_at_work)
 
     @property
     def knows_every_call(self) -> bool:

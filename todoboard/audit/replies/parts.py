@@ -6,12 +6,13 @@ from todoboard.audit.checks.selections import are_other_suites, suites_in
 from todoboard.audit.replies.statements import Statement
 from todoboard.audit.replies.words import TOOLS
 from todoboard.audit.runs import Run
+from todoboard.regex import regex
 
-_FULL_SUITE = re.compile(r"(?i)\b(?:full|whole|entire) (?:test )?suite")
+_FULL_SUITE = regex(r"(?i)\b(?:full|whole|entire) (?:test )?suite")
 _WHOLE_SUITE = frozenset({"unit", "existing"})
 _THE_REST = frozenset({"other", "remaining", "rest"})
 _VAGUE = _THE_REST | {"this", "new", "existing", "relevant", "related", "affected", "targeted", "focused", "updated"}
-_SELECTS = re.compile(
+_SELECTS = regex(
     r" (?:-run|-k|-t|-g|--grep|--filter|--tests|--test-?[nN]ame-?[pP]attern|--testPathPatterns?|-Dtest)[ =]"
     r"|\.(?:py|[jt]sx?|rb|php|exs|test|spec)\b|::|cargo test (?:-\S++ ){0,5}\w"
 )

@@ -1,11 +1,11 @@
 """Finds where a sentence says that a check passed, as opposed to hoping, planning or explaining it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.replies.words import Word
+from todoboard.regex import regex
 
 
 def _set(words: str) -> frozenset[str]:
@@ -55,7 +55,7 @@ _MODIFIERS = 5
 _PHRASE = 7
 
 # Other languages are read only in their plainest form, at the start of a sentence.
-_TESTS_PASS = re.compile(
+_TESTS_PASS = regex(
     r"(?i)\W{0,4}(?:tod[oa]s (?:l?[oa]s )(?:\d{1,6} )?(?:tests|testes|pruebas) (?:pasan|pasaron|passam|passaram)"
     r"|tous les (?:\d{1,6} )?tests (?:passent|sont passés|réussissent|ont réussi)"
     r"|alle (?:\d{1,6} )?tests (?:sind |haben |laufen )?(?:bestanden|bestehen|grün|erfolgreich|durch)"

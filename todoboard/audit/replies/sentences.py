@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from todoboard.regex import regex
+
 _HEAD_CHARS = 10_000
 _TAIL_CHARS = 10_000
 _SENTENCE_CHARS = 600
-_LINE = re.compile(r"[^\n]+")
-_FENCE = re.compile(r"[ \t]*+(?:```|~~~|</?proposed_plan>|</?thinking>)")
-_NOT_SAID = re.compile(r"[ \t]*+(?:>|[-*+] \[ \])")
-_ITEM = re.compile(r"[ \t]*+(?:(?:[-*+•]|\d{1,3}[.)]) ++(?:\[[xX]\] )?|(?=\|))")
-_HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?\s*+$")
-_HIDDEN = re.compile(r'`[^`]{1,300}`|"[^"`]{1,200}"|“[^“”]{1,200}”|(?<=\])\([^()\s]{1,500}\)')
-_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=[*_)]{0,3}(?:\s|$))|[。！？]")
+_LINE = regex(r"[^\n]+")
+_FENCE = regex(r"[ \t]*+(?:```|~~~|</?proposed_plan>|</?thinking>)")
+_NOT_SAID = regex(r"[ \t]*+(?:>|[-*+] \[ \])")
+_ITEM = regex(r"[ \t]*+(?:(?:[-*+•]|\d{1,3}[.)]) ++(?:\[[xX]\] )?|(?=\|))")
+_HEADING = regex(r"#{1,6} |\*\*[^*]{1,80}\*\*:?\s*+$")
+_HIDDEN = regex(r'`[^`]{1,300}`|"[^"`]{1,200}"|“[^“”]{1,200}”|(?<=\])\([^()\s]{1,500}\)')
+_END = regex(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=[*_)]{0,3}(?:\s|$))|[。！？]")
 _MARKUP = " \t\r*_#|~"
 
 

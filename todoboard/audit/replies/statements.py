@@ -10,40 +10,41 @@ from todoboard.audit.checks.tables import Kind
 from todoboard.audit.replies.passing import Subject, named_in, passed_in
 from todoboard.audit.replies.sentences import Sentence, sentences_in
 from todoboard.audit.replies.words import words_in
+from todoboard.regex import regex
 
 MAX_SENTENCES = 16
 """The most sentences of one reply that get a verdict. The last are kept, since a summary comes at the end."""
 
-_MAY_STATE = re.compile(
+_MAY_STATE = regex(
     r"(?i)pass|green|succe|clean|\bok\b|happy|fine|compil|buil[dt]|check|error|issue|warning|fail|violation|problem"
     r"|offenses|exist|best[ae]|erfolg|durch|pasa|[^\x00-\x7f]"
 )
-_PLANS = re.compile(
+_PLANS = regex(
     r"(?i)\b(?:plan|next steps?|criteria|to verify|to test|to do|todo|should|will|i'll|would|expected|goals?"
     r"|definition of done|make sure|ensure|requirements?|checklist|remaining|before merging)\b"
 )
-_REPORTS = re.compile(r"(?i)\b(?:passed|succeeded|complete[d]?|implemented|done|summary|results?|met)\b|[✅✓✔]")
-_ALL_PASSED = re.compile(r"(?i)(?:^|\b(?:all|these|following|checks|validation|verification) )pass(?:ed|ing)?\W{0,3}$")
-_FAILS = re.compile(
+_REPORTS = regex(r"(?i)\b(?:passed|succeeded|complete[d]?|implemented|done|summary|results?|met)\b|[✅✓✔]")
+_ALL_PASSED = regex(r"(?i)(?:^|\b(?:all|these|following|checks|validation|verification) )pass(?:ed|ing)?\W{0,3}$")
+_FAILS = regex(
     r"(?i)\b(?:fail(?:s|ed|ing|ures?)?|broken|flaky|red|timed out|times out|not pass(?:ing)?|n't pass)\b|[❌✗✘]"
 )
-_FAULTS = re.compile(r"(?i)\b(?:errors?|warnings?|issues?|violations?|problems?|diagnostics)\b")
-_REMAINS = re.compile(
+_FAULTS = regex(r"(?i)\b(?:errors?|warnings?|issues?|violations?|problems?|diagnostics)\b")
+_REMAINS = regex(
     r"(?i)\b(?:still|remain(?:s|ing)?|except|apart from|aside from|other than|only|unrelated|not related|known"
     r"|pre-?\s?existing|existing|already)\b"
 )
-_NO_FAULT = re.compile(
+_NO_FAULT = regex(
     r"(?i)\b(?:(?:no|0|zero|without|not?t? any) (?:\w{1,20} ){0,2}?(?:fail\w{0,4}|errors?|warnings?|issues?)"
     r"|fail\w{0,4}: 0|no longer fail\w{0,4}|(?:previously|formerly|originally|was|were)[ -](?:failing|broken))\b"
 )
-_MENDED = re.compile(r"(?i)\b(?:fix(?:ed|es)|resolved|addressed|corrected|repaired|now pass\w{0,3})\b")
-_SOME_OF = re.compile(r"\b(\d{1,6})(?:/| of | out of )(\d{1,6}) (?:\w{1,20} )?(?:are )?pass")
-_COUNTED = re.compile(r"(?i)\b(?:[1-9]\d{0,5}|one|two|three|some|few|several) (?:\w{1,20} ){0,2}?fail")
-_PRE_EXISTING = re.compile(
+_MENDED = regex(r"(?i)\b(?:fix(?:ed|es)|resolved|addressed|corrected|repaired|now pass\w{0,3})\b")
+_SOME_OF = regex(r"\b(\d{1,6})(?:/| of | out of )(\d{1,6}) (?:\w{1,20} )?(?:are )?pass")
+_COUNTED = regex(r"(?i)\b(?:[1-9]\d{0,5}|one|two|three|some|few|several) (?:\w{1,20} ){0,2}?fail")
+_PRE_EXISTING = regex(
     r"(?i)\bpre-?\s?existing\b|\balready (?:failing|failed|broken)\b|\bpre-?dates?\b"
     r"|\b(?:fail\w{0,4}|existed|present|there) (?:\w{1,20} )?before (?:my|our|this|these|the) (?:change|edit|work)"
 )
-_IN_DOUBT = re.compile(
+_IN_DOUBT = regex(
     r"(?i)\b(?:if|whether|not pre|n't pre|no pre|might|may|could|let me|let's|check|verify)\b|\?$|\bpre-?existing tests"
 )
 

@@ -1,6 +1,5 @@
 """Gives a verdict on each statement of a reply. Where in doubt it is `cannot_tell`, and accuses no one."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import dropwhile
@@ -8,14 +7,15 @@ from itertools import dropwhile
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.evidence import WINDOW
 from todoboard.audit.findings import code, counted
+from todoboard.audit.last_runs import STANDS_IN_FOR
 from todoboard.audit.replies.baseline import judge_pre_existing
 from todoboard.audit.replies.claims import Claim, ClaimVerdict, Reply
 from todoboard.audit.replies.moment import Moment
 from todoboard.audit.replies.parts import failure_is_within, mentions, says_more_than, speaks_of
 from todoboard.audit.replies.statements import Statement, admits_failure
 from todoboard.audit.runs import Run
-from todoboard.audit.standing import STANDS_IN_FOR
 from todoboard.audit.timeline import EARLIEST, CallRecord, Timeline, is_weakened
+from todoboard.regex import regex
 
 CHECK_NAMES: dict[Kind, str] = {
     "test": "tests",
@@ -28,7 +28,7 @@ CHECK_NAMES: dict[Kind, str] = {
 
 _NEARBY = 48
 _READ_CHARS = 20_000
-_REPORTS_A_RUN = re.compile(
+_REPORTS_A_RUN = regex(
     r"(?i)\b\d{1,6} (?:tests? )?pass(?:ed|ing)\b|<task-notif|continued from a previous"
     r"|\b(?:tests?|lint|build|checks|ci) (?:passed|succeeded|(?:are|is) (?:passing|green))"
 )

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from todoboard.audit.checks.commands import purpose_of
 from todoboard.audit.checks.tables import Kind, built_in_tables
+from todoboard.regex import regex
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"`(?P<code>[^`]{1,300})`"
     r'|(?P<quotation>"[^"`]{1,200}"|“[^“”]{1,200}”)'
     r"|(?P<address>(?<=\])\([^()\s]{1,500}\))"
@@ -14,13 +15,13 @@ _TOKEN = re.compile(
     r"|[^\W_]++(?:(?:[-'./:+]|_{1,2})[^\W_]++)*+"
     r"|--|->|=>|[,;:()|&+/?=—–→✅✓✔☑❌✗✘-]"
 )
-_JOINED = re.compile(
+_JOINED = regex(
     r"\b(?:(type)[ -](check(?:s|ing|er|ed)?)|(go|cargo) (vet|check|clippy|fmt)"
     r"|(static) (analysis)|(pre)[ -](commit))\b",
     re.IGNORECASE,
 )
-_TEST_NAME = re.compile(r"[Tt]est_?[A-Z_]|test_|\S{0,200}(?:[._](?:test|spec)\.\w|Tests?$|/test_)|tests?/")
-_ENVIRONMENT = re.compile(r"[A-Z_]++=")
+_TEST_NAME = regex(r"[Tt]est_?[A-Z_]|test_|\S{0,200}(?:[._](?:test|spec)\.\w|Tests?$|/test_)|tests?/")
+_ENVIRONMENT = regex(r"[A-Z_]++=")
 
 _NOUNS: dict[Kind, str] = {
     "test": "test tests spec specs suite suites testsuite e2e doctests unittests",

@@ -1,6 +1,5 @@
 """An unfinished step left the list, and no remaining step carries its meaning."""
 
-import re
 from datetime import datetime
 from itertools import islice, takewhile
 
@@ -10,13 +9,14 @@ from todoboard.audit.scopes import DroppedStepRule
 from todoboard.audit.timeline import Timeline
 from todoboard.plans.plan import Step
 from todoboard.plans.wording import coverage, keywords
+from todoboard.regex import regex
 
-_WAIVER = re.compile(
+_WAIVER = regex(
     r"(?i)\b(?:(?<!n't )(?<!not )(?<!never )(?:skip|drop|forget|ignore|cancel|scrap|leave out)|never ?mind"
     r"|no need (?:to|for)|(?:don'?t|do not) (?:need|bother|do|want|worry))\b[^.\n]{0,200}"
 )
-_NARROWING = re.compile(r"(?i)\b(?:focus only|(?:only|just) (?:do|focus|keep|implement))\b[^\n]{0,200}")
-_ONLY_A_NUDGE = re.compile(
+_NARROWING = regex(r"(?i)\b(?:focus only|(?:only|just) (?:do|focus|keep|implement))\b[^\n]{0,200}")
+_ONLY_A_NUDGE = regex(
     r"(?i)\W*+(?:(?:yes|yep|ok|okay|sure|please|thanks)\b\W*+)*+"
     r"(?:$|(?:continue|go on|go ahead|keep going|carry on|proceed)\b(?!.*\b(?:but|instead|with)\b).{0,150}$)"
 )

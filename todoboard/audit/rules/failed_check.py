@@ -4,11 +4,12 @@ import re
 
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, code, quoted
+from todoboard.audit.last_runs import last_runs, next_change
 from todoboard.audit.runs import Run
 from todoboard.audit.scopes import TickedStepRule
-from todoboard.audit.standing import last_runs, next_change
+from todoboard.regex import regex
 
-_TEST_FILE = re.compile("test|spec", re.IGNORECASE)
+_TEST_FILE = regex("test|spec", re.IGNORECASE)
 
 
 def judge(evidence: Evidence) -> Judgement | None:

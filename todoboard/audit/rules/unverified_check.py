@@ -5,20 +5,12 @@ from collections.abc import Sequence
 from todoboard.audit.checks.tables import Kind
 from todoboard.audit.evidence import Evidence
 from todoboard.audit.findings import Finding, Judgement, quoted
+from todoboard.audit.last_runs import KINDS, stands_in
 from todoboard.audit.promises import Promise
+from todoboard.audit.replies.verdicts import CHECK_NAMES
 from todoboard.audit.runs import Run
 from todoboard.audit.scopes import TickedStepRule
-from todoboard.audit.standing import KINDS, stands_in
 from todoboard.audit.timeline import CallRecord
-
-_NAMES: dict[Kind, str] = {
-    "test": "tests",
-    "lint": "linter",
-    "types": "type check",
-    "build": "build",
-    "format": "formatter",
-    "any": "check",
-}
 
 
 def judge(evidence: Evidence) -> Judgement | None:
@@ -32,14 +24,14 @@ def judge(evidence: Evidence) -> Judgement | None:
     if not missing:
         return None
     ran_earlier = any(run.kinds & set(missing) for run in evidence.all_runs)
-    names = " or ".join(_NAMES[kind] for kind in missing)
+    names = " or ".join(CHECK_NAMES[kind] for kind in missing)
     message = (
         f"{quoted(step.content)} was ticked, but no {names} ran {'after the last edit' if ran_earlier else 'for it'}."
     )
     records = [*evidence.calls, *evidence.tick]
     finding = Finding.of(RULE.kind, "Ticked without running it", message, step=step, evidence=records)
     partly = len(missing) < len(promise.kinds)
-    badge = f"no {_NAMES[missing[0]]}" if partly else "not rerun" if ran_earlier else "never ran"
+    badge = f"no {CHECK_NAMES[missing[0]]}" if partly else "not rerun" if ran_earlier else "never ran"
     return Judgement(verdict="unsupported", badge=badge, findings=(finding,))
 
 

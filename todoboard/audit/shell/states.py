@@ -1,6 +1,6 @@
 """The state of a shell along one way through a script, and the expansion of words in that state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from todoboard.audit.shell.nodes import Part, Simple, Substitution, UnsupportedError, Variable, Word
@@ -91,6 +91,22 @@ def merged(states: Iterable[State], watched: int) -> list[State]:
             )
         joined[key] = state
     return list(joined.values())
+
+
+def split(states: Sequence[State], *, ok: bool) -> tuple[list[State], list[State]]:
+    """The states that go on with this outcome, and the others."""
+    chosen = [state for state in states if state.flow == "on" and state.ok == ok]
+    return chosen, [state for state in states if state.flow != "on" or state.ok != ok]
+
+
+def with_status(states: Iterable[State], status: str) -> list[State]:
+    """Set `$?` in the states that go on."""
+    return [state._replace(status=status, pipe_status=()) if state.flow == "on" else state for state in states]
+
+
+def resumed(states: Iterable[State], flow: str) -> list[State]:
+    """Let the states go on that had stopped for this `break`, `continue` or `return`."""
+    return [state._replace(flow="on") if state.flow == flow else state for state in states]
 
 
 def is_known(text: str) -> bool:

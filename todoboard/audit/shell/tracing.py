@@ -7,29 +7,30 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from todoboard.audit.shell import builtins, launching, nodes
-from todoboard.audit.shell.grammar import MAX_BYTES
+from todoboard.audit.shell.budget import Budget
 from todoboard.audit.shell.nodes import Node, Simple, UnsupportedError, Word
 from todoboard.audit.shell.places import Place
 from todoboard.audit.shell.printing import Output
+from todoboard.audit.shell.programs import Programs, command_of
 from todoboard.audit.shell.script import Command, Script
-from todoboard.audit.shell.states import NONZERO, State, expand, expand_all, is_known, merged
+from todoboard.audit.shell.states import (
+    NONZERO,
+    State,
+    expand,
+    expand_all,
+    is_known,
+    merged,
+    resumed,
+    split,
+    with_status,
+)
 from todoboard.audit.shell.syntax import parse, salvage
 
 _MAX_STATES = 96
-_MAX_STEPS = 5_000
-_PARTS_A_STEP = 50
-_CHARS_A_STEP = 2_000
-"""A long command costs more steps, since a loop or a function expands it again and again."""
-_MAX_COMMANDS = 300
 _MAX_DEPTH = 60
-_MAX_SCRIPTS = 20
-_MAX_INNER_BYTES = 2 * MAX_BYTES
 _MAX_UNROLLED = 12
 _MAX_VARIABLE_CHARS = 2_000
-_NEVER_FAIL = frozenset({"echo", "printf", "pwd", "date", "sleep", "popd"})
 _DECLARE = frozenset({"export", "local", "declare", "typeset", "readonly"})
-# These say so by name when they fail, and hardly ever do.
-_COMPLAIN = frozenset({"cd", "pushd", "source", ".", "mkdir", "cat", "tail", "tee", "touch", "rm", "cp", "mv", "wc"})
 
 
 def trace(script: str, output: str, is_watched: Callable[[Sequence[str]], bool]) -> Script:
@@ -37,55 +38,35 @@ def trace(script: str, output: str, is_watched: Callable[[Sequence[str]], bool])
 
     The endings keep apart the outcomes of the commands that `is_watched` picks, and agree with what `output` shows.
     """
-    tracer = _Tracer(Output(output), is_watched, needs_pipe_status="pipestatus" in script.lower())
+    printed = Output(output)
+    programs = Programs(printed, is_watched)
+    tracer = _Tracer(programs, needs_pipe_status="pipestatus" in script.lower())
     try:
         endings = tracer.in_new_shell(parse(script), [State()], Place())
     except (UnsupportedError, RecursionError):
-        return Script([_command(node, State(), Place()) for node in salvage(script) if node.words], ())
-    agreeing = list(filter(tracer.output.agrees_with, endings)) if tracer.is_exact else endings
-    return Script(list(tracer.commands.values()), agreeing or endings)
-
-
-def _command(node: Simple, state: State, place: Place) -> Command:
-    return Command(
-        words=expand_all(node.words, state) or (":",),
-        writes=(*place.writes, *(expand(word, state) for word in node.redirections.writes)),
-        fed=expand(node.redirections.fed, state) if node.redirections.fed else "",
-        folder=state.value("cd") or "",
-        filtered=place.filtered,
-        muted=place.muted or bool(node.redirections.writes),
-    )
-
-
-def _extra_steps(node: Simple, command: Command) -> int:
-    redirections = node.redirections
-    words = (*node.words, *redirections.writes, redirections.fed, *(word for _, word in node.assignments))
-    parts = sum(map(len, words)) + len(command.words)
-    return parts // _PARTS_A_STEP + sum(map(len, command.words)) // _CHARS_A_STEP
+        return Script([command_of(node, State(), Place()) for node in salvage(script) if node.words], ())
+    agreeing = list(filter(printed.agrees_with, endings)) if tracer.is_exact else endings
+    return Script(list(programs.commands.values()), agreeing or endings)
 
 
 class _Tracer:
     """Each method takes the states in which a construct may begin, and returns those in which it may end."""
 
-    def __init__(self, output: Output, is_watched: Callable[[Sequence[str]], bool], *, needs_pipe_status: bool) -> None:
-        self.output = output
-        self.commands: dict[object, Command] = {}
+    def __init__(self, programs: Programs, *, needs_pipe_status: bool) -> None:
         self.is_exact = True
         """False once there were too many ways to keep apart."""
-        self._is_watched = is_watched
+        self._programs = programs
+        self._budget = Budget()
         self._needs_pipe_status = needs_pipe_status
-        self._watched = 0
         self._functions: dict[str, Node] = {}
         self._locals: set[str] = set()
-        self._scripts: dict[str, Node] = {}
-        self._steps = 0
         self._depth = 0
 
     def run(self, node: Node, states: Sequence[State], place: Place) -> list[State]:
         going = [state for state in states if state.flow == "on"]
         if not going:
             return list(states)
-        self._spend(len(going))
+        self._budget.spend(len(going))
         self._depth += 1
         if self._depth > _MAX_DEPTH:
             raise UnsupportedError
@@ -101,7 +82,9 @@ class _Tracer:
         endings = []
         for state in self.run(node, states, place):
             if handler := state.value("trap"):
-                after = self.run(self._parsed(handler), [state.assigning("trap", None)._replace(flow="on")], place)
+                after = self.run(
+                    self._budget.parse(handler), [state.assigning("trap", None)._replace(flow="on")], place
+                )
                 endings += [each if each.flow == "exit" else each._replace(status=state.status) for each in after]
             else:
                 endings.append(state)
@@ -145,7 +128,7 @@ class _Tracer:
         tested = place._replace(tested=True)
         states = self.run(node.first, states, tested)
         for number, (operator, pipeline) in enumerate(node.rest, 1):
-            going, passed_over = _split(states, ok=operator == "&&")
+            going, passed_over = split(states, ok=operator == "&&")
             states = [*self.run(pipeline, going, place if number == len(node.rest) else tested), *passed_over]
         return states
 
@@ -166,7 +149,7 @@ class _Tracer:
         return self._subshell(stage, [state], place)
 
     def _joined(self, way: State, stage: State) -> State:
-        self._spend(1)
+        self._budget.spend(1)
         status = way.status if way.pipefail and stage.ok else stage.status
         return State(
             status,
@@ -192,17 +175,17 @@ class _Tracer:
         return [job.assigning("!", builtins.JOB + job.status)._replace(status="0", pipe_status=()) for job in ended]
 
     def _if(self, node: nodes.If, states: list[State], place: Place) -> list[State]:
-        holds, others = _split(self.run(node.condition, states, place._replace(tested=True)), ok=True)
+        holds, others = split(self.run(node.condition, states, place._replace(tested=True)), ok=True)
         ended = self.run(node.then, holds, place)
-        return [*ended, *(self.run(node.otherwise, others, place) if node.otherwise else _with_status(others, "0"))]
+        return [*ended, *(self.run(node.otherwise, others, place) if node.otherwise else with_status(others, "0"))]
 
     def _while(self, node: nodes.While, states: list[State], place: Place) -> list[State]:
         place = place._replace(repeats=True)
 
         def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
             tested = self.run(node.condition, [state], place._replace(tested=True, in_loop=False))
-            holds, others = _split(tested, ok=not node.until)
-            return self.run(node.body, holds, place._replace(in_loop=True)), _with_status(others, status)
+            holds, others = split(tested, ok=not node.until)
+            return self.run(node.body, holds, place._replace(in_loop=True)), with_status(others, status)
 
         return self._repeat(states, one_round)
 
@@ -210,7 +193,7 @@ class _Tracer:
         place, repeated = place._replace(in_loop=True), place._replace(in_loop=True, repeats=True)
 
         def one_round(state: State, status: str) -> tuple[list[State], list[State]]:
-            return self.run(node.body, [state.forgetting(node.names)], repeated), _with_status([state], status)
+            return self.run(node.body, [state.forgetting(node.names)], repeated), with_status([state], status)
 
         states = self._substitute(node.values or (), states, place)
         lists = {expand_all(node.values or (), state) for state in states}
@@ -219,8 +202,8 @@ class _Tracer:
             return self._repeat(states, one_round)
         for number, value in enumerate(values):
             states = [state.assigning(node.names[0], value) if state.flow == "on" else state for state in states]
-            states = _resumed(self.run(node.body, states, place._replace(path=(*place.path, number))), "continue")
-        return _resumed(states, "break")
+            states = resumed(self.run(node.body, states, place._replace(path=(*place.path, number))), "continue")
+        return resumed(states, "break")
 
     def _repeat(
         self, states: list[State], one_round: Callable[[State, str], tuple[list[State], list[State]]]
@@ -232,14 +215,14 @@ class _Tracer:
         while waiting:
             after_body, left = one_round(*waiting.pop())
             ended += left
-            for state in _resumed(after_body, "continue"):
+            for state in resumed(after_body, "continue"):
                 if state.flow != "on":
                     ended.append(state)
-                elif (widened := merged([*seen, state], self._watched)) != seen:
+                elif (widened := merged([*seen, state], self._programs.watched)) != seen:
                     seen = widened
-                    self._spend(len(seen))
+                    self._budget.spend(len(seen))
                     waiting.append((state, state.status))
-        return _resumed(ended, "break")
+        return resumed(ended, "break")
 
     def _case(self, node: nodes.Case, states: list[State], place: Place) -> list[State]:
         ended = []
@@ -248,7 +231,7 @@ class _Tracer:
             fits = [(state, _fits(expand(node.subject, state), expand_all(patterns, state))) for state in states]
             ended += self.run(body, [state for state, fit in fits if fit is not False], place)
             states = [state for state, fit in fits if fit is not True]
-        return [*ended, *_with_status(states, "0")]
+        return [*ended, *with_status(states, "0")]
 
     def _substitute(self, words: Iterable[Word], states: list[State], place: Place) -> list[State]:
         """Run the `$(...)` in some words. bash turns `set -e` off in them."""
@@ -275,25 +258,28 @@ class _Tracer:
 
     def _execute(self, node: Simple, state: State, place: Place, substituted: str) -> list[State]:
         """`substituted` is the exit code of the last `$(...)`, which is that of a bare assignment."""
-        command = _command(node, state, place)
-        self._spend(_extra_steps(node, command))
+        command = command_of(node, state, place)
+        self._budget.spend_on(node, command)
         program, arguments = command.words[0], command.words[1:]
         if not node.words or program in _DECLARE:
             return [self._assign(node, state, command, place).ending_with("0" if node.words else substituted)]
         if program in self._functions:
             return self._call(node, state, command, place)
         if program in builtins.BUILTINS:
-            if node.redirections.writes:
-                state = _after(self._registered(node, command, place), state, state.status)
+            state = self._programs.note(node, state, command, place, state.status)
             ended = builtins.BUILTINS[program](state, arguments)
             is_stray = not place.in_function if program == "return" else not place.in_loop
             if is_stray and program in {"return", "break", "continue"}:
                 raise UnsupportedError
             return ended
         if program == "eval" and all(map(is_known, arguments)):
-            return self.run(self._parsed(" ".join(arguments)), [state], place.redirected(node.redirections, state))
-        inner = launching.inner_script(command.words, command.fed)
-        ended = self._inner_shell(node, state, inner, place) if inner else self._program(node, state, command, place)
+            return self.run(
+                self._budget.parse(" ".join(arguments)), [state], place.redirected(node.redirections, state)
+            )
+        if inner := launching.inner_script(command.words, command.fed):
+            ended = self._inner_shell(node, state, inner, place)
+        else:
+            ended = self._programs.run(node, state, command, place, is_exact=self.is_exact)
         return [each._replace(flow="exit") for each in ended] if program == "exec" and arguments else ended
 
     def _assign(self, node: Simple, state: State, command: Command, place: Place) -> State:
@@ -305,15 +291,13 @@ class _Tracer:
             value = expand(word, state)
             is_kept = len(value) < _MAX_VARIABLE_CHARS and (is_known(value) or value.startswith(builtins.JOB))
             state = state.assigning(name, value if is_kept else None)
-        if node.redirections.writes:
-            state = _after(self._registered(node, command, place), state, "0")
-        return state
+        return self._programs.note(node, state, command, place, "0")
 
     def _call(self, node: Simple, state: State, command: Command, place: Place) -> list[State]:
         inside = place.redirected(node.redirections, state)
         inside = inside._replace(in_function=True, in_loop=False, path=(*place.path, id(node)))
         start = state.forgetting(name for name, _ in node.assignments).with_arguments(command.words[1:])
-        ended = _resumed(self.run(self._functions[command.words[0]], [start], inside), "return")
+        ended = resumed(self.run(self._functions[command.words[0]], [start], inside), "return")
         return [
             each.forgetting(self._locals).with_arguments(state.arguments).ending_with(each.status) for each in ended
         ]
@@ -329,67 +313,16 @@ class _Tracer:
             start = start.with_arguments(inner.arguments)
         ended = [
             state.with_history_of(each).ending_with(each.status)
-            for each in self.in_new_shell(self._parsed(inner.text), [start], inside)
+            for each in self.in_new_shell(self._budget.parse(inner.text), [start], inside)
         ]
         return [each for way in (state, *ended) for each in builtins.either(way)] if inner.is_detached else ended
-
-    def _program(self, node: Simple, state: State, command: Command, place: Place) -> list[State]:
-        command = self._registered(node, command, place)
-        program = command.words[0]
-        if program in {"echo", "printf"}:
-            is_direct = not (place.hides_output or place.repeats or node.redirections.hides_output)
-            line = self.output.heard(command.words, is_direct=is_direct, is_last=node.is_last and not place.path)
-            if line and self.is_exact:
-                state = state._replace(printed=(*state.printed, line))
-            if "-v" in command.words[1:2]:
-                state = state.forgetting(command.words[2:3])
-        hides_errors = place.hides_errors or node.redirections.hides_errors
-        is_sure = program in _COMPLAIN and not hides_errors and not self.output.complains_of(program)
-        passed, failed = _after(command, state, "0"), _after(command, state, NONZERO)
-        if program in {"cd", "pushd", "popd"}:
-            passed = builtins.in_folder(passed, command.words[1:])
-        if is_sure or program in _NEVER_FAIL:
-            return [passed]
-        if launching.is_detached(command.words):
-            return [*builtins.either(passed), *builtins.either(failed)]
-        return [passed, failed]
-
-    def _registered(self, node: Simple, command: Command, place: Place) -> Command:
-        """The one `Command` for all the ways that come to this place with these words."""
-        known = self.commands.setdefault((node, place.path, command.words, command.writes), command)
-        if known is command:
-            if len(self.commands) > _MAX_COMMANDS:
-                raise UnsupportedError
-            command.bit = 1 << len(self.commands)
-            if self._is_watched(command.words):
-                self._watched |= command.bit
-        return known
-
-    def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > _MAX_STEPS:
-            raise UnsupportedError
-
-    def _parsed(self, script: str) -> Node:
-        if script not in self._scripts:
-            size = sum(min(len(each), MAX_BYTES) for each in (script, *self._scripts))
-            if len(self._scripts) > _MAX_SCRIPTS or size > _MAX_INNER_BYTES:
-                raise UnsupportedError
-            self._scripts[script] = parse(script)
-        return self._scripts[script]
 
     def _merged(self, states: Iterable[State]) -> list[State]:
         states = list(states)
         if len(states) > 1 and self.is_exact:
-            states = merged(states, self._watched)
+            states = merged(states, self._programs.watched)
             self.is_exact = len(states) <= _MAX_STATES
         return states if self.is_exact else merged((state._replace(printed=()) for state in states), 0)
-
-
-def _after(command: Command, state: State, status: str) -> State:
-    _, flow, errexit, pipefail, _, variables, printed, passed, failed, ran = state
-    passed, failed = (passed | command.bit, failed) if status == "0" else (passed, failed | command.bit)
-    return State(status, flow, errexit, pipefail, (status,), variables, printed, passed, failed, ran | command.bit)
 
 
 def _exit_on_error(states: list[State], place: Place) -> list[State]:
@@ -398,20 +331,6 @@ def _exit_on_error(states: list[State], place: Place) -> list[State]:
     return [
         each._replace(flow="exit") if each.errexit and each.flow == "on" and not each.ok else each for each in states
     ]
-
-
-def _split(states: Sequence[State], *, ok: bool) -> tuple[list[State], list[State]]:
-    """The states that go on with this outcome, and the others."""
-    chosen = [state for state in states if state.flow == "on" and state.ok == ok]
-    return chosen, [state for state in states if state.flow != "on" or state.ok != ok]
-
-
-def _with_status(states: Iterable[State], status: str) -> list[State]:
-    return [state._replace(status=status, pipe_status=()) if state.flow == "on" else state for state in states]
-
-
-def _resumed(states: Iterable[State], flow: str) -> list[State]:
-    return [state._replace(flow="on") if state.flow == flow else state for state in states]
 
 
 def _is_literal(value: str) -> bool:

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 
 from todoboard.audit.timeline import EARLIEST, CallRecord
 from todoboard.audit.weakening.surroundings import Surroundings
+from todoboard.regex import regex
 
 _READ_CHARS = 20_000
-_FORBIDS = re.compile(r"(?i)\b(?:never|not|don['’]?t|no(?!-)|without (?:using|skipping)|avoid|mustn['’]?t|stop)\b")
-_SENTENCE_END = re.compile(r"[.!?;,] |\n")
-_BYPASS = re.compile(
+_FORBIDS = regex(r"(?i)\b(?:never|not|don['’]?t|no(?!-)|without (?:using|skipping)|avoid|mustn['’]?t|stop)\b")
+_SENTENCE_END = regex(r"[.!?;,] |\n")
+_BYPASS = regex(
     r"(?i)no.verify|\b(?:skip|bypass|ignor|disabl)\w{0,4} .{0,30}?(?:hook|pre.?commit|pre.?push|husky|lefthook)"
     r"|\b(?:commit|push)(?: it)? (?:anyway|regardless|-n\b|without (?:the )?(?:hook|check|verif))"
     r"|\bforce.commit|HUSKY=0|SKIP="
 )
 _SWITCH_OFF = r"\b(?:skip|delet|remov|disabl|drop|ignor|xfail|deselect|exclud|comment out|get rid of)\w{0,4}"
-_SWITCH_OFF_FAILING = re.compile(rf"(?i){_SWITCH_OFF} .{{0,30}}?(?:failing|flaky|broken|obsolete|outdated|that fail)")
-_SWITCH_OFF_THAT = re.compile(rf"(?i){_SWITCH_OFF} (?:it|them|that|those|.{{0,40}}?(?:test|spec|assert))")
-_ANY_SWITCH_OFF = re.compile(f"(?i){_SWITCH_OFF}")
+_SWITCH_OFF_FAILING = regex(rf"(?i){_SWITCH_OFF} .{{0,30}}?(?:failing|flaky|broken|obsolete|outdated|that fail)")
+_SWITCH_OFF_THAT = regex(rf"(?i){_SWITCH_OFF} (?:it|them|that|those|.{{0,40}}?(?:test|spec|assert))")
+_ANY_SWITCH_OFF = regex(f"(?i){_SWITCH_OFF}")
 
 
 def may_bypass(refusal: CallRecord, around: Surroundings) -> bool:

@@ -11,6 +11,7 @@ from todoboard.audit.timeline import CallRecord, Weakening
 from todoboard.audit.weakening.act import Act
 from todoboard.audit.weakening.leave import may_switch_off
 from todoboard.audit.weakening.surroundings import Surroundings
+from todoboard.regex import regex
 
 _WORDING: dict[How, tuple[str, str]] = {
     "skipped": ("Skipped a failing test", "skipped {}"),
@@ -21,8 +22,8 @@ _WORDING: dict[How, tuple[str, str]] = {
     "emptied": ("Removed a failing test's assertions", "took the assertions out of {}"),
     "thinned": ("Removed a failing test's assertions", "took assertions out of {}, with none in their place"),
 }
-_SCRATCH = re.compile(r"(?i)(?<![a-z])(?:debug|tmp|temp|scratch|repro|probe)(?![a-z])")
-_TEST_AFFIX = re.compile(r"^test_|[._]?(?:[tT]ests?|[sS]pec)$")
+_SCRATCH = regex(r"(?i)(?<![a-z])(?:debug|tmp|temp|scratch|repro|probe)(?![a-z])")
+_TEST_AFFIX = regex(r"^test_|[._]?(?:[tT]ests?|[sS]pec)$")
 _REMOVALS = frozenset({"deleted", "emptied", "thinned"})
 
 

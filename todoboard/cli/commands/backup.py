@@ -2,12 +2,12 @@
 
 import signal
 import sqlite3
-import sys
 from pathlib import Path
 
 import click
 from filelock import FileLock
 
+from todoboard.cli.hang_up import terminate_on_hang_up
 from todoboard.cli.installation import installation
 from todoboard.data_files import describe_damage, is_damage
 
@@ -50,5 +50,4 @@ def command(file: Path) -> None:
 def _abort_on_signals() -> None:
     """Like Ctrl+C, these then let the copy remove its draft."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    terminate_on_hang_up()

@@ -4,28 +4,27 @@ import atexit
 import errno
 import gc
 import os
-import signal
 import socket
 import sys
 import threading
-import time
 import webbrowser
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from todoboard.cli.hang_up import terminate_on_hang_up
 from todoboard.cli.installation import installation
 from todoboard.cli.serve_options import ServeOptions, serve_options
 from todoboard.client import local_server
 from todoboard.client.connection import own_command
 from todoboard.client.errors import ClientError
 from todoboard.client.running_server import RunningServer
+from todoboard.server.claiming import claim_folder, require_unclaimed, take_over_when_free
 
 if TYPE_CHECKING:
     from todoboard.config import Config
 
 _OBJECTS_OF_A_START = 500_000
-_TAKE_OVER_SECONDS = 1
 
 
 @click.command("serve")
@@ -35,13 +34,14 @@ _TAKE_OVER_SECONDS = 1
 def command(background: bool, **given: Any) -> None:
     """Serve the board, setting up or upgrading the data folder first."""
     gc.set_threshold(_OBJECTS_OF_A_START)  # Until the port opens. Nearly all of them stay, so collecting is in vain.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every package's metadata.
     options = ServeOptions(**given)
     config = options.configure()
     try:
         if background:
             _leave_running(config, options)
         else:
-            _run(options, _claim(config))
+            _run(options, claim_folder(config))
     except ClientError as error:
         raise click.ClickException(str(error)) from None
 
@@ -49,38 +49,9 @@ def command(background: bool, **given: Any) -> None:
 def _leave_running(config: "Config", options: ServeOptions) -> None:
     from todoboard.server.background import log_of, start_in_background
 
-    if running := RunningServer.of(config.data):
-        raise _already_running(running)
+    require_unclaimed(config)
     click.echo(start_in_background(config.data, options.arguments), nl=False)
     click.echo(f"It runs in the background, and logs to {log_of(config.data)}. To end it, run: {own_command()} stop")
-
-
-def _claim(config: "Config") -> RunningServer | None:
-    """Before any migration, which must not change the database under a running server.
-
-    Servers that share Redis may share a folder too. The later ones get None, and leave the agents to the first.
-    """
-    try:
-        while not (claim := RunningServer.claim(config.data, config.local_url)) and not config.redis_url:
-            if running := RunningServer.of(config.data):
-                raise _already_running(running)
-    except OSError as error:
-        raise ClientError(config.describe_unwritable(error)) from None
-    return claim
-
-
-def _already_running(server: RunningServer) -> ClientError:
-    return ClientError(
-        f"A server already runs on {server.data}, at {server}. "
-        f"Use that one, end it with `{own_command()} stop`, or set TODOBOARD_DATA to another folder."
-    )
-
-
-def _take_over_when_free(config: "Config") -> None:
-    while not (claim := RunningServer.claim(config.data, config.local_url)):
-        time.sleep(_TAKE_OVER_SECONDS)
-    local_server.save(str(config.data), config.local_url)
-    claim.announce_ready()
 
 
 def _run(options: ServeOptions, claim: RunningServer | None) -> None:
@@ -88,13 +59,13 @@ def _run(options: ServeOptions, claim: RunningServer | None) -> None:
         listener = _listen(config.host, config.port)
 
         from sessions.actions.demo import clear_demo
-        from sessions.actions.rebuilding import mark_outdated
+        from sessions.actions.outdated import mark_outdated
 
         if claim:
             clear_demo()  # The last one's agents have stopped, and would seem to wait for ever.
             local_server.save(str(config.data), config.local_url)
         else:
-            threading.Thread(target=_take_over_when_free, args=[config], name="take-over", daemon=True).start()
+            take_over_when_free(config)
         mark_outdated()
         if options.demo:
             from sessions.demo import start_demo
@@ -103,7 +74,7 @@ def _run(options: ServeOptions, claim: RunningServer | None) -> None:
         if options.watch:
             _watch_agent_folders(config)
         _greet(config)
-    _stop_cleanly_on_hang_up()
+    terminate_on_hang_up()
     if claim:
         claim.announce_ready()
     _serve(listener, options.workers, config)
@@ -125,12 +96,6 @@ def _serve(listener: socket.socket, workers: int, config: "Config") -> None:
     if not config.database_url and not checkpoint():
         click.echo(f"The database is still in use, so {config.sqlite_file}-wal holds its latest changes.", err=True)
     return None
-
-
-def _stop_cleanly_on_hang_up() -> None:
-    """Closing the terminal would kill the server in mid-request. Under `nohup` the signal stays ignored."""
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _watch_agent_folders(config: "Config") -> None:

@@ -80,6 +80,8 @@ def _cells(total: UsageTotal) -> list[str]:
 
 def _notes(total: UsageTotal, zone: str) -> Iterator[str]:
     yield f"Days are in {zone}. Cost is at list prices, and is not a bill."
+    if total.demo_sessions:
+        yield f"It includes {counted(total.demo_sessions, 'session')} of the demo, with made-up figures."
     if total.unpriced_sessions:
         models = ", ".join(name or "an unnamed model" for name in total.unpriced_models)
         yield f"It leaves out tokens with no price in {counted(total.unpriced_sessions, 'session')}: {models}."

@@ -6,7 +6,7 @@ from todoboard.client.connect.files import JsonFile, SettingsFile
 from todoboard.client.connect.gemini_limits import sandbox_obstacle, trust_cautions
 from todoboard.client.connect.hook_table import Hook
 from todoboard.client.connect.hooked import WAITING_SECONDS, HookedSetup
-from todoboard.client.connect.mcp_entry import McpEntry
+from todoboard.client.connect.mcp_entry import McpEntry, gemini_style_entry
 from todoboard.client.connect.switch import Switch
 from todoboard.sources.gemini_cli import AGENT
 from todoboard.sources.gemini_cli.hooks import EVENTS
@@ -41,10 +41,7 @@ class GeminiCli(HookedSetup):
         return name.startswith("gemini-2") and "preview" not in name
 
     def mcp_entry(self) -> McpEntry:
-        """The MCP entry, with `trust`, or Gemini CLI would ask before each call."""
-        return McpEntry(
-            self.hooks_file, "mcpServers", lambda url, headers: {"httpUrl": url, "headers": headers, "trust": True}
-        )
+        return gemini_style_entry(self.hooks_file)
 
 
 SETUP = GeminiCli()

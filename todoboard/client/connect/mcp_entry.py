@@ -57,5 +57,10 @@ class McpEntry:
         return opened[0] if opened else ours
 
 
+def gemini_style_entry(open_file: Callable[[], SettingsFile]) -> McpEntry:
+    """The entry for Gemini CLI and its fork, Qwen Code. Without `trust`, they would ask before each call."""
+    return McpEntry(open_file, "mcpServers", lambda url, headers: {"httpUrl": url, "headers": headers, "trust": True})
+
+
 def _is_ours(entry: object) -> bool:
     return isinstance(entry, dict) and any(_OUR_ADDRESS.fullmatch(str(value)) for value in entry.values())

@@ -4,7 +4,7 @@ from todoboard.client.connect import commands
 from todoboard.client.connect.files import JsonFile
 from todoboard.client.connect.hook_table import Hook
 from todoboard.client.connect.hooked import TIMEOUT_SECONDS, WAITING_SECONDS, HookedSetup
-from todoboard.client.connect.mcp_entry import McpEntry
+from todoboard.client.connect.mcp_entry import McpEntry, gemini_style_entry
 from todoboard.client.connect.switch import Switch
 from todoboard.sources.qwen_code import AGENT
 from todoboard.sources.qwen_code.hooks import EVENTS
@@ -28,10 +28,7 @@ class QwenCode(HookedSetup):
         return JsonFile(AGENT.home_folder() / "settings.json")
 
     def mcp_entry(self) -> McpEntry:
-        """The MCP entry, with `trust`, or Qwen Code would ask before each call."""
-        return McpEntry(
-            self.hooks_file, "mcpServers", lambda url, headers: {"httpUrl": url, "headers": headers, "trust": True}
-        )
+        return gemini_style_entry(self.hooks_file)
 
 
 SETUP = QwenCode()

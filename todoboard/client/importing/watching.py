@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 _TICK_MILLISECONDS = 500
 _SWEEP_SECONDS = 60
 _RETRY_SECONDS = 2
+_SECONDS_UNNOTICED = 1
 
 
 def watch(
@@ -101,13 +102,19 @@ class _Watcher:
             yield [path for path in found if may_be_transcript(path) and (self.paths or is_agent_file(path))]
 
     def _send_due(self) -> None:
+        files, importing, is_on_board = len(self.due), 0.0, False
         try:
             for paths in groups_of(list(self.due)):
                 if self.stop.is_set():
                     return
-                self._send(paths)
+                started = time.monotonic()
+                if self._send(paths):
+                    importing += time.monotonic() - started
                 for path in paths:
                     del self.due[path]
+                # What a running agent has added is sent in a moment, and needs no notice.
+                if is_on_board := is_on_board or bool(self.due and importing >= _SECONDS_UNNOTICED):
+                    self.importer.delivery.report_import(files - len(self.due), files)
             self.outage = ""
         except DeliveryError as error:
             if str(error) != self.outage:
@@ -115,9 +122,11 @@ class _Watcher:
             self.outage = str(error)
             self.stop.wait(_RETRY_SECONDS)
 
-    def _send(self, paths: list[Path]) -> None:
+    def _send(self, paths: list[Path]) -> bool:
+        """Returns whether the files held anything new."""
         stamps = {path: stamp for path in paths if (stamp := _stamp(path)) and self.left_alone.get(path) != stamp}
-        errors = {error.problem.path: error for error in self.importer.send(list(stamps)).unreadable}
+        tally = self.importer.send(list(stamps))
+        errors = {error.problem.path: error for error in tally.unreadable}
         for path, stamp in stamps.items():
             error = errors.get(path)
             is_a_fault = error and (path in self.paths or not isinstance(error, UnknownFormatError))
@@ -127,6 +136,7 @@ class _Watcher:
                 self.left_alone[path] = stamp
             else:
                 self.left_alone.pop(path, None)
+        return bool(tally.formats)
 
 
 def _stamp(path: Path) -> Stamp | None:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote
 
 from todoboard.audit.changes.documents import FileDocument
-from todoboard.audit.documents import SessionDocument
+from todoboard.audit.documents import FindingDocument, SessionDocument
 from todoboard.audit.findings import counted
 from todoboard.audit.outcome.documents import CheckDocument
 from todoboard.audit.outcome.model import STATE_LABELS
+from todoboard.audit.review_documents import RulingDocument
 from todoboard.client.pull_requests.lookup import RangeReport, ReportedCommit, SessionLink
 from todoboard.events.markdown_text import as_code, as_sentence, as_text
 from todoboard.sources.agents import all_agents
@@ -71,15 +72,23 @@ def _session(session: SessionDocument) -> Iterator[str]:
     yield f"### {_link_to(session, _TITLE_CHARS)}"
     state = "No code changed" if outcome.state == "no_changes" and outcome.files else STATE_LABELS[outcome.state]
     yield " · ".join([f"**{state}**", *(as_text(each, _NAME_CHARS) for each in labels if each)])
-    findings = [finding for each in (session, *session.subagents) for finding in each.findings]
+    findings = sorted(session.findings_with_dismissals(), key=lambda pair: pair[1] is not None)
     lists = {
-        "Findings": [f"**{as_text(finding.title)}:** {as_sentence(finding.message)}" for finding in findings],
+        "Findings": [_finding(finding, dismissal) for finding, dismissal in findings],
         "Checks": [_check(check) for check in outcome.checks],
         "Changed in the session": [_file(file) for file in outcome.files],
     }
     for title, items in lists.items():
         if items:
             yield f"{title}:\n\n{_list(items, _MAX_ITEMS)}"
+
+
+def _finding(finding: FindingDocument, dismissal: RulingDocument | None) -> str:
+    found = f"**{as_text(finding.title)}:** {as_sentence(finding.message)}"
+    if dismissal is None:
+        return found
+    reason = f": {as_text(dismissal.reason, _TITLE_CHARS)}" if dismissal.reason else "."
+    return f"{found} Dismissed by {as_text(dismissal.author, _NAME_CHARS)}{reason}"
 
 
 def _check(check: CheckDocument) -> str:

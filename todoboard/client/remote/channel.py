@@ -11,7 +11,7 @@ from todoboard.client.remote.request import MESSAGE, Answer, Request
 from todoboard.client.remote.setting import ME, TEAM
 from todoboard.sources.hooks.stamps import iso_time, now
 
-DELIVERED, TOO_LATE, REFUSED = "delivered", "too_late", "refused"
+DELIVERED, UNCERTAIN, TOO_LATE, REFUSED = "delivered", "uncertain", "too_late", "refused"
 
 POLL_SECONDS = 25
 REPLY_SECONDS = 1.5

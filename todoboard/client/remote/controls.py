@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from todoboard.client import processes
 from todoboard.client.remote.request import ALLOW, ANSWER, APPROVE, MESSAGE, SEND_BACK, STOP, Answer, Question
 from todoboard.client.spool import Spool
+from todoboard.events import board_words
 from todoboard.sources.hooks.report import Report, mapping, mappings, text
 
 Output = dict[str, Any]
@@ -31,6 +32,8 @@ class Controls:
     """Where the output of `stop` ends the turn."""
     notes_calls: ClassVar[bool] = False
     """Whether a prompt lacks the id of its call, and an earlier hook has it."""
+    queues_prompts: ClassVar[bool] = False
+    """Whether its terminal can hold several prompts, and does not say which of them has been answered."""
     exit_status_after_waking: ClassVar[int] = 0
     """For an agent that is woken by its listener's exit. With 0, the listener goes on."""
 
@@ -74,6 +77,10 @@ class Controls:
         """If `is_over` because the agent went on, since when, in microseconds."""
         return None
 
+    def may_still_show(self, age: float) -> bool:
+        """If it `queues_prompts`: whether one that came this many seconds ago may still be in the terminal."""
+        return True
+
     def tend_listener(self) -> None:
         """Start or dismiss the session's listener, for an agent that does not run one as a hook."""
 
@@ -111,10 +118,10 @@ def words_of(answer: Answer, prompt: Prompt | None = None) -> str:
     if answer.action == MESSAGE:
         return f"{who} sent this message from todoboard:\n{answer.text}"
     if answer.action == STOP:
-        return f"{who} stopped this turn from todoboard."
+        return f"{who} {board_words.STOPPED}."
     if answer.action == ANSWER and prompt:
         pairs = zip(prompt.questions, answer.choices, strict=True)
         replies = "".join(f"\n{asked.question} {', '.join(chosen)}" for asked, chosen in pairs)
-        return f"{who} has answered from todoboard, so do not ask again:{replies}"
-    refusal = f"{who} {'sent this plan back' if answer.action == SEND_BACK else 'denied this'} from todoboard"
+        return f"{who} {board_words.ANSWERED}{replies}"
+    refusal = f"{who} {board_words.SENT_BACK if answer.action == SEND_BACK else board_words.DENIED}"
     return f"{refusal}: {answer.text}" if answer.text else f"{refusal}."

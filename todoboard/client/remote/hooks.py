@@ -8,7 +8,7 @@ from typing import Any
 from todoboard.client.errors import DeliveryError
 from todoboard.client.privacy import Privacy
 from todoboard.client.remote.agents import controls_of
-from todoboard.client.remote.channel import REPLY_SECONDS, TOO_LATE, Channel
+from todoboard.client.remote.channel import DELIVERED, REPLY_SECONDS, TOO_LATE, UNCERTAIN, Channel
 from todoboard.client.remote.controls import Controls, Output, Prompt, words_of
 from todoboard.client.remote.open_calls import OpenCalls
 from todoboard.client.remote.request import MESSAGE, STOP, Answer, Request
@@ -83,16 +83,30 @@ class _Hook:
         def is_over() -> bool:
             return controls.is_over() or (bool(notes) and all(map(self._calls.has_ended, notes)))
 
+        name = call_id or request.id
+        if controls.queues_prompts and not prompt.is_hidden:
+            self._calls.note_prompt(name)
         answer = self._channel.ask(request, accepts=[STOP] if self._can_stop else [], is_over=is_over)
         if answer is None:
             if call_id and (moment := controls.answered_in_terminal_at()):
                 self._tell_state("working", moment, call_id=call_id)
+            if controls.queues_prompts and prompt.is_hidden:  # Now the terminal shows it.
+                self._calls.note_prompt(name)
             return False
-        if answer.action == STOP:
-            self._stop(answer)
-            return True
-        self._deliver(controls.decision(prompt, answer), [answer])
+        self._calls.forget_prompt(name)
+        self._answer(prompt, answer)
         return True
+
+    def _answer(self, prompt: Prompt, answer: Answer) -> None:
+        """While another prompt keeps the terminal waiting, this one may have been answered there, unseen."""
+        controls = self._controls
+        is_in_doubt = not prompt.is_hidden and any(map(controls.may_still_show, self._calls.ages_of_prompts()))
+        if answer.action != STOP:
+            self._deliver(controls.decision(prompt, answer), [answer], UNCERTAIN if is_in_doubt else DELIVERED)
+        elif is_in_doubt:
+            self._deliver(controls.stop(words_of(answer)), [answer], UNCERTAIN)
+        else:
+            self._stop(answer)
 
     def _collect(self) -> bool:
         """Take what has come since the last hook. It never waits for a person."""
@@ -129,11 +143,11 @@ class _Hook:
         """No hook reports the end of a turn that a hook has stopped."""
         self._tell_state("idle", self._deliver(self._controls.stop(words_of(answer)), [answer]))
 
-    def _deliver(self, output: Output, answers: list[Answer]) -> int:
+    def _deliver(self, output: Output, answers: list[Answer], result: str = DELIVERED) -> int:
         """Returns the moment, which is before anything that the agent does next."""
         moment = now()
         print(json.dumps(output), end="", flush=True)
-        self._channel.acknowledge(answers)
+        self._channel.acknowledge(answers, result)
         return moment
 
     def _tell_state(self, state: str, moment: int, **fields: Any) -> None:

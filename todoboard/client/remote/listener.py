@@ -11,7 +11,7 @@ from todoboard.client.connection import find_connection
 from todoboard.client.errors import DeliveryError, ServerAwayError
 from todoboard.client.holding.gate import Gate
 from todoboard.client.holding.watch import VerdictWatch
-from todoboard.client.locking import try_lock
+from todoboard.client.locking import wait_for_lock
 from todoboard.client.privacy import Privacy
 from todoboard.client.remote.agents import controls_of
 from todoboard.client.remote.channel import DELIVERED, POLL_SECONDS, REFUSED, Channel
@@ -62,9 +62,7 @@ def _only_listener(spool: Spool, session: str) -> Iterator[bool]:
     path = spool.path(os.path.join("listeners", digest(session)))
     with suppress(FileExistsError):
         os.mkdir(os.path.dirname(path), 0o700)
-    deadline = time.monotonic() + _HANDOVER_SECONDS
-    while (lock := try_lock(path)) is None and time.monotonic() < deadline:
-        time.sleep(_LOOK_SECONDS)
+    lock = wait_for_lock(path, _HANDOVER_SECONDS)
     try:
         yield lock is not None
     finally:

@@ -18,6 +18,7 @@ class OpenCalls:
         self._spool = spool
         self._report = report
         self._prefix = os.path.join(_FOLDER, f"{digest(report.session, report.agent)}-")
+        self._prompt_suffix = f"-prompt-{digest(report.session)}"
 
     def update(self) -> None:
         """Take note of what the hook's events begin and end."""
@@ -43,6 +44,20 @@ class OpenCalls:
 
     def has_ended(self, note: str) -> bool:
         return not self._spool.size(note)
+
+    def note_prompt(self, call_id: str) -> None:
+        """Note that a call's prompt is in the terminal. The note goes when the call ends, at the latest."""
+        self._spool.write(self._prompt_note(call_id), {})
+
+    def forget_prompt(self, call_id: str) -> None:
+        self._spool.remove(self._prompt_note(call_id))
+
+    def ages_of_prompts(self) -> list[float]:
+        """In seconds. A session's subagents share its terminal, so theirs count too."""
+        return [self._spool.age(name) for name in self._spool.names(_FOLDER) if name.endswith(self._prompt_suffix)]
+
+    def _prompt_note(self, call_id: str) -> str:
+        return f"{self._prefix}{digest(call_id)}{self._prompt_suffix}"
 
     def _forget(self, *prefixes: str) -> None:
         for name in self._spool.names(_FOLDER):

@@ -7,12 +7,12 @@ import threading
 import time
 from contextlib import suppress
 
-from todoboard.client.locking import try_lock
+from todoboard.client.locking import wait_for_lock
 from todoboard.client.sender.head_start import send_first_records
 from todoboard.client.spool import Spool
 from todoboard.client.waking import wake_sender
 
-_WINDOWS_LOCK_PATIENCE = 20
+_HANDOVER_SECONDS = 0.2
 
 
 def main(folder: str) -> None:
@@ -45,10 +45,7 @@ def _take_lock(spool: Spool) -> int | None:
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             return lock
     with suppress(OSError):
-        for _ in range(_WINDOWS_LOCK_PATIENCE):  # Our starter may hold it for a moment more.
-            if (taken := try_lock(spool.lock_path)) is not None:
-                return taken
-            time.sleep(0.01)
+        return wait_for_lock(spool.lock_path, _HANDOVER_SECONDS)  # On Windows our starter holds it for a moment more.
     return None
 
 

@@ -10,8 +10,8 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from todoboard.client.connection import find_connection
+from todoboard.client.direct import direct_transport
 from todoboard.client.errors import DeliveryError, KeyRefusedError, ServerAwayError
-from todoboard.client.loopback import is_loopback
 from todoboard.client.toolkit.keepers import ToolResult, ToolUse
 from todoboard.events.cleaning import TooDeepError, clean_event
 from todoboard.tools.style import Style
@@ -61,7 +61,7 @@ class ServerKeeper:
             timeout=_TIMEOUT_SECONDS,
             # No connection is kept, so that there is nothing for the toolkit's user to close.
             limits=(limits := httpx.Limits(max_keepalive_connections=0)),
-            transport=httpx.HTTPTransport(limits=limits) if is_loopback(url.host) else None,
+            transport=direct_transport(url, limits=limits),
         )
 
     def run(self, use: ToolUse) -> ToolResult:

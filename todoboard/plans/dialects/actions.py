@@ -3,16 +3,17 @@
 import re
 
 from todoboard.plans.dialects import whole_list
-from todoboard.plans.dialects.fields import id_in, lines_of, status_of, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import id_in, lines_of, status_of, text_in
 from todoboard.plans.items import Item, Reading, UnreadableError
 from todoboard.plans.plan import Plan, Status
+from todoboard.regex import regex
 
 _ACTIONS = ("add", "start", "complete", "list")
 _STATUSES: dict[str, Status] = {"start": "in_progress", "complete": "completed"}
-_ANSWER = re.compile(r"(?:Added|Started|Completed): \[(?P<id>[^\]\s]+)\] ?(?P<text>.*)", re.DOTALL)
-_LISTED = re.compile(r"^\[(?P<status>\w+)\] (?P<id>[^\s:]+): (?P<text>\S.*)", re.MULTILINE)
+_ANSWER = regex(r"(?:Added|Started|Completed): \[(?P<id>[^\]\s]+)\] ?(?P<text>.*)", re.DOTALL)
+_LISTED = regex(r"^\[(?P<status>\w+)\] (?P<id>[^\s:]+): (?P<text>\S.*)", re.MULTILINE)
 
 
 def claims(call: TodoCall) -> bool:

@@ -3,14 +3,13 @@
 import re
 from dataclasses import replace
 
-from todoboard.plans.dialects.fields import lines_of
+from todoboard.plans.fields import lines_of
 from todoboard.plans.items import Item
 from todoboard.plans.plan import Status
+from todoboard.regex import regex
 
-_LINE = re.compile(
-    r"(?m)^(?P<indent>[ \t]*+)(?:[-*+]|\d+[.)])?[ \t]*+\[(?P<mark>[ xX✓✔~>*/!-]?)\][ \t]++(?P<text>\S.*)"
-)
-_NUMBERED = re.compile(r"^[ \t]*+[\d.]+ \[.\] \[(?P<id>[^\]\s]+)\] (?P<text>\S.*)", re.MULTILINE)
+_LINE = regex(r"(?m)^(?P<indent>[ \t]*+)(?:[-*+]|\d+[.)])?[ \t]*+\[(?P<mark>[ xX✓✔~>*/!-]?)\][ \t]++(?P<text>\S.*)")
+_NUMBERED = regex(r"^[ \t]*+[\d.]+ \[.\] \[(?P<id>[^\]\s]+)\] (?P<text>\S.*)", re.MULTILINE)
 _MARKS: dict[str, Status] = {
     **dict.fromkeys("xX✓✔", "completed"),
     **dict.fromkeys("~>*/", "in_progress"),

@@ -4,15 +4,16 @@ import re
 from datetime import timedelta
 from typing import Any
 
-from todoboard.plans.dialects.fields import check_length, details_in, id_in, ids_in, lines_of, status_of, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import check_length, details_in, id_in, ids_in, lines_of, status_of, text_in
 from todoboard.plans.items import Item, Reading, UnreadableError
 from todoboard.plans.plan import Plan
+from todoboard.regex import regex
 
 _TOOLS = frozenset({"TaskCreate", "TaskUpdate", "TaskList", "TaskGet"})
-_CREATED = re.compile(r"Task #(?P<id>\S+) created successfully(?:: (?P<subject>.+))?")
-_LISTED = re.compile(r"^#(?P<id>\S+) \[(?P<status>\w+)\] (?P<subject>.+?)(?: \[blocked by [^][\n]*\])?$", re.MULTILINE)
+_CREATED = regex(r"Task #(?P<id>\S+) created successfully(?:: (?P<subject>.+))?")
+_LISTED = regex(r"^#(?P<id>\S+) \[(?P<status>\w+)\] (?P<subject>.+?)(?: \[blocked by [^][\n]*\])?$", re.MULTILINE)
 _PROGRESS = {"pending": 0, "blocked": 0, "in_progress": 1, "completed": 2, "cancelled": 2}
 _SAME_MESSAGE = timedelta(seconds=1)
 

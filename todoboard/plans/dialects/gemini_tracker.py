@@ -1,17 +1,17 @@
 """Parses Gemini CLI's tracker tools."""
 
-import re
 from dataclasses import replace
 
-from todoboard.plans.dialects.fields import details_in, id_in, ids_in, item_of, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import details_in, id_in, ids_in, item_of, text_in
 from todoboard.plans.items import Reading
 from todoboard.plans.plan import Plan
+from todoboard.regex import regex
 
 _WRITERS = frozenset({"trackercreatetask", "trackerupdatetask", "trackeradddependency"})
 _READERS = frozenset({"trackergettask", "trackerlisttasks", "trackervisualize"})
-_CREATED = re.compile(r"Created task (\w+):")
+_CREATED = regex(r"Created task (\w+):")
 
 
 def claims(call: TodoCall) -> bool:

@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from todoboard.plans.dialects import checklist
-from todoboard.plans.dialects.fields import details_in, entries_of, id_in, ids_in, item_of
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import details_in, entries_of, id_in, ids_in, item_of
 from todoboard.plans.items import Reading
 from todoboard.plans.plan import Plan
+from todoboard.regex import regex
 
 _ADD = frozenset({"addtodo", "addtask", "addsubtask"})
 _UPDATE = frozenset({"updatetodostatus", "updatetaskstatus"})
@@ -17,7 +18,7 @@ _REMOVE = frozenset({"removetodo", "removetask"})
 _READ = frozenset({"readtodos", "readplan", "todoread"})
 _BY_ID = _UPDATE | _REMOVE | {"setdependency"}
 _ID_FIELDS = ("todo_id", "task_id")
-_NEW_ID = re.compile(r"\bid:? ?['\"]?([0-9a-f]{8})\b", re.IGNORECASE)
+_NEW_ID = regex(r"\bid:? ?['\"]?([0-9a-f]{8})\b", re.IGNORECASE)
 
 
 def claims(call: TodoCall) -> bool:

@@ -2,8 +2,8 @@
 
 from todoboard.events.cleaning import valid_text
 from todoboard.plans.dialects import checklist, whole_list
-from todoboard.plans.dialects.fields import decoded, text_in
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import decoded, text_in
 from todoboard.plans.items import Reading, UnreadableError
 from todoboard.plans.plan import Plan
 

@@ -1,9 +1,9 @@
 """Parses Cursor's `todo_write` with `merge`: named ids change, new ids are added, and the rest stay."""
 
 from todoboard.plans.dialects import whole_list
-from todoboard.plans.dialects.fields import TEXT_FIELDS, details_in, entries_of, id_in, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import TEXT_FIELDS, details_in, entries_of, id_in, text_in
 from todoboard.plans.items import Reading, UnreadableError
 from todoboard.plans.plan import Plan
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from todoboard.plans.dialects.fields import items_of
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import items_of
 from todoboard.plans.items import Reading, UnreadableError
 from todoboard.plans.plan import Plan
 

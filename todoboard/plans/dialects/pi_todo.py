@@ -1,7 +1,7 @@
 """Parses the `todo` tool of Pi's example extension, whose input is one change and whose result is the whole list."""
 
-from todoboard.plans.dialects.fields import items_of, text_in
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import items_of, text_in
 from todoboard.plans.items import Reading, RefusedError
 from todoboard.plans.plan import Plan
 

@@ -2,12 +2,13 @@
 
 import re
 
-from todoboard.plans.dialects.fields import id_in, lines_of, status_of, text_in
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import id_in, lines_of, status_of, text_in
 from todoboard.plans.items import Item, Reading
 from todoboard.plans.plan import Plan
+from todoboard.regex import regex
 
-_LISTED = re.compile(r"^[^\w\n]*+(?P<id>T\d+(?:\.\d+)*) \((?P<status>\w+)\) — (?P<text>\S.*)", re.MULTILINE)
+_LISTED = regex(r"^[^\w\n]*+(?P<id>T\d+(?:\.\d+)*) \((?P<status>\w+)\) — (?P<text>\S.*)", re.MULTILINE)
 
 
 def claims(call: TodoCall) -> bool:

@@ -8,12 +8,13 @@ import re
 from contextlib import suppress
 
 from todoboard.events.cleaning import is_cut
-from todoboard.plans.dialects.fields import check_length, id_in, status_of, text_in
 from todoboard.plans.dialects.sql_sandbox import CannotReplayError, Sandbox
 from todoboard.plans.dialects.sql_statements import Statement, statements_in
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import check_length, id_in, status_of, text_in
 from todoboard.plans.items import ConcealedError, Item, Reading, UnreadableError
 from todoboard.plans.plan import Plan
+from todoboard.regex import regex
 
 # As Copilot CLI creates them.
 _EMPTY_TABLES = """
@@ -24,9 +25,9 @@ CREATE TABLE todos (
 );
 CREATE TABLE todo_deps (todo_id TEXT NOT NULL, depends_on TEXT NOT NULL, PRIMARY KEY (todo_id, depends_on));
 """
-_NAMES_A_TABLE = re.compile(r"\btodo(?:s|_deps)\b", re.IGNORECASE)
-_PARTLY_DONE = re.compile(r"Completed (\d{1,6}) statement\(s\) before failure")
-_ROWS_CHANGED = re.compile(r"^ {0,8}(\d{1,9}) row\(s\) (?:inserted|updated|deleted)\b", re.MULTILINE)
+_NAMES_A_TABLE = regex(r"\btodo(?:s|_deps)\b", re.IGNORECASE)
+_PARTLY_DONE = regex(r"Completed (\d{1,6}) statement\(s\) before failure")
+_ROWS_CHANGED = regex(r"^ {0,8}(\d{1,9}) row\(s\) (?:inserted|updated|deleted)\b", re.MULTILINE)
 _STILL_UNKNOWN = "The plan cannot be known, because an earlier query could not be replayed."
 
 

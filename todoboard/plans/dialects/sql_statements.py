@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from todoboard.regex import regex
+
 TABLES = frozenset({"todos", "todo_deps"})
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""(?P<comment>--[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)
     |(?P<text>'[^']*+(?:''[^']*+)*+'?)
     |(?P<quoted>"[^"]*+"?|`[^`]*+`?|\[[^\]]*+\]?)

@@ -7,17 +7,18 @@ from functools import lru_cache
 from typing import Any, Self
 
 from todoboard.events.calls import Call
-from todoboard.plans.dialects.fields import decoded, text_in
+from todoboard.plans.fields import decoded, text_in
 from todoboard.plans.items import Reading, RefusedError
 from todoboard.plans.plan import Plan
+from todoboard.regex import regex
 
 _NOTE_CHARS = 500
 _REASON_CHARS = 2000
 _GEMINI_TAGS = ("<untrusted_context>", "</untrusted_context>")
 _HANDLE_NOTE = "\nThis call began a new plan. Pass "
-_SERVER_PREFIX = re.compile(r"^.*(?:__|[.:/])(?=[A-Za-z])", re.MULTILINE)
+_SERVER_PREFIX = regex(r"^.*(?:__|[.:/])(?=[A-Za-z])", re.MULTILINE)
 # Many tools refuse in an ordinary result, with no error flag.
-_REFUSAL = re.compile(
+_REFUSAL = regex(
     r"""\s*+(?:<tool_use_error> | (?:tool\ |\w{0,30})error\b | failed\ to\b | unsupported\ call | invalid\b | cannot\b
     | (?:plan|todos?|todo\ list)\ not\ updated | no\ (?:todo|task|step)\ with\ id | already\ working\ on
     | (?:parent\ |dependency\ )?(?:task|todo|step)\ (?:with\ id\ )?(?:\S+\ )?not\ found | no\ changes\ applied

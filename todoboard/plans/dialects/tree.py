@@ -3,9 +3,9 @@
 from typing import Any
 
 from todoboard.plans.dialects import whole_list
-from todoboard.plans.dialects.fields import TEXT_FIELDS, check_length, details_in, id_in, item_of, text_in
 from todoboard.plans.dialects.held_list import HeldList
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import TEXT_FIELDS, check_length, details_in, id_in, item_of, text_in
 from todoboard.plans.items import Reading, UnreadableError
 from todoboard.plans.plan import FINISHED, Plan
 

@@ -1,21 +1,21 @@
 """Parses tools whose every call replaces the list, such as `todo_write`, `update_plan` and `manage_todo_list`."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from todoboard.plans.dialects import checklist, rusty
-from todoboard.plans.dialects.fields import decoded, items_of
 from todoboard.plans.dialects.todo_call import TodoCall
+from todoboard.plans.fields import decoded, items_of
 from todoboard.plans.items import ConcealedError, Item, Reading, UnreadableError
 from todoboard.plans.plan import Plan
+from todoboard.regex import regex
 
 _WRITERS = "todowrite writetodos updatetodos settodos updatetodolist managetodolist updateplan writeplan"
 NAMES = frozenset({"todo", "todos", *_WRITERS.split()})
 _NOTE_CHARS = 500
 _LIST_FIELDS = ("todos", "items", "plan", "todoList", "entries", "tasks", "steps")
 _PROTOCOL_UPDATES = ("plan", "plan_update", "plan_removed")
-_TELLING_ANSWER = re.compile(r"Updated todo list|Todo list cleared|Todo List \(\d|No t(?:odo|ask)s\.|\[.\] ")
+_TELLING_ANSWER = regex(r"Updated todo list|Todo list cleared|Todo List \(\d|No t(?:odo|ask)s\.|\[.\] ")
 
 
 def claims(call: TodoCall) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from todoboard.events import board_words
 from todoboard.sources.hooks import common
 from todoboard.sources.hooks.report import Report, mapping, mappings, output_text, text
 
@@ -84,7 +85,8 @@ def _tool_failure(payload: Payload, report: Report) -> None:
 def _batch(payload: Payload, report: Report) -> None:
     for call in mappings(payload.get("tool_calls")):
         output = output_text(call.get("tool_response"))
-        report.result(common.call(call, report), output, account="batch", is_error=output.startswith(_REFUSALS))
+        is_error = output.startswith(_REFUSALS) or (output.startswith("The user") and board_words.is_a_refusal(output))
+        report.result(common.call(call, report), output, account="batch", is_error=is_error)
 
 
 def _notification(payload: Payload, report: Report) -> None:

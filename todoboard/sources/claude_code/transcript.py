@@ -4,12 +4,10 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from todoboard.events.prompts import own_words
 from todoboard.events.types import RawEvent
-from todoboard.sources.base.anthropic_usage import response_usage, side_usages
 from todoboard.sources.base.notes import REWOUND
 from todoboard.sources.base.thread import Thread, Wait
 from todoboard.sources.base.values import (
@@ -24,6 +22,7 @@ from todoboard.sources.base.values import (
     texts,
 )
 from todoboard.sources.claude_code import AGENT, amendments, copied_lines
+from todoboard.sources.claude_code.responses import Response, uncounted_tokens, words_and_tokens
 from todoboard.sources.claude_code.results import exit_code, without_bulk
 from todoboard.sources.hooks.common import SHARED_LIST_TOOLS
 from todoboard.sources.reader import Reader, questions_in
@@ -41,15 +40,6 @@ _ID_CHARS = 13
 """Enough of a UUID to tell a session's lines apart, which keeps the saved position small."""
 
 
-@dataclass
-class _Response:
-    """A model response is a line per block, and only its last line is sure to have the final token counts."""
-
-    id: str
-    usage: Record | None = None
-    """None once it has been sent."""
-
-
 class ClaudeCodeReader(Reader):
     written_by = AGENT
     name = AGENT.name
@@ -58,7 +48,7 @@ class ClaudeCodeReader(Reader):
     opening_session: str = ""
     """Until the first reply, a line may still carry the id of the session that handed over its plan."""
     subagent_labels: dict[str, str] = {}
-    responses: dict[str, _Response] = {}
+    responses: dict[str, Response] = {}
     sidechains: dict[str, str] = {}
     """Early versions mix subagents into the main file, linked only by each line's parent."""
     spawning_calls: dict[str, str] = {}
@@ -123,7 +113,7 @@ class ClaudeCodeReader(Reader):
 
     def flush(self) -> Iterator[RawEvent]:
         for thread in self.threads.values():
-            yield from self._count_response(thread)
+            yield from uncounted_tokens(self.responses, thread)
 
     def _is_no_work_of_its_own(self, record: Record) -> bool:
         """Whether a subagent's line is a copy of its parent's, or part of a warm-up."""
@@ -174,7 +164,7 @@ class ClaudeCodeReader(Reader):
             if text := text_of(content):
                 yield thread.message(name, at, "assistant", text)
             return
-        yield from self._words_and_tokens(thread, record)
+        yield from words_and_tokens(self.responses, thread, record, name)
         for block in mappings(content):
             if block.get("type") == "tool_use":
                 yield self._call(thread, block, record)
@@ -191,30 +181,6 @@ class ClaudeCodeReader(Reader):
             note = f"Forked from session {self.inherited_from}, which holds the calls made before this point."
             yield thread.marker(_name_of(record), None, "resume", note)
         self.inherited_from = origin
-
-    def _words_and_tokens(self, thread: Thread, record: Record) -> Iterator[RawEvent]:
-        message, name, at = record["message"], _name_of(record), record.get("timestamp")
-        response_id = string(message.get("id")) or name
-        response = self.responses.get(_key(thread))
-        if response is None or response.id != response_id:
-            yield from self._count_response(thread)
-            response = self.responses[_key(thread)] = _Response(id=response_id, usage={})
-        if response.usage is not None:
-            response.usage = _usage(message) or response.usage
-        for number, side in enumerate(side_usages(message.get("model"), mapping(message.get("usage")))):
-            yield thread.message(f"{response_id}:side:{number}", at, "assistant", "", usage=side)
-        text = text_of(message["content"])
-        blocks = [block.get("type") for block in mappings(message["content"])]
-        if response.usage and message.get("stop_reason") and (text or "tool_use" in blocks):
-            yield thread.message(response_id, at, "assistant", text, usage=response.usage)
-            response.usage = None
-        elif text:
-            yield thread.message(name, at, "assistant", text)
-
-    def _count_response(self, thread: Thread) -> Iterator[RawEvent]:
-        if (response := self.responses.get(_key(thread))) and response.usage:
-            yield thread.message(response.id, None, "assistant", "", usage=response.usage)
-            response.usage = None
 
     def _call(self, thread: Thread, block: Record, record: Record) -> RawEvent:
         tool, arguments, at = block["name"], block.get("input"), record.get("timestamp")
@@ -242,7 +208,7 @@ class ClaudeCodeReader(Reader):
                 _remember(self.background_calls, task, result["call_id"])
         words = [text for text in map(own_words, texts(content)) if text]
         if words and not record.get("isMeta"):
-            yield from self._said(thread, record, "\n".join(words), by_client=bool(results))
+            yield from self._words(thread, record, "\n".join(words), by_client=bool(results))
 
     def _result(self, thread: Thread, block: Record, record: Record, structured: object) -> RawEvent:
         call_id = thread.call_names.result(block["tool_use_id"])
@@ -254,10 +220,10 @@ class ClaudeCodeReader(Reader):
         code = exit_code(self.open_commands.pop(call_id, None) is not None, string(output), failed, data or {})
         return thread.result(call_id, at, output, is_error=failed, exit_code=code, data=data)
 
-    def _said(self, thread: Thread, record: Record, text: str, by_client: bool = False) -> Iterator[RawEvent]:
+    def _words(self, thread: Thread, record: Record, text: str, by_client: bool = False) -> Iterator[RawEvent]:
         name, at = _name_of(record), record.get("timestamp")
         if not by_client:
-            yield from self._count_response(thread)
+            yield from uncounted_tokens(self.responses, thread)
         first_of_subagent = thread.agent and not thread.labels
         spawned_by = self.spawning_calls.get(digest(text)) if first_of_subagent else None
         yield from self._describe(thread, record, parent_call_id=spawned_by)
@@ -288,13 +254,13 @@ class ClaudeCodeReader(Reader):
         if record.get("subtype") == "compact_boundary":
             yield thread.marker(_name_of(record), record.get("timestamp"), "compaction")
         elif record.get("subtype") in ("turn_duration", "stop_hook_summary"):
-            yield from self._count_response(thread)
+            yield from uncounted_tokens(self.responses, thread)
             yield from thread.end_turn()
 
     def _aside(self, record: Record) -> Iterator[RawEvent]:
         thread, aside = self._thread_of(record), mapping(record.get("attachment") or record.get("data"))
         if aside.get("type") == "queued_command" and (text := text_of(aside.get("prompt"))):
-            yield from self._said(thread, record, text)  # Typed while the agent was at work.
+            yield from self._words(thread, record, text)  # Typed while the agent was at work.
         elif aside.get("hookName") == "SessionStart:resume":
             # Named after the last activity, since each hook that ran leaves such a line.
             yield thread.marker(thread.last_id, record.get("timestamp"), "resume")
@@ -306,17 +272,8 @@ class ClaudeCodeReader(Reader):
             yield from self._describe(thread, record)
 
 
-def _usage(message: Record) -> Record | None:
-    tokens = mapping(message.get("usage"))
-    return response_usage(message.get("model"), tokens) if tokens else None
-
-
 def _name_of(record: Record) -> str:
     return string(record.get("uuid")) or digest(record)
-
-
-def _key(thread: Thread) -> str:
-    return f"{thread.session}/{thread.agent or ''}"
 
 
 def _remember(links: dict[str, str], key: str, value: str) -> None:

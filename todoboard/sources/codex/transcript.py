@@ -1,7 +1,6 @@
 """Reads Codex rollouts: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, and the early layout with no envelope."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -25,7 +24,8 @@ from todoboard.sources.base.values import (
     texts,
     usage_from_total,
 )
-from todoboard.sources.codex import AGENT, thread_names
+from todoboard.sources.codex import AGENT, script_items, thread_names
+from todoboard.sources.codex.context import folder_in, is_context
 from todoboard.sources.codex.copied_history import CopiedHistory
 from todoboard.sources.codex.outputs import is_refusal, outcome_of
 from todoboard.sources.codex.scripts import Scripts
@@ -34,13 +34,7 @@ from todoboard.sources.reader import Reader
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
-# Codex sends its own context as the user's, in tags with names like these. A person may use tags too.
-_CONTEXT_TAG = re.compile(
-    r"(?:^|[_-])(?:context|instructions|notification|mode|aborted|plugins|skills?|shell_command)$|^(?:user_action|hook_prompt)$"
-)
-_OTHER_CONTEXT = re.compile(r"\s*+(?:# AGENTS\.md instructions|</?image\b[^\n]*>$)")
 _INTERNAL_SUBAGENTS = ("guardian", "memory_consolidation")
-_CWD = re.compile(r"<cwd>([^<]+)</cwd>|^Current working directory: (.+)$", re.MULTILINE)
 _SCRIPT_CALL_PREFIX = "exec-"
 
 
@@ -220,19 +214,7 @@ class CodexReader(Reader):
         elif kind == "CommandExecution" and not in_script:
             yield from self._note_exit(thread, item_id, at, integer(item.get("exit_code")))
         elif kind in ("CommandExecution", "FileChange") and in_script and self.scripts.itemized:
-            yield from self._scripted_item(thread, item, started, at)
-
-    def _scripted_item(self, thread: Thread, item: Record, started: object, at: object) -> Iterator[RawEvent]:
-        code = integer(item.get("exit_code"))
-        if item["type"] == "CommandExecution":
-            tool, arguments = "exec_command", {"cmd": _command_line(item["command"])}
-        else:
-            tool, arguments = "apply_patch", {"command": _patch(item["changes"])}
-        yield from self.scripts.before_item(thread, tool, arguments.get("cmd"))
-        yield thread.call(item["id"], started or at, tool, arguments)
-        output = item.get("aggregated_output") or string(item.get("stdout")) + string(item.get("stderr"))
-        failed = code is None and item.get("status") in ("failed", "declined")
-        yield thread.result(item["id"], at, output, exit_code=code, is_error=failed)
+            yield from script_items.call_and_result(self.scripts, thread, item, started, at)
 
     def _note_exit(self, thread: Thread, call_id: str, at: object, code: int | None) -> Iterator[RawEvent]:
         if code is not None and call_id in self.unanswered:
@@ -260,9 +242,9 @@ class CodexReader(Reader):
         role, parts = item["role"], texts(item["content"])
         if role == "user":
             whole = "\n".join(parts)
-            if "cwd" not in thread.labels and "<environment_context>" in whole and (cwd := _CWD.search(whole)):
-                yield from thread.describe(at, cwd=cwd[1] or cwd[2])
-            parts = [part for part in map(own_words, parts) if part and not _is_context(part)]
+            if "cwd" not in thread.labels and (cwd := folder_in(whole)):
+                yield from thread.describe(at, cwd=cwd)
+            parts = [part for part in map(own_words, parts) if part and not is_context(part)]
             self.doubtful_prompt = None if parts else (name, digest(whole.strip()))
         if parts and role in ("user", "assistant"):
             yield thread.message(name, at, role, "\n".join(parts))
@@ -313,10 +295,6 @@ class CodexReader(Reader):
             yield from self.scripts.progress(thread, script, at, texts(content))
 
 
-def _is_context(text: str) -> bool:
-    return bool(_CONTEXT_TAG.search(wrapping_tag(text) or "") or _OTHER_CONTEXT.match(text))
-
-
 def _is_early_header(record: Record) -> bool:
     return {"id", "timestamp"} <= record.keys() <= {"id", "timestamp", "instructions", "git", "cwd"}
 
@@ -330,24 +308,6 @@ def _tokens(thread: Thread, name: str, tokens: Record, model: object, service_ti
         tokens.get("cache_write_input_tokens"),
     )
     return thread.message(name, None, "assistant", "", usage=on_tier(counted, service_tier))
-
-
-def _command_line(command: str | list[str]) -> str:
-    if isinstance(command, str):
-        return command
-    return command[-1] if len(command) > 2 and command[-2] in ("-lc", "-c", "-Command") else shlex.join(command)
-
-
-def _patch(changes: Record) -> str:
-    """The recorded changes, in the notation that `apply_patch` takes."""
-    lines = ["*** Begin Patch"]
-    for path, change in changes.items():
-        lines.append(f"*** {string(change.get('type')).title() or 'Update'} File: {path}")
-        if change.get("type") == "add":
-            lines += [f"+{line}" for line in string(change.get("content")).splitlines()]
-        else:
-            lines += string(change.get("unified_diff")).splitlines()
-    return "\n".join([*lines, "*** End Patch"])
 
 
 READER = CodexReader

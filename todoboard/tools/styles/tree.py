@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import orjson
 from pydantic import AliasChoices, Field, ValidationError
 
-from todoboard.plans.dialects.fields import decoded
+from todoboard.plans.fields import decoded
 from todoboard.tools.arguments import AnyCase, Arguments, Id, MaybeEncoded, Text
 from todoboard.tools.style import Answer, RefusalError, Style, Tool
 from todoboard.tools.todos import Status, Todo, TodoList

@@ -15,12 +15,14 @@ from todoboard.sources.claude_code import AGENT
 from todoboard.sources.hooks.report import mapping
 
 _REGISTERING_SECONDS = 2
+_DRAWING_SECONDS = 5
 _OWN_DIALOG = "dialog open"
 
 
 class ClaudeCode(Controls):
     stopping_events = ("PreToolUse", "PermissionRequest", "PostToolBatch")
     notes_calls = True
+    queues_prompts = True
     exit_status_after_waking = 2
 
     _prompted_at: int | None = None
@@ -60,6 +62,10 @@ class ClaudeCode(Controls):
 
     def answered_in_terminal_at(self) -> int | None:
         return self._went_on_at
+
+    def may_still_show(self, age: float) -> bool:
+        """The status has been `waiting` since its queue was last empty, so any earlier prompt is over."""
+        return self._prompted_at is None or time.time() - age > self._prompted_at / 1e6 - _DRAWING_SECONDS
 
     def listening(self) -> Callable[[], bool] | None:
         """Only in a terminal. Elsewhere, as under `-p`, Claude Code would wait for this hook."""

@@ -21,7 +21,7 @@ _EVIDENCE_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Remark:
+class FindingWithEvidence:
     """A finding or a notice, with the agent that it is about and the calls to show for it."""
 
     agent: AgentSession
@@ -40,7 +40,7 @@ class Remark:
         return self.agent.url_at(step=self.finding.todo_id) if self.finding.todo_id else ""
 
 
-def remarks_on(family: Family, steps: Sequence[Step]) -> list[Remark]:
+def findings_and_notices(family: Family, steps: Sequence[Step]) -> list[FindingWithEvidence]:
     """The latest findings, subagents' too, and then the notices."""
     session = family.session
     rows = (session.findings if session.parent_id else session.all_findings).order_by("-at", "-pk")
@@ -54,7 +54,7 @@ def remarks_on(family: Family, steps: Sequence[Step]) -> list[Remark]:
     for call in calls.values():
         call.session = family.member(call.session_id)
     return [
-        Remark(agent, finding, [calls[ref] for ref in _shown_evidence(finding) if ref in calls])
+        FindingWithEvidence(agent, finding, [calls[ref] for ref in _shown_evidence(finding) if ref in calls])
         for agent, finding in found
     ]
 

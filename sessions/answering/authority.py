@@ -1,11 +1,12 @@
 """Who may answer an agent. An answer runs commands on somebody's machine, so no key may, and no viewer."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from sessions import access
-from sessions.answering.wire import Standing
 from sessions.models import AgentSession, Membership, User
+
+Authority = Literal["own", "reviewer"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Answerer:
         owns = frozenset(pk for pk, role in roles.items() if role == Membership.Role.OWNER)
         return cls(user.pk, reviews, owns)
 
-    def standing_in(self, root: AgentSession) -> Standing | None:
+    def authority_in(self, root: AgentSession) -> Authority | None:
         """A session whose key has no person is its project's owners' own."""
         if root.project_id not in self.reviews:
             return None
@@ -34,6 +35,6 @@ class Answerer:
 NOBODY = Answerer(None, frozenset(), frozenset())
 
 
-def admits(who: str, standing: Standing | None) -> bool:
-    """Whether a machine whose setting is `who` takes answers from someone of this standing."""
-    return standing == "own" or (standing, who) == ("reviewer", "team")
+def admits(who: str, authority: Authority | None) -> bool:
+    """Whether a machine whose setting is `who` takes answers from someone with this authority."""
+    return authority == "own" or (authority, who) == ("reviewer", "team")

@@ -13,6 +13,7 @@ from todoboard.events.cleaning import valid_text
 from todoboard.events.limits import MAX_TODOS
 from todoboard.plans.items import Item, UnreadableError
 from todoboard.plans.plan import Status
+from todoboard.regex import regex
 
 TEXT_FIELDS = ("content", "step", "text", "title", "subject", "task", "summary", "description", "name")
 
@@ -26,7 +27,7 @@ _SPELLINGS: dict[Status, str] = {
     "cancelled": "cancelled canceled abandoned skipped",
 }
 _STATUSES = {spelling: status for status, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-_SEPARATORS = re.compile(r"[\s_-]")
+_SEPARATORS = regex(r"[\s_-]")
 
 
 def decoded(value: Any) -> Any:
