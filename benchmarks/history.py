@@ -43,19 +43,30 @@ def write_history(home: Path, megabytes: int) -> int:
     return int(totals["sessions"])
 
 
+def listed_sessions(project: Project) -> dict[str, Any]:
+    listed, cursor = dict[str, Any](), ""
+    while cursor is not None:
+        page = project.get("/api/v1/sessions", cursor=cursor, limit=500)
+        listed |= {item["session"]: item for item in page["items"]}
+        cursor = page["next"]
+    return listed
+
+
 def seconds_until_readable(project: Project, names: list[str], importing: Future[Any]) -> float:
-    """Until the API gives all these sessions. It must give the same when the import has ended."""
-    started, seen, has_ended = time.perf_counter(), {}, False
-    for name in reversed(names):  # The last to arrive first, so that one request at a time is enough.
-        while not (items := project.get("/api/v1/sessions", session=name)["items"]):
+    """Until the API has listed all these sessions. It must give the same when the import has ended."""
+    started, seen, has_ended = time.perf_counter(), dict[str, Any](), False
+    while missing := [name for name in names if name not in seen]:
+        # Asking for the one that is likely to come last takes little from the import.
+        while not project.get("/api/v1/sessions", session=missing[-1])["items"]:
             if has_ended:
-                raise RuntimeError(f"session {name} was not stored")
+                raise RuntimeError(f"session {missing[-1]} was not stored")
             has_ended = importing.done()
             time.sleep(POLL_SECONDS)
-        seen[name] = items
+        seen = listed_sessions(project) | seen
     seconds = time.perf_counter() - started
     importing.result()
-    if any(project.get("/api/v1/sessions", session=name)["items"] != items for name, items in seen.items()):
+    final = listed_sessions(project)
+    if any(final[name] != seen[name] for name in names):
         raise RuntimeError("a session was listed before it was whole")
     return seconds
 
@@ -71,11 +82,7 @@ def import_history(server: Server, home: Path, sessions: int) -> tuple[float, fl
         seconds, client_cpu, client_mb = importing.result()
         workers = [(cpu_seconds(worker), memory_mb(worker, "VmHWM")) for worker in family_of(pid)[1:]]
         server_cpu, server_mb = cpu_seconds(pid) - cpu_before, memory_mb(pid, "VmHWM")
-    stored, cursor = 0, ""
-    while cursor is not None:
-        page = project.get("/api/v1/sessions", cursor=cursor, limit=500)
-        stored, cursor = stored + len(page["items"]), page["next"]
-    if stored != sessions:
+    if (stored := len(listed_sessions(project))) != sessions:
         raise RuntimeError(f"{stored} of {sessions} sessions were stored")
     workers_cpu, worker_mb = sum(cpu for cpu, _ in workers), max((mb for _, mb in workers), default=0)
     print(f"     CPU: client {client_cpu:.1f} s, server {server_cpu:.1f} s, {len(workers)} workers {workers_cpu:.1f} s")

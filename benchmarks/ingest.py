@@ -45,16 +45,20 @@ async def rate(port: int, key: str, run: int) -> float:
     return sum(await asyncio.gather(*map(client, range(CLIENTS)))) / (time.perf_counter() - started)
 
 
+def cpu_of(server: Server) -> float:
+    """Its workers count too, and the load starts one."""
+    return sum(map(cpu_seconds, family_of(server.process.pid)))
+
+
 def compare(server: Server, label: str) -> float:
     """Returns our rate."""
     port = free_port()
     daphne = [sys.executable, "-m", "daphne", "-v0", "-b", "127.0.0.1", "-p", str(port), "benchmarks.ingest:empty"]
     key = server.project().write_key
     with serving(daphne, scratch_environment(server.home, PYTHONPATH=str(Path(__file__).parents[1])), port):
-        processes = family_of(server.process.pid)
-        cpu_before = sum(map(cpu_seconds, processes))
+        cpu_before = cpu_of(server)
         rounds = [[asyncio.run(rate(to, key, run)) for to in (server.port, port)] for run in range(ROUNDS)]
-    cpu = (sum(map(cpu_seconds, processes)) - cpu_before) / (sum(ours for ours, _ in rounds) * SECONDS)
+    cpu = (cpu_of(server) - cpu_before) / (sum(ours for ours, _ in rounds) * SECONDS)
     ours, ceiling = map(median, zip(*rounds, strict=True))
     figures = f"{ours:.0f}/s at {cpu * 1000:.2f} ms of CPU each", f"an empty application's {ceiling:.0f}/s"
     report(label, *figures, ours / ceiling, at_least=0.25)

@@ -17,6 +17,8 @@ from tests.support.waiting import eventually, free_port
 PEERS = Path(os.environ.get("TODOBOARD_BENCH_PEERS") or Path(__file__).parents[1] / ".peers")
 
 _REQUIREMENTS = {"agentsview": ["agentsview==0.46.1"], "phoenix": ["arize-phoenix==20.26.1", "opentelemetry-sdk<1.46"]}
+# Our port opens early and holds the request, so a longer pause would be added to the peers' times alone.
+_POLL_SECONDS = 0.005
 _AGENTSVIEW = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1", "AGENTSVIEW_NO_DAEMON": "1"}
 _PHOENIX = {"PHOENIX_TELEMETRY_ENABLED": "false", "PHOENIX_ALLOW_EXTERNAL_RESOURCES": "false"}
 # Its gRPC listener ignores PHOENIX_HOST and takes every interface. We send over HTTP, so it stays off.
@@ -80,7 +82,7 @@ def serving(command: list[str], environment: dict[str, str], port: int) -> Itera
     started, quiet = time.perf_counter(), subprocess.DEVNULL
     with subprocess.Popen(command, env=environment, cwd=environment["HOME"], stdout=quiet, stderr=quiet) as process:
         try:
-            eventually(has_page, seconds=300)
+            eventually(has_page, seconds=300, pause=_POLL_SECONDS)
             yield Running(process.pid, http, time.perf_counter() - started)
         finally:
             process.kill()
