@@ -16,7 +16,7 @@ def wipe() -> None:
     """Raises `OperationalError` if that must wait, as it must for a reader such as a backup."""
     # First of all too, or the file would be read in vain every minute for as long as a reader stays.
     _empty_write_ahead_log()
-    command = [sys.executable, "-I", wiping.__file__, connection.settings_dict["NAME"]]
+    command = [sys.executable, "-P", "-m", wiping.__name__, connection.settings_dict["NAME"]]
     if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
         raise OperationalError(done.stderr.strip() or f"The wiping ended with status {done.returncode}")
     _empty_write_ahead_log()

@@ -1,8 +1,7 @@
 """Lets long work, such as a rebuild or an erasure, share its locks with agents and people.
 
-SQLite keeps no queue for its one write lock: whoever finds it taken tries again every 100 ms. Work that starts its next
-transaction at once would beat another process every time, however short its transactions are. On PostgreSQL it can
-likewise take a session's row again before the writer that waited for it has woken.
+On PostgreSQL, work that starts its next transaction at once can take a session's row again before the writer that
+waited for it has woken. On SQLite the turnstile lets one writer in between two transactions, and a pause lets in all.
 """
 
 import threading

@@ -15,7 +15,6 @@ from sessions import metrics
 from sessions.actions.log import Receipt, Submission, append
 from sessions.ingest.worker import Worker, WorkerDiedError
 from sessions.signals import Changes, committed
-from todoboard.sqlite.turnstile import let_waiting_thread_in
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,6 @@ class CommitProcess:
         # An event without an id would be stored twice if the worker died just after its commit.
         if not (self._worker and self._worker.done() and all(all(each.source_ids) for each in submissions)):
             return None
-        let_waiting_thread_in()
         try:
             done = self._worker.result().run(partial(_append, submissions))
         except (WorkerDiedError, OSError) as error:

@@ -6,7 +6,7 @@ from django.db.backends.sqlite3 import base
 
 from todoboard.sqlite.turnstile import turnstile
 
-_TAKES_THE_WRITE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
+_TAKES_THE_WRITE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE", "PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 class _Cursor(base.SQLiteCursorWrapper):
@@ -18,15 +18,19 @@ class _Cursor(base.SQLiteCursorWrapper):
 
 
 class _FairCursor(_Cursor):
+    database: str
+
     def execute(self, query: str, params: Any = None) -> Any:
         if self.connection.in_transaction or not query.startswith(_TAKES_THE_WRITE_LOCK):
             return super().execute(query, params)
-        with turnstile():
+        with turnstile(self.database):
             return super().execute(query, params)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def create_cursor(self, name: str | None = None) -> Any:
-        # A scratch database sets no mode, since it has a single user.
-        is_shared = self.settings_dict["OPTIONS"].get("transaction_mode")
-        return self.connection.cursor(factory=_FairCursor if is_shared else _Cursor)
+        if not self.settings_dict["OPTIONS"].get("transaction_mode"):  # A scratch database, which has a single user.
+            return self.connection.cursor(factory=_Cursor)
+        cursor = self.connection.cursor(factory=_FairCursor)
+        cursor.database = self.settings_dict["NAME"]
+        return cursor

@@ -19,6 +19,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
+from todoboard.sqlite.turnstile import turnstile
+
 PAGES_PER_PIECE = 4000
 _LOCK_WAIT_SECONDS = 10
 _READER_WAIT_SECONDS = 0.1
@@ -77,7 +79,8 @@ class _Wiper:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """From one time to the next, a read transaction keeps all that is committed in the log, and out of the file."""
-        self._writer.execute("BEGIN IMMEDIATE")
+        with turnstile(self._file.name):
+            self._writer.execute("BEGIN IMMEDIATE")
         self._reader.rollback()
         yield
         self._reader.execute("BEGIN")

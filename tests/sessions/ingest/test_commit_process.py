@@ -3,7 +3,7 @@
 import os
 import signal
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
 from shutil import copy
@@ -18,7 +18,6 @@ from tests.sessions.ingest.workers import children_of, is_running, metric, needs
 from tests.support.database import ON_POSTGRESQL
 from tests.support.events import message, plan
 from tests.support.waiting import eventually
-from todoboard.sqlite import turnstile
 
 
 @pytest.fixture
@@ -63,16 +62,6 @@ def test_it_commits_what_is_safe_to_repeat_and_tells_open_pages(process, team, a
     process._needed_until = 0
     process.stop_unless_needed()
     assert worker.wait(60) == 0
-
-
-@pytest.mark.sqlite_only
-def test_it_lets_a_waiting_thread_write_first(process, team, monkeypatch):
-    monkeypatch.setattr(turnstile, "_PATIENCE_SECONDS", 60)
-    with ThreadPoolExecutor() as threads:
-        with turnstile.turnstile():
-            appending = threads.submit(process.append, [team.submission(plan("a", "A", id="1"))])
-            assert not wait([appending], timeout=1).done
-        assert appending.result()[0].accepted == 1
 
 
 def test_after_a_fault_the_writer_is_left_alone_for_a_while(process, team):
