@@ -35,13 +35,26 @@ function addressOf(region) {
   return url;
 }
 
+async function textAt(url) {
+  const answer = await fetch(url, { redirect: "error" }).catch(() => null);
+  return answer?.ok ? answer.text().catch(() => null) : null;
+}
+
+// A costly form, such as a call's whole output, is fetched again only if the region's usual form has changed.
+async function contentOf(region, url) {
+  const state = stateOf(region);
+  if (!state.isCostly) return { html: await textAt(url) };
+  const usual = await textAt(region.dataset.src);
+  if (usual === null) return { html: null };
+  return { usual, html: usual === state.usual && url.href === state.url ? state.html : await textAt(url) };
+}
+
 async function load(region) {
   const state = stateOf(region);
   const url = addressOf(region);
   const request = (state.loading = {});
   const asked = generation;
-  const answer = await fetch(url, { redirect: "error" }).catch(() => null);
-  const html = answer?.ok ? await answer.text().catch(() => null) : null;
+  const { html, usual } = await contentOf(region, url);
   if (state.loading !== request) return;
   state.loading = null;
   if (html === null) return; // It is tried again at the next scroll or change.
@@ -49,7 +62,7 @@ async function load(region) {
   state.generation = asked;
   region.dataset.loaded = "";
   if (html !== state.html || url.href !== state.url) keepingPlace(() => morph(region, [...parse(html).childNodes], "innerHTML"));
-  Object.assign(state, { html, url: url.href });
+  Object.assign(state, { html, usual, url: url.href });
   region.dispatchEvent(new Event("regionload", { bubbles: true }));
   loadVisible();
 }
@@ -57,7 +70,7 @@ async function load(region) {
 export function loadVisible() {
   for (const region of document.querySelectorAll("[data-src]:is([data-loaded], :not([data-on-request]))")) {
     const state = stateOf(region);
-    if (state.generation < generation && !state.loading && !state.once && isInView(region)) load(region);
+    if (state.generation < generation && !state.loading && isInView(region)) load(region);
   }
 }
 
@@ -75,7 +88,7 @@ document.addEventListener("click", (event) => {
   if (!control) return;
   event.preventDefault();
   const region = control.closest("[data-src]");
-  Object.assign(stateOf(region), { chosen: control.href, once: control.dataset.load === "once", loading: {} });
+  Object.assign(stateOf(region), { chosen: control.href, isCostly: control.dataset.load === "costly", loading: {} });
   // The control is about to go, and the keyboard's place would go with it.
   focusItem(region.closest("[data-item]"));
   load(region);

@@ -77,6 +77,34 @@ def test_a_long_reply_stays_open_and_in_place_as_its_agent_goes_on_and_stops_aga
     assert line.bounding_box()["y"] == place
 
 
+@pytest.mark.parametrize("linked", [False, True], ids=["opened", "linked"])
+def test_a_raw_call_shows_its_result_and_is_not_fetched_for_other_news(read, project, linked):
+    name = f"raw-{linked}"
+    running = call(name, "Bash", {"command": "make slowly", "timeout": 7}, None)
+    page = read(message(name, "user", "Go"), running)
+    watched = row(page, "make slowly")
+    if linked:
+        page.goto(f"{page.url}?call={running['call_id']}")
+        expect(page.locator("#connection")).to_have_text("Live")
+    else:
+        watched.locator("> summary").click()
+    watched.get_by_role("link", name="Raw").click()
+    expect(watched).to_contain_text('"timeout": 7')
+    expect(watched).to_contain_text("No result has arrived")
+
+    project.send({"session": name, "type": "tool_result", "call_id": running["call_id"], "output": "made at last"})
+    expect(watched).to_contain_text("made at last")
+    expect(watched).to_contain_text('"timeout": 7')
+
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    for command in ("make more", "make the rest"):
+        with page.expect_response("**/call?*&fragment"):
+            project.send(call(name, "Bash", {"command": command}))
+    assert not [url for url in fetched if url.endswith("=raw")]
+    expect(watched).to_contain_text('"timeout": 7')
+
+
 def test_the_end_of_a_long_step_does_not_take_in_the_next_steps_calls(read, project):
     page = read(plan("long", "> Survey", "Repair"), *reads("long", 30))
     project.send(*reads("long", 140), call("long", "Bash", {"command": "last of the survey"}))
