@@ -25,12 +25,19 @@ class LoggedEvent(NamedTuple):
 class MergedCall:
     row: ToolCall
     call: Call
-    changed_from: datetime
-    """The earlier of its start now and its start before this batch."""
+    earlier_start: datetime
+    """Its start before this batch. A call whose result came first has been placed at that result's time until now."""
+    earlier_end: datetime | None = None
+    is_same_request: bool = False
+    """Its tool, subject and start are as they were, so the batch can only have told how it ended."""
     changes_outcome: bool = False
     """The session's outcome may differ now."""
     outcome: Outcome | None = None
     """What it did to the plan, for a todo call."""
+
+    @property
+    def changed_from(self) -> datetime:
+        return min(self.earlier_start, self.row.started_at)
 
 
 @dataclass(frozen=True)

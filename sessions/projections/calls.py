@@ -68,8 +68,9 @@ def outcome_of(call: Call) -> ToolCall.Outcome:
 
 
 def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
-    changed_from = min(call.started_at, row.started_at) if row.pk else call.started_at
-    before, bore_on_outcome = (row.facts_json, row.tool, row.headline, row.started_at), row.bears_on_outcome
+    earlier_start = row.started_at if row.pk else call.started_at
+    earlier_request, earlier_end = (row.tool, row.headline, row.started_at), row.finished_at
+    earlier_facts, bore_on_outcome = row.facts_json, row.bears_on_outcome
     row.session.call_count += bool(call.tool) - bool(row.tool)  # A result counts once its call is known.
     row.tool = call.tool
     row.headline = headline(call.input)
@@ -84,11 +85,13 @@ def _describe(row: ToolCall, call: Call, tables: Tables) -> MergedCall:
     row.process, row.polls = ((name or "")[:_PROCESS_CHARS] for name in (row.facts.process, row.facts.polls))
     row.has_actions = bool(row.facts.actions)
     row.failure = failure_name(call, row.facts, row.run, tables) if row.facts.failure else ""
-    is_news = before != (row.facts_json, row.tool, row.headline, row.started_at)
+    is_same_request = earlier_request == (row.tool, row.headline, row.started_at)
+    is_news = not is_same_request or earlier_facts != row.facts_json
     # Once a todo call, always one: a fold that used it must see it again.
     if row.plan_of_id is None and (row.facts is PLANNING or concerns_plan(call)):
         row.plan_of_id = row.root_id if call.parent_list else row.session_id
-    return MergedCall(row, call, changed_from, changes_outcome=is_news and (bore_on_outcome or row.bears_on_outcome))
+    changes_outcome = is_news and (bore_on_outcome or row.bears_on_outcome)
+    return MergedCall(row, call, earlier_start, earlier_end, is_same_request, changes_outcome)
 
 
 def _shown_outcome(row: ToolCall) -> str:

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from sessions.projections.batch import Batch, LoggedEvent, MergedCall
+from todoboard.audit.timeline import EARLIEST
 from todoboard.events.types import MarkerEvent, MessageEvent, SessionEvent
 
 
@@ -16,28 +18,29 @@ class Changes:
     """Markers too, and the event that tells of a fork."""
     tells_of_a_fork: bool = False
 
+    @cached_property
+    def call_times(self) -> set[datetime]:
+        """Where the calls stand in the timeline, and where they stood. That is their start, however long they ran."""
+        return {at for merged in self.calls for at in (merged.earlier_start, merged.row.started_at)}
+
+    @cached_property
+    def times(self) -> set[datetime]:
+        """A fork stands before the first call, since it tells of earlier ones that are not here."""
+        fork = [EARLIEST] if self.tells_of_a_fork else []
+        return self.call_times.union((logged.record.at for logged in self.messages), fork)
+
     @property
     def first_call(self) -> datetime | None:
-        return min((merged.changed_from for merged in self.calls), default=None)
+        return min(self.call_times, default=None)
 
     @property
     def first_message(self) -> datetime | None:
         return min((logged.record.at for logged in self.messages), default=None)
 
     @property
-    def first_call_or_prompt(self) -> datetime | None:
+    def first_prompt(self) -> datetime | None:
         prompts = (each for each in self.messages if isinstance(each.event, MessageEvent) and each.event.role == "user")
-        return min(filter(None, (self.first_call, *(logged.record.at for logged in prompts))), default=None)
-
-    @property
-    def first(self) -> datetime:
-        return min(filter(None, (self.first_call, self.first_message)))
-
-    @property
-    def last(self) -> datetime:
-        """A call whose result came first has been placed at that result's time until now."""
-        calls = (at for merged in self.calls for at in (merged.row.started_at, merged.row.finished_at) if at)
-        return max((*calls, *(logged.record.at for logged in self.messages)))
+        return min((logged.record.at for logged in prompts), default=None)
 
 
 def changes_in(batch: Batch) -> dict[int, Changes]:

@@ -13,13 +13,13 @@ from sessions.projections import plans
 from sessions.projections.batch import Batch
 from sessions.projections.changes import Changes, changes_in
 from sessions.queries.audit import latest_finished
-from sessions.queries.timeline import StoredTimeline
+from sessions.queries.timeline import Span, StoredTimeline
 from todoboard.audit import judging
 from todoboard.audit.replies.statements import Statement, statements_in
 from todoboard.audit.replies.verdicts import reply_of
 from todoboard.audit.rules import kinds_of, rules_of
 from todoboard.audit.scopes import CallRule, LatestCallsRule, MessageRule, Rule, SessionEndRule
-from todoboard.audit.timeline import EARLIEST, Weakening, has_complete_feed
+from todoboard.audit.timeline import EARLIEST, Weakening, has_complete_feed, shows_work
 from todoboard.events.types import MessageEvent
 
 
@@ -71,12 +71,10 @@ class _Audit:
     def note_first_reports(self) -> None:
         """Until an agent has reported a call, none of its steps and claims has a verdict."""
         for pk, changes in self.changes.items():
-            state, works = self.states[pk], any(merged.row.facts.role != "plan" for merged in changes.calls)
+            state, works = self.states[pk], any(shows_work(each.row.tool, each.row.facts) for each in changes.calls)
             if not state.reports_calls and (works or has_complete_feed(self.agents[pk].summary)):
                 state.reports_calls = True
                 self.changed_states[pk], self.upset_from[pk] = state, EARLIEST
-            elif changes.tells_of_a_fork:
-                self.upset_from[pk] = EARLIEST
 
     def judge_calls(self) -> None:
         for pk, changes in self.changes.items():
@@ -160,7 +158,7 @@ class _Audit:
             state.weakenings = sorted([*kept, *found], key=lambda each: each.since)
             self.changed_states[pk] = state
             # A weakening that has only ended, or been read to its end, changes nothing before the batch's first event.
-            since = max(min(each.since for each in changed), self.changes[pk].first)
+            since = max(min(each.since for each in changed), min(self.changes[pk].times))
             self.upset_from[pk] = min(since, self.upset_from.get(pk, since))
 
     def _steps_with_new_evidence(self) -> Iterator[PlanStep]:
@@ -168,16 +166,15 @@ class _Audit:
         folded_until = {fold.session.pk: fold.folded_until for fold in self.batch.folds}
         for pk, changes in self.changes.items():
             agent = self.agents[pk]
-            at = min(filter(None, (changes.first_call_or_prompt, self.upset_from.get(pk))), default=None)
+            # A prompt may excuse a drop however many calls later.
+            all_from = min(filter(None, (changes.first_prompt, self.upset_from.get(pk))), default=None)
             last_settled = folded_until.get(pk, agent.plan_folded_until)
-            if at and last_settled and at <= last_settled:
-                yield from (plans.step_row(agent, row.step) for row in agent.steps.filter(settled_at__gte=at))
+            for span in self.timelines[pk].spans_that_see(changes.call_times, last_settled, all_from):
+                yield from (plans.step_row(agent, row.step) for row in agent.steps.filter(settled_at__range=span))
 
     def _replies_with_new_evidence(self, pk: int) -> Iterator[tuple[JudgedReply, list[Statement]]]:
-        changes, last = self.changes[pk], self.states[pk].last_claim_at
-        start = min(changes.first, self.upset_from.get(pk, changes.first))
-        if last and start <= last:
-            span = (start, last if pk in self.upset_from else self.timelines[pk].reach_of(changes.last, last))
+        times, last = self.changes[pk].times, self.states[pk].last_claim_at
+        for span in self.timelines[pk].spans_that_see(times, last, self.upset_from.get(pk)):
             self.outdated.append(Q(session=pk, kind__in=kinds_of(MessageRule), at__range=span))
             for row in self.agents[pk].judged_replies.filter(at__range=span):
                 yield row, [claim.statement for claim in row.reply.claims]
@@ -190,16 +187,15 @@ def _new_replies(agent: AgentSession, changes: Changes) -> Iterator[tuple[Judged
             yield JudgedReply(session=agent, seq=logged.record.seq, at=logged.record.at), statements
 
 
-def _spans_of_calls(changes: Changes, state: AuditState, timeline: StoredTimeline) -> list[tuple[datetime, datetime]]:
+def _spans_of_calls(changes: Changes, state: AuditState, timeline: StoredTimeline) -> list[Span]:
     """When the calls started that a `CallRule` must judge: new ones, those after a late one, and open weakenings."""
-    first_call, first_message, spans = changes.first_call, changes.first_message, []
-    if first_call and state.last_suspect_at and first_call <= state.last_suspect_at:
-        spans.append((first_call, timeline.reach_of(changes.last, state.last_suspect_at)))
+    first_call, first_message = changes.first_call, changes.first_message
+    spans = timeline.spans_that_see(changes.call_times, state.last_suspect_at)
     may_mend = any(rule.may_mend(merged.row.facts) for rule in rules_of(CallRule) for merged in changes.calls)
     for each in state.weakenings:
         reads_the_calls = first_call and (first_call <= each.read_until if each.read_until else may_mend)
         is_affected = (first_message and first_message <= each.since) or (
-            reads_the_calls and each.since <= changes.last
+            reads_the_calls and each.since <= max(changes.call_times)
         )
         if is_affected and not any(start <= each.since <= end for start, end in spans):
             spans.append((each.since, each.since))

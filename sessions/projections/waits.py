@@ -45,7 +45,10 @@ def _moments_changed(batch: Batch, news: Sequence[LoggedEvent]) -> Iterator[date
         elif isinstance(event, SessionEvent) and event.parent_call_id and agent.summary.started_at:
             yield agent.summary.started_at
         if isinstance(event, CallEvent) and (merged := batch.calls.get((agent.pk, event.call_id))):
-            yield merged.changed_from
+            if not merged.is_same_request:
+                yield merged.changed_from
+            # A result changes no wait from before it, however long its call ran.
+            yield from filter(None, (merged.earlier_end, merged.row.finished_at))
 
 
 def _track_again(batch: Batch, root: AgentSession, news: Sequence[LoggedEvent], since: datetime) -> None:

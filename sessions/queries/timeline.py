@@ -1,6 +1,7 @@
 """An agent's timeline in the database, as the audit's rules read it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 
 import orjson
@@ -11,6 +12,9 @@ from todoboard.audit.evidence import WINDOW
 from todoboard.audit.timeline import MAX_MESSAGES, CallRecord, Weakening
 
 _FIRST_PAGE = 50
+
+Span = tuple[datetime, datetime]
+"""Both ends are included."""
 
 
 class StoredTimeline:
@@ -39,10 +43,9 @@ class StoredTimeline:
     def calls_until(self, moment: datetime) -> Iterator[CallRecord]:
         if not (self._until and self._read and self._read[-1].at <= moment <= self._until):
             self._until, self._read, self._has_more = moment, [], True
-        position = 0
+        position = bisect_left(self._read, True, key=lambda record: record.at <= moment)
         while position < len(self._read) or self._read_more():
-            if (record := self._read[position]).at <= moment:
-                yield record
+            yield self._read[position]
             position += 1
 
     def calls_from(self, moment: datetime, limit: int) -> list[CallRecord]:
@@ -54,12 +57,24 @@ class StoredTimeline:
         calls = calls_of(self.session).filter(started_at__range=(start, end))
         return records_of(calls.order_by("-started_at", "-seq"), self.session)
 
-    def reach_of(self, moment: datetime, limit: datetime) -> datetime:
-        """The last time, up to `limit`, from which a rule that reads `WINDOW` calls still sees back to `moment`."""
-        if moment >= limit:
-            return limit
-        later = calls_of(self.session).filter(started_at__gt=moment, started_at__lte=limit).order_by("started_at")
-        return next(iter(later.values_list("started_at", flat=True)[WINDOW : WINDOW + 1]), limit)
+    def spans_that_see(
+        self, moments: Iterable[datetime], limit: datetime | None, all_from: datetime | None = None
+    ) -> list[Span]:
+        """The times up to `limit` from which a rule that reads `WINDOW` calls sees back to one of these moments.
+
+        They include every time since `all_from`, and no two spans overlap. With no limit, there are none.
+        """
+        if limit is None:
+            return []
+        spans: list[Span] = []
+        pending = sorted(moment for moment in {*moments, all_from} if moment and moment <= limit)
+        while pending:
+            start = pending[0]
+            end = limit if all_from and start >= all_from else self._reach_of(start, limit)
+            spans.append((spans.pop()[0] if spans and start <= spans[-1][1] else start, end))
+            # Of the other moments in this span, only the last can lengthen it.
+            pending = pending[max(bisect_right(pending, end) - 1, 1) :] if end < limit else []
+        return spans
 
     def prompts_between(self, start: datetime, end: datetime) -> list[str]:
         return self._texts([Message.Kind.USER], start, end)
@@ -69,6 +84,12 @@ class StoredTimeline:
 
     def notes_between(self, start: datetime, end: datetime) -> list[str]:
         return self._texts([Message.Kind.SYSTEM, *Message.MARKERS], start, end)
+
+    def _reach_of(self, moment: datetime, limit: datetime) -> datetime:
+        if moment >= limit:
+            return limit
+        later = calls_of(self.session).filter(started_at__gt=moment, started_at__lte=limit).order_by("started_at")
+        return next(iter(later.values_list("started_at", flat=True)[WINDOW : WINDOW + 1]), limit)
 
     def _texts(self, kinds: Collection[str], start: datetime, end: datetime) -> list[str]:
         messages = self.session.messages.filter(kind__in=kinds, at__gt=start, at__lte=end)

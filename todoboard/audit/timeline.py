@@ -22,6 +22,11 @@ def has_complete_feed(summary: Summary) -> bool:
     return f"call:{feeds.COMPLETE}" in summary.channels
 
 
+def shows_work(tool: str, facts: Facts) -> bool:
+    """Whether a call shows that its agent reports more than its todo list. A result alone may be a todo call's."""
+    return bool(tool) and facts.role != "plan"
+
+
 class CallRef(NamedTuple):
     """Identifies a call within a session. An id alone does not, since each agent may number its calls from 1."""
 

@@ -17,7 +17,7 @@ from todoboard.audit.outcome.model import Outcome
 from todoboard.audit.outcome.working_time import Moment, Pause, in_order, moment_of, pauses_between, worked_between
 from todoboard.audit.report import Report
 from todoboard.audit.rules import stuck
-from todoboard.audit.timeline import CallRecord, has_complete_feed
+from todoboard.audit.timeline import CallRecord, has_complete_feed, shows_work
 from todoboard.check.changes import Changes, commit_documents
 from todoboard.check.timeline import MemoryTimeline, MessageOrMarker, judge_calls_and_replies
 from todoboard.events.calls import Call, merge_call
@@ -166,7 +166,7 @@ class Replay:
         calls = [(caller, call) for caller, call in self._calls if name in ("", caller)]
         records = [self._record(call, caller, name) for caller, call in calls] if name else self._all_records
         messages = sorted(filter(agent.summary.counts, agent.messages), key=time_of)
-        reports_calls = has_complete_feed(agent.summary) or any(record.is_work for record in records)
+        reports_calls = has_complete_feed(agent.summary) or any(shows_work(each.tool, each.facts) for each in records)
         timeline = MemoryTimeline(records, messages, reports_calls, bool(agent.summary.label("forked_from")))
         found, replies = judge_calls_and_replies(timeline, is_main=not name)
         own = [(call, record) for (caller, call), record in zip(calls, records, strict=True) if caller == name]

@@ -105,6 +105,13 @@ def test_steps_are_judged_once_an_agent_turns_out_to_report_calls(team):
     assert kinds(team) == ["unverified_check"]
 
 
+def test_a_result_that_overtakes_its_todo_call_does_not_pass_for_reported_work(team):
+    events = Story().plan("Run the tests").plan("x Run the tests").events
+    send_in_batches(team, events[::-1], size=1)
+    assert [step["verdict"] for step in team.document("s")["steps"]] == ["cannot_tell"]
+    assert served(team) == audited_part(audit(events))
+
+
 def test_resuming_clears_left_open(team):
     story = Story().plan("Ship").end()
     team.send(*story.events)
