@@ -11,6 +11,7 @@ export function parse(html) {
   return template.content;
 }
 
+// Idiomorph's `ignoreActiveValue` would keep typing too, but it also freezes the content of whatever has the focus.
 function mayUpdate(name, node, change) {
   if (ENTRIES.has(name)) return !node.matches("textarea, option, input:not([type=hidden])");
   return !READERS_ATTRIBUTES.has(name) && !(name === "data-focus" && change === "remove");
@@ -28,7 +29,6 @@ function mayMorph(node, fresh) {
 export function morph(element, content, morphStyle = "outerHTML") {
   Idiomorph.morph(element, content, {
     morphStyle,
-    ignoreActiveValue: true,
     callbacks: { beforeAttributeUpdated: mayUpdate, beforeNodeMorphed: mayMorph },
   });
 }

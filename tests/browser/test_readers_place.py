@@ -77,6 +77,16 @@ def test_a_long_reply_stays_open_and_in_place_as_its_agent_goes_on_and_stops_aga
     assert line.bounding_box()["y"] == place
 
 
+def test_the_row_that_has_the_focus_is_kept_up_to_date_like_any_other(read, project):
+    running = call("focused", "Bash", {"command": "pytest"}, None)
+    page = read(message("focused", "user", "Go"), running)
+    summary = row(page, "pytest").locator("> summary")
+    summary.click()
+    project.send({**running, "output": "1 failed in 1.0s", "exit_code": 1})
+    expect(summary).to_contain_text("failed")
+    expect(summary).to_be_focused()
+
+
 @pytest.mark.parametrize("linked", [False, True], ids=["opened", "linked"])
 def test_a_raw_call_shows_its_result_and_is_not_fetched_for_other_news(read, project, linked):
     name = f"raw-{linked}"
