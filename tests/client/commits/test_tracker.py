@@ -1,4 +1,5 @@
 import json
+import os
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -11,6 +12,7 @@ from tests.support.git import Checkout
 from todoboard.client import settings
 from todoboard.client.commits.tracker import Tracker
 from todoboard.client.connection import Connection
+from todoboard.client.git.reflog import new_commits
 from todoboard.client.sender import loop
 from todoboard.client.sender.status import Status
 from todoboard.client.spool import Spool
@@ -240,6 +242,17 @@ def test_a_persons_amend_of_the_patch_loses_the_link(sender, shop, agent):
     agent.run("git commit -qam 'Sum prices'")
     shop.must("echo 'RATE = 7' > tax.py && git commit -qa --amend --no-edit")
     assert shop.head not in [event["sha"] for event in sender.events()]
+
+
+@pytest.mark.parametrize("offset", [-0.004, 1.002], ids=["file clock lags", "written in the next second"])
+def test_a_commit_at_the_turn_of_a_second_is_timed_as_exactly_as_any(shop, offset):
+    second = 1_800_000_000
+    shop.must(f"GIT_COMMITTER_DATE='{second} +0000' git commit -q --allow-empty -m 'At the turn'")
+    os.utime(shop.path / ".git/objects" / shop.head[:2] / shop.head[2:], (second + offset,) * 2)
+    commit = new_commits(str(shop.path))[-1]
+    assert [commit.at.timestamp() - second, commit.until.timestamp() - second] == pytest.approx(
+        [offset, offset + 0.01], abs=0.001
+    )
 
 
 @pytest.mark.parametrize("redo", ["git commit -qa --amend --no-edit", "git reset -q HEAD~ && git commit -qam Again"])

@@ -101,6 +101,7 @@ def _created_between(second: int, objects: str, sha: str) -> tuple[datetime, dat
     start, end = float(second), second + 1.0
     with suppress(OSError):
         written = os.path.getmtime(os.path.join(objects, sha[:2], sha[2:]))
-        if start < written < end:
+        # Git reads the clock before it writes, so the file may be from the next second. A later time is a copy's.
+        if start - _FILE_CLOCK_LAG < written < end + 1:
             start, end = written, written + _FILE_CLOCK_LAG
     return datetime.fromtimestamp(start, UTC), datetime.fromtimestamp(end, UTC)
