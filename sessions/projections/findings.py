@@ -13,7 +13,7 @@ from sessions.projections import plans
 from sessions.projections.batch import Batch
 from sessions.projections.changes import Changes, changes_in
 from sessions.queries.audit import latest_finished
-from sessions.queries.timeline import Span, StoredTimeline
+from sessions.queries.timeline import StoredTimeline, TimeSpan
 from todoboard.audit import judging
 from todoboard.audit.replies.statements import Statement, statements_in
 from todoboard.audit.replies.verdicts import reply_of
@@ -187,7 +187,7 @@ def _new_replies(agent: AgentSession, changes: Changes) -> Iterator[tuple[Judged
             yield JudgedReply(session=agent, seq=logged.record.seq, at=logged.record.at), statements
 
 
-def _spans_of_calls(changes: Changes, state: AuditState, timeline: StoredTimeline) -> list[Span]:
+def _spans_of_calls(changes: Changes, state: AuditState, timeline: StoredTimeline) -> list[TimeSpan]:
     """When the calls started that a `CallRule` must judge: new ones, those after a late one, and open weakenings."""
     first_call, first_message = changes.first_call, changes.first_message
     spans = timeline.spans_that_see(changes.call_times, state.last_suspect_at)

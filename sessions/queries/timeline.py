@@ -13,7 +13,7 @@ from todoboard.audit.timeline import MAX_MESSAGES, CallRecord, Weakening
 
 _FIRST_PAGE = 50
 
-Span = tuple[datetime, datetime]
+TimeSpan = tuple[datetime, datetime]
 """Both ends are included."""
 
 
@@ -59,14 +59,14 @@ class StoredTimeline:
 
     def spans_that_see(
         self, moments: Iterable[datetime], limit: datetime | None, all_from: datetime | None = None
-    ) -> list[Span]:
+    ) -> list[TimeSpan]:
         """The times up to `limit` from which a rule that reads `WINDOW` calls sees back to one of these moments.
 
         They include every time since `all_from`, and no two spans overlap. With no limit, there are none.
         """
         if limit is None:
             return []
-        spans: list[Span] = []
+        spans: list[TimeSpan] = []
         pending = sorted(moment for moment in {*moments, all_from} if moment and moment <= limit)
         while pending:
             start = pending[0]

@@ -35,7 +35,8 @@ function addressOf(region) {
   return url;
 }
 
-async function textAt(url) {
+// Null if the request fails or is redirected, as to the sign-in page.
+export async function textAt(url) {
   const answer = await fetch(url, { redirect: "error" }).catch(() => null);
   return answer?.ok ? answer.text().catch(() => null) : null;
 }

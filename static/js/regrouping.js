@@ -3,6 +3,7 @@
 // reader would lose what they were reading.
 
 import { parse } from "./morph.js";
+import { textAt } from "./regions.js";
 
 const PART = ".tab > .part[data-until]";
 const ITEMS_ABOVE = 30; // Well within one chunk, which must also reach past the bottom of the screen.
@@ -31,7 +32,7 @@ async function fill(part, items) {
   const from = items[Math.max(above.length - ITEMS_ABOVE, 0)].dataset.after;
   const url = new URL(region.dataset.src, location.href);
   url.searchParams.set("from", from);
-  const html = await fetch(url, { redirect: "error" }).then((answer) => answer.ok && answer.text()).catch(() => false);
+  const html = await textAt(url);
   if (!html) return false;
   region.replaceChildren(parse(html));
   Object.assign(region.dataset, { from, loaded: "" });

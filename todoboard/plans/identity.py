@@ -43,9 +43,9 @@ def step_ids_for(content: str, steps_forgotten: int) -> Iterator[str]:
 def _is_the_same_list(steps: Sequence[Step], items: Sequence[Item]) -> bool:
     """The usual call repeats the steps in their order, and no two of them can be taken for each other."""
     texts = [step.content for step in steps if step.departure is None]
-    return texts == [item.content for item in items if not item.step_id] and len(set(map(normalised, texts))) == len(
-        steps
-    ) == len(items)
+    if texts != [item.content for item in items if not item.step_id]:
+        return False
+    return len(set(map(normalised, texts))) == len(steps) == len(items)
 
 
 class _Matching:
